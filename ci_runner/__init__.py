@@ -1,0 +1,3 @@
+"""CI for Ascend C operators: select, build, run and judge them, with or without an NPU."""
+
+__version__ = "0.1.0"

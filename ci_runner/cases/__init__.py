@@ -1,0 +1,1 @@
+"""Case files, generated cases, input data and goldens."""

@@ -1,0 +1,74 @@
+"""Failures that end a whole command, and those that end only a case."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from ci_runner.domain.findings import Finding
+from ci_runner.domain.status import SkipKind, Status
+
+
+class FatalError(Exception):
+    """Ends the command. The message names the cause and the next step."""
+
+    exit_code: ClassVar[int]
+
+
+class UsageError(FatalError):
+    """Wrong usage or settings."""
+
+    exit_code = 2
+
+
+class MachineError(FatalError):
+    """The machine is not fit: a device, a daemon, the base commit, a download, a full disk."""
+
+    exit_code = 3
+
+
+class CaseStopped(Exception):
+    """Ends one case, or all cases of one operator, before a comparison."""
+
+    status: ClassVar[Status]
+    skip: ClassVar[SkipKind | None] = None
+
+    def __init__(self, reason: str, findings: Sequence[Finding] = (), log: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.findings = tuple(findings)
+        self.log = log
+
+
+class OperatorFault(CaseStopped):
+    """The operator does not compile, crashes, hangs or breaks a rule of the hardware."""
+
+    status = Status.FAILED
+
+
+class Refused(OperatorFault):
+    """The definition, the tiling or a kernel's own assertion turns the case down.
+
+    That fails the operator's own rows, and skips a borrowed or generated case.
+    """
+
+
+class CaseFault(CaseStopped):
+    """The test is at fault: its row, its golden or its tolerance."""
+
+    status = Status.ERROR
+
+
+class NotModelled(CaseStopped):
+    """The operator needs something that the back end lacks, which is never the operator's fault."""
+
+    status = Status.SKIPPED
+    skip = SkipKind.NOT_MODELLED
+
+    def __init__(self, what: str, log: str = "") -> None:
+        super().__init__(f"not modelled: {what}", log=log)
+
+
+class OverBudget(CaseStopped):
+    """The case needs more memory or time than the run allows."""
+
+    status = Status.SKIPPED
+    skip = SkipKind.OVER_BUDGET

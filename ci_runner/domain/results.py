@@ -1,0 +1,82 @@
+"""The schema of `results.json`. Every report is rendered from it."""
+
+from collections import Counter
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ci_runner.domain.case import Origin
+from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.findings import Finding, LintFinding
+from ci_runner.domain.status import Label, SkipKind, Status, Verdict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, ser_json_inf_nan="strings", defer_build=True)
+
+
+class CaseResult(Record):
+    operator: str
+    soc: str
+    case: str
+    status: Status
+    reason: str = ""
+    skip: SkipKind | None = None
+    origin: Origin = Origin.OWN
+    pre_existing: bool = False
+    """It fails in the same way at the base commit, and the gate lets it through."""
+    findings: tuple[Finding, ...] = ()
+    golden: str | None = None
+    """The plugin or the built-in reference that the outputs were compared with."""
+    comparisons: tuple[Comparison, ...] = ()
+    profile: dict[str, Any] = Field(default_factory=dict)
+    seconds: dict[str, float] = Field(default_factory=dict)
+    reproduce: str = ""
+    log: str | None = None
+    """What the code under test printed: a file, relative to the results folder."""
+
+
+class SelectedOperator(Record):
+    path: str
+    name: str
+    socs: tuple[str, ...]
+    reasons: tuple[str, ...]
+    edited: bool
+
+
+class NoticeKind(Label):
+    UNTESTED = "untested"
+    NOT_EXERCISED = "not-exercised"
+    NOT_REGISTERED = "not-registered"
+    TESTS_CHANGED = "tests-changed"
+    NOTE = "note"
+
+
+class Notice(Record):
+    """Something that the reader should know and that belongs to no single case."""
+
+    kind: NoticeKind
+    message: str
+    operator: str | None = None
+
+
+class Results(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    version: str
+    backend: str
+    seed: int
+    verdict: Verdict
+    socs: dict[str, str] = Field(default_factory=dict)
+    """The npuArch of each SoC that ran."""
+    cancelled: bool = False
+    seconds: float = 0.0
+    operators: tuple[SelectedOperator, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    lint: tuple[LintFinding, ...] = ()
+    results: tuple[CaseResult, ...] = ()
+
+    def counts(self) -> Counter[Status]:
+        return Counter(result.status for result in self.results)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True, indent=1)

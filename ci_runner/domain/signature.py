@@ -1,0 +1,46 @@
+"""What an operator's compiled definition says, for one SoC."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ci_runner.domain.dtypes import DType
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An input or an output. `dtypes` and `formats` run parallel over all parameters: position i is one variant."""
+
+    name: str
+    kind: Literal["required", "optional", "dynamic"]
+    dtypes: tuple[DType | None, ...]
+    """None stands for a type that no array can hold, such as a string."""
+    formats: tuple[str, ...]
+    value_dependent: bool = False
+    """Tiling or shape inference reads its values."""
+    scalar: bool = False
+    """The definition declares it a scalar, or a list of scalars."""
+    initial_value: float | None = None
+    """What the framework fills an output with before the launch."""
+
+
+AttributeType = Literal["bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"]
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: AttributeType
+    required: bool
+    default: Any = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    op_type: str
+    inputs: tuple[Parameter, ...]
+    outputs: tuple[Parameter, ...]
+    attributes: tuple[Attribute, ...] = ()
+
+    @property
+    def variants(self) -> int:
+        return min((len(parameter.dtypes) for parameter in (*self.inputs, *self.outputs)), default=0)

@@ -1,0 +1,100 @@
+"""The SoC table, and what each npuArch can do."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from ci_runner.domain.errors import UsageError
+
+KIB = 1024
+
+
+@dataclass(frozen=True)
+class Chip:
+    """The part that stands for a SoC when there is no device to ask. Sizes are in bytes, for one core."""
+
+    name: str
+    cube_cores: int
+    vector_cores: int
+    ub: int
+    l1: int
+    l0a: int
+    l0b: int
+    l0c: int
+    l2: int
+
+
+@dataclass(frozen=True)
+class Soc:
+    name: str
+    npu_arch: str
+    short_name: str
+    """The spelling in case files and platform files, such as `Ascend910B`."""
+    arch_dirs: tuple[str, ...] = ()
+    """Names of the folders that hold sources and cases for it."""
+    chip: Chip | None = None
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def capabilities(self) -> dict[str, bool]:
+        return {name: self.npu_arch in archs for name, archs in _CAPABILITIES.items()}
+
+
+_CAPABILITIES = {"MIX_KERNEL_SPLIT": {"3510"}, "SIMT_OP_SUPPORT": {"3510"}}
+
+HF32_MANTISSA_BITS = {"2201": 11, "3510": 10}
+
+
+def _chip(name: str, cube_cores: int, vector_cores: int, *kib: int) -> Chip:
+    return Chip(name, cube_cores, vector_cores, *(size * KIB for size in kib))
+
+
+SOCS = (
+    Soc("ascend910b", "2201", "Ascend910B", ("arch22",), _chip("Ascend910B1", 24, 48, 192, 512, 64, 64, 128, 196608)),
+    Soc(
+        "ascend910_93",
+        "2201",
+        "Ascend910_93",
+        ("arch22",),
+        _chip("Ascend910_9391", 24, 48, 192, 512, 64, 64, 128, 196608),
+    ),
+    Soc(
+        "ascend950",
+        "3510",
+        "Ascend950",
+        ("arch35",),
+        _chip("Ascend950PR_9599", 36, 72, 248, 512, 64, 64, 256, 131072),
+        ("ascend910_95",),
+    ),
+    Soc("ascend350", "3510", "Ascend350", ("arch35",), _chip("Ascend350_355e", 16, 32, 248, 512, 64, 64, 256, 65536)),
+    Soc("ascend310p", "2002", "Ascend310P", ("arch22", "arch20")),
+    Soc("ascend310b", "3002", "Ascend310B", ("arch22",)),
+    Soc("ascend910", "1001", "Ascend910", ("arch22",)),
+    Soc("kirinx90", "3003", "KirinX90", ("arch22",)),
+    Soc("kirin9030", "3113", "Kirin9030", ("arch22",)),
+    Soc("mc62", "5102", "MC62", ("arch35",)),
+    Soc("ascend630", "5102", "Ascend630"),
+    Soc("ascend960dt", "9201", "Ascend960DT", ("arch35",)),
+    Soc("ascend960pr", "9202", "Ascend960PR", ("arch35",)),
+    Soc("ascend031", "3004", "Ascend031"),
+    Soc("ascend035", "3505", "Ascend035"),
+    Soc("ascend610lite", "3102", "Ascend610Lite"),
+    Soc("ascend5162a", "5162", "Ascend5162A", aliases=("ascend5162",)),
+)
+
+
+@dataclass(frozen=True)
+class SocTable:
+    socs: tuple[Soc, ...] = SOCS
+
+    def find(self, name: str) -> Soc | None:
+        """Looks a SoC up by its name or an alias, in any letter case."""
+        name = name.strip().lower()
+        return next((soc for soc in self.socs if name in (soc.name, *soc.aliases)), None)
+
+    def require(self, name: str) -> Soc:
+        if soc := self.find(name):
+            return soc
+        names = [soc.name for soc in self.socs]
+        close = get_close_matches(name.lower(), names)
+        hint = f"Did you mean {' or '.join(close)}?" if close else f"Known SoCs: {', '.join(names)}."
+        raise UsageError(f"unknown SoC {name!r}. {hint}")

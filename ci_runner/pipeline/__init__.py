@@ -1,0 +1,1 @@
+"""The stages of a run, from the plan to the verdict."""

@@ -1,0 +1,1 @@
+"""Child processes: limits, deadlines and captured output."""

@@ -1,0 +1,1 @@
+"""Reading an operator repository: operators, registrations, includes, changes and selection."""
