@@ -1,0 +1,38 @@
+"""A run in one line. It holds nothing but counts and fixed words, so it is safe anywhere."""
+
+from collections import Counter
+
+from ci_runner.domain.findings import Severity
+from ci_runner.domain.results import NoticeKind, Results
+from ci_runner.domain.status import Verdict
+from ci_runner.reports.outcome import plural, tally
+
+
+def headline(results: Results) -> str:
+    return f"{results.verdict}: {account(results)} ({backend_name(results)})"
+
+
+def backend_name(results: Results) -> str:
+    return "npu back end" if results.backend == "npu" else "cpu back end: a model, not a device"
+
+
+def account(results: Results) -> str:
+    """What the verdict rests on."""
+    notices = Counter(notice.kind for notice in results.notices)
+    lint_errors = sum(finding.severity is Severity.ERROR for finding in results.lint)
+    parts = [
+        results.cancelled and "cancelled",
+        tally(results.results),
+        lint_errors and plural(lint_errors, "lint error"),
+        notices[NoticeKind.UNTESTED] and f"{notices[NoticeKind.UNTESTED]:,} untested",
+        notices[NoticeKind.NOT_EXERCISED] and f"{notices[NoticeKind.NOT_EXERCISED]:,} changed, not exercised",
+    ]
+    return "; ".join(part for part in parts if part) or _why_empty(results)
+
+
+def _why_empty(results: Results) -> str:
+    if results.verdict is not Verdict.NOTHING_TO_TEST:
+        return "no case ran"
+    if any(notice.kind is NoticeKind.NOT_REGISTERED for notice in results.notices):
+        return "no affected operator registers this SoC"
+    return "no case to run here" if results.operators else "no operator is affected"

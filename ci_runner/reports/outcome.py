@@ -1,0 +1,41 @@
+"""How a result counts for a reader: its status, with the failures that the gate lets through set apart."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from ci_runner.domain.results import CaseResult
+from ci_runner.domain.status import Label
+
+
+class Outcome(Label):
+    """In the order in which reports list them."""
+
+    FAILED = "failed"
+    ERROR = "error"
+    ALREADY_FAILING = "already failing"
+    PASSED = "passed"
+    UNCOMPARED = "uncompared"
+    SKIPPED = "skipped"
+
+    @property
+    def blocks(self) -> bool:
+        return self in (Outcome.FAILED, Outcome.ERROR)
+
+
+def outcome(result: CaseResult) -> Outcome:
+    by_status = Outcome(result.status.value)
+    return Outcome.ALREADY_FAILING if result.pre_existing and by_status.blocks else by_status
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tally(results: Iterable[CaseResult]) -> str:
+    """Such as `2 failed, 1 error, 20 passed`."""
+    counts = Counter(map(outcome, results))
+    return ", ".join(
+        plural(counts[kind], "error") if kind is Outcome.ERROR else f"{counts[kind]:,} {kind}"
+        for kind in Outcome
+        if counts[kind]
+    )

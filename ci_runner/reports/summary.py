@@ -1,0 +1,163 @@
+"""`summary.md`: the verdict, each failure, what was selected and why, and what was not tested."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
+from ci_runner.domain.status import Verdict
+from ci_runner.reports.escaping import clipped, code_block, code_span, prose, table_row
+from ci_runner.reports.headline import account, backend_name
+from ci_runner.reports.outcome import Outcome, outcome, plural, tally
+from ci_runner.reports.text import explain, place
+
+JOB_SUMMARY_BYTES = 1_000_000
+"""GitHub drops a step's summary of more than 1 MiB."""
+
+_ENTRIES_SHOWN = 200
+_NAMES_SHOWN = 5
+_SENTENCE_CHARACTERS = 400
+_RESERVED_BYTES = 300
+"""For a section's heading, and the line that counts what it leaves out."""
+
+_MARKS = {
+    Verdict.PASSED: "✅",
+    Verdict.PARTIAL: "🟡",
+    Verdict.NOTHING_TO_TEST: "⚪",
+    Verdict.FAILED: "❌",
+    Verdict.UNTESTED: "⛔",
+}
+_NOTICE_LABELS = {NoticeKind.UNTESTED: "**untested**: ", NoticeKind.NOT_EXERCISED: "changed, not exercised: "}
+
+
+@dataclass(frozen=True)
+class _Section:
+    title: str
+    items: Sequence[Any]
+    render: Callable[[Any], str]
+    head: str = ""
+    weight: int = 1
+    """Its share of the room, where not everything fits."""
+
+    def fitted(self, room: int) -> str:
+        entries = []
+        for item in self.items[:_ENTRIES_SHOWN]:
+            entry = self.render(item) + "\n"
+            room -= len(entry.encode())
+            if room < _RESERVED_BYTES:
+                break
+            entries.append(entry)
+        left_out = len(self.items) - len(entries)
+        more = f"\n… and {left_out:,} more, in `report.html` and `results.json`.\n" if left_out else ""
+        return f"\n### {self.title}\n\n{self.head}{''.join(entries)}{more}"
+
+
+def render_summary(results: Results, limit: int = JOB_SUMMARY_BYTES) -> str:
+    """At most `limit` bytes, and whole Markdown however much is left out."""
+    socs = ", ".join(f"{_name(soc)} (npuArch {_sentence(arch)})" for soc, arch in list(results.socs.items())[:20])
+    facts = [backend_name(results), socs, f"seed {results.seed}", f"{results.seconds:.1f} s"]
+    page = (
+        f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n"
+        f"**{account(results)}**\n\n{' · '.join(filter(None, facts))}\n"
+    )
+    sections = [section for section in _sections(results) if section.items]
+    for index, section in enumerate(sections):
+        room = limit - len(page.encode())
+        page += section.fitted(room * section.weight // sum(later.weight for later in sections[index:]))
+    return page
+
+
+def _sections(results: Results) -> list[_Section]:
+    def notices(*kinds: NoticeKind) -> list[Notice]:
+        return [notice for kind in kinds for notice in results.notices if notice.kind is kind]
+
+    def having(*kinds: Outcome) -> list[CaseResult]:
+        return [result for result in results.results if outcome(result) in kinds]
+
+    warned = [result for result in having(Outcome.PASSED, Outcome.UNCOMPARED) if result.findings]
+    gaps = _grouped(having(Outcome.SKIPPED, Outcome.UNCOMPARED), lambda r: (r.operator, r.soc, r.status, r.reason))
+    return [
+        _Section("This change alters the tests", notices(NoticeKind.TESTS_CHANGED), _notice),
+        _Section("Failures", _grouped(having(Outcome.FAILED, Outcome.ERROR), _cause), _failure, weight=6),
+        _Section("Untested", notices(NoticeKind.UNTESTED), _notice),
+        _Section(
+            "Lint",
+            results.lint,
+            lambda f: f"- {_name(f'{f.file}:{f.line}')} {f.severity}, {_name(f.rule)}: {_sentence(f.message)}",
+        ),
+        _Section("Warnings", _grouped(warned, _cause), _failure),
+        _Section("Already failing at the base", _grouped(having(Outcome.ALREADY_FAILING), _cause), _briefly),
+        _selection(results),
+        _Section(
+            "Not tested",
+            [*notices(NoticeKind.NOT_EXERCISED, NoticeKind.NOT_REGISTERED), *gaps],
+            lambda gap: _notice(gap) if isinstance(gap, Notice) else _briefly(gap),
+        ),
+        _Section("Notes", notices(NoticeKind.NOTE), _notice),
+    ]
+
+
+def _grouped(results: Iterable[CaseResult], key: Callable[[CaseResult], Hashable]) -> list[list[CaseResult]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return list(groups.values())
+
+
+def _cause(result: CaseResult) -> Hashable:
+    """The same for the cases that one fault breaks, so that it is told once."""
+    findings = frozenset((finding.kind, place(finding)) for finding in result.findings)
+    wrong = tuple(comparison.output for comparison in result.comparisons if not comparison.passed)
+    return result.operator, result.soc, result.status, findings, wrong, "" if findings or wrong else result.reason
+
+
+def _failure(group: Sequence[CaseResult]) -> str:
+    first, *others = group
+    title = f"**{_name(first.operator)}** on {_name(first.soc)}, case {_name(first.case)}: {outcome(first)}"
+    likewise = f"\n{plural(len(others), 'more case')} likewise: {_case_names(others)}\n" if others else ""
+    return f"{title}\n\n{code_block(explain(first))}\n{likewise}"
+
+
+def _briefly(group: Sequence[CaseResult]) -> str:
+    first = group[0]
+    reason = f": {_sentence(first.reason)}" if first.reason else ""
+    return f"- {_name(first.operator)} on {_name(first.soc)}, {tally(group)} ({_case_names(group)}){reason}"
+
+
+def _notice(notice: Notice) -> str:
+    named = notice.operator is None or notice.operator in notice.message
+    label = _NOTICE_LABELS.get(notice.kind, "")
+    said = label.strip("*: ") in notice.message
+    return f"- {'' if named else _name(notice.operator or '') + ': '}{'' if said else label}{_sentence(notice.message)}"
+
+
+def _selection(results: Results) -> _Section:
+    by_operator = {group[0].operator: group for group in _grouped(results.results, lambda result: result.operator)}
+    return _Section(
+        f"Selected: {plural(len(results.operators), 'operator')}",
+        sorted(results.operators, key=lambda operator: not operator.edited),
+        lambda operator: table_row(
+            _name(operator.path),
+            tally(by_operator.get(operator.path, ())) or "none",
+            f"{'edited' if operator.edited else 'reached'}: {_some([*map(_sentence, operator.reasons)], '; ')}",
+        ),
+        head="| Operator | Cases | Why |\n|---|---|---|\n",
+    )
+
+
+def _case_names(results: Sequence[CaseResult]) -> str:
+    return _some([_name(result.case) for result in results], ", ")
+
+
+def _some(items: Sequence[str], separator: str) -> str:
+    more = f" and {len(items) - _NAMES_SHOWN:,} more" if len(items) > _NAMES_SHOWN else ""
+    return separator.join(items[:_NAMES_SHOWN]) + more
+
+
+def _name(text: str) -> str:
+    return code_span(clipped(text, _SENTENCE_CHARACTERS))
+
+
+def _sentence(text: str) -> str:
+    return prose(clipped(text, _SENTENCE_CHARACTERS))

@@ -1,0 +1,34 @@
+"""Writes a run's reports into its results folder."""
+
+from pathlib import Path
+
+from ci_runner.domain.errors import MachineError
+from ci_runner.domain.results import Results
+from ci_runner.reports.junit import render_junit
+from ci_runner.reports.logs import failure_logs
+from ci_runner.reports.summary import render_summary
+
+
+def write_reports(results: Results, out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        _replace(out / "results.json", results.to_json())
+        logs = failure_logs(results, out)
+        _replace(out / "junit.xml", render_junit(results, logs))
+        _replace(out / "summary.md", render_summary(results))
+    except OSError as error:
+        raise MachineError(
+            f"cannot write the reports into {out}: {error}. Free some space, or choose another folder with --out."
+        ) from error
+
+
+def _replace(file: Path, text: str) -> None:
+    """The file appears whole or not at all, and a link in its place is replaced, never followed."""
+    partial = file.with_name(f".{file.name}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        with partial.open("x", encoding="utf-8") as stream:
+            stream.write(text)
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
