@@ -1,24 +1,220 @@
-"""The settings of a run: flag > `NPU_KERNEL_CI_*` variable > `npu-kernel-ci.toml` > default."""
+"""The settings of a run: flag > `NPU_KERNEL_CI_*` variable > `npu-kernel-ci.toml` > default.
+
+Each setting is stated once, in `Settings`. Its flag, its variable, its key and its row in the manual derive from that.
+"""
 
 import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ci_runner.domain.errors import UsageError
+
+FILE_NAME = "npu-kernel-ci.toml"
+ENV_PREFIX = "NPU_KERNEL_CI_"
+GIB = 1 << 30
+_LARGEST_FILE = 1 << 20
+_LONGEST_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a setting is spelled, and who may set it."""
+
+    metavar: str = ""
+    """Empty for a switch, and for a choice among fixed words."""
+    default: str = ""
+    """The default in words, where the value does not speak for itself."""
+    machine: bool = False
+    """It concerns the machine, so the repository under test may not set it."""
+    file_only: bool = False
+
+
+def _items(value: object) -> object:
+    """A variable holds a list as text, with commas or line ends between the items."""
+    return [item.strip() for item in re.split(r"[,\n]", value) if item.strip()] if isinstance(value, str) else value
+
+
+def _switch_or_items(value: object) -> object:
+    words = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+    return words.get(value.strip().lower(), _items(value)) if isinstance(value, str) else value
 
 
 def _user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "npu-kernel-ci"
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+def _half_of_the_memory() -> float:
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limit = Path("/sys/fs/cgroup/memory.max")
+    if limit.is_file() and (text := limit.read_text().strip()).isdigit():
+        total = min(total, int(text))
+    return round(min(total / 2 / GIB, 8.0), 2)
 
-    seed: int = Field(0, description="Seed of the input data.")
-    jobs: int = Field(default_factory=lambda: len(os.sched_getaffinity(0)), ge=1, description="Worker processes.")
-    timeout: float = Field(120, gt=0, description="Seconds that a case's tiling, kernel or golden may take.")
-    cache_dir: Path = Field(default_factory=lambda: _user_cache() / "builds", description="The build cache.")
-    toolchain_dir: Path = Field(
+
+_Listed = BeforeValidator(_items)
+
+
+class KnownFailure(BaseModel):
+    """Cases that are accepted as failing. `operator`, `case` and `soc` are globs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, defer_build=True)
+
+    operator: str = Field(min_length=1)
+    case: str = "*"
+    soc: str = "*"
+    reason: str = Field(min_length=1)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    backend: Annotated[Literal["auto", "cpu", "npu"], Option()] = Field(
+        default="auto", description="Where kernels run. `auto` means `npu` wherever an Ascend device is present."
+    )
+    soc: Annotated[tuple[str, ...], _Listed, Option("SOC", "one for each modelled npuArch")] = Field(
+        default=(), description="A SoC to run for."
+    )
+    standard: Annotated[str | None, Option("NAME", "chosen for each output")] = Field(
+        default=None, description="The precision standard for every comparison."
+    )
+    seed: Annotated[int, Option("N")] = Field(default=0, ge=0, description="Seed of the input data.")
+    max_cases: Annotated[int | None, Option("N", "all")] = Field(
+        default=None, ge=1, description="Cases to keep for each operator and SoC, spread over dtypes and sizes."
+    )
+    repeat: Annotated[int, Option("N")] = Field(
+        default=1, ge=1, description="Launches of each case. Every one of them must hold."
+    )
+    timeout: Annotated[float, Option("SECONDS")] = Field(
+        default=120, gt=0, le=_LONGEST_SECONDS, description="Time that a case's tiling, kernel or golden may take."
+    )
+    time_budget: Annotated[float | None, Option("SECONDS", "none")] = Field(
+        default=None, gt=0, le=_LONGEST_SECONDS, description="Time for the whole run. What does not fit is skipped."
+    )
+    jobs: Annotated[int, Option("N", "the number of cores")] = Field(
+        default_factory=lambda: min(len(os.sched_getaffinity(0)), 256), ge=1, le=256, description="Worker processes."
+    )
+    memory: Annotated[float, Option("GIB", "half of the memory, at most 8", machine=True)] = Field(
+        default_factory=_half_of_the_memory,
+        gt=0,
+        le=1 << 20,
+        description="Memory for the cases in flight, summed over workers. A case that needs more is skipped.",
+    )
+    fail_on: Annotated[Literal["new", "any"], Option()] = Field(
+        default="new", description="With a base, whether a failure that the base has too fails the run."
+    )
+    strict: Annotated[bool, Option()] = Field(default=False, description="Fail a case on any warning.")
+    allow_untested: Annotated[bool | tuple[str, ...], BeforeValidator(_switch_or_items), Option()] = Field(
+        default=False, description="Accept untested operators. A variable or the file may list globs of paths instead."
+    )
+    known_failures: Annotated[tuple[KnownFailure, ...], Option(default="none", file_only=True)] = Field(
+        default=(), description="Cases that are accepted as failing, each with a reason."
+    )
+    library: Annotated[tuple[Path, ...], _Listed, Option("DIR", "none")] = Field(
+        default=(), description="A checkout of a source library that operators include."
+    )
+    out: Annotated[Path, Option("DIR", machine=True)] = Field(
+        default=Path("npu-kernel-ci-results"), description="The folder for the results."
+    )
+    cache_dir: Annotated[Path, Option("DIR", "~/.cache/npu-kernel-ci/builds", machine=True)] = Field(
+        default_factory=lambda: _user_cache() / "builds", description="The build cache."
+    )
+    shared_cache: Annotated[tuple[Path, ...], _Listed, Option("DIR", "none", machine=True)] = Field(
+        default=(), description="A further build cache, which is read and never written."
+    )
+    toolchain_dir: Annotated[Path, Option("DIR", "~/.cache/npu-kernel-ci/toolchain", machine=True)] = Field(
         default_factory=lambda: _user_cache() / "toolchain", description="This machine's one-time set-up."
     )
-    library: tuple[Path, ...] = Field((), description="Checkouts of source libraries that operators include.")
-    compiler: str | None = Field(None, description="A system clang++ to use in place of the bundled one.")
+    compiler: Annotated[str | None, Option("PATH", "the bundled one", machine=True)] = Field(
+        default=None, description="A system clang++ for the CPU model."
+    )
+
+
+OPTIONS: Mapping[str, Option] = {
+    name: next(item for item in field.metadata if isinstance(item, Option))
+    for name, field in Settings.model_fields.items()
+}
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def variable_of(name: str) -> str:
+    return ENV_PREFIX + name.upper()
+
+
+def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
+    """The settings for the repository at `root`. `flags` holds only those that were given."""
+    # The environment outranks the file, so the sources are asked one by one: an error can then name its origin.
+    variables = _read_variables()
+    try:
+        return Settings(**{**read_settings_file(root), **variables, **flags})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name, *inner = problem["loc"]
+        assert isinstance(name, str)
+        key = "".join(
+            f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in inner if "[" not in str(part)
+        )
+        where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
+        given = "" if problem["type"] == "missing" else f", not {problem['input']!r}"
+        where = where or f"{root / FILE_NAME}: {name}{key if OPTIONS[name].file_only else ''}"
+        raise UsageError(f"{where}: {problem['msg']}{given}.") from error
+
+
+def _read_variables() -> dict[str, Any]:
+    if not any(name.upper().startswith(ENV_PREFIX) for name in os.environ):
+        return {}  # The import below takes a tenth of a short run.
+    from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+
+    class Variables(BaseSettings, Settings):
+        model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, enable_decoding=False)
+
+    return {name: value for name, value in EnvSettingsSource(Variables)().items() if not OPTIONS[name].file_only}
+
+
+def read_settings_file(root: Path) -> dict[str, Any]:
+    """What a repository's own file sets. The repository is untrusted, and has no say over the machine."""
+    path = root / FILE_NAME
+    if not path.exists():
+        return {}
+    if not path.is_file() or not path.resolve().is_relative_to(root.resolve()) or path.stat().st_size > _LARGEST_FILE:
+        raise UsageError(f"{path} must be a file of the repository, of at most 1 MiB.")
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
+    values = {key.replace("-", "_"): value for key, value in document.items()}
+    for name in values:
+        if name not in OPTIONS:
+            close = get_close_matches(name, OPTIONS, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else "docs/settings.md lists the settings."
+            raise UsageError(f"{path}: unknown setting {name!r}. {hint}")
+        if OPTIONS[name].machine:
+            raise UsageError(
+                f"{path}: {name!r} concerns the machine, so the repository under test may not set it. "
+                f"Use {flag_of(name)} or {variable_of(name)}."
+            )
+    if isinstance(libraries := _items(values.get("library")), list):
+        values["library"] = [_inside(root, item) if isinstance(item, str) else item for item in libraries]
+    return values
+
+
+def _inside(root: Path, library: str) -> Path:
+    if "\0" not in library and (folder := (root / library).resolve()).is_relative_to(root.resolve()):
+        return folder
+    raise UsageError(
+        f"{root / FILE_NAME}: the library {library!r} lies outside the repository. "
+        f"Name it with {flag_of('library')} or {variable_of('library')}."
+    )

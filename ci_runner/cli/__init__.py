@@ -1,1 +1,61 @@
-"""The command line."""
+"""The command line. Each command is the `command` of the module with its name, imported only when it runs."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, NoReturn
+
+import click
+
+from ci_runner import __version__
+from ci_runner.domain.errors import FatalError, MachineError
+
+# The summaries stand here so that `--help` imports no command.
+_SUMMARIES = {
+    "run": "Build the affected operators, run their cases and give a verdict.",
+    "select": "Show which operators a change affects, and why.",
+    "list": "List the operators and the SoCs that they register.",
+    "lint": "Find faults in the layout and the registrations.",
+    "cases": "Read case files without building.",
+    "init": "Write a starter case file and golden for an operator.",
+    "compare": "Judge one array against another.",
+    "detect": "Describe the device here, or a named SoC.",
+    "matrix": "Compute a CI job matrix from the selection.",
+    "report": "Merge the results of shards, and render them again.",
+    "publish": "Send results to GitHub.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _SUMMARIES if find_spec(f"{__name__}.{name}")]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _SUMMARIES[name]) for name in self.list_commands(ctx)])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except FatalError as error:
+            _fail(ctx, str(error), error.exit_code)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _fail(ctx, f"this machine is not fit for the command: {error}", MachineError.exit_code)
+
+
+def _fail(context: click.Context, message: str, exit_code: int) -> NoReturn:
+    click.echo(f"Error: {message}", err=True)
+    context.exit(exit_code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, prog_name="npu-kernel-ci")
+def main() -> None:
+    """CI for Ascend C operators: select, build, run and judge them, with or without an NPU."""

@@ -1,0 +1,32 @@
+"""The options that several commands share, and their JSON output."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ci_runner.domain.socs import Soc, SocTable
+
+
+def _known_soc(_context: click.Context, _parameter: click.Parameter, name: str | None) -> Soc | None:
+    return None if name is None else SocTable().require(name)
+
+
+repo_option = click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    default=".",
+    metavar="DIR",
+    help="The operator repository.  [default: the current folder]",
+)
+"""Passes `repo: Path`, resolved."""
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+"""Passes `as_json: bool`."""
+
+soc_option = click.option("--soc", metavar="SOC", callback=_known_soc, help="A SoC, such as ascend910b.")
+"""Passes `soc: Soc | None`."""
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=1))

@@ -1,0 +1,98 @@
+"""Fixtures for every test: the command line, and copies of the example repository."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ci_runner.cli import main
+from ci_runner.settings import ENV_PREFIX
+
+PROJECT = Path(__file__).parent.parent
+
+
+@dataclass(frozen=True)
+class Invocation:
+    exit_code: int
+    stdout: str
+    stderr: str
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+@pytest.fixture(scope="session")
+def build_cache(tmp_path_factory):
+    """One build cache for the whole session, its xdist workers included."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "build-cache"
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, build_cache):
+    """Keeps out the settings of whoever runs the tests, and those of the CI job around them."""
+    machine = (f"{ENV_PREFIX}TOOLCHAIN_DIR", f"{ENV_PREFIX}COMPILER")
+    for name in list(os.environ):
+        if name.startswith((ENV_PREFIX, "GITHUB_")) and name not in machine:
+            monkeypatch.delenv(name)
+    monkeypatch.setenv(f"{ENV_PREFIX}CACHE_DIR", str(build_cache))
+
+
+@pytest.fixture
+def cli():
+    """`cli("list", "--repo", path, "--json", env={...})` runs a command in this process."""
+
+    def invoke(*arguments, env=None):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], env=env, catch_exceptions=False)
+        return Invocation(result.exit_code, result.stdout, result.stderr)
+
+    return invoke
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """A repository that a test may change."""
+
+    root: Path
+
+    def __fspath__(self):
+        return str(self.root)
+
+    __str__ = __fspath__
+
+    def write(self, path, text):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(text, encoding="utf-8")
+
+    def append(self, path, text):
+        self.write(path, (self.root / path).read_text(encoding="utf-8") + text)
+
+    def replace(self, path, old, new):
+        text = (self.root / path).read_text(encoding="utf-8")
+        assert old in text, f"{old!r} is not in {path}"
+        self.write(path, text.replace(old, new))
+
+    def git(self, *arguments):
+        options = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        done = subprocess.run(["git", *options, *arguments], cwd=self.root, check=True, capture_output=True, text=True)
+        return done.stdout.strip()
+
+    def commit(self):
+        """Commits everything, as the first commit if need be, and gives the commit's name."""
+        self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "A change")
+        return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def examples(tmp_path):
+    """A copy of examples/."""
+    ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results")
+    return Checkout(shutil.copytree(PROJECT / "examples", tmp_path / "repo", ignore=ignored))
