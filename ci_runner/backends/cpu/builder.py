@@ -1,0 +1,153 @@
+"""Cached builds: the model's own parts once for each machine, and an operator's parts once for each content."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from ci_runner.backends.cpu.diagnostics import compile_failure, link_failure
+from ci_runner.backends.cpu.staging import Staged, Stager
+from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchain, run_setup, run_tool
+from ci_runner.cache.store import Store, digest
+from ci_runner.domain.errors import CaseStopped
+from ci_runner.repo.includes import IncludeResolver
+from ci_runner.repo.repository import Repository
+from ci_runner.settings import Settings
+
+MODEL = Path(str(files("ci_runner"))) / "kernels" / "cpu_model"
+
+_EVERY_BUILD = ("-std=gnu++17", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer", "-fno-strict-aliasing")
+_OPERATOR_BUILD = (
+    *("-gline-tables-only", "-gdwarf-4", "-fdebug-compilation-dir=.", "-w", "-ferror-limit=12"),
+    # The vendor's compilers take these for warnings at most.
+    "-Wno-missing-template-arg-list-after-template-kw",
+    "-Wno-enum-constexpr-conversion",
+    "-Wno-c++11-narrowing",
+    "-Wno-reserved-user-defined-literal",
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one side of an operator is compiled. Paths are relative to the model's folder."""
+
+    include_dirs: tuple[str, ...]
+    prelude: str
+    """The header that is precompiled, and included before every source, as an include would spell it."""
+    flags: tuple[str, ...]
+
+
+@cache
+def _headers(folders: tuple[str, ...]) -> Staged:
+    paths = (path for folder in folders for path in (MODEL / folder).rglob("*.h"))
+    return Staged({str(path.relative_to(MODEL)): path.read_bytes() for path in paths})
+
+
+class Builder:
+    def __init__(self, repository: Repository, settings: Settings) -> None:
+        self.repository = repository
+        self.resolver = IncludeResolver(repository, settings.library)
+        self.stager = Stager(repository.root, settings.library, self.resolver)
+        self.on_setup: Callable[[], None] = lambda: None
+        """Called before each step of the one-time set-up that is still to do."""
+        self._jobs = settings.jobs
+        self._machine = Store(settings.toolchain_dir)
+        self._store = Store(settings.cache_dir)
+        self._toolchain: Toolchain = (
+            SystemClang(settings.compiler) if settings.compiler else BundledClang(self._machine)
+        )
+        self._failures: dict[str, CaseStopped] = {}
+
+    def precompile(self, dialect: Dialect) -> list[str]:
+        """Gives the command that compiles an operator's source in this dialect."""
+        # A precompiled header refers to its sources by path, so they need a place where they never change.
+        headers = _headers(dialect.include_dirs)
+        snapshot = self._set_up(digest("headers", headers.digest), headers.write)
+        command = [*self._toolchain.compiler, *_EVERY_BUILD, *_OPERATOR_BUILD, *dialect.flags]
+        command += [f"-I{snapshot / folder}" for folder in dialect.include_dirs]
+        prelude = next(
+            name for folder in dialect.include_dirs if (name := f"{folder}/{dialect.prelude}") in headers.files
+        )
+
+        def build(folder: Path) -> None:
+            options = ("-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates", "-xc++-header")
+            run_setup([*command, *options, snapshot / prelude, "-o", "prelude.pch"], folder)
+
+        entry = self._set_up(digest("prelude", self._toolchain.identity, prelude, *command), build)
+        return [*command, "-include-pch", str(entry / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
+
+    def runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> tuple[Path, ...]:
+        """Compiles the model's own sources in one folder."""
+        folders = (source_dir, *include_dirs)
+        flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
+        inputs = digest(self._toolchain.identity, _headers(folders).digest, *flags)
+
+        def one(source: Path) -> Path:
+            command = [*self._toolchain.compiler, *flags, *(f"-I{MODEL / folder}" for folder in folders)]
+            key = digest("runtime", inputs, source.name, source.read_bytes())
+            return (
+                self._set_up(key, lambda folder: run_setup([*command, "-c", source, "-o", "out.o"], folder)) / "out.o"
+            )
+
+        with ThreadPoolExecutor(self._jobs) as pool:
+            return tuple(pool.map(one, sorted((MODEL / source_dir).rglob("*.cpp"))))
+
+    def link_runtime(self, objects: Sequence[Path]) -> Path:
+        """Links an executable of the model's own objects."""
+        key = digest("program", self._toolchain.identity, *map(_identity, objects))
+        entry = self._set_up(key, lambda folder: run_setup(self._toolchain.link_program(objects, "out"), folder))
+        return entry / "out"
+
+    def compile(self, dialect: Dialect, staged: Staged, main: str) -> Path:
+        """Compiles `main`, a name in `staged`. Raises `CaseStopped`."""
+        flags = (*_EVERY_BUILD, *_OPERATOR_BUILD, *dialect.flags, dialect.prelude)
+        model = _headers(dialect.include_dirs).digest
+
+        def build(folder: Path) -> None:
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                staged.write(Path(scratch))
+                command = [*self.precompile(dialect), "-iquote.", "-xc++", "-c", f"./{main}", "-o", "../out.o"]
+                done = run_tool(command, Path(scratch))
+            if not done.ok:
+                raise compile_failure(done)
+
+        return (
+            self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build) / "out.o"
+        )
+
+    def link(self, objects: Sequence[Path], *, module: bool = False) -> Path:
+        """Links an operator's executable, or a module for the runtime to load. Raises `CaseStopped`."""
+        command = self._toolchain.link_module if module else self._toolchain.link_program
+
+        def build(folder: Path) -> None:
+            done = run_tool(command(objects, "out"), folder)
+            if not done.ok:
+                raise link_failure(done)
+
+        key = digest("module" if module else "program", self._toolchain.identity, *map(_identity, objects))
+        return self._build(key, build) / "out"
+
+    def _set_up(self, key: str, build: Callable[[Path], object]) -> Path:
+        def announced(folder: Path) -> None:
+            self.on_setup()
+            build(folder)
+
+        return self._machine.get(key, announced)
+
+    def _build(self, key: str, build: Callable[[Path], None]) -> Path:
+        """A failure is remembered by this process, so that it is not repeated for each case, and is never stored."""
+        if key in self._failures:
+            raise self._failures[key].with_traceback(None)
+        try:
+            return self._store.get(key, build)
+        except CaseStopped as failure:
+            self._failures[key] = failure
+            raise
+
+
+def _identity(built: Path) -> str:
+    """The key of the cache entry that holds a file."""
+    return built.parent.name

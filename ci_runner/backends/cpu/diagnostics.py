@@ -1,0 +1,86 @@
+"""Deciding whose fault a failed build is: the operator's, or a gap in the model."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from ci_runner.backends.cpu.staging import repository_path, unstage
+from ci_runner.domain.errors import CaseFault, CaseStopped, NotModelled, OperatorFault
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.process.child import Finished, describe_exit
+
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$", re.MULTILINE)
+_MISSING_HEADER = re.compile(r"'(.+)' file not found")
+_UNKNOWN_NAME = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|no (?:member|template|type) named) '(\w+)'"
+)
+_UNDEFINED_SYMBOL = re.compile(r"undefined (?:hidden )?(?:symbol: |reference to `)([^\n']+)")
+_MOST_FINDINGS = 5
+
+
+@dataclass(frozen=True)
+class _Error:
+    message: str
+    file: str | None
+    line: int | None
+
+
+@cache
+def _documented() -> frozenset[str]:
+    """The names and the header folders in the vendor's API documentation."""
+    lines = (files(__package__) / "documented.txt").read_text().splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def _errors(output: str) -> list[_Error]:
+    """Each error, at the first place in the repository that it or one of its notes names."""
+    errors: list[_Error] = []
+    for name, line, level, message in _DIAGNOSTIC.findall(output):
+        file = repository_path(name)
+        if level == "error":
+            errors.append(_Error(unstage(message), file, int(line) if file else None))
+        elif errors and errors[-1].file is None and file:
+            errors[-1] = _Error(errors[-1].message, file, int(line))
+    return errors
+
+
+def _gap(message: str) -> str | None:
+    """The documented name or header that an error misses."""
+    if header := _MISSING_HEADER.search(message):
+        name = header[1]
+        return name if name in _documented() or f"{name.partition('/')[0]}/" in _documented() else None
+    unknown = _UNKNOWN_NAME.search(message)
+    if unknown is None or unknown[1] not in _documented():
+        return None
+    only_unqualified = re.search(rf"did you mean '[\w:]*::{unknown[1]}'", message)
+    return None if only_unqualified else unknown[1]
+
+
+def compile_failure(done: Finished) -> CaseStopped:
+    log = unstage(done.output)
+    errors = _errors(done.output)
+    if done.timed_out:
+        return OperatorFault("the compiler did not finish in time", log=log)
+    if not errors:
+        return CaseFault(f"the compiler {describe_exit(done.returncode)} without naming an error", log=log)
+    # Later errors often follow from the first, so only that one tells whose fault it is.
+    if _gap(errors[0].message):
+        gaps = dict.fromkeys(gap for error in errors if (gap := _gap(error.message)))
+        return NotModelled(", ".join(gaps), log)
+    findings = [Finding("compile-error", Severity.ERROR, error.message, error.file, error.line) for error in errors]
+    reason = f"does not compile: {errors[0].message}"
+    if _MISSING_HEADER.search(reason):
+        reason += ". If it belongs to a source library, name a checkout of that with --library"
+    return OperatorFault(reason, list(dict.fromkeys(findings))[:_MOST_FINDINGS], log)
+
+
+def link_failure(done: Finished) -> CaseStopped:
+    log = unstage(done.output)
+    symbols = _UNDEFINED_SYMBOL.findall(log)
+    message = f"nothing defines {symbols[0]}" if symbols else log.strip().partition("\n")[0]
+    place = re.search(r"@repo/([^\s:()]+):(\d+)", done.output)
+    file, line = (place[1], int(place[2])) if place else (None, None)
+    return OperatorFault(
+        f"does not link: {message}", [Finding("compile-error", Severity.ERROR, message, file, line)], log
+    )
