@@ -14,6 +14,21 @@ class Operator:
     """The argument of `OP_ADD`. None for an operator without an AI Core definition."""
     definition: str | None = None
     """The file that holds `OP_ADD`, relative to the repository."""
+    unread: tuple[str, ...] = ()
+    """Registrations that the scan cannot read, each with its place. They may name any SoC."""
+    shared_folder: str | None = None
+    """The project whose `op_host/` and `op_kernel/` serve this operator among others. Its path is then a name in it."""
+
+    @property
+    def folder(self) -> str:
+        """The folder that holds its `op_host/` and `op_kernel/`. The repository's own is the empty path."""
+        if self.shared_folder is not None:
+            return self.shared_folder
+        return "" if self.path == "." else self.path
+
+    def may_register(self, soc: str) -> bool:
+        """What cannot be read is never taken as "not supported"."""
+        return soc in self.socs or bool(self.unread)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The SoC table, and what each npuArch can do."""
 
+import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -34,6 +35,9 @@ class Soc:
     chip: Chip | None = None
     aliases: tuple[str, ...] = ()
 
+    def is_called(self, name: str) -> bool:
+        return name.strip().lower() in (self.name, *self.aliases)
+
     @property
     def capabilities(self) -> dict[str, bool]:
         return {name: self.npu_arch in archs for name, archs in _CAPABILITIES.items()}
@@ -42,6 +46,12 @@ class Soc:
 _CAPABILITIES = {"MIX_KERNEL_SPLIT": {"3510"}, "SIMT_OP_SUPPORT": {"3510"}}
 
 HF32_MANTISSA_BITS = {"2201": 11, "3510": 10}
+
+
+def npu_arch_of(spelling: str) -> str | None:
+    """The npuArch in `dav_2201`, `dav-2201`, `NpuArch::DAV_2201` or `2201`."""
+    found = re.fullmatch(r"(?:[\w:\s]*::\s*)?(?:dav[-_])?(\d{4})", spelling.strip(), re.IGNORECASE)
+    return found[1] if found else None
 
 
 def _chip(name: str, cube_cores: int, vector_cores: int, *kib: int) -> Chip:
@@ -88,8 +98,7 @@ class SocTable:
 
     def find(self, name: str) -> Soc | None:
         """Looks a SoC up by its name or an alias, in any letter case."""
-        name = name.strip().lower()
-        return next((soc for soc in self.socs if name in (soc.name, *soc.aliases)), None)
+        return next((soc for soc in self.socs if soc.is_called(name)), None)
 
     def require(self, name: str) -> Soc:
         if soc := self.find(name):

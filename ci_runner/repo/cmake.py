@@ -1,0 +1,97 @@
+"""Reads the commands of a CMake file without running it. Every `if` branch is taken."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+_TOKEN = re.compile(
+    r"""\#\[(?P<comment>=*)\[.*?\](?P=comment)\] | \#[^\n]*
+    | \[(?P<bracket>=*)\[.*?\](?P=bracket)\] | [()]
+    | "(?:\\.|[^"\\])*" | (?:\\.|[^\s()\#"\\])(?:\\.|"[^"\n]*"|[^\s()\#"\\])*""",
+    re.DOTALL | re.VERBOSE,
+)
+_VARIABLE = re.compile(r"\$\{([^${}]*)\}")
+_MAX_VALUE = 1 << 16
+"""A longer variable is left unexpanded, so that a file that doubles one on each line ends quickly."""
+
+
+@dataclass(frozen=True)
+class Word:
+    """An argument, with the place where its value was written."""
+
+    text: str
+    file: str
+    line: int
+
+    @property
+    def known(self) -> bool:
+        return "${" not in self.text
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    words: tuple[Word, ...]
+    file: str
+    line: int
+
+    def values(self, keyword: str, keywords: Collection[str]) -> tuple[Word, ...]:
+        """The arguments from `keyword` up to the next of `keywords`."""
+        found, current = [], ""
+        for word in self.words:
+            if word.text in keywords:
+                current = word.text
+            elif current == keyword:
+                found.append(word)
+        return tuple(found)
+
+
+def meaning(text: str) -> list[str]:
+    """A value that is equal for two texts that differ only in comments and layout."""
+    return [found[0] for found in _TOKEN.finditer(text.replace("\r\n", "\n")) if found[0][0] != "#"]
+
+
+def commands(text: str, file: str, variables: dict[str, list[Word]]) -> Iterator[Command]:
+    """The file's commands with variables expanded and lists split. `variables` takes in what the file sets."""
+    for name, line, raw in _invocations(text, file):
+        words = [expanded for word in raw for expanded in _expand(word, variables)]
+        texts = [word.text for word in words]
+        if name == "set" and words:
+            end = next((at for at, word in enumerate(texts) if word in ("CACHE", "PARENT_SCOPE")), len(words))
+            variables[texts[0]] = words[1:end]
+        elif name == "list" and len(words) > 1 and texts[0] == "APPEND":
+            variables[texts[1]] = variables.get(texts[1], []) + words[2:]
+        elif name == "file" and len(words) > 1 and texts[0] == "GLOB":
+            variables[texts[1]] = words[2:]
+        yield Command(name, tuple(words), file, line)
+
+
+def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
+    name, first_line, depth, line, position = "", 0, 0, 1, 0
+    words: list[Word] = []
+    for found in _TOKEN.finditer(text):
+        token = found[0]
+        if token[0] == "#":
+            continue
+        line += text.count("\n", position, found.start())
+        position = found.start()
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            if depth == 1:
+                yield name, first_line, words
+            depth = max(depth - 1, 0)
+        elif depth:
+            words.append(Word(token[1:-1] if token[0] == '"' else token, file, line))
+        else:
+            name, first_line, words = token.lower(), line, []
+
+
+def _expand(word: Word, variables: Mapping[str, list[Word]]) -> list[Word]:
+    def value(found: re.Match[str]) -> str:
+        joined = ";".join(item.text for item in variables.get(found[1], ()))
+        return joined if found[1] in variables and len(joined) <= _MAX_VALUE else found[0]
+
+    if (whole := _VARIABLE.fullmatch(word.text)) and value(whole) != whole[0]:
+        return variables[whole[1]]
+    return [Word(text, word.file, word.line) for text in _VARIABLE.sub(value, word.text).split(";") if text]

@@ -1,0 +1,99 @@
+"""Include resolution over a repository and its source libraries: the compiler's search path."""
+
+import posixpath
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ci_runner.domain.operator import Operator
+from ci_runner.repo import cpp
+from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.search import downwards, is_kernel
+from ci_runner.repo.tree import Tree, basename, join, parent
+
+_NOT_LIBRARY = TEST_FOLDERS | {"stub", "stubs", "examples", "docs", "third_party", "build"}
+
+
+class IncludeResolver:
+    """Takes every `#if` branch. Toolkit and standard headers resolve to nothing."""
+
+    def __init__(self, repository: Repository, libraries: Sequence[Path] = ()) -> None:
+        self._repository = repository
+        self._libraries = [_Library(library.absolute()) for library in libraries]
+        self._resolved: dict[tuple[Path, str | None], Mapping[str, Path]] = {}
+
+    def includes(self, file: Path, operator: Operator | None = None) -> Mapping[str, Path]:
+        """Each name that a file includes, as spelled, with the file that it means in the build of `operator`."""
+        key = (file, operator.folder if operator else None)
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def closure(self, files: Iterable[Path], operator: Operator | None = None) -> Mapping[Path, Mapping[str, Path]]:
+        found: dict[Path, Mapping[str, Path]] = {}
+        pending = list(files)
+        for file in pending:
+            if file not in found:
+                found[file] = self.includes(file, operator)
+                pending += found[file].values()
+        return found
+
+    def _resolve(self, file: Path, built: str | None) -> dict[str, Path]:
+        home = next((library for library in self._libraries if file.is_relative_to(library.tree.root)), None)
+        tree = home.tree if home else self._repository.tree
+        if not file.is_relative_to(tree.root):
+            return {}
+        path = file.relative_to(tree.root).as_posix()
+        found = {}
+        for spelled in cpp.included_names(tree.read(path)):
+            target = self._from_library(home, path, spelled) if home else self._from_repository(path, spelled, built)
+            if target:
+                found[spelled[1:-1]] = target
+        return found
+
+    def _from_repository(self, file: str, spelled: str, built: str | None) -> Path | None:
+        search = self._repository.search
+        path = search.find(file, spelled, built)
+        if not path and (shared := self._in_libraries(self._libraries, file, spelled)):
+            return shared
+        path = path or search.guess(file, spelled)
+        return self._repository.root / path if path else None
+
+    def _from_library(self, home: "_Library", file: str, spelled: str) -> Path | None:
+        beside = posixpath.normpath(join(parent(file), spelled[1:-1]))
+        if spelled[0] == '"' and home.tree.is_file(beside):
+            return home.tree.root / beside
+        return self._in_libraries([home, *self._libraries], file, spelled)
+
+    @staticmethod
+    def _in_libraries(libraries: Sequence["_Library"], file: str, spelled: str) -> Path | None:
+        name = downwards(spelled[1:-1])
+        if spelled[0] == "<" and "/" not in name:
+            return None
+        # Kernel builds stage the libraries' headers under `common/`.
+        names = dict.fromkeys((name, name.removeprefix("common/") if name.count("/") > 1 else name))
+        return next((found for name in names for library in libraries if (found := library.find(name, file))), None)
+
+
+class _Library:
+    def __init__(self, root: Path) -> None:
+        self.tree = Tree(root)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.tree.walk("", _NOT_LIBRARY):
+            found.setdefault(basename(path), []).append(path)
+        return found
+
+    def find(self, name: str, includer: str) -> Path | None:
+        """By path suffix, since each project puts other folders of a library on its search path."""
+
+        def rank(path: str) -> tuple[bool, int, bool, int, str]:
+            nearness = shared_depth(path, includer) if self.tree.is_file(includer) else 0
+            is_public = "inc" in path.partition("/")[0]
+            return is_kernel(path) != is_kernel(includer), -nearness, not is_public, path.count("/"), path
+
+        found = [path for path in self._by_name.get(basename(name), ()) if f"/{path}".endswith(f"/{name}")]
+        return self.tree.root / min(found, key=rank) if found else None

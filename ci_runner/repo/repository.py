@@ -1,0 +1,157 @@
+"""A repository of operators, and the registration scan."""
+
+import os
+import re
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+
+from ci_runner.domain.errors import UsageError
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import SocTable
+from ci_runner.repo import cpp
+from ci_runner.repo.declarations import Declarations
+from ci_runner.repo.layout import Layout
+from ci_runner.repo.registration import Registration, operator_types, registrations
+from ci_runner.repo.search import IncludeSearch
+from ci_runner.repo.tree import Tree, basename, join, parent
+
+_BUILT_IN_SOCS = SocTable()
+_NOT_DEFINITIONS = frozenset(("op_api", "config", "tests"))
+
+
+class Repository:
+    """Reads a file only when it is needed, and once."""
+
+    def __init__(self, root: Path, socs: SocTable = _BUILT_IN_SOCS, tree: Tree | None = None) -> None:
+        self.root = root.absolute()
+        self.socs = socs
+        self.tree = tree or Tree(self.root)
+        self.layout = Layout(self.tree)
+        self.search = IncludeSearch(self.layout)
+        self._operators: dict[str, tuple[Operator, ...]] = {}
+        self._registrations: dict[str, list[Registration]] = {}
+        self._declarations: dict[str, Declarations] = {}
+
+    @cached_property
+    def operators(self) -> tuple[Operator, ...]:
+        return tuple(operator for folder in self.layout.folders for operator in self.operators_in(folder))
+
+    def require_operators(self) -> None:
+        if not self.layout.folders:
+            raise UsageError(
+                f"no operators found in {self.root}. An operator is a folder that holds op_host/ or op_kernel/. "
+                "Name the repository's root with --repo."
+            )
+
+    def find(self, op: str) -> Operator:
+        """The operator with this path, or the only one with this name."""
+        path = os.path.relpath(self.root / op, self.root)
+        if (folder := self.layout.owner(f"{path}/-")) is not None:
+            for operator in self.operators_in(folder):
+                if operator.path == path:
+                    return operator
+        self.require_operators()
+        named = [operator for folder in self.layout.called(op, "") for operator in self.operators_in(folder)]
+        named = named or [operator for operator in self.operators if op in (operator.name, operator.op_type)]
+        if len(named) == 1:
+            return named[0]
+        if named:
+            paths = ", ".join(operator.path for operator in named)
+            raise UsageError(f"several operators are called {op!r}: {paths}. Name one by its path.")
+        names = get_close_matches(basename(path), {operator.name for operator in self.operators})
+        close = [operator.path for name in names for operator in self.operators if operator.name == name]
+        hint = f"Did you mean {' or '.join(close)}?" if close else "`npu-kernel-ci list` shows them all."
+        raise UsageError(f"no operator {op!r} in {self.root}. {hint}")
+
+    def operators_in(self, folder: str) -> tuple[Operator, ...]:
+        """One operator, except in a standalone project whose `op_host/` serves several."""
+        if folder not in self._operators:
+            self._operators[folder] = self._scan(folder)
+        return self._operators[folder]
+
+    def registrations(self, operator: Operator) -> list[Registration]:
+        self.operators_in(operator.folder)
+        return self._registrations.get(operator.path, [])
+
+    def declarations(self, folder: str) -> Declarations:
+        if folder not in self._declarations:
+            self._declarations[folder] = Declarations.read(self.tree, folder)
+        return self._declarations[folder]
+
+    def dependencies(self, folder: str) -> list[str]:
+        """The folders that a folder's CMake files declare as dependencies: operators, and shared code."""
+        found = (self.layout.dependency(word.text, folder) for word in self.declarations(folder).dependencies)
+        return [other for other in dict.fromkeys(found) if other is not None and other != folder]
+
+    def _scan(self, folder: str) -> tuple[Operator, ...]:
+        name = basename(folder) or self.root.resolve().name
+        if self.layout.is_program(folder):
+            return (self._operator(folder, name, self._program_archs(folder)),)
+        sources = sorted(
+            file
+            for file in self.tree.walk(join(folder, "op_host"), _NOT_DEFINITIONS)
+            if file.endswith(cpp.UNIT_SUFFIXES) and "_aicpu" not in basename(file).removeprefix(name)
+        )
+        conventional = sorted((it for it in sources if "_def" in basename(it)), key=lambda it: _rank(it, name))
+        if definitions := self._definitions(conventional):
+            if self.declarations_name_one_operator(folder) or len(definitions) == 1:
+                found = [entry for file, _ in definitions for entry in self._registered_by(file)]
+                return (self._operator(folder, name, found, *definitions[0]),)
+        else:
+            definitions = self._definitions(sources)
+        if not definitions:
+            return (self._operator(folder, name, []),)
+        operators = []
+        for file, op_type in definitions:
+            own = Path(file).stem.removesuffix("_def")
+            path, shared = (join(folder, own), folder) if len(definitions) > 1 else (folder, None)
+            operators.append(self._operator(path, own, self._registered_by(file), file, op_type, shared))
+        return tuple(operators)
+
+    def declarations_name_one_operator(self, folder: str) -> bool:
+        return bool(self.declarations(folder).modules)
+
+    def _definitions(self, files: list[str]) -> list[tuple[str, str]]:
+        candidates = (file for file in files if b"OP_ADD" in self.tree.read(file))
+        return [(file, types[0]) for file in candidates if (types := operator_types(self._code(file)))]
+
+    def _code(self, file: str) -> str:
+        return cpp.live_code(self.tree.text(file))
+
+    def _registered_by(self, definition: str) -> list[Registration]:
+        files = [definition]
+        for file in files:
+            found = (self.search.find(file, name) for name in cpp.included_names(self.tree.read(file)))
+            files += [header for header in dict.fromkeys(found) if header and header not in files]
+        relevant = re.compile(rb'AddConfig|DAV_\d|"(?:[Aa]scend|kirin|mc)\w+"')
+        return registrations({file: self._code(file) for file in files if relevant.search(self.tree.read(file))})
+
+    def _program_archs(self, folder: str) -> list[Registration]:
+        return self._listed_programs.get(folder) or [
+            Registration(basename(folder), True, join(parent(folder), "CMakeLists.txt"), 1, readable=False)
+        ]
+
+    @cached_property
+    def _listed_programs(self) -> dict[str, list[Registration]]:
+        return {}
+
+    def _operator(
+        self,
+        path: str,
+        name: str,
+        found: list[Registration],
+        definition: str | None = None,
+        op_type: str | None = None,
+        shared_folder: str | None = None,
+    ) -> Operator:
+        path = path or "."
+        self._registrations[path] = found
+        registered = {soc for entry in found for soc in entry.socs(self.socs)}
+        socs = tuple(soc.name for soc in self.socs.socs if soc in registered)
+        unread = tuple(f"{entry.file}:{entry.line}: {entry.target}" for entry in found if not entry.readable)
+        return Operator(path, name, socs, op_type, definition, unread, shared_folder)
+
+
+def _rank(definition: str, name: str) -> tuple[bool, int, str]:
+    return Path(definition).stem != f"{name}_def", definition.count("/"), definition

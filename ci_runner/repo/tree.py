@@ -1,0 +1,161 @@
+"""The files of a checkout, by relative POSIX path. Nothing outside the checkout can be reached through it."""
+
+import os
+from collections.abc import Callable, Container, Iterator, Mapping
+from pathlib import Path
+
+from ci_runner.domain.errors import UsageError
+
+MAX_FILE_BYTES = 64 << 20
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder and name else folder or name
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders above a path, from the nearest to the root, which is the empty path."""
+    while path:
+        path = parent(path)
+        yield path
+
+
+def within(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(f"{folder}/")
+
+
+def below(path: str, folder: str) -> str:
+    """What is left of a path that lies within a folder."""
+    return path[len(folder) :].lstrip("/")
+
+
+def decode(data: bytes) -> str:
+    """Bytes that are not UTF-8, such as GBK comments, stay distinct, and match file names as Python spells them."""
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+class Tree:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.links: dict[str, str] = {}
+        """The symbolic links seen so far that stay inside, with their targets."""
+        self.refused: set[str] = set()
+        """The symbolic links seen so far that lead outside, or nowhere."""
+        self._real_root = os.path.realpath(root)
+        self._entries: dict[str, Mapping[str, bool]] = {}
+
+    def entries(self, folder: str) -> Mapping[str, bool]:
+        """The names in a folder, each with whether it is a folder. Empty if there is no such folder."""
+        if (found := self._entries.get(folder)) is None:
+            found = self._entries[folder] = self._list(folder) if self.is_dir(folder) else {}
+        return found
+
+    def is_dir(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return not path or self.entries(folder).get(name) is True
+
+    def is_file(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return self.entries(folder).get(name) is False
+
+    def files(self, folder: str) -> list[str]:
+        return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if not is_dir)
+
+    def folders(self, folder: str) -> list[str]:
+        return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if is_dir)
+
+    def walk(self, folder: str, skip: Container[str] = ()) -> Iterator[str]:
+        """The files under a folder, without those in hidden folders or in folders named in `skip`."""
+        pending = [folder]
+        while pending:
+            current = pending.pop()
+            prefix = f"{current}/" if current else ""
+            for name, is_dir in self.entries(current).items():
+                if not is_dir:
+                    yield prefix + name
+                elif name not in skip and name[0] != ".":
+                    pending.append(prefix + name)
+
+    def read(self, path: str) -> bytes:
+        """A file's content, which is empty if there is no such file."""
+        return self._read(path) if self.is_file(path) else b""
+
+    def text(self, path: str) -> str:
+        return decode(self.read(path))
+
+    def _read(self, path: str) -> bytes:
+        try:
+            # A selection reads every source file, and file objects would double the time that takes.
+            descriptor = os.open(f"{self._real_root}/{path}", os.O_RDONLY)
+            try:
+                if (size := os.fstat(descriptor).st_size) > MAX_FILE_BYTES:
+                    raise UsageError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a source file.")
+                return os.read(descriptor, size)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise UsageError(f"cannot read {self.root / path}: {error.strerror}.") from error
+
+    def _list(self, folder: str) -> dict[str, bool]:
+        found = {}
+        try:
+            with os.scandir(f"{self._real_root}/{folder}") as entries:
+                for entry in entries:
+                    if entry.is_file(follow_symlinks=False):
+                        found[entry.name] = False
+                    elif entry.is_dir(follow_symlinks=False) or (entry.is_symlink() and self._follows(folder, entry)):
+                        found[entry.name] = entry.is_dir()
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except OSError as error:
+            raise UsageError(f"cannot read {self.root / folder}: {error.strerror}.") from error
+        found.pop(".git", None)
+        return found
+
+    def _follows(self, folder: str, link: os.DirEntry[str]) -> bool:
+        path, real = join(folder, link.name), Path(os.path.realpath(link.path))
+        if not real.is_relative_to(self._real_root) or ".git" in real.parts or not (real.is_file() or real.is_dir()):
+            self.refused.add(path)
+            return False
+        target = below(str(real), self._real_root)
+        # One linked folder deep, and never upwards, so that a walk ends.
+        if real.is_dir() and (within(folder, target) or any(above in self.links for above in ancestors(path))):
+            return False
+        self.links[path] = target
+        return True
+
+
+class EarlierTree(Tree):
+    """A checkout as it was before a change: only the changed files have to come from git."""
+
+    def __init__(self, now: Tree, existed: Mapping[str, bool], read_earlier: Callable[[str], bytes]) -> None:
+        super().__init__(now.root)
+        self._now, self._existed, self._read_earlier = now, existed, read_earlier
+        self._touched: dict[str, dict[str, bool]] = {}
+        for path in existed:
+            self._touched.setdefault(parent(path), {})[basename(path)] = False
+            for folder in filter(None, ancestors(path)):
+                self._touched.setdefault(parent(folder), {})[basename(folder)] = True
+
+    def _list(self, folder: str) -> dict[str, bool]:
+        found = dict(self._now.entries(folder))
+        for name, is_dir in self._touched.get(folder, {}).items():
+            path = join(folder, name)
+            if self._existed.get(path):
+                found[name] = False
+            elif is_dir and self._list(path):
+                found[name] = True
+            else:
+                found.pop(name, None)
+        return found
+
+    def _read(self, path: str) -> bytes:
+        return self._read_earlier(path) if path in self._existed else self._now.read(path)
