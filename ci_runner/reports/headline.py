@@ -1,4 +1,4 @@
-"""A run in one line. It holds nothing but counts and fixed words, so it is safe anywhere."""
+"""A run in one line."""
 
 from collections import Counter
 
@@ -9,10 +9,17 @@ from ci_runner.reports.outcome import plural, tally
 
 
 def headline(results: Results) -> str:
-    return f"{results.verdict}: {account(results)} ({backend_name(results)})"
+    """Nothing but counts and fixed words, so it is safe anywhere."""
+    return f"{results.verdict}: {account(results)} ({_backend_name(results)})"
 
 
-def backend_name(results: Results) -> str:
+def run_facts(results: Results) -> list[str]:
+    """What ran where. The SoCs' names are as the results give them, so they need escaping."""
+    socs = [f"{soc} (npuArch {arch})" for soc, arch in results.socs.items()]
+    return [_backend_name(results), *socs, f"seed {results.seed}", f"{results.seconds:.1f} s"]
+
+
+def _backend_name(results: Results) -> str:
     return "npu back end" if results.backend == "npu" else "cpu back end: a model, not a device"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
 from ci_runner.domain.status import Verdict
 from ci_runner.reports.escaping import clipped, code_block, code_span, prose, table_row
-from ci_runner.reports.headline import account, backend_name
+from ci_runner.reports.headline import account, run_facts
 from ci_runner.reports.outcome import Outcome, outcome, plural, tally
 from ci_runner.reports.text import explain, place
 
@@ -16,6 +16,7 @@ JOB_SUMMARY_BYTES = 1_000_000
 """GitHub drops a step's summary of more than 1 MiB."""
 
 _ENTRIES_SHOWN = 200
+_FACTS_SHOWN = 20
 _NAMES_SHOWN = 5
 _SENTENCE_CHARACTERS = 400
 _RESERVED_BYTES = 300
@@ -55,11 +56,10 @@ class _Section:
 
 def render_summary(results: Results, limit: int = JOB_SUMMARY_BYTES) -> str:
     """At most `limit` bytes, and whole Markdown however much is left out."""
-    socs = ", ".join(f"{_name(soc)} (npuArch {_sentence(arch)})" for soc, arch in list(results.socs.items())[:20])
-    facts = [backend_name(results), socs, f"seed {results.seed}", f"{results.seconds:.1f} s"]
+    facts = " · ".join(map(_sentence, run_facts(results)[:_FACTS_SHOWN]))
     page = (
         f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n"
-        f"**{account(results)}**\n\n{' · '.join(filter(None, facts))}\n"
+        f"**{account(results)}**\n\n{facts}\n"
     )
     sections = [section for section in _sections(results) if section.items]
     for index, section in enumerate(sections):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ci_runner.domain.errors import MachineError
 from ci_runner.domain.results import Results
+from ci_runner.reports.html import render_html
 from ci_runner.reports.junit import render_junit
 from ci_runner.reports.logs import failure_logs
 from ci_runner.reports.summary import render_summary
@@ -16,6 +17,7 @@ def write_reports(results: Results, out: Path) -> None:
         logs = failure_logs(results, out)
         _replace(out / "junit.xml", render_junit(results, logs))
         _replace(out / "summary.md", render_summary(results))
+        _replace(out / "report.html", render_html(results, logs))
     except OSError as error:
         raise MachineError(
             f"cannot write the reports into {out}: {error}. Free some space, or choose another folder with --out."

@@ -1,0 +1,62 @@
+"""`report.html`: one page that needs no other file. Its script draws the cases from data, a screenful at a time."""
+
+import hashlib
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from pydantic_core import to_json
+
+from ci_runner.domain.results import CaseResult, Results
+from ci_runner.reports.escaping import one_line, printable
+from ci_runner.reports.headline import account, run_facts
+from ci_runner.reports.outcome import Outcome, outcome
+from ci_runner.reports.text import describe, explain
+
+_FAILURES_WITHOUT_SCRIPT = 50
+
+
+def render_html(results: Results, logs: Mapping[str, str]) -> str:
+    template, style, script = (
+        (files(__package__) / "page" / name).read_text(encoding="utf-8")
+        for name in ("report.html.j2", "report.css", "report.js")
+    )
+    rank = {kind: index for index, kind in enumerate(Outcome)}
+    ordered = sorted(results.results, key=lambda result: rank[outcome(result)])
+    counts = Counter(map(outcome, ordered))
+    data = to_json({"cases": [_row(result) for result in ordered], "logs": logs}, inf_nan_mode="strings")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["printable"] = printable
+    return environment.from_string(template).render(
+        results=results,
+        account=account(results),
+        facts=run_facts(results),
+        counts={kind: counts[kind] for kind in Outcome if counts[kind]},
+        socs=sorted({one_line(result.soc) for result in ordered}),
+        failures=[describe(result) for result in ordered[:_FAILURES_WITHOUT_SCRIPT] if outcome(result).blocks],
+        style=style,
+        script=script,
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        # Without a `<`, nothing in the data can end its element.
+        data=data.decode().replace("<", "\\u003c"),
+    )
+
+
+def _row(result: CaseResult) -> dict[str, Any]:
+    return {
+        "outcome": outcome(result),
+        "operator": one_line(result.operator),
+        "soc": one_line(result.soc),
+        "name": one_line(result.case),
+        "text": explain(result),
+        "origin": result.origin,
+        "golden": result.golden,
+        "seconds": round(sum(result.seconds.values()), 3),
+        "comparisons": result.comparisons,
+        "profile": result.profile,
+        "reproduce": printable(result.reproduce),
+        "log": result.log,
+    }
