@@ -96,3 +96,15 @@ def examples(tmp_path):
     """A copy of examples/."""
     ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results")
     return Checkout(shutil.copytree(PROJECT / "examples", tmp_path / "repo", ignore=ignored))
+
+
+@pytest.fixture(scope="session")
+def need():
+    """`need(found, "what")` gives `found`, or skips the test. Under .ci/run, which installs everything, it fails it."""
+
+    def check(found, what):
+        if not found:
+            (pytest.fail if os.environ.get("REQUIRE_TEST_TOOLS") else pytest.skip)(f"needs {what}")
+        return found
+
+    return check

@@ -19,6 +19,7 @@ _ENTRIES_SHOWN = 200
 _FACTS_SHOWN = 20
 _NAMES_SHOWN = 5
 _SENTENCE_CHARACTERS = 400
+_BLOCK_CHARACTERS = 4000
 _RESERVED_BYTES = 300
 """For a section's heading, and the line that counts what it leaves out."""
 
@@ -57,10 +58,7 @@ class _Section:
 def render_summary(results: Results, limit: int = JOB_SUMMARY_BYTES) -> str:
     """At most `limit` bytes, and whole Markdown however much is left out."""
     facts = " · ".join(map(_sentence, run_facts(results)[:_FACTS_SHOWN]))
-    page = (
-        f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n"
-        f"**{account(results)}**\n\n{facts}\n"
-    )
+    page = f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n**{account(results)}**\n\n{facts}\n"
     sections = [section for section in _sections(results) if section.items]
     for index, section in enumerate(sections):
         room = limit - len(page.encode())
@@ -116,7 +114,7 @@ def _failure(group: Sequence[CaseResult]) -> str:
     first, *others = group
     title = f"**{_name(first.operator)}** on {_name(first.soc)}, case {_name(first.case)}: {outcome(first)}"
     likewise = f"\n{plural(len(others), 'more case')} likewise: {_case_names(others)}\n" if others else ""
-    return f"{title}\n\n{code_block(explain(first))}\n{likewise}"
+    return f"{title}\n\n{code_block(clipped(explain(first), _BLOCK_CHARACTERS))}\n{likewise}"
 
 
 def _briefly(group: Sequence[CaseResult]) -> str:

@@ -1,0 +1,61 @@
+"""The GitHub Actions job that a command runs in."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ci_runner.domain.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Job:
+    event: str
+    payload: Any
+    repository: str
+    sha: str
+    ref: str
+    run_id: str
+    server_url: str
+    api_url: str
+    workspace: Path
+
+    @staticmethod
+    def described_by(variables: Mapping[str, str]) -> "Job":
+        if not (repository := variables.get("GITHUB_REPOSITORY")):
+            raise UsageError("GITHUB_REPOSITORY is not set. Outside GitHub Actions, set it to OWNER/NAME.")
+        event_file = variables.get("GITHUB_EVENT_PATH")
+        try:
+            payload = json.loads(Path(event_file).read_bytes()) if event_file else {}
+        except (OSError, ValueError) as error:
+            raise UsageError(f"GITHUB_EVENT_PATH: cannot read the event in {event_file}: {error}.") from error
+        return Job(
+            event=variables.get("GITHUB_EVENT_NAME", ""),
+            payload=payload,
+            repository=repository,
+            sha=variables.get("GITHUB_SHA", ""),
+            ref=variables.get("GITHUB_REF", ""),
+            run_id=variables.get("GITHUB_RUN_ID", ""),
+            server_url=(variables.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/"),
+            api_url=(variables.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/"),
+            workspace=Path(variables.get("GITHUB_WORKSPACE", "")).resolve(),
+        )
+
+    def field(self, path: str) -> str:
+        """A value of the event, such as `pull_request.head.sha`, or nothing where the event lacks it."""
+        value = self.payload
+        for key in path.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return "" if value is None else str(value)
+
+    @property
+    def head(self) -> str:
+        """The commit that a reader sees checks on. For a pull request that is not the merge which the job tests."""
+        return self.field("pull_request.head.sha") or self.field("workflow_run.head_sha") or self.sha
+
+    @property
+    def run_url(self) -> str | None:
+        """The page of the workflow run that holds the results."""
+        run = self.field("workflow_run.id") or self.run_id
+        return f"{self.server_url}/{self.repository}/actions/runs/{run}" if run else None
