@@ -70,7 +70,7 @@ def test_a_large_run_fits_its_limit_and_counts_what_is_left_out(limit):
 def test_a_flood_in_every_field_still_leaves_the_failure_in_a_comment():
     page = render_summary(hostile("`\x1b错" * 10_000), 65_000)
     assert len(page.encode()) <= 65_000
-    assert "reproduce:" in page
+    assert "```text" in page
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
