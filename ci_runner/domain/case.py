@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.status import Label
@@ -13,11 +14,44 @@ from ci_runner.domain.status import Label
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    Array: TypeAlias = NDArray[Any]
+else:
+    # Planning and reporting import this module, and must not pay for numpy.
+    Array = Any
+
 T = TypeVar("T")
 
 Shape: TypeAlias = tuple[int, ...]
-Array: TypeAlias = "NDArray[Any]"
-ArraySlot: TypeAlias = "Array | tuple[Array, ...] | None"
+ArraySlot: TypeAlias = Array | tuple[Array, ...] | None
+Number: TypeAlias = int | float
+AttributeValue: TypeAlias = bool | Number | str | tuple[bool | Number | tuple[int, ...], ...]
+
+
+class _AsJsonText:
+    """Cases cross processes through pydantic, which would write NaN and the infinities in a field as null."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_before_validator_function(
+            lambda value: json.loads(value) if isinstance(value, str) else value,
+            handler(source),
+            serialization=core_schema.plain_serializer_function_ser_schema(json.dumps, when_used="json"),
+        )
+
+
+Exact: TypeAlias = Annotated[T, _AsJsonText]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """What a row states for one output."""
+
+    rtol: Exact[float | None] = None
+    ptol: Exact[float | None] = None
+    """The share of elements that may miss."""
+    atol: Exact[float | None] = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +62,13 @@ class TensorSpec:
     ori_shape: Shape | None = None
     """The shape and format before conversion, where they differ."""
     ori_format: str | None = None
+    data_range: Exact[tuple[Number, ...]] = ()
+    """An input's lowest and highest value, then further values that it must hold. Empty for the default."""
+    values: Exact[tuple[Number, ...] | None] = None
+    """An input's exact values, flat, where the row gives them. A single value fills the tensor."""
+    data_file: str | None = None
+    """A file with an input's data or an output's golden, relative to the case file."""
+    tolerance: Tolerance | None = None
 
     @property
     def elements(self) -> int:
@@ -65,7 +106,8 @@ class Case:
     name: str
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
-    attributes: Mapping[str, Any] = field(default_factory=dict)
+    attributes: Exact[Mapping[str, AttributeValue]] = field(default_factory=dict)
+    """Those of the signature's attributes that the case sets, in their declared types."""
     origin: Origin = Origin.OWN
     inplace: Mapping[int, int] = field(default_factory=dict)
     """The input slot whose memory an output slot shares."""
@@ -73,3 +115,7 @@ class Case:
     """Output slots whose shape depends on the data. The case gives the largest that it can be."""
     file: str | None = None
     row: int | None = None
+    op_name: str | None = None
+    """The name under which the row looks for its golden."""
+    arguments: str = "{}"
+    """The `attributes` cell as written. A golden gets these, with their lists, tuples and undeclared keys."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -28,12 +29,13 @@ class DType:
 
     @property
     def numpy(self) -> np.dtype[Any]:
-        import ml_dtypes
         import numpy as np
 
         name = self.storage or self.name
-        return np.dtype(getattr(ml_dtypes, name, name))
+        return np.dtype(getattr(import_module("en_dtypes" if name in _VENDOR_ONLY else "ml_dtypes"), name, name))
 
+
+_VENDOR_ONLY = ("float4_e1m2", "hifloat8")
 
 DTYPES = (
     DType("float32", "float", 32, "DT_FLOAT", "float", ("float", "fp32")),
@@ -57,8 +59,8 @@ DTYPES = (
     DType("complex128", "complex", 128, "DT_COMPLEX128", "complex128"),
     DType("float8_e4m3fn", "float", 8, "DT_FLOAT8_E4M3FN", "fp8_e4m3fn_t"),
     DType("float8_e5m2", "float", 8, "DT_FLOAT8_E5M2", "fp8_e5m2_t"),
-    DType("float8_e8m0", "float", 8, "DT_FLOAT8_E8M0", "fp8_e8m0_t", storage="float8_e8m0fnu"),
-    DType("float4_e2m1", "float", 4, "DT_FLOAT4_E2M1", "fp4x2_e2m1_t", storage="float4_e2m1fn"),
+    DType("float8_e8m0", "float", 8, "DT_FLOAT8_E8M0", "fp8_e8m0_t", ("float8_e8m0fnu",), storage="float8_e8m0fnu"),
+    DType("float4_e2m1", "float", 4, "DT_FLOAT4_E2M1", "fp4x2_e2m1_t", ("float4_e2m1fn",), storage="float4_e2m1fn"),
     DType("float4_e1m2", "float", 4, "DT_FLOAT4_E1M2", "fp4x2_e1m2_t"),
     DType("hifloat8", "float", 8, "DT_HIFLOAT8", "hifloat8_t"),
 )

@@ -1,0 +1,208 @@
+"""Fitting a row to an operator's signature: one slot for each parameter, and attributes in their declared types."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
+
+from ci_runner.cases.columns import RowError, is_number, is_sequence, leaves, sequence
+from ci_runner.cases.rows import Row
+from ci_runner.domain.case import AttributeValue, Case, Origin, Shape, Slot, TensorSpec, flatten, members
+from ci_runner.domain.signature import Attribute, Parameter, Signature
+
+Infer = Callable[[Case], tuple[Shape | None, ...]]
+
+PLAIN_FORMATS = frozenset({"ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWCN", "NCL", "NLC", "CHWN"})
+"""Row-major layouts, which differ only in what they call the axes."""
+
+_SYNONYMS = {"axis": "axes", "axes": "axis"}
+
+
+def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
+    """Raises `RowError`, and whatever `infer` raises."""
+    inputs = _with_values(_arranged(row.inputs, signature.inputs, "input"), signature, row.attributes)
+    _require_present(inputs, signature.inputs, "input")
+    case = Case(
+        row.name,
+        inputs,
+        (),
+        _attributes(row.attributes, signature),
+        origin,
+        unknown_shapes=row.unknown_shapes,
+        file=row.file,
+        row=row.line,
+        op_name=row.op_name,
+        arguments=repr(dict(row.attributes)),
+    )
+    if row.outputs is None:
+        outputs = _inferred(case, row, signature, infer)
+    else:
+        outputs = _arranged(row.outputs, signature.outputs, "output")
+    _require_present(outputs, signature.outputs, "output")
+    case = replace(case, outputs=outputs)
+    return replace(case, inplace={**same_names(case, signature), **_stated_inplace(case, row)})
+
+
+def given_value(name: str, attributes: Mapping[str, Any]) -> Any:
+    return attributes.get(name, attributes.get(_SYNONYMS.get(name, name)))
+
+
+def same_names(case: Case, signature: Signature) -> dict[int, int]:
+    """An output that has an input's name is that input, updated in place."""
+    positions = {parameter.name: position for position, parameter in enumerate(signature.inputs)}
+    pairs = {output: positions[p.name] for output, p in enumerate(signature.outputs) if p.name in positions}
+    return {output: source for output, source in pairs.items() if _same_size(case.outputs[output], case.inputs[source])}
+
+
+def variant_of(inputs: Sequence[Slot], outputs: Sequence[Slot], signature: Signature) -> int | None:
+    """The first variant with these tensors' dtypes and formats."""
+
+    def suits(tensor: TensorSpec, parameter: Parameter, variant: int) -> bool:
+        formats = {tensor.format, *parameter.formats[variant : variant + 1]}
+        return tensor.dtype == parameter.dtypes[variant] and (len(formats) == 1 or formats <= PLAIN_FORMATS)
+
+    pairs = [*zip(inputs, signature.inputs, strict=False), *zip(outputs, signature.outputs, strict=False)]
+    for variant in range(signature.variants):
+        if all(suits(tensor, parameter, variant) for slot, parameter in pairs for tensor in members(slot)):
+            return variant
+    return None
+
+
+def _same_size(left: Slot, right: Slot) -> bool:
+    return left is not None and [t.device_bytes for t in members(left)] == [t.device_bytes for t in members(right)]
+
+
+def _arranged(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str) -> tuple[Slot, ...]:
+    slots = list(slots)
+    while len(slots) > len(parameters) and slots[-1] is None:
+        slots.pop()
+    lists = [position for position, parameter in enumerate(parameters) if parameter.kind == "dynamic"]
+    surplus = len(slots) - len(parameters)
+    if surplus > 0 and lists and surplus % len(lists) == 0 and not any(isinstance(slot, tuple) for slot in slots):
+        length = surplus // len(lists) + 1
+        for position in lists:
+            slots[position : position + length] = [tuple(flatten(slots[position : position + length]))]
+    if len(slots) > len(parameters):
+        names = ", ".join(parameter.name for parameter in parameters)
+        raise RowError(f"column {side}_shapes: {len(slots)} {side}s, but the operator has {len(parameters)} ({names})")
+    arranged: list[Slot] = []
+    for slot, parameter in zip_longest(slots, parameters):
+        tensors = tuple(map(_at_least_1d, members(slot)))
+        if len(tensors) > 1 and parameter.kind != "dynamic":
+            raise RowError(f"column {side}_shapes: {side} {parameter.name} is one tensor, not a list of {len(tensors)}")
+        arranged.append(None if not tensors else tensors if parameter.kind == "dynamic" else tensors[0])
+    return tuple(arranged)
+
+
+def _at_least_1d(tensor: TensorSpec) -> TensorSpec:
+    # TTK launches a scalar as one element, and goldens index it so.
+    return (
+        tensor
+        if tensor.shape and tensor.ori_shape != ()
+        else replace(tensor, shape=tensor.shape or (1,), ori_shape=None)
+    )
+
+
+def _require_present(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str) -> None:
+    for slot, parameter in zip(slots, parameters, strict=True):
+        if slot is None and parameter.kind == "required":
+            raise RowError(f"column {side}_shapes: the operator requires the {side} {parameter.name}. Give it a shape")
+
+
+def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mapping[str, Any]) -> tuple[Slot, ...]:
+    declared = {attribute.name for attribute in signature.attributes}
+    slots = list(inputs)
+    for position, (slot, parameter) in enumerate(zip(inputs, signature.inputs, strict=True)):
+        given = attributes.get(parameter.name)
+        if given is None and _SYNONYMS.get(parameter.name) not in declared:
+            given = given_value(parameter.name, attributes)
+        if given is None or isinstance(slot, tuple):
+            continue
+        values = tuple(int(value) if isinstance(value, bool) else value for value in leaves(given))
+        if not all(map(is_number, values)):
+            raise RowError(f"column attributes: the values of input {parameter.name} must be numbers, not {given!r}")
+        if slot is None:
+            dtype = parameter.dtypes[variant_of(inputs, (), signature) or 0]
+            if dtype is not None and parameter.kind == "required":
+                slots[position] = TensorSpec((len(values),), dtype, values=values)
+        elif len(values) in (1, slot.elements):
+            slots[position] = replace(slot, values=values)
+        elif len(slot.shape) == 1:
+            slots[position] = replace(slot, shape=(len(values),), ori_shape=None, values=values)
+        else:
+            raise RowError(f"column attributes: {len(values)} values for input {parameter.name} of shape {slot.shape}")
+    return tuple(slots)
+
+
+def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, AttributeValue]:
+    typed = {}
+    for attribute in signature.attributes:
+        value = given_value(attribute.name, given)
+        if value is not None:
+            typed[attribute.name] = typed_attribute(value, attribute)
+        elif attribute.required and attribute.default is None:
+            raise RowError(f"column attributes: the operator requires {attribute.name!r} ({attribute.type}). Add it")
+    return typed
+
+
+def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
+    def convert(item: Any, kind: str) -> Any:
+        if kind.startswith("list_"):
+            return tuple(convert(entry, kind.removeprefix("list_")) for entry in sequence(item))
+        if is_sequence(item) and len(item) == 1:
+            return convert(item[0], kind)
+        if kind == "string" and isinstance(item, str):
+            return item
+        if kind == "bool" and str(item).lower() in ("true", "false", "0", "1"):
+            return str(item).lower() in ("true", "1")
+        if kind == "float" and is_number(item):
+            return float(item)
+        if (
+            kind == "int"
+            and is_number(item)
+            and math.isfinite(item)
+            and item == int(item)
+            and -(1 << 63) <= item < 1 << 63
+        ):
+            return int(item)
+        raise RowError(
+            f"column attributes: {attribute.name!r} is declared {attribute.type}, but the row gives {value!r}"
+        )
+
+    converted: AttributeValue = convert(value, attribute.type)
+    return converted
+
+
+def _inferred(case: Case, row: Row, signature: Signature, infer: Infer) -> tuple[Slot, ...]:
+    stated = [None if dtype is None else TensorSpec((1,), dtype) for dtype in row.output_dtypes]
+    variant = variant_of(case.inputs, stated, signature) or 0
+    outputs = []
+    for position, parameter in enumerate(signature.outputs):
+        dtype = dict(enumerate(row.output_dtypes)).get(position) or parameter.dtypes[variant]
+        if dtype is None or parameter.kind == "dynamic":
+            raise RowError(f"column output_shapes: output {parameter.name} cannot be inferred. Give the shapes")
+        tolerance = dict(enumerate(row.tolerances)).get(position if len(row.tolerances) > 1 else 0)
+        outputs.append(TensorSpec((1,), dtype, tolerance=tolerance))
+    shapes = infer(replace(case, outputs=tuple(outputs)))
+    for position, (shape, parameter) in enumerate(zip(shapes, signature.outputs, strict=True)):
+        if shape is None or any(size < 0 for size in shape):
+            raise RowError(f"column output_shapes: the operator infers no shape for {parameter.name}. Give the shapes")
+        outputs[position] = replace(outputs[position], shape=shape or (1,))
+    return tuple(outputs)
+
+
+def _stated_inplace(case: Case, row: Row) -> dict[int, int]:
+    def owners(slots: Sequence[Slot]) -> list[int]:
+        return [position for position, slot in enumerate(slots) for _ in members(slot) or (None,)]
+
+    sources = owners(case.inputs)
+    targets = range(len(case.outputs)) if len(row.inplace) <= len(case.outputs) else owners(case.outputs)
+    pairs = {}
+    for output, index in zip(targets, row.inplace, strict=False):
+        if index is None or case.outputs[output] is None:
+            continue
+        if index >= len(sources) or not _same_size(case.outputs[output], case.inputs[sources[index]]):
+            raise RowError(f"column output_inplace_indexes: there is no input {index} of the size of output {output}")
+        pairs[output] = sources[index]
+    return pairs

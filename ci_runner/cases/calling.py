@@ -1,0 +1,116 @@
+"""What a plugin is called with, and how its answer maps onto the case's tensors."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ci_runner.cases.cells import parse_cell
+from ci_runner.cases.columns import DEFAULT_RANGE
+from ci_runner.cases.data import array_shape
+from ci_runner.cases.tensors import to_numpy
+from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
+from ci_runner.domain.dtypes import DType, find_dtype
+from ci_runner.domain.errors import CaseFault
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import Soc
+
+T = TypeVar("T")
+
+_WIDER = {
+    "float8_e4m3fn": "float32",
+    "float8_e5m2": "float32",
+    "float16": "float32",
+    "bfloat16": "float32",
+    "float32": "float64",
+    "complex32": "complex64",
+    "complex64": "complex128",
+}
+
+
+def each(slots: Sequence[T | tuple[T, ...] | None], function: Callable[[T], Any]) -> tuple[Any, ...]:
+    """Applies a function to every tensor, and keeps lists and absent tensors as they are."""
+    return tuple(
+        None if slot is None else tuple(map(function, slot)) if isinstance(slot, tuple) else function(slot)
+        for slot in slots
+    )
+
+
+def as_arguments(slots: Sequence[Any]) -> list[Any]:
+    return [list(slot) if isinstance(slot, tuple) else slot for slot in slots]
+
+
+def as_complex(array: Array) -> Array:
+    """complex32, which numpy holds as pairs of float16."""
+    return np.ascontiguousarray(array, np.float32).reshape(*array.shape[:-1], 2).view(np.complex64)[..., 0]
+
+
+def promoted_inputs(inputs: Sequence[ArraySlot], specs: Sequence[Slot]) -> tuple[ArraySlot, ...]:
+    def widen(array: Array, dtype: DType) -> Array:
+        return as_complex(array) if dtype.name == "complex32" else array.astype(_WIDER.get(dtype.name, array.dtype))
+
+    def slot(arrays: ArraySlot, spec: Slot) -> ArraySlot:
+        widened = tuple(widen(a, tensor.dtype) for a, tensor in zip(members(arrays), members(spec), strict=True))
+        return widened if isinstance(arrays, tuple) else widened[0] if widened else None
+
+    return tuple(map(slot, inputs, specs))
+
+
+def keywords(case: Case, signature: Signature, soc: Soc, *, promote: bool = False) -> dict[str, Any]:
+    def dtype_name(tensor: TensorSpec) -> str:
+        return _WIDER.get(tensor.dtype.name, tensor.dtype.name) if promote else tensor.dtype.name
+
+    inputs = {parameter.name for parameter in signature.inputs} - {attribute.name for attribute in signature.attributes}
+    given = parse_cell(case.arguments).items()
+    result = {name: value for name, value in given if name not in inputs and not name.startswith(("!", "#", "@"))}
+    for side, slots in (("input", case.inputs), ("output", case.outputs)):
+        result[f"{side}_dtypes"] = each(slots, dtype_name)
+        result[f"{side}_formats"] = each(slots, lambda tensor: tensor.format)
+        result[f"{side}_ori_formats"] = each(slots, lambda tensor: tensor.ori_format or tensor.format)
+        result[f"{side}_ori_shapes"] = each(slots, lambda tensor: tensor.ori_shape or tensor.shape)
+    full_name = soc.chip.name if soc.chip else soc.short_name
+    return {**result, "full_soc_version": full_name, "short_soc_version": soc.short_name, "testcase_name": case.name}
+
+
+def input_ranges(case: Case) -> tuple[Any, ...]:
+    return each(case.inputs, lambda tensor: tensor.data_range or DEFAULT_RANGE)
+
+
+def returned_arrays(value: Any, slots: Sequence[Slot], source: str, side: str) -> list[Array | None]:
+    """What a plugin returned, as one array for each tensor that the case has. None where it gave None."""
+    found = _leaves(value)
+    present = [slot is not None for slot in slots for _ in members(slot) or (None,)]
+    if sum(present) == 1 < len(found) and all(isinstance(leaf, int | float) for leaf in found):
+        found = [value]
+    if not any(present[len(found) :]):
+        found = [leaf for leaf, wanted in zip(found, present, strict=False) if wanted]
+    if value is None or len(found) < sum(present):
+        count = 0 if value is None else len(found)
+        raise CaseFault(f"{source} returned {count} of the case's {sum(present)} {side}s. It must return them all")
+    return [None if leaf is None else _array(leaf, source) for leaf in found[: sum(present)]]
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, tuple | list) else [value]
+
+
+def _array(value: Any, source: str) -> Array:
+    array = to_numpy(value)
+    if array.dtype.kind == "f" and array.itemsize > 8:
+        return array.astype(np.float64)
+    if find_dtype(array.dtype.name) is None:
+        raise CaseFault(f"{source} returned {value!r:.80}, which is not an array of numbers")
+    return array
+
+
+def shaped_like(array: Array, tensor: TensorSpec) -> Array:
+    """Kernels write flat memory, so an array with the right number of elements is in the tensor's shape."""
+    shape = array_shape(tensor)
+    return array.reshape(shape) if array.size == math.prod(shape) else array
+
+
+def nested(arrays: Sequence[T], slots: Sequence[Slot]) -> tuple[Any, ...]:
+    """The inverse of `flatten`."""
+    rest = iter(arrays)
+    return each(slots, lambda _: next(rest))

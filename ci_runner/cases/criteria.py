@@ -1,0 +1,59 @@
+"""Which standard judges an output, and with which figures."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ci_runner.cases.cells import parse_cell
+from ci_runner.domain.case import Case, TensorSpec, flatten
+from ci_runner.domain.dtypes import find_dtype
+from ci_runner.precision.judge import default_standard, exact, fits
+from ci_runner.precision.tolerances import UnfitStandard, standard_named
+
+PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
+"""The standards whose golden is computed in a wider dtype."""
+
+
+@dataclass(frozen=True)
+class Criterion:
+    standard: str
+    options: Mapping[str, Any]
+
+
+def asks_for_hf32(case: Case) -> bool:
+    given = parse_cell(case.arguments)
+    asked = case.attributes.get("enable_hf32", given.get("enable_hf32")) or given.get("cubeMathType") in (1, 3)
+    return bool(asked) and any(tensor.dtype.name == "float32" for tensor in list(flatten(case.inputs))[:2])
+
+
+def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Mapping[str, Any]) -> Criterion:
+    """`forced` comes from the settings, and `tolerance` from the plugin's spec. Raises `UnfitStandard`."""
+    spec = next((entry for name, entry in tolerance.items() if find_dtype(name) == output.dtype), None) or {}
+    if not isinstance(spec, Mapping):
+        raise UnfitStandard(f"the spec's tolerance for {output.dtype} must be a dict, not {spec!r:.80}")
+    specified = standard_named(str(spec["standard"])) if spec.get("standard") else None
+    discrete = exact(output.dtype)
+    candidates = (
+        standard_named(forced) if forced else None,
+        specified,
+        "binary" if discrete else None,
+        "hf32" if asks_for_hf32(case) else None,
+        "close" if output.tolerance and output.dtype.bits > 8 else None,
+        default_standard(output.dtype),
+    )
+    standard = next(name for name in candidates if name and fits(name, output.dtype))
+    options = dict(spec) if specified in (standard, None) else {}
+    if standard in ("close", "cosine") and output.tolerance:
+        options.update((name, value) for name, value in asdict(output.tolerance).items() if value is not None)
+    if standard == "accumulate":
+        options.setdefault("k", _terms(case, output))
+    return Criterion(standard, options)
+
+
+def _terms(case: Case, output: TensorSpec) -> int:
+    """How many terms each output element sums: a matmul's k, or what a reduction folds away."""
+    shapes = [tensor.ori_shape or tensor.shape for tensor in flatten(case.inputs)]
+    if len(shapes) > 1 and min(len(shapes[0]), len(shapes[1]), len(output.shape)) > 1:
+        rows = (output.ori_shape or output.shape)[-2]
+        return max(shapes[0][-1] if shapes[0][-2] == rows else shapes[0][-2], 1)
+    return max(max((tensor.elements for tensor in flatten(case.inputs)), default=1) // max(output.elements, 1), 1)

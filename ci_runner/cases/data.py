@@ -1,0 +1,140 @@
+"""A tensor's data: drawn from its range, given by the row, or read from a file."""
+
+import hashlib
+import math
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from ci_runner.cases.columns import DEFAULT_RANGE
+from ci_runner.cases.formats import to_format
+from ci_runner.domain.case import Array, Number, Shape, TensorSpec
+from ci_runner.domain.dtypes import DType
+from ci_runner.domain.errors import CaseFault
+
+_CHUNK = 1 << 18
+_PLANTED_SHARE = 0.25
+_MAX_PLANTED_ELEMENTS = 10_000_000
+
+
+def generator(seed: int, *names: object) -> np.random.Generator:
+    digest = hashlib.sha256(repr((seed, *names)).encode()).digest()
+    return np.random.Generator(np.random.PCG64(int.from_bytes(digest, "little")))
+
+
+def numpy_dtype(dtype: DType) -> np.dtype[Any]:
+    try:
+        return dtype.numpy
+    except ImportError:
+        raise CaseFault(f"{dtype} needs the package en_dtypes. Install it: pip install en_dtypes") from None
+
+
+def array_shape(tensor: TensorSpec) -> Shape:
+    """The shape in numpy, which lacks complex32 and single bits."""
+    if tensor.dtype.name == "uint1":
+        return (tensor.device_bytes,)
+    return (*tensor.shape, 2) if tensor.dtype.name == "complex32" else tensor.shape
+
+
+def make_input(tensor: TensorSpec, random: np.random.Generator) -> Array:
+    dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
+    with np.errstate(all="ignore"):
+        if tensor.values is not None:
+            return np.resize(_cast(tensor.values, dtype), shape)
+        values = tensor.data_range or DEFAULT_RANGE
+        if tensor.dtype.name == "uint1":
+            return np.packbits(_draw(tensor.elements, np.dtype(bool), values, random))
+        if tensor.ori_shape is not None and tensor.dtype.name != "complex32":
+            plain = _draw(math.prod(tensor.ori_shape), dtype, values, random).reshape(tensor.ori_shape)
+            converted = to_format(plain, tensor.ori_format or "ND", tensor.format, shape)
+            if converted is not None:
+                return converted
+        return _draw(math.prod(shape), dtype, values, random).reshape(shape)
+
+
+def read_data(path: Path, tensor: TensorSpec) -> Array:
+    """A `.npy` file, or raw elements in the tensor's dtype."""
+    dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
+    try:
+        array: Array = np.load(path) if path.suffix == ".npy" else np.fromfile(path, np.uint8).view(dtype)
+        return (array.view(dtype) if array.dtype.kind == "V" else array).reshape(shape)
+    except (OSError, ValueError, EOFError) as error:
+        raise CaseFault(
+            f"the data file {tensor.data_file} is no {tensor.dtype} tensor of shape {shape}: {error}"
+        ) from None
+
+
+def _limits(dtype: np.dtype[Any]) -> tuple[Number, Number]:
+    if dtype.kind in "iu" or dtype.name == "int4":
+        return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
+    if dtype.itemsize == 1:
+        values = np.arange(16 if "float4" in dtype.name else 256, dtype=np.uint8).view(dtype).astype(np.float32)
+        return float(values[np.isfinite(values)].min()), float(values[np.isfinite(values)].max())
+    # Half of float64's range, so that the distance between the two is finite.
+    largest = min(float(ml_dtypes.finfo(dtype).max), float(np.finfo(np.float64).max) / 2)
+    return -largest, largest
+
+
+def _within(value: Number, limits: tuple[Number, Number]) -> Number:
+    return min(max(0 if value != value else value, limits[0]), limits[1])
+
+
+def _cast(values: tuple[Number, ...], dtype: np.dtype[Any]) -> Array:
+    if dtype.kind in "iu" or dtype.name == "int4":
+        limits = _limits(dtype)
+        return np.array([int(_within(value, limits)) for value in values], dtype)
+    return np.array(values, np.float64).astype(dtype)
+
+
+def _draw(count: int, dtype: np.dtype[Any], values: tuple[Number, ...], random: np.random.Generator) -> Array:
+    if dtype.kind == "c":
+        return _draw(2 * count, np.dtype(f"f{dtype.itemsize // 2}"), values, random).view(dtype)
+    low, high = values[:2]
+    if dtype.name == "float8_e8m0fnu":
+        # It holds positive powers of two, and nothing else.
+        low = low if 0 < low < math.inf else 2.0**-3
+        high = high if low <= high < math.inf else 2.0**7
+        values = (low, high)
+    if low == high or (low != low and high != high):
+        array = np.full(count, _cast((low,), dtype)[0], dtype)
+    elif dtype.kind == "b":
+        array = random.integers(0 if min(low, high) <= 0 <= max(low, high) else 1, 2, count, np.uint8).view(bool)
+    else:
+        array = _uniform(count, dtype, low, high, random)
+    if count <= _MAX_PLANTED_ELEMENTS and dtype.kind != "b":
+        _plant(array, _cast(values, dtype), random)
+    return array
+
+
+def _uniform(count: int, dtype: np.dtype[Any], low: Number, high: Number, random: np.random.Generator) -> Array:
+    limits = _limits(dtype)
+    low, high = sorted((_within(low, limits), _within(high, limits)))
+    if isinstance(limits[0], int):
+        drawn = random.integers(int(low), int(high), count, np.int8 if dtype.name == "int4" else dtype, endpoint=True)
+        return np.asarray(drawn).astype(dtype, copy=False)
+    # Uniform values over a dtype's whole range would all be huge, so the exponents are uniform there.
+    by_exponent = low < 0 < high and max(-low, high) >= 0.99 * limits[1] and dtype.itemsize > 1
+    array = np.empty(count, dtype)
+    for start in range(0, count, _CHUNK):
+        size = min(_CHUNK, count - start)
+        if by_exponent:
+            info = ml_dtypes.finfo(dtype)
+            part = np.ldexp(random.uniform(-1, 1, size), random.integers(info.minexp, info.maxexp, size)).clip(
+                low, high
+            )
+        else:
+            part = random.uniform(low, high, size)
+        array[start : start + size] = part if dtype.itemsize > 4 else part.astype(np.float32)
+    return array
+
+
+def _plant(array: Array, values: Array, random: np.random.Generator) -> None:
+    """Puts the bounds and the further values of a range in about a quarter of the places."""
+    if array.size <= values.size:
+        array[:] = random.permutation(np.concatenate((array, values)))[: array.size]
+        return
+    places = random.integers(0, array.size, int(_PLANTED_SHARE * array.size))
+    array[places] = np.resize(values, places.size)
+    array[random.choice(array.size, values.size, replace=False)] = values

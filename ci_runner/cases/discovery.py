@@ -1,0 +1,57 @@
+"""The files under an operator's `tests/` folder, and which of its rows are for which SoC."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from ci_runner.cases.rows import Row, read_rows
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc, SocTable
+
+
+def name_key(name: str) -> str:
+    """The same for `conv2d_v2`, `conv2dv2` and `Conv2DV2`."""
+    return name.replace("_", "").lower()
+
+
+def name_keys(operator: Operator) -> set[str]:
+    return {name_key(name) for name in (operator.name, operator.op_type) if name}
+
+
+def files_of(root: Path, operator: Operator, suffix: str) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root / operator.folder / "tests"):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        # Editors and spreadsheets keep their lock and backup files under such names.
+        yield from (Path(folder, n) for n in sorted(names) if n.lower().endswith(suffix) and n[0] not in ".~")
+
+
+def operator_rows(root: Path, operator: Operator) -> tuple[Row, ...]:
+    """The operator's rows for every SoC."""
+    rows = [
+        row
+        for path in files_of(root, operator, ".csv")
+        for row in read_rows(path, path.relative_to(root).as_posix(), required=path.name.startswith("ttk_kernel"))
+    ]
+    if operator.shared_folder is None:
+        return tuple(rows)
+    return tuple(row for row in rows if row.op_name is None or name_key(row.op_name) in name_keys(operator))
+
+
+def is_for(row: Row, soc: Soc) -> bool:
+    parts = PurePosixPath(row.file.lower()).parent.parts
+    below_tests = parts[len(parts) - parts[::-1].index("tests") :] if "tests" in parts else ()
+    folders = {part for part in below_tests if re.fullmatch(r"arch\d+", part) or SocTable().find(part)}
+    return row.admits(soc) and folders <= {soc.name, *soc.aliases, *soc.arch_dirs}
+
+
+def uniquely_named(rows: list[Row]) -> list[Row]:
+    """A name is unique in its file. One that an earlier file has too gets its own file's name added."""
+    named: dict[str, Row] = {}
+    for row in rows:
+        name, file = row.name, PurePosixPath(row.file)
+        for suffix in (file.stem, file.parent.name, str(len(named))):
+            name = f"{name}@{suffix}" if name in named else name
+        named[name] = row if name == row.name else replace(row, name=name)
+    return list(named.values())

@@ -1,0 +1,114 @@
+"""Which cases an operator gets on a SoC: its own rows, else another SoC's, else generated ones."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ci_runner.cases.binding import Infer, bind, variant_of
+from ci_runner.cases.columns import RowError
+from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
+from ci_runner.cases.generated import generate
+from ci_runner.cases.rows import Row
+from ci_runner.cases.unrunnable import Unrunnable
+from ci_runner.domain.case import Case, Origin, TensorSpec, flatten
+from ci_runner.domain.errors import CaseStopped
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import Soc
+from ci_runner.domain.status import SkipKind, Status
+
+__all__ = ["Unrunnable", "memory_needed", "plan_cases", "row_names", "spread"]
+
+_CHUNK_BUFFERS = 16 << 20
+
+
+def plan_cases(
+    root: Path, operator: Operator, soc: Soc, signature: Signature, infer: Infer, probe: Callable[[Case], None]
+) -> tuple[Case | Unrunnable, ...]:
+    """Never empty: with nothing to run, one `Unrunnable` says why. Names are unique."""
+    rows = operator_rows(root, operator)
+    own = [row for row in rows if is_for(row, soc)]
+    if any(row.level == "kernel" for row in own):
+        return tuple(_own(row, signature, infer) for row in uniquely_named(own))
+    others = [row for row in rows if row.level == "kernel" and row.enabled and not row.problem]
+    named = uniquely_named(own + others)
+    skipped = [_own(row, signature, infer) for row in named[: len(own)]]
+    cases: Sequence[Case | Unrunnable] = _borrowed(named[len(own) :], signature, infer)
+    cases = cases or generate(operator, soc, signature, infer, probe)
+    taken = {case.name for case in cases}
+    return (*cases, *(row for row in skipped if row.name not in taken))
+
+
+def row_names(root: Path, operator: Operator, soc: Soc) -> tuple[str, ...]:
+    """The names of the operator's own rows that would run on this SoC, or be errors."""
+    rows = uniquely_named([row for row in operator_rows(root, operator) if is_for(row, soc)])
+    return tuple(row.name for row in rows if row.level == "kernel" and row.enabled)
+
+
+def _own(row: Row, signature: Signature, infer: Infer) -> Case | Unrunnable:
+    if not row.enabled:
+        return Unrunnable(row.name, Status.SKIPPED, f"disabled in {row.place}", SkipKind.DISABLED)
+    if row.level != "kernel":
+        reason = f"{row.place} tests the {row.level} interface, and only kernel rows are run"
+        return Unrunnable(row.name, Status.SKIPPED, reason, SkipKind.OTHER_LEVEL)
+    if row.problem:
+        return Unrunnable(row.name, Status.ERROR, f"{row.place}: {row.problem}")
+    try:
+        return bind(row, signature, infer, Origin.OWN)
+    except RowError as error:
+        return Unrunnable(row.name, Status.ERROR, f"{row.place}: {error}")
+    except CaseStopped as stop:
+        return Unrunnable.stopped(row.name, stop, Origin.OWN)
+
+
+def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[Case]:
+    cases = []
+    for row in rows:
+        # Another SoC may have other parameters, so a row that does not fit is no fault.
+        with suppress(RowError, CaseStopped):
+            cases.append(bind(row, signature, infer, Origin.BORROWED))
+    return [case for case in cases if variant_of(case.inputs, case.outputs, signature) is not None]
+
+
+def spread(cases: Sequence[Case], limit: int) -> tuple[Case, ...]:
+    """At most `limit` cases in their order: each combination of dtypes in turn, over the range of its sizes."""
+    groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for position in sorted(range(len(cases)), key=lambda position: _elements(cases[position])):
+        tensors = flatten((*cases[position].inputs, *cases[position].outputs))
+        groups[tuple(dict.fromkeys(tensor.dtype.name for tensor in tensors))].append(position)
+    turns = [
+        (turn, number, position)
+        for number, group in enumerate(groups.values())
+        for turn, position in enumerate(_coarse_to_fine(group))
+    ]
+    return tuple(cases[position] for position in sorted(position for *_, position in sorted(turns)[:limit]))
+
+
+def _coarse_to_fine(items: list[int]) -> list[int]:
+    """The middle item, both ends, then the middles of what lies between."""
+    middle, last = (len(items) - 1) // 2, len(items) - 1
+    order, gaps = [middle, last, 0], [(0, middle), (middle, last)]
+    for low, high in gaps:
+        if high - low > 1:
+            order.append((low + high) // 2)
+            gaps += [(low, order[-1]), (order[-1], high)]
+    return [items[position] for position in dict.fromkeys(order)]
+
+
+def _elements(case: Case) -> int:
+    return sum(tensor.elements for tensor in flatten((*case.inputs, *case.outputs)))
+
+
+def memory_needed(case: Case) -> int:
+    """The peak in bytes: inputs, their copy for the launch, outputs, the promoted golden and its temporaries."""
+
+    def size(tensor: TensorSpec) -> int:
+        return tensor.elements * max(tensor.dtype.bits // 8, 1)
+
+    def promoted(tensor: TensorSpec) -> int:
+        return max(2 * size(tensor), 4 * tensor.elements)
+
+    tensors = list(flatten((*case.inputs, *case.outputs)))
+    temporaries = 2 * max(map(promoted, tensors), default=0)
+    return sum(2 * size(tensor) + promoted(tensor) for tensor in tensors) + temporaries + _CHUNK_BUFFERS

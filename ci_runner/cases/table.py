@@ -1,0 +1,118 @@
+"""A case file as a table of named cells, however a spreadsheet or an editor saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+MAX_FILE_BYTES = 64 << 20
+NAME = "testcase_name"
+
+_HEADER_LINES = 50
+_DELIMITERS = ",;\t|"
+_TELLTALE_COLUMNS = {NAME, "input_shapes", "input_dtypes"}
+_OLD_SPELLINGS = {
+    "stc_inputs": "input_shapes",
+    "stc_outputs": "output_shapes",
+    "stc_ori_inputs": "input_ori_shapes",
+    "stc_ori_outputs": "output_ori_shapes",
+    "stc_input_dtypes": "input_dtypes",
+    "stc_input_formats": "input_formats",
+    "stc_input_ori_formats": "input_ori_formats",
+    "other_compilation_params": "attributes",
+    "manual_input_data_binaries": "manual_input_binaries",
+    "manual_output_data_binaries": "manual_golden_binaries",
+}
+
+
+class TableError(ValueError):
+    """A file that cannot be read as a table. `line` counts from 1."""
+
+    def __init__(self, message: str, line: int = 1) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class NotACaseFile(TableError):
+    """A file with none of a case file's columns."""
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: Mapping[str, str]
+    """The cells that are not empty, by the current name of their column."""
+    fault: str | None = None
+
+
+def read_table(path: Path) -> Iterator[Record]:
+    lines = io.StringIO(_text(path), newline=None).readlines()
+    start, delimiter, header = _header(lines)
+    csv.field_size_limit(MAX_FILE_BYTES)
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    line = start + 2
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            # A comment has one cell, and pasting two files together repeats the header.
+            comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            if any(cells) and not comment and NAME not in map(_column, cells[: header.index(NAME) + 1]):
+                yield _record(line, header, cells, delimiter)
+            line = start + 2 + reader.line_num
+    except csv.Error as error:
+        raise TableError(f"the file is not valid CSV: {error}", line) from None
+
+
+def _text(path: Path) -> str:
+    try:
+        if not path.is_file():
+            raise TableError("there is no such file")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise TableError(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB. Split it")
+        data = path.read_bytes()
+    except OSError as error:
+        raise TableError(f"the file cannot be read: {error.strerror}") from None
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030"], threshold=1).best()
+    if match is None:
+        raise NotACaseFile("the file is not text in UTF-8, UTF-16 or GBK. Save it as CSV in UTF-8")
+    return str(match)
+
+
+def _column(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", cell.strip().strip("\ufeff\u200b").lower())
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(islice(lines, _HEADER_LINES)):
+        split = {
+            d: next(csv.reader([line[:20_000].replace("\0", "")], delimiter=d, skipinitialspace=True), [])
+            for d in _DELIMITERS
+        }
+        delimiter = max(split, key=lambda candidate: len(split[candidate]))
+        header = [_column(cell) for cell in split[delimiter]]
+        if NAME in header:
+            if twice := next((name for name in header if name and header.count(name) > 1), None):
+                raise TableError(f"the header has the column {twice} twice. Remove one", number + 1)
+            return number, delimiter, header
+        if _TELLTALE_COLUMNS.intersection(header):
+            raise TableError(f"the header has no {NAME} column. Add one, with a name for each row", number + 1)
+    raise NotACaseFile(f"no line near the top is a header with a {NAME} column, so this is not a case file")
+
+
+def _record(line: int, header: list[str], row: list[str], delimiter: str) -> Record:
+    cells = {name: cell for name, cell in zip(header, row, strict=False) if cell}
+    for old, new in _OLD_SPELLINGS.items():
+        if old in cells:
+            cells.setdefault(new, cells[old])
+    # Where a spreadsheet writes a decimal comma, it separates cells by something else.
+    if delimiter != "," and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cells.get("absolute_precision", "")):
+        cells["absolute_precision"] = cells["absolute_precision"].replace(",", ".")
+    if any(row[len(header) :]):
+        fault = f"the row has {len(row)} cells and the header {len(header)}. Quote each cell that holds {delimiter!r}"
+        return Record(line, cells, fault)
+    return Record(line, cells)

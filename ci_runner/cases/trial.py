@@ -1,0 +1,260 @@
+"""One case from its inputs to its judgement. It runs the operator's own Python, so it belongs in a worker."""
+
+import random
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ci_runner.cases import calling, data
+from ci_runner.cases.calling import as_arguments, each, nested, returned_arrays, shaped_like
+from ci_runner.cases.cells import parse_cell
+from ci_runner.cases.columns import leaves
+from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
+from ci_runner.cases.plugin_scope import PluginRaised
+from ci_runner.cases.plugins import Hook, Plugin, find_plugin
+from ci_runner.cases.tensors import to_torch
+from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, flatten, members
+from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.errors import CaseFault, CaseStopped
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
+from ci_runner.domain.status import SkipKind, Status
+from ci_runner.precision.hf32 import to_hf32
+from ci_runner.precision.judge import judge
+from ci_runner.precision.tolerances import UnfitStandard
+
+
+class Unsuited(CaseStopped):
+    """A plugin turns down a generated case, which its author never wrote."""
+
+    status = Status.SKIPPED
+    skip = SkipKind.REFUSED
+
+
+@dataclass(frozen=True)
+class Golden:
+    source: str
+    """The plugin, the data files or the built-in reference."""
+    outputs: tuple[Array | None, ...]
+    """One for each output tensor of the case, with lists flattened. None where the golden skips it."""
+    inputs: tuple[ArraySlot, ...] = ()
+    third_party: tuple[Array | None, ...] | None = None
+
+    @property
+    def complete(self) -> bool:
+        return all(array is not None for array in self.outputs)
+
+
+class Trial:
+    """Its methods raise `CaseStopped`."""
+
+    def __init__(
+        self,
+        root: Path,
+        operator: Operator,
+        soc: Soc,
+        signature: Signature,
+        case: Case,
+        *,
+        seed: int,
+        standard: str | None,
+    ) -> None:
+        self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
+        self._case, self._seed, self._standard = case, seed, standard
+        self._outputs = tuple(flatten(case.outputs))
+        self._defaults = {a.name: a.default for a in signature.attributes if a.default is not None}
+
+    @cached_property
+    def _plugin(self) -> Plugin:
+        return find_plugin(self._root, self._operator, self._case.op_name)
+
+    @cached_property
+    def _criteria(self) -> tuple[Criterion, ...]:
+        try:
+            return tuple(criterion(self._case, t, self._standard, self._plugin.tolerance) for t in self._outputs)
+        except UnfitStandard as error:
+            raise CaseFault(f"the tolerance in the golden's spec: {error}") from None
+
+    def inputs(self) -> tuple[ArraySlot, ...]:
+        tensors = list(flatten(self._case.inputs))
+        arrays = [self._input(tensor, position) for position, tensor in enumerate(tensors)]
+        if hook := self._plugin.customize_inputs:
+            given = {**self._keywords(), "input_ranges": calling.input_ranges(self._case)}
+            answer = self._call(hook, nested(arrays, self._case.inputs), given)
+            # A plugin that returns nothing has edited the arrays in place.
+            changed = arrays if answer is None else returned_arrays(answer, self._case.inputs, hook.source, "input")
+            arrays = [_as_input(*both, hook.source) for both in zip(changed, tensors, strict=True)]
+        return nested(arrays, self._case.inputs)
+
+    def _input(self, tensor: TensorSpec, position: int) -> Array:
+        if tensor.data_file:
+            return _as_input(self._read(tensor), tensor, tensor.data_file)
+        return data.make_input(tensor, self._generator(position))
+
+    def _generator(self, purpose: object) -> np.random.Generator:
+        return data.generator(self._seed, self._operator.path, self._case.name, purpose)
+
+    def _read(self, tensor: TensorSpec) -> Array:
+        return data.read_data((self._root / (self._case.file or "")).parent / (tensor.data_file or ""), tensor)
+
+    def _keywords(self, promote: bool = False) -> dict[str, Any]:
+        return calling.keywords(self._case, self._signature, self._soc, promote=promote)
+
+    def _call(self, hook: Hook, slots: Sequence[Any], keywords: dict[str, Any]) -> Any:
+        seed = int(self._generator("plugin").integers(1 << 32))
+        random.seed(seed)
+        np.random.seed(seed)
+        if torch := sys.modules.get("torch"):
+            torch.default_generator.manual_seed(seed)
+        try:
+            return hook(as_arguments(slots), keywords, self._defaults)
+        except PluginRaised as raised:
+            if self._case.origin is Origin.GENERATED:
+                raise Unsuited(
+                    f"the generated case does not suit the plugin: {raised.reason}", log=raised.log
+                ) from None
+            raise
+
+    def golden(self, inputs: Sequence[ArraySlot]) -> Golden | None:
+        """None if nothing gives one. `inputs` is left as it was."""
+        if any(tensor.data_file for tensor in self._outputs):
+            files = ", ".join(tensor.data_file for tensor in self._outputs if tensor.data_file)
+            return Golden(files, tuple(self._read(t) if t.data_file else None for t in self._outputs), tuple(inputs))
+        hook = self._plugin.golden
+        if hook is None:
+            return None
+        outputs = returned_arrays(self._ask(hook, inputs), self._case.outputs, hook.source, "output")
+        if all(array is None for array in outputs):
+            return None
+        return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
+
+    def _ask(self, hook: Hook, inputs: Sequence[ArraySlot]) -> Any:
+        standards = {criterion.standard for criterion in self._criteria}
+        if "hf32" in standards:
+            inputs = (*each(inputs[:2], self._as_hf32), *inputs[2:])
+        if standards & PROMOTING:
+            # Goldens that predate promotion know only the operator's own dtypes.
+            with suppress(PluginRaised, Unsuited):
+                wide = calling.promoted_inputs(inputs, self._case.inputs)
+                return self._call(hook, wide, {**self._keywords(promote=True), "golden_mode": "Promote"})
+        return self._call(hook, each(inputs, np.copy), {**self._keywords(), "golden_mode": "Enable"})
+
+    def _as_hf32(self, array: Array) -> Array:
+        return to_hf32(array, HF32_MANTISSA_BITS.get(self._soc.npu_arch, 10)) if array.dtype == np.float32 else array
+
+    def _third_party(self, inputs: Sequence[ArraySlot]) -> tuple[Array | None, ...] | None:
+        hook = self._plugin.third_party
+        if hook is None or all(criterion.standard != "cross_check" for criterion in self._criteria):
+            return None
+        try:
+            with hook.scope.running(hook.source):
+                tensors = each(inputs, lambda array: to_torch(array.copy()))
+            answer = self._call(hook, tensors, self._keywords())
+            return tuple(returned_arrays(answer, self._case.outputs, hook.source, "output"))
+        except (CaseFault, Unsuited):
+            # Third parties are written for a GPU. Where one cannot run here, `mixed` judges.
+            if self._standard == "cross_check":
+                raise
+            return None
+
+    def compare(self, outputs: Sequence[ArraySlot], golden: Golden) -> tuple[Comparison, ...]:
+        """Never empty. An output that the golden skips gets no comparison. `outputs` is left as it was."""
+        actual: Sequence[Array | None] = list(flatten(outputs))
+        expected = [g if g is None else shaped_like(g, t) for g, t in zip(golden.outputs, self._outputs, strict=True)]
+        if self._plugin.pre_compare or self._plugin.compare:
+            actual, expected = self._pre_compared(actual, expected)
+            if self._plugin.compare and (custom := self._custom(self._plugin.compare, actual, expected, golden)):
+                return custom
+        thirds = golden.third_party or (None,) * len(expected)
+        comparisons = tuple(
+            self._judge(position, left, right, third)
+            for position, (left, right, third) in enumerate(zip(actual, expected, thirds, strict=True))
+            if left is not None and right is not None
+        )
+        if not comparisons:
+            raise CaseFault("pre_compare left no output to compare")
+        return comparisons
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [
+            f"{parameter.name}[{member}]" if isinstance(slot, tuple) else parameter.name
+            for slot, parameter in zip(self._case.outputs, self._signature.outputs, strict=True)
+            for member in range(len(members(slot)))
+        ]
+
+    def _judge(self, position: int, actual: Array, expected: Array, third_party: Array | None) -> Comparison:
+        chosen, name = self._criteria[position], self._names[position]
+        if chosen.standard == "cross_check" and third_party is None and self._standard != "cross_check":
+            chosen = Criterion("mixed", {})
+        if self._outputs[position].dtype.name == "complex32" and expected.dtype.kind == "c":
+            expected = np.stack((expected.real, expected.imag), axis=-1)
+        if expected.size == actual.size:
+            expected = expected.reshape(actual.shape)
+        try:
+            return judge(
+                actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
+            )
+        except UnfitStandard as error:
+            place = f"{self._case.file}, row {self._case.row}: " if self._case.file else ""
+            raise CaseFault(f"{place}output {name}: {error}") from None
+
+    def _pre_compared(
+        self, actual: Sequence[Array | None], expected: Sequence[Array | None]
+    ) -> tuple[list[Array | None], list[Array | None]]:
+        copies = list(each([*actual, *expected], np.copy))
+        if hook := self._plugin.pre_compare:
+            slots = [slot for slot in self._case.outputs if slot is not None] * 2
+            answer = self._call(hook, nested(copies, slots), {})
+            copies = copies if answer is None else returned_arrays(answer, slots, hook.source, "outputs and golden")
+        return copies[: len(actual)], copies[len(actual) :]
+
+    def _custom(
+        self, hook: Hook, actual: Sequence[Array | None], expected: Sequence[Array | None], golden: Golden
+    ) -> tuple[Comparison, ...]:
+        context = SimpleNamespace(
+            api_name=self._case.op_name or self._operator.name,
+            testcase_name=self._case.name,
+            input_tensors=as_arguments(each(golden.inputs, np.copy)),
+            input_scalars=(),
+            attributes=parse_cell(self._case.arguments),
+            csv_fields={},
+        )
+        slots = [slot for slot in self._case.outputs if slot is not None] * 2
+        answer = self._call(hook, nested([*actual, *expected], slots), {"compare_context": context})
+        if answer is None:
+            return ()
+        verdicts = leaves(answer)
+        if not verdicts or not all(isinstance(v, dict) and isinstance(v.get("pass"), int | np.bool_) for v in verdicts):
+            raise CaseFault(f"{hook.source} must return a dict with 'pass' and 'precision' for each output")
+        names = self._names if len(verdicts) == len(self._names) else [", ".join(self._names)] * len(verdicts)
+        sizes = [tensor.elements for tensor in self._outputs]
+        return tuple(
+            Comparison(
+                name,
+                "custom",
+                bool(verdict["pass"]),
+                sizes[position] if names is self._names else sum(sizes),
+                message=""
+                if verdict["pass"]
+                else f"{hook.source}: {verdict.get('error_info') or verdict.get('precision')}",
+            )
+            for position, (name, verdict) in enumerate(zip(names, verdicts, strict=True))
+        )
+
+
+def _as_input(array: Array | None, tensor: TensorSpec, source: str) -> Array:
+    shape = data.array_shape(tensor)
+    if array is None or shaped_like(array, tensor).shape != shape:
+        found = "None" if array is None else f"shape {array.shape}"
+        raise CaseFault(f"{source} gives {found} for an input of shape {shape}")
+    with np.errstate(all="ignore"):
+        return np.array(array.reshape(shape), data.numpy_dtype(tensor.dtype), order="C")

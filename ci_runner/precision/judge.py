@@ -1,0 +1,100 @@
+"""Judging one output against its golden."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ci_runner.domain.case import Array
+from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.dtypes import DType, find_dtype
+from ci_runner.precision.chunks import Chunk, Mask, chunks
+from ci_runner.precision.details import Details
+from ci_runner.precision.standards import BY_NAME, Standard, Subject
+from ci_runner.precision.tolerances import UnfitStandard, standard_named
+
+
+def exact(dtype: DType) -> bool:
+    """Whether the dtype is so coarse or so discrete that only the same value is right."""
+    return dtype.kind not in ("float", "complex") or dtype.bits < 8 or dtype.name == "float8_e8m0"
+
+
+def default_standard(dtype: DType) -> str:
+    if exact(dtype):
+        return "binary"
+    return "requant" if dtype.name == "hifloat8" else "mixed"
+
+
+def fits(standard: str, dtype: DType) -> bool:
+    return BY_NAME[standard].fits(dtype)
+
+
+def judge(
+    actual: Array,
+    golden: Array,
+    standard: str | None = None,
+    *,
+    output: str = "output",
+    options: Mapping[str, Any] | None = None,
+    third_party: Array | None = None,
+) -> Comparison:
+    """Judges `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`."""
+    dtype, _ = _dtype_of(actual), _dtype_of(golden)
+    name = standard_named(standard) if standard else default_standard(dtype)
+    if not fits(name, dtype):
+        raise UnfitStandard(f"{name} judges only {BY_NAME[name].applies_to} outputs, not {dtype}")
+    passed = Comparison(output, name, True, actual.size)
+    if actual.size == golden.size == 0:
+        return passed
+    if actual.squeeze().shape != golden.squeeze().shape:
+        message = f"the output has shape {actual.shape}, and its golden {golden.shape}"
+        return replace(passed, passed=False, bad=actual.size, message=message)
+    if third_party is not None and third_party.size != actual.size:
+        raise UnfitStandard(f"the third party gives {third_party.size:,} elements for an output of {actual.size:,}")
+    flat_third = None if third_party is None else third_party.ravel()
+    subject = Subject(actual.ravel(), golden.ravel(), dtype, options or {}, flat_third)
+    with np.errstate(all="ignore"):
+        comparison = _tally(BY_NAME[name](subject), passed)
+        if comparison.passed:
+            return comparison
+        # Only a failure pays for the details.
+        details = Details(subject.actual, subject.golden, actual.shape)
+        for chunk, bad, _clashes in _marked(BY_NAME[name](subject)):
+            details.add(chunk, bad)
+    return replace(
+        comparison,
+        worst=details.worst(),
+        pattern=details.pattern(),
+        bad_map=tuple(details.slices.tolist()),
+        error_decades=tuple(sorted(pair for pair in details.decades.items() if pair[1])),
+    )
+
+
+def _dtype_of(array: Array) -> DType:
+    dtype = find_dtype(array.dtype.name)
+    if dtype is None:
+        raise UnfitStandard(f"no standard judges arrays of {array.dtype}")
+    return dtype
+
+
+def _marked(standard: Standard) -> Iterator[tuple[Chunk, Mask | None, int]]:
+    for chunk in chunks(standard.subject.actual, standard.subject.golden):
+        bad, clashes = standard.mark(chunk), standard.clashes(chunk)
+        if clashes is None:
+            yield chunk, bad, 0
+        else:
+            yield chunk, clashes if bad is None else bad | clashes, int(np.count_nonzero(clashes))
+
+
+def _tally(standard: Standard, comparison: Comparison) -> Comparison:
+    bad, clashes, peak = 0, 0, 0.0
+    for chunk, mask, clashing in _marked(standard):
+        bad += 0 if mask is None else int(np.count_nonzero(mask))
+        clashes += clashing
+        peak = max(peak, chunk.peak)
+    if clashes:
+        rule: str | None = f"{standard.share(clashes)} have a NaN or an infinity that the other side lacks"
+    else:
+        rule = standard.broken_rule(bad)
+    return replace(comparison, passed=rule is None, bad=bad, message=rule or "", max_error=peak)
