@@ -39,3 +39,22 @@ class Affected:
     """Named on the command line, or the change touches a file of its own that the back end reads."""
     exercised: bool = True
     """False if only files that the back end does not read select it."""
+
+
+@dataclass(frozen=True)
+class PathRule:
+    """A change to one of `files` selects `operators`."""
+
+    files: tuple[str, ...]
+    operators: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SelectionRules:
+    """What the settings add to selection. Every item is a glob; an operator matches by its path or its name."""
+
+    always: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    """Files whose changes select nothing."""
+    paths: tuple[PathRule, ...] = ()

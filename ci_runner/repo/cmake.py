@@ -46,9 +46,13 @@ class Command:
         return tuple(found)
 
 
-def meaning(text: str) -> list[str]:
-    """A value that is equal for two texts that differ only in comments and layout."""
+def tokens(text: str) -> list[str]:
     return [found[0] for found in _TOKEN.finditer(text.replace("\r\n", "\n")) if found[0][0] != "#"]
+
+
+def same_meaning(one: str, other: str) -> bool:
+    """Whether two texts differ only in comments and layout."""
+    return tokens(one) == tokens(other)
 
 
 def commands(text: str, file: str, variables: dict[str, list[Word]]) -> Iterator[Command]:

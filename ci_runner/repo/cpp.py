@@ -1,6 +1,8 @@
 """As much of C++'s lexical rules as it takes to tell code from comments and strings."""
 
 import re
+from collections.abc import Iterator
+from itertools import zip_longest
 
 from ci_runner.repo.tree import decode
 
@@ -13,14 +15,21 @@ _STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?\)(?P=fence)"|[^"\\\n]*(?
 _CHARACTER = r"'(?:\\.\w*|[^'\\\n])'"
 _OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_CHARACTER}", re.DOTALL)
 _TOKEN = re.compile(
-    rf"{_STRING}|{_CHARACTER}|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|->\*?|<<=?|>>=?|\+\+|--|&&|\|\||::|##|[-+*/%&|^<>=!]=|\S"
+    rf"{_STRING}|{_CHARACTER}|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|->\*?|<<=?|>>=?|\+\+|--|&&|\|\||::|##|[-+*/%&|^<>=!]=|\S",
+    re.DOTALL,
 )
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(.*)", re.MULTILINE)
+_DIRECTIVE = re.compile(r"#[ \t]*(?:define[ \t]+\w+(\()|include[ \t]*(<.*>))?.*")
+_SPLICE = re.compile(r"\\\r?\n")
+_LONGEST_DIRECTIVE = 4096
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|el|endif)(\s+0\s*$)?")
 _NAME = r'("[^"\n]+"|<[^>\n]+>)'
 _INCLUDE = re.compile(
     rf"#[ \t]*include(?:_next)?\s*{_NAME}|__has_include(?:_next)?\s*\(\s*{_NAME}"
     rf'|#[ \t]*define[ \t]+\w+\s+("[^"\n]+(?:{"|".join(map(re.escape, SOURCE_SUFFIXES))})")'
+)
+_MENTION = re.compile(
+    rb'#[ \t]*(?:include[^\n"<]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|(?:el)?if[^\n]*__has_include[^\n"<]*["<])'
+    rb'([^">\n]+)'
 )
 
 
@@ -45,27 +54,38 @@ def live_code(text: str) -> str:
     return "\n".join(lines)
 
 
+def mentioned_names(data: bytes) -> list[bytes]:
+    """A quick superset of `included_names`, which does not tell code from comments."""
+    return _MENTION.findall(data, 0, data.rfind(b"#") + _LONGEST_DIRECTIVE)
+
+
 def included_names(data: bytes) -> list[str]:
     """What a file may include in any `#if` branch, each name with its quotes or angle brackets."""
-    last = max(data.rfind(b"include"), data.rfind(b"define"))
-    if last < 0:
-        return []
-    code = without_comments(decode(data[: last + 1024])).replace("\\\n", " ").replace("\\\r\n", " ")
+    end = max((found.end() + 1 for found in _MENTION.finditer(data)), default=0)
+    code = _SPLICE.sub("", without_comments(decode(data[:end])))
     return list(dict.fromkeys("".join(groups) for groups in _INCLUDE.findall(code)))
 
 
-def meaning(text: str) -> list[str]:
-    """A value that is equal for two texts that differ only in comments and layout."""
-    spliced = re.sub(r"\\\r?\n", "", text)
-    code = _OPAQUE.sub(lambda found: " " if found[0][0] == "/" else found[0], spliced)
-    tokens: list[str] = []
-    for index, part in enumerate(_DIRECTIVE.split(code)):
-        words = [found[0] for found in re.finditer(_TOKEN.pattern, part, re.DOTALL)]
-        if index % 2:
-            # A directive ends with its line, and `#define F(x)` is not `#define F (x)`.
-            words = ["#(" if re.match(r"define\s+\w+\(", part) else "#", *words, "\n"]
-        tokens += words
-    return tokens
+def same_meaning(one: str, other: str) -> bool:
+    """Whether two texts differ only in comments and layout."""
+    return all(first == second for first, second in zip_longest(_tokens(one), _tokens(other)))
+
+
+def _tokens(text: str) -> Iterator[str]:
+    code = _OPAQUE.sub(lambda found: " " if found[0][0] == "/" else found[0], _SPLICE.sub("", text))
+    directive_end = end = 0
+    for token in _TOKEN.finditer(code):
+        if directive_end and token.start() > directive_end:
+            directive_end = 0
+            yield "\n"
+        if token[0] == "#" and not directive_end and (not end or "\n" in code[end : token.start()]):
+            directive = _DIRECTIVE.match(code, token.start())
+            assert directive
+            directive_end = directive.end()
+            # `#define F(x)` is not `#define F (x)`, and a space may be part of an included name.
+            yield "".join(directive.groups(""))
+        end = token.end()
+        yield token[0]
 
 
 def arguments(code: str, opening: int) -> tuple[list[str], int]:

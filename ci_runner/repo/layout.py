@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from ci_runner.repo.cpp import UNIT_SUFFIXES
@@ -91,6 +92,11 @@ class Layout:
         return tuple(sorted({parent(folder) for folder in self.folders if within(parent(folder), self.base)}))
 
     @cached_property
+    def commons(self) -> tuple[str, ...]:
+        """The folders of code that one category shares."""
+        return tuple(path for it in self.categories if it != self.base and self.tree.is_dir(path := f"{it}/common"))
+
+    @cached_property
     def submodules(self) -> frozenset[str]:
         return frozenset(re.findall(r'^\s*path\s*=\s*"?(.*?)"?\s*$', self.tree.text(".gitmodules"), re.MULTILINE))
 
@@ -101,11 +107,11 @@ class Layout:
             found.setdefault(basename(folder), []).append(folder)
         return found
 
-    def called(self, name: str, seen_from: str) -> list[str]:
+    def called(self, name: str, seen_from: str) -> Sequence[str]:
         """The operators of that name, in the order in which the build of `seen_from` would take them."""
         return self.visible(self._by_name.get(name, []), seen_from)
 
-    def visible(self, paths: list[str], seen_from: str) -> list[str]:
+    def visible(self, paths: Sequence[str], seen_from: str) -> Sequence[str]:
         """An experimental build looks in `experimental/` first; any other has it last. Near comes before far."""
         side = is_experimental(seen_from)
         if len(paths) < 2:

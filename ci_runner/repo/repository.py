@@ -10,13 +10,16 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import SocTable
 from ci_runner.repo import cpp
+from ci_runner.repo.convention import Convention
 from ci_runner.repo.declarations import Declarations
 from ci_runner.repo.layout import Layout
+from ci_runner.repo.programs import listed_programs
 from ci_runner.repo.registration import Registration, operator_types, registrations
 from ci_runner.repo.search import IncludeSearch
-from ci_runner.repo.tree import Tree, basename, join, parent
+from ci_runner.repo.tree import Tree, basename, join, parent, within
 
 _BUILT_IN_SOCS = SocTable()
+_REGISTERS = re.compile(rb'AddConfig|DAV_\d|"(?:[Aa]scend|kirin|mc)\w+"')
 _NOT_DEFINITIONS = frozenset(("op_api", "config", "tests"))
 
 
@@ -29,6 +32,8 @@ class Repository:
         self.tree = tree or Tree(self.root)
         self.layout = Layout(self.tree)
         self.search = IncludeSearch(self.layout)
+        self.convention = Convention(self.layout)
+        self._programs: dict[str, dict[str, list[Registration]]] = {}
         self._operators: dict[str, tuple[Operator, ...]] = {}
         self._registrations: dict[str, list[Registration]] = {}
         self._declarations: dict[str, Declarations] = {}
@@ -70,6 +75,15 @@ class Repository:
             self._operators[folder] = self._scan(folder)
         return self._operators[folder]
 
+    def named_after(self, file: str, folder: str) -> Operator | None:
+        """Of the operators that share a folder, the one with the longest name that the file's own begins with."""
+        named = [
+            operator
+            for operator in self.operators_in(folder)
+            if file == operator.definition or within(file, operator.path) or basename(file).startswith(operator.name)
+        ]
+        return max(named, key=lambda operator: (file == operator.definition, len(operator.name)), default=None)
+
     def registrations(self, operator: Operator) -> list[Registration]:
         self.operators_in(operator.folder)
         return self._registrations.get(operator.path, [])
@@ -94,23 +108,18 @@ class Repository:
             if file.endswith(cpp.UNIT_SUFFIXES) and "_aicpu" not in basename(file).removeprefix(name)
         )
         conventional = sorted((it for it in sources if "_def" in basename(it)), key=lambda it: _rank(it, name))
-        if definitions := self._definitions(conventional):
-            if self.declarations_name_one_operator(folder) or len(definitions) == 1:
-                found = [entry for file, _ in definitions for entry in self._registered_by(file)]
-                return (self._operator(folder, name, found, *definitions[0]),)
-        else:
-            definitions = self._definitions(sources)
+        definitions = self._definitions(conventional) or self._definitions(sources)
         if not definitions:
             return (self._operator(folder, name, []),)
+        file, op_type = definitions[0]
+        if (folder and file in conventional and len(definitions) == 1) or self.declarations(folder).modules:
+            return (self._operator(folder, name, self._registered_by(file), file, op_type),)
         operators = []
         for file, op_type in definitions:
-            own = Path(file).stem.removesuffix("_def")
-            path, shared = (join(folder, own), folder) if len(definitions) > 1 else (folder, None)
-            operators.append(self._operator(path, own, self._registered_by(file), file, op_type, shared))
+            name = _standalone_name(file, op_type)
+            path, shared = (join(folder, name), folder) if len(definitions) > 1 else (folder, None)
+            operators.append(self._operator(path, name, self._registered_by(file), file, op_type, shared))
         return tuple(operators)
-
-    def declarations_name_one_operator(self, folder: str) -> bool:
-        return bool(self.declarations(folder).modules)
 
     def _definitions(self, files: list[str]) -> list[tuple[str, str]]:
         candidates = (file for file in files if b"OP_ADD" in self.tree.read(file))
@@ -124,17 +133,22 @@ class Repository:
         for file in files:
             found = (self.search.find(file, name) for name in cpp.included_names(self.tree.read(file)))
             files += [header for header in dict.fromkeys(found) if header and header not in files]
-        relevant = re.compile(rb'AddConfig|DAV_\d|"(?:[Aa]scend|kirin|mc)\w+"')
-        return registrations({file: self._code(file) for file in files if relevant.search(self.tree.read(file))})
+        relevant = (file for file in files if file == definition or _REGISTERS.search(self.tree.read(file)))
+        code = {file: self._code(file) for file in relevant}
+        if found_here := registrations(code):
+            return found_here
+        if re.search(r"\b(AICPU|HostCPU)\s*\(", code[definition]):
+            return []
+        line = cpp.line_at(code[definition], code[definition].index("OP_ADD"))
+        return [Registration("no AddConfig call", False, definition, line, readable=False)]
 
     def _program_archs(self, folder: str) -> list[Registration]:
-        return self._listed_programs.get(folder) or [
-            Registration(basename(folder), True, join(parent(folder), "CMakeLists.txt"), 1, readable=False)
-        ]
-
-    @cached_property
-    def _listed_programs(self) -> dict[str, list[Registration]]:
-        return {}
+        examples = parent(folder)
+        if examples not in self._programs:
+            self._programs[examples] = listed_programs(self.tree, examples)
+        if listed := self._programs[examples]:
+            return listed.get(folder, [])
+        return [Registration("no list by npuArch", True, join(folder, "CMakeLists.txt"), 1, readable=False)]
 
     def _operator(
         self,
@@ -151,6 +165,14 @@ class Repository:
         socs = tuple(soc.name for soc in self.socs.socs if soc in registered)
         unread = tuple(f"{entry.file}:{entry.line}: {entry.target}" for entry in found if not entry.readable)
         return Operator(path, name, socs, op_type, definition, unread, shared_folder)
+
+
+def _standalone_name(definition: str, op_type: str) -> str:
+    """The type in snake case. The file's name settles where the underscores go, if it spells the type."""
+    stem = Path(definition).stem.removesuffix("_def")
+    if stem.replace("_", "") == op_type.lower():
+        return stem
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
 
 
 def _rank(definition: str, name: str) -> tuple[bool, int, str]:

@@ -77,7 +77,7 @@ class IncludeSearch:
         if head == "inc":
             yield join(self._layout.base, f"{_STAGED_AS_INC}/{rest}")
         elif head == "common":
-            for folder in self._layout.visible(self._commons, file):
+            for folder in (*self._layout.visible(self._layout.commons, file), join(self._layout.base, "common")):
                 yield from (f"{folder}/op_kernel/{rest}", f"{folder}/{rest}")
         else:
             own = [built] if built and basename(built) == head else []
@@ -88,7 +88,7 @@ class IncludeSearch:
         if is_project_header:
             yield from self._inner_roots
             if not is_kernel(file):
-                yield from self._layout.visible(list(self._layout.categories), file)
+                yield from self._layout.visible(self._layout.categories, file)
             if "/op_api/" in file or not TEST_FOLDERS.isdisjoint(file.split("/")):
                 yield join(self._layout.base, "common/stub/op_api")
 
@@ -106,10 +106,6 @@ class IncludeSearch:
         return sorted(found, key=lambda it: (-shared_depth(it, file), len(set(it.split("/")) - alike), it))
 
     @cached_property
-    def _commons(self) -> list[str]:
-        return [path for folder in self._layout.categories if self._tree.is_dir(path := join(folder, "common"))]
-
-    @cached_property
     def _header_roots(self) -> list[str]:
         base = self._layout.base
         roots = [base, "", *(join(base, root) for root in _HEADER_ROOTS)]
@@ -124,7 +120,7 @@ class IncludeSearch:
 
     @cached_property
     def _host_headers(self) -> dict[str, list[str]]:
-        homes = [*self._layout.folders, *self._commons]
+        homes = [*self._layout.folders, *self._layout.commons]
         folders = [join(home, part) for home in homes for part in ("op_host", "op_host/op_api", "op_api")]
         files = [file for folder in folders for file in self._tree.files(folder) if within(file, self._layout.base)]
         return _by_basename(files)

@@ -86,12 +86,13 @@ class Tree:
 
     def read(self, path: str) -> bytes:
         """A file's content, which is empty if there is no such file."""
-        return self._read(path) if self.is_file(path) else b""
+        return self.read_plain(path) if self.is_file(path) else b""
 
     def text(self, path: str) -> str:
         return decode(self.read(path))
 
-    def _read(self, path: str) -> bytes:
+    def read_plain(self, path: str) -> bytes:
+        """Reads a path that is known to be a file of the checkout, without listing the folders above it."""
         try:
             # A selection reads every source file, and file objects would double the time that takes.
             descriptor = os.open(f"{self._real_root}/{path}", os.O_RDONLY)
@@ -101,6 +102,8 @@ class Tree:
                 return os.read(descriptor, size)
             finally:
                 os.close(descriptor)
+        except FileNotFoundError:
+            return b""  # A sparse checkout lacks files that git lists.
         except OSError as error:
             raise UsageError(f"cannot read {self.root / path}: {error.strerror}.") from error
 
@@ -157,5 +160,5 @@ class EarlierTree(Tree):
                 found.pop(name, None)
         return found
 
-    def _read(self, path: str) -> bytes:
+    def read_plain(self, path: str) -> bytes:
         return self._read_earlier(path) if path in self._existed else self._now.read(path)

@@ -1,0 +1,147 @@
+"""The only file that talks to git. It runs nothing that the repository names."""
+
+import io
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci_runner.domain.errors import MachineError
+
+_LINK, _SUBMODULE, _PROGRAM = "120000", "160000", "100755"
+_EXPORT_BATCH = 2000
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    """Relative to the folder that git was asked about, which may lie below the top of its work tree."""
+    earlier_blob: str | None = None
+    """None unless the path was a file or a link at the base commit."""
+    is_link: bool = False
+    is_submodule: bool = False
+
+
+@dataclass(frozen=True)
+class Index:
+    files: tuple[str, ...]
+    links: tuple[str, ...]
+
+
+def merge_base(root: Path, base: str) -> str:
+    """The commit at which `HEAD` left `base`."""
+    found = _run(root, "merge-base", "--end-of-options", base, "HEAD")
+    if found.returncode == 0:
+        return found.stdout.decode().strip()
+    state = _run(root, "rev-parse", "--is-shallow-repository")
+    if state.returncode:
+        raise MachineError(f"cannot compare with {base!r}: git cannot read {root}.\n{_complaint(state)}")
+    if not _is_commit(root, "HEAD"):
+        raise MachineError(f"cannot compare with {base!r}: {root} has no commit yet.")
+    known = _is_commit(root, base)
+    cause = f"{base!r} and HEAD have no common ancestor" if known else f"the base {base!r} is not a commit"
+    if state.stdout.strip() == b"true":
+        raise MachineError(
+            f"{cause} in {root}, which is a shallow clone. "
+            "Run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`."
+        )
+    if known:
+        raise MachineError(f"{cause} in {root}. Name a base from the same history.")
+    if _is_commit(root, f"origin/{base}"):
+        raise MachineError(f"{cause} in {root}. Did you mean origin/{base}?")
+    raise MachineError(f"{cause} in {root}. Check its spelling, or fetch it with `git fetch`.")
+
+
+def changed_files(root: Path, commit: str) -> list[ChangedFile]:
+    """How the work tree differs from a commit, untracked files included. A rename is a deletion and an addition."""
+    options = ("--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff", "--ignore-submodules=none")
+    with ThreadPoolExecutor(1) as pool:
+        untracked = pool.submit(_output, root, "ls-files", "-z", "--others", "--exclude-standard")
+        fields = _records(_output(root, "diff", *options, commit, "--"))
+    found = {path.rstrip("/"): ChangedFile(path.rstrip("/")) for path in _records(untracked.result())}
+    for description, path in zip(fields[::2], fields[1::2], strict=True):
+        earlier_mode, mode, blob, *_ = description[1:].split()
+        was_file = int(earlier_mode) and earlier_mode != _SUBMODULE
+        modes = (earlier_mode, mode)
+        found[path] = ChangedFile(path, blob if was_file else None, _LINK in modes, _SUBMODULE in modes)
+    if not found and _run(root, "check-ignore", "-q", ".").returncode == 0 and not index(root).files:
+        raise MachineError(f"git ignores {root}, so it cannot tell what changed there. Commit the operators first.")
+    return [found[path] for path in sorted(found)]
+
+
+def index(root: Path) -> Index:
+    entries = [record.partition("\t") for record in _records(_output(root, "ls-files", "-z", "--stage"))]
+    return Index(
+        files=tuple(path for about, _, path in entries if about.startswith("100")),
+        links=tuple(path for about, _, path in entries if about.startswith(_LINK)),
+    )
+
+
+def read_blobs(root: Path, blobs: Iterable[str]) -> Iterator[bytes]:
+    names = list(blobs)
+    stream = io.BytesIO(_output(root, "cat-file", "--batch", feed="".join(f"{name}\n" for name in names).encode()))
+    for name in names:
+        size = stream.readline().split()[-1]
+        if not size.isdigit():
+            raise MachineError(f"the object {name} of the base commit is missing from {root}. Fetch the base again.")
+        yield stream.read(int(size) + 1)[:-1]
+
+
+def export_tree(root: Path, commit: str, destination: Path) -> None:
+    """Writes `root` as it was at a commit, with no filter, hook or export attribute applied.
+
+    A submodule is left as an empty folder, and a link that would lead out of the copy is left out.
+    """
+    destination.mkdir(parents=True, exist_ok=True)
+    entries = []
+    for record in _records(_output(root, "ls-tree", "-r", "-z", commit)):
+        about, _, path = record.partition("\t")
+        mode, _, blob = about.split()
+        if {"..", ".git", ""}.isdisjoint(path.split("/")):
+            entries.append((mode, blob, destination / path))
+    for folder in {target if mode == _SUBMODULE else target.parent for mode, _, target in entries}:
+        folder.mkdir(parents=True, exist_ok=True)
+    # Links come last, so that nothing is written through one.
+    entries = sorted((entry for entry in entries if entry[0] != _SUBMODULE), key=lambda entry: entry[0] == _LINK)
+    for start in range(0, len(entries), _EXPORT_BATCH):
+        batch = entries[start : start + _EXPORT_BATCH]
+        for (mode, _, target), data in zip(batch, read_blobs(root, (blob for _, blob, _ in batch)), strict=True):
+            if mode == _LINK:
+                target.symlink_to(os.fsdecode(data))
+            else:
+                target.write_bytes(data)
+            if mode == _PROGRAM:
+                target.chmod(0o755)
+    inside = destination.resolve()
+    links = [target for mode, _, target in entries if mode == _LINK]
+    for link in [link for link in links if not Path(os.path.realpath(link)).is_relative_to(inside)]:
+        link.unlink()
+
+
+def _is_commit(root: Path, name: str) -> bool:
+    return _run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").returncode == 0
+
+
+def _records(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return done.stderr.decode(errors="replace").strip()
+
+
+def _output(root: Path, *arguments: str, feed: bytes = b"") -> bytes:
+    done = _run(root, *arguments, feed=feed)
+    if done.returncode:
+        raise MachineError(f"`git {arguments[0]}` failed in {root}: {_complaint(done)}")
+    return done.stdout
+
+
+def _run(root: Path, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "-C", str(root), "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        return subprocess.run(command, input=feed, capture_output=True, check=False)
+    except FileNotFoundError as error:
+        raise MachineError("comparing with a base needs git, which is not on the PATH. Install it.") from error

@@ -1,0 +1,71 @@
+"""What a file is for, judged by its place."""
+
+import re
+
+from ci_runner.repo import cpp
+from ci_runner.repo.change import is_cmake
+from ci_runner.repo.layout import TEST_FOLDERS, Layout
+from ci_runner.repo.tree import basename, below
+
+_DOCUMENT_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp", ".pdf", ".drawio", ".pyc")
+_DOCUMENT_NAME = re.compile(r"(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?")
+_NOT_SHIPPED = TEST_FOLDERS | {"examples"}
+_NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
+_UNIT_TESTS = frozenset(("ut", "utest"))
+
+
+def is_inert(path: str) -> bool:
+    """Documents, images, and the settings of editors and of CI."""
+    *folders, name = path.split("/")
+    return (
+        name.lower().endswith(_DOCUMENT_SUFFIXES)
+        or bool(_DOCUMENT_NAME.fullmatch(name))
+        or any(part.startswith(".") for part in (*folders, name))
+        or "docs" in folders
+    )
+
+
+def is_shipped(path: str, owner: str) -> bool:
+    """Whether a file of an operator goes into its build, and so concerns those that depend on it."""
+    return _NOT_SHIPPED.isdisjoint(below(path, owner).split("/")[:-1])
+
+
+def is_read_by_cpu(path: str, owner: str) -> bool:
+    *folders, name = below(path, owner).split("/")
+    if not _NOT_READ_BY_CPU.isdisjoint(folders) or name.startswith("aclnn_") and name.endswith(cpp.SOURCE_SUFFIXES):
+        return False
+    if TEST_FOLDERS.isdisjoint(folders):
+        return not name.endswith(".sh")
+    return _UNIT_TESTS.isdisjoint(folders) and name.lower().endswith((".csv", ".py", ".npy", ".bin"))
+
+
+def is_host_unit(path: str) -> bool:
+    """A source file that is linked into the tiling and shape inference of whoever calls it."""
+    folders = set(path.split("/")[:-1])
+    return path.endswith(cpp.UNIT_SUFFIXES) and folders.isdisjoint({*_NOT_READ_BY_CPU, *_NOT_SHIPPED, "op_kernel"})
+
+
+def is_kernel_source(layout: Layout, path: str) -> bool:
+    owner = layout.owner(path)
+    parts = layout.from_base(path) if owner is None else below(path, owner).split("/")
+    folders = set((parts or path.split("/"))[:-1])
+    if not path.endswith(cpp.SOURCE_SUFFIXES) or not folders.isdisjoint({*_NOT_SHIPPED, "scripts", "stub"}):
+        return False
+    if "op_kernel" in folders:
+        return layout.tree.is_file(path)
+    return b"__aicore__" in layout.tree.read(path) and "__aicore__" in cpp.live_code(layout.tree.text(path))
+
+
+def concerns_everything(layout: Layout, path: str) -> bool:
+    """Whether a file that no operator owns is part of every operator's build or tests."""
+    parts = layout.from_base(path)
+    if parts is None:
+        return False
+    if len(parts) == 1:
+        return is_cmake(path) or bool(re.fullmatch(r"build[\w-]*\.(sh|py)|CMakePresets\.json", basename(path)))
+    if parts[0] in ("cmake", "scripts", *TEST_FOLDERS):
+        return True
+    is_header = path.endswith(cpp.HEADER_SUFFIXES)
+    return parts[0] == "common" and "framework" not in parts and not path.endswith(".py") and (
+        not is_header or parts[1:3] == ["stub", "op_tiling"]
+    )

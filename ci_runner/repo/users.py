@@ -1,0 +1,160 @@
+"""The dependency graph read backwards: who includes, imports, links to or declares a path."""
+
+import re
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from ci_runner.repo import cpp, git
+from ci_runner.repo.change import Change
+from ci_runner.repo.declarations import BUILD_FILES
+from ci_runner.repo.layout import shared_depth
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.tree import basename, below, decode, join, parent, within
+
+_NEVER_INCLUDED = (".py", ".csv", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
+_IMPORT = re.compile(
+    r"""^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\n#])+)"""
+    r"""|(\w+)\.py["']|(?:import_module|__import__)\(\s*["']([\w.]+)""",
+    re.MULTILINE,
+)
+
+
+class Users:
+    """One pass over the sources indexes what they mention by base name. Only the mentions asked for are resolved."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._now = change.now
+        self._tree = change.now.tree
+        self._names: dict[str, list[str]] = {}
+        self._users: dict[str, list[str]] = {}
+
+    def of(self, path: str) -> list[str]:
+        """The files whose meaning depends directly on this one."""
+        if path not in self._users:
+            found = self._importers(path) if path.endswith(".py") else self._includers(path)
+            self._users[path] = sorted({*found, *self._aliases(path)} - {path})
+        return self._users[path]
+
+    def callers(self, unit: str) -> list[str]:
+        """The includers of the header that a source file implements. They are linked with it."""
+        stem = PurePosixPath(unit).stem
+        own = (name for name in self._included_by(unit) if PurePosixPath(name[1:-1]).stem == stem)
+        repository = self._now if self._tree.is_file(unit) else self._change.earlier
+        return [file for name in own if (header := _resolve(repository, unit, name)) for file in self.of(header)]
+
+    def dependents(self, folder: str) -> list[str]:
+        """The folders that declare this one as a dependency, or did until it was deleted."""
+        repository = self._now if self._tree.is_dir(folder) else self._change.earlier
+        name = basename(folder).encode()
+        candidates = (other for other, text in self._declaring.items() if name in text)
+        return [other for other in candidates if folder in repository.dependencies(other)]
+
+    def _includers(self, path: str) -> list[str]:
+        if path.endswith(_NEVER_INCLUDED):
+            return []
+        name = basename(path)
+        # An unchanged file spells the same includes at the base, where a deleted file can still be found.
+        repository = self._now if self._tree.is_file(path) else self._change.earlier
+        return [
+            file
+            for file in self._mentions.get(name, ())
+            if any(name in it and _resolve(repository, file, it) == path for it in self._included_by(file))
+        ]
+
+    def _included_by(self, file: str) -> list[str]:
+        if file not in self._names:
+            tree = self._tree if self._tree.is_file(file) else self._change.earlier.tree
+            self._names[file] = cpp.included_names(tree.read(file))
+        return self._names[file]
+
+    def _aliases(self, path: str) -> list[str]:
+        return [join(link, below(path, target)) for link, target in self._links.items() if within(path, target)]
+
+    def _importers(self, path: str) -> list[str]:
+        module = _module_name(path)
+        rivals = [other for other in self._python_files if _module_name(other) == module and other != path]
+        return [
+            file
+            for file, text in self._python_files.items()
+            if module in text and module in _imported_names(text) and self._may_import(file, text, path, rivals)
+        ]
+
+    def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:
+        """Goldens extend `sys.path` at will. Of several modules with one name, take the nearest, and any named."""
+        owner = self._now.layout.owner(path)
+        place = basename(owner) if owner else basename(parent(path))
+        if owner != self._now.layout.owner(file) and re.search(rf"""["'/. ]{re.escape(place)}["'/. ]""", text):
+            return True
+        if owner is None:
+            return not any(parent(rival) == parent(file) and rival != file for rival in rivals)
+        return all(shared_depth(rival, file) <= shared_depth(path, file) for rival in rivals)
+
+    @cached_property
+    def _index(self) -> git.Index:
+        return git.index(self._now.root)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        """Tracked files that git found unchanged, which are known to be plain files, and the changed ones."""
+        changed, submodules = self._change.files, self._now.layout.submodules
+        return [
+            *(path for path in self._index.files if path not in changed),
+            *filter(self._tree.is_file, changed),
+            *(path for link in self._links for path in (link, *self._tree.walk(link)) if self._tree.is_file(path)),
+            *(path for submodule in submodules for path in self._tree.walk(f"{submodule}/include")),
+        ]
+
+    @cached_property
+    def _links(self) -> dict[str, str]:
+        candidates = (*self._index.links, *self._change.files)
+        return {
+            path: self._tree.links[path]
+            for path in candidates
+            if basename(path) in self._tree.entries(parent(path)) and path in self._tree.links
+        }
+
+    @cached_property
+    def _mentions(self) -> dict[str, list[str]]:
+        by_spelling: dict[bytes, list[str]] = {}
+        sources = [file for file in self._files if file.endswith(cpp.SOURCE_SUFFIXES)]
+        others = {basename(file) for file in self._files if not file.endswith(cpp.SOURCE_SUFFIXES)}
+        while sources:
+            for file in sources:
+                for spelling in cpp.mentioned_names(self._tree.read_plain(file)):
+                    by_spelling.setdefault(spelling, []).append(file)
+            # An included file may have any suffix, and includes of its own.
+            included = others.intersection(_last_component(spelling) for spelling in by_spelling)
+            sources = [file for file in self._files if basename(file) in included] if included else []
+            others -= included
+        found: dict[str, list[str]] = {}
+        for spelling, files in by_spelling.items():
+            found.setdefault(_last_component(spelling), []).extend(files)
+        return found
+
+    @cached_property
+    def _python_files(self) -> dict[str, str]:
+        return {file: decode(self._tree.read_plain(file)) for file in self._files if file.endswith(".py")}
+
+    @cached_property
+    def _declaring(self) -> dict[str, bytes]:
+        """The CMake text of each folder that may declare dependencies, so that the others need no parsing."""
+        folders = (*self._now.layout.folders, *self._now.layout.commons)
+        texts = {it: b"\n".join(self._tree.read(join(it, name)) for name in BUILD_FILES[:2]) for it in folders}
+        return {folder: text for folder, text in texts.items() if b"DEPENDENCIES" in text or b"_depends" in text}
+
+
+def _resolve(repository: Repository, file: str, spelled: str) -> str | None:
+    return repository.search.find(file, spelled) or repository.search.guess(file, spelled)
+
+
+def _last_component(spelling: bytes) -> str:
+    return basename(spelling.decode(errors="surrogateescape").replace("\\", "/"))
+
+
+def _module_name(path: str) -> str:
+    return basename(path.removesuffix(".py").removesuffix("/__init__"))
+
+
+def _imported_names(text: str) -> set[str]:
+    return {name for groups in _IMPORT.findall(text) for name in re.findall(r"\w+", " ".join(groups))}
