@@ -12,9 +12,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ci_runner.domain.errors import UsageError
+from ci_runner.domain.operator import SelectionRules
+from ci_runner.domain.socs import SocTable
 
 FILE_NAME = "npu-kernel-ci.toml"
 ENV_PREFIX = "NPU_KERNEL_CI_"
@@ -72,6 +74,32 @@ class KnownFailure(BaseModel):
     reason: str = Field(min_length=1)
 
 
+_Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]
+
+
+class ExtraSoc(BaseModel):
+    """A SoC that the table lacks, or further names and folders for one that it has."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    name: _Name
+    npu_arch: str
+    aliases: tuple[_Name, ...] = ()
+    arch_dirs: tuple[_Name, ...] = ()
+
+
+def _table_with(extra_socs: tuple[ExtraSoc, ...]) -> SocTable:
+    table = SocTable()
+    for soc in extra_socs:
+        table = table.with_soc(soc.name, soc.npu_arch, soc.aliases, soc.arch_dirs)
+    return table
+
+
+def _fitting_the_table(extra_socs: tuple[ExtraSoc, ...]) -> tuple[ExtraSoc, ...]:
+    _table_with(extra_socs)
+    return extra_socs
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -116,6 +144,12 @@ class Settings(BaseModel):
     known_failures: Annotated[tuple[KnownFailure, ...], Option(default="none", file_only=True)] = Field(
         default=(), description="Cases that are accepted as failing, each with a reason."
     )
+    selection: Annotated[SelectionRules, Option(default="none", file_only=True)] = Field(
+        default=SelectionRules(), description="Operators to select always or never, and rules from paths to operators."
+    )
+    extra_socs: Annotated[
+        tuple[ExtraSoc, ...], AfterValidator(_fitting_the_table), Option(default="none", file_only=True)
+    ] = Field(default=(), description="SoCs to add to the SoC table.")
     library: Annotated[tuple[Path, ...], _Listed, Option("DIR", "none")] = Field(
         default=(), description="A checkout of a source library that operators include."
     )
@@ -134,6 +168,10 @@ class Settings(BaseModel):
     compiler: Annotated[str | None, Option("PATH", "the bundled one", machine=True)] = Field(
         default=None, description="A system clang++ for the CPU model."
     )
+
+    @property
+    def soc_table(self) -> SocTable:
+        return _table_with(self.extra_socs)
 
 
 OPTIONS: Mapping[str, Option] = {

@@ -5,17 +5,19 @@ from pathlib import Path
 
 import click
 
-from ci_runner.domain.socs import Soc, SocTable
+from ci_runner.domain.socs import Soc
+from ci_runner.settings import load_settings
 
 
-def _known_soc(_context: click.Context, _parameter: click.Parameter, name: str | None) -> Soc | None:
-    return None if name is None else SocTable().require(name)
+def _known_soc(context: click.Context, _parameter: click.Parameter, name: str | None) -> Soc | None:
+    return None if name is None else load_settings(context.params["repo"], {}).soc_table.require(name)
 
 
 repo_option = click.option(
     "--repo",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
     default=".",
+    is_eager=True,
     metavar="DIR",
     help="The operator repository.  [default: the current folder]",
 )
@@ -25,7 +27,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 """Passes `as_json: bool`."""
 
 soc_option = click.option("--soc", metavar="SOC", callback=_known_soc, help="A SoC, such as ascend910b.")
-"""Passes `soc: Soc | None`."""
+"""Passes `soc: Soc | None`. It needs `repo_option`, since a repository's settings can extend the SoC table."""
 
 
 def echo_json(value: object) -> None:

@@ -1,7 +1,7 @@
 """The SoC table, and what each npuArch can do."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from ci_runner.domain.errors import UsageError
@@ -99,6 +99,21 @@ class SocTable:
     def find(self, name: str) -> Soc | None:
         """Looks a SoC up by its name or an alias, in any letter case."""
         return next((soc for soc in self.socs if soc.is_called(name)), None)
+
+    def with_soc(self, name: str, npu_arch: str, aliases: tuple[str, ...], arch_dirs: tuple[str, ...]) -> "SocTable":
+        """Adds a SoC, which takes its chip and folders from the first of its npuArch; or adds to a known one."""
+        arch, known = npu_arch_of(npu_arch), self.find(name)
+        if arch is None:
+            raise ValueError(f"the npu_arch of {name} must be four digits, such as 2201, not {npu_arch!r}")
+        if known and known.npu_arch != arch:
+            raise ValueError(f"{name} is in the SoC table already, with the npu_arch {known.npu_arch}")
+        for alias in aliases:
+            if (other := self.find(alias)) and other is not known:
+                raise ValueError(f"{alias} is a name of {other.name} already")
+        kin = next((soc for soc in self.socs if soc.npu_arch == arch), Soc(name, arch, name))
+        soc = known or replace(kin, name=name.lower(), short_name=name.capitalize(), aliases=())
+        soc = replace(soc, aliases=(*soc.aliases, *map(str.lower, aliases)), arch_dirs=(*arch_dirs, *soc.arch_dirs))
+        return SocTable(tuple(soc if it is known else it for it in self.socs) if known else (*self.socs, soc))
 
     def require(self, name: str) -> Soc:
         if soc := self.find(name):

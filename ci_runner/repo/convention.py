@@ -63,7 +63,9 @@ class Convention:
     def arch_folders(self, soc: Soc) -> tuple[str, ...]:
         """The folders that hold a SoC's sources here: those of the build's own table, and those of the SoC table."""
         table = self.paired("SOC_VERSION_LIST", "ARCH_DIRECTORY_LIST")
-        return tuple(dict.fromkeys((*(folder.text for key, folder in table if soc.is_called(key.text)), *soc.arch_dirs)))
+        return tuple(
+            dict.fromkeys((*(folder.text for key, folder in table if soc.is_called(key.text)), *soc.arch_dirs))
+        )
 
     @cached_property
     def pairs_tiling_by_operator(self) -> bool:

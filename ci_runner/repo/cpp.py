@@ -28,8 +28,8 @@ _INCLUDE = re.compile(
     rf'|#[ \t]*define[ \t]+\w+\s+("[^"\n]+(?:{"|".join(map(re.escape, SOURCE_SUFFIXES))})")'
 )
 _MENTION = re.compile(
-    rb'#[ \t]*(?:include[^\n"<]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|(?:el)?if[^\n]*__has_include[^\n"<]*["<])'
-    rb'([^">\n]+)'
+    rb'#[ \t]*(?:include[^\n"<]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|'
+    rb'(?:el)?if[^\n]*__has_include[^\n"<]*["<])([^">\n]+)'
 )
 
 

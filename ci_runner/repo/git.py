@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +53,13 @@ def merge_base(root: Path, base: str) -> str:
     if _is_commit(root, f"origin/{base}"):
         raise MachineError(f"{cause} in {root}. Did you mean origin/{base}?")
     raise MachineError(f"{cause} in {root}. Check its spelling, or fetch it with `git fetch`.")
+
+
+def head_commit(root: Path) -> str | None:
+    """None outside a git repository, and where git is not installed."""
+    if not shutil.which("git"):
+        return None
+    return _run(root, "rev-parse", "--verify", "--quiet", "HEAD").stdout.decode().strip() or None
 
 
 def changed_files(root: Path, commit: str) -> list[ChangedFile]:

@@ -39,7 +39,7 @@ class Impact:
             if (types := changed_types(self._change.earlier.tree.text(path), self._now.tree.text(path))) is None:
                 return self._all_within("", f"{path} (every kernel's options)", read_by_cpu=True)
             return [Hit(op, f"{path} (its row)", True) for op in self._now.operators if op.op_type in types]
-        hits = self._through_users({start: path for start in (path, *self._now.tree.walk(path))}, path)
+        hits = self._through_users(dict.fromkeys((path, *self._now.tree.walk(path)), path), path)
         return hits if roles.is_inert(path) else hits + self._by_place(path, hits)
 
     def _of_submodule(self, path: str) -> list[Hit]:

@@ -18,7 +18,10 @@ def table_row(text: str, op_type: str) -> dict[str, Any]:
 def changed_types(earlier: str, now: str) -> set[str] | None:
     """The operator types whose rows differ, or None if that cannot be told."""
     try:
-        before, after = ({(row["name"], json.dumps(row, sort_keys=True)) for row in json.loads(text or "[]")} for text in (earlier, now))
+        before, after = (
+            {(row["name"], json.dumps(row, sort_keys=True)) for row in json.loads(text or "[]")}
+            for text in (earlier, now)
+        )
     except (ValueError, RecursionError, TypeError, KeyError):
         return None
     return {name for name, _ in before ^ after}

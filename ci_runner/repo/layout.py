@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ci_runner.repo.cpp import UNIT_SUFFIXES
 from ci_runner.repo.tree import Tree, ancestors, basename, below, join, parent, within
 
 PARTS = frozenset(("op_host", "op_kernel", "op_api", "op_graph", "op_kernel_aicpu", "framework"))
@@ -14,6 +13,7 @@ TEST_FOLDERS = frozenset(("tests", "test"))
 _NO_OPERATORS = TEST_FOLDERS | {"common", "scripts", "docs", "cmake", "third_party", "node_modules", "build_out"}
 _GENERATED = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
 _PROGRAM = re.compile(rb"^\s*\w+_add_executable\s*\(", re.MULTILINE)
+_NUMBERED = re.compile(r"\d+_")
 _EXPERIMENTAL = "experimental"
 
 
@@ -51,8 +51,7 @@ class Layout:
             basename(parent(folder)) == "examples"
             and self.tree.is_dir(join(parent(parent(folder)), "include"))
             and PARTS.isdisjoint(self.tree.entries(folder))
-            and any(name.endswith(UNIT_SUFFIXES) for name in self.tree.entries(folder))
-            and bool(_PROGRAM.search(self.tree.read(join(folder, "CMakeLists.txt"))))
+            and bool(_NUMBERED.match(basename(folder)) or _PROGRAM.search(self.tree.read(f"{folder}/CMakeLists.txt")))
         )
 
     def _enters(self, folder: str, name: str) -> bool:

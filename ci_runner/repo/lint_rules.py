@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from ci_runner.domain.findings import LintFinding, Severity
@@ -55,6 +56,7 @@ def check_folder(repository: Repository, folder: str) -> Findings:
     if folder not in repository.layout.commons:
         for operator in repository.operators_in(folder):
             yield from _check_registrations(repository, operator)
+            yield from _check_kernel_sources(repository, operator)
 
 
 def _check_contents(repository: Repository, folder: str) -> Findings:
@@ -81,15 +83,18 @@ def _check_target(repository: Repository, word: Word, *, by_arch: bool) -> Findi
     if by_arch:
         archs = {npu_arch_of(arch.text) for arch in convention.lists.get("SOC_TO_ARCH_VALUES", ())}
         if npu_arch_of(word.text) not in (archs or {soc.npu_arch for soc in table.socs}):
-            step = "Correct it, or add its SoC to " + ("the build's table." if archs else "`socs` in the settings.")
+            step = "Correct it, or add its SoC to " + (
+                "the build's table." if archs else "`extra_socs` in the settings."
+            )
             yield _finding("unknown-arch", word, f"the npuArch {word.text} maps to no SoC. {step}")
-    elif not convention.spells(word.text):
-        if (soc := table.find(word.text)) is None:
-            hint = _suggestion(word.text.lower(), [soc.name for soc in table.socs])
-            message = f"unknown SoC {word.text!r}. {hint} A new SoC goes under `socs` in the settings."
-            yield _finding("unknown-soc", word, " ".join(message.split()))
-        elif word.text != (usual := _usual_spelling(repository, soc)):
-            yield _finding("soc-spelling", word, f"the build knows {word.text!r} as {usual!r}. Use that spelling.")
+    elif (soc := table.find(word.text)) is None:
+        hint = _suggestion(word.text.lower(), [soc.name for soc in table.socs])
+        message = f"unknown SoC {word.text!r}. {hint} A new SoC goes under `extra_socs` in the settings."
+        finding = _finding("unknown-soc", word, " ".join(message.split()))
+        # One that the build's own table has is no slip of the pen.
+        yield replace(finding, severity=Severity.WARNING) if convention.spells(word.text) else finding
+    elif not convention.spells(word.text) and word.text != (usual := _usual_spelling(repository, soc)):
+        yield _finding("soc-spelling", word, f"the build knows {word.text!r} as {usual!r}. Use that spelling.")
 
 
 def _usual_spelling(repository: Repository, soc: Soc) -> str:
@@ -99,10 +104,12 @@ def _usual_spelling(repository: Repository, soc: Soc) -> str:
 def _check_pairing(repository: Repository, folder: str, module: Command) -> Findings:
     folders = values(module, "TILING_DIR")
     keyword = "NPU_ARCH" if values(module, "NPU_ARCH") else "COMPUTE_UNIT"
-    for first, second in ((keyword, "TILING_DIR"), ("OPTYPE", "ACLNNTYPE")):
+    # Either of the second pair may stand alone: the build then takes it from the folder's name or a default.
+    both_types = values(module, "OPTYPE") and values(module, "ACLNNTYPE")
+    for first, second in [(keyword, "TILING_DIR"), *([("OPTYPE", "ACLNNTYPE")] if both_types else [])]:
         one, other = values(module, first), values(module, second)
         if len(one) != len(other) and all(word.known for word in (*one, *other)):
-            message = f"{first} has {len(one)} items and {second} has {len(other)}. They are paired by position."
+            message = f"{first} and {second} are paired by position, but have {len(one)} and {len(other)} items."
             yield _finding("unpaired-lists", module, message)
     for word in folders:
         yield from _check_folder_name(repository, word, word.text, "Correct TILING_DIR, and rename the folder.")
@@ -111,8 +118,14 @@ def _check_pairing(repository: Repository, folder: str, module: Command) -> Find
     for keys in pairing_keys(module):
         for key, word in zip(keys, folders if len(folders) == len(keys) else (), strict=False):
             usual = [name for soc in _socs_of(repository, key) for name in repository.convention.arch_folders(soc)]
-            if usual and ARCH_FOLDER.fullmatch(word.text) and {word.text, RENAMED_FOLDERS.get(word.text)}.isdisjoint(usual):
-                message = f"{key.text} takes its tiling from {word.text}, a folder of another generation than {usual[0]}."
+            if (
+                usual
+                and ARCH_FOLDER.fullmatch(word.text)
+                and {word.text, RENAMED_FOLDERS.get(word.text)}.isdisjoint(usual)
+            ):
+                message = (
+                    f"{key.text} takes its tiling from {word.text}, a folder of another generation than {usual[0]}."
+                )
                 yield _finding("other-generation", word, message)
 
 
@@ -146,15 +159,18 @@ def _check_registrations(repository: Repository, operator: Operator) -> Findings
             message = f"CMake lists {listed}, but the definition registers {registered}. Make them agree."
             yield _finding("no-shared-soc", keys[0], message)
     for path in repository.tree.folders(join(operator.folder, "op_host/config")):
-        soc = repository.socs.find(name := basename(path))
-        if operator.shared_folder is None and name not in spelled and not (soc and soc.name in operator.socs):
+        name = basename(path)
+        if operator.shared_folder is None and not is_registered(Word(name, path, 1)):
             message = f"there is a config for {name}, which the definition does not register. Register it, or drop it."
             yield _finding("unregistered-config", path, message)
+
+
+def _check_kernel_sources(repository: Repository, operator: Operator) -> Findings:
     for soc in map(repository.socs.require, operator.socs):
-        if (source := kernel_entry(repository, operator, soc)) and source.known:
-            if not repository.tree.is_file(source.text):
-                message = f"the kernel source {basename(source.text)} does not exist. Correct the name, or add it."
-                yield _finding("missing-kernel-source", source, message)
+        source = kernel_entry(repository, operator, soc)
+        if source and source.known and not repository.tree.is_file(source.text):
+            message = f"the kernel source {basename(source.text)} does not exist. Correct the name, or add it."
+            yield _finding("missing-kernel-source", source, message)
 
 
 def check_tables(repository: Repository) -> Findings:

@@ -7,7 +7,20 @@ from ci_runner.repo.change import is_cmake
 from ci_runner.repo.layout import TEST_FOLDERS, Layout
 from ci_runner.repo.tree import basename, below
 
-_DOCUMENT_SUFFIXES = (".md", ".rst", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp", ".pdf", ".drawio", ".pyc")
+_DOCUMENT_SUFFIXES = (
+    ".md",
+    ".rst",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".gif",
+    ".svg",
+    ".webp",
+    ".bmp",
+    ".pdf",
+    ".drawio",
+    ".pyc",
+)
 _DOCUMENT_NAME = re.compile(r"(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?")
 _NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
@@ -32,7 +45,7 @@ def is_shipped(path: str, owner: str) -> bool:
 
 def is_read_by_cpu(path: str, owner: str) -> bool:
     *folders, name = below(path, owner).split("/")
-    if not _NOT_READ_BY_CPU.isdisjoint(folders) or name.startswith("aclnn_") and name.endswith(cpp.SOURCE_SUFFIXES):
+    if not _NOT_READ_BY_CPU.isdisjoint(folders) or (name.startswith("aclnn_") and name.endswith(cpp.SOURCE_SUFFIXES)):
         return False
     if TEST_FOLDERS.isdisjoint(folders):
         return not name.endswith(".sh")
@@ -66,6 +79,9 @@ def concerns_everything(layout: Layout, path: str) -> bool:
     if parts[0] in ("cmake", "scripts", *TEST_FOLDERS):
         return True
     is_header = path.endswith(cpp.HEADER_SUFFIXES)
-    return parts[0] == "common" and "framework" not in parts and not path.endswith(".py") and (
-        not is_header or parts[1:3] == ["stub", "op_tiling"]
+    return (
+        parts[0] == "common"
+        and "framework" not in parts
+        and not path.endswith(".py")
+        and (not is_header or parts[1:3] == ["stub", "op_tiling"])
     )

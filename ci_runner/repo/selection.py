@@ -33,6 +33,8 @@ class Selection:
     affected: tuple[Affected, ...]
     base_commit: str
     changed: tuple[str, ...]
+    base: Repository
+    """The repository as it was at the base commit. Its files are read through its `tree`, never from disk."""
     orphans: tuple[str, ...] = ()
     """Changed kernel sources that no operator with a definition owns or includes."""
     unregistered: tuple[Unregistered, ...] = ()
@@ -74,6 +76,7 @@ def select(
         affected=tuple(_affected(operator, list(hits[operator].values()), backend) for operator in kept),
         base_commit=change.base_commit,
         changed=tuple(change.files),
+        base=change.earlier,
         orphans=tuple(orphans),
         unregistered=tuple(_unregistered(change)),
         excluded=tuple(sorted(operator.path for operator in excluded)),
@@ -119,7 +122,9 @@ def _unregistered(change: Change) -> Iterator[Unregistered]:
     # A shared header may register SoCs for its includers, and a list of examples for those on it.
     trees = (earlier.tree, change.now.tree)
     if any(
-        b"AddConfig" in tree.read(path) if path.endswith(cpp.HEADER_SUFFIXES) else path.endswith("examples/CMakeLists.txt")
+        b"AddConfig" in tree.read(path)
+        if path.endswith(cpp.HEADER_SUFFIXES)
+        else path.endswith("examples/CMakeLists.txt")
         for path in sources
         for tree in trees
     ):
