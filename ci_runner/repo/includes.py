@@ -10,7 +10,7 @@ from ci_runner.repo import cpp
 from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.search import downwards, is_kernel
-from ci_runner.repo.tree import Tree, basename, join, parent
+from ci_runner.repo.tree import Tree, basename, by_basename, ends_with, join, parent
 
 _NOT_LIBRARY = TEST_FOLDERS | {"stub", "stubs", "examples", "docs", "third_party", "build"}
 
@@ -54,26 +54,27 @@ class IncludeResolver:
 
     def _from_repository(self, file: str, spelled: str, built: str | None) -> Path | None:
         search = self._repository.search
-        path = search.find(file, spelled, built)
-        if not path and (shared := self._in_libraries(self._libraries, file, spelled)):
+        path = search.near(file, spelled, built)
+        if not path and (shared := self._in_libraries(file, spelled)):
             return shared
-        path = path or search.guess(file, spelled)
+        path = path or search.far(file, spelled)
         return self._repository.root / path if path else None
 
     def _from_library(self, home: "_Library", file: str, spelled: str) -> Path | None:
         beside = posixpath.normpath(join(parent(file), spelled[1:-1]))
         if spelled[0] == '"' and home.tree.is_file(beside):
             return home.tree.root / beside
-        return self._in_libraries([home, *self._libraries], file, spelled)
+        return self._in_libraries(file, spelled, home)
 
-    @staticmethod
-    def _in_libraries(libraries: Sequence["_Library"], file: str, spelled: str) -> Path | None:
+    def _in_libraries(self, file: str, spelled: str, home: "_Library | None" = None) -> Path | None:
         name = downwards(spelled[1:-1])
         if spelled[0] == "<" and "/" not in name:
             return None
         # Kernel builds stage the libraries' headers under `common/`.
         names = dict.fromkeys((name, name.removeprefix("common/") if name.count("/") > 1 else name))
-        return next((found for name in names for library in libraries if (found := library.find(name, file))), None)
+        libraries = sorted(self._libraries, key=lambda library: library is not home)
+        found = (library.find(name, file, library is home) for name in names for library in libraries)
+        return next(filter(None, found), None)
 
 
 class _Library:
@@ -82,18 +83,24 @@ class _Library:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self.tree.walk("", _NOT_LIBRARY):
-            found.setdefault(basename(path), []).append(path)
-        return found
+        return by_basename(self.tree.walk("", _NOT_LIBRARY))
 
-    def find(self, name: str, includer: str) -> Path | None:
+    def find(self, name: str, includer: str, from_inside: bool) -> Path | None:
         """By path suffix, since each project puts other folders of a library on its search path."""
 
-        def rank(path: str) -> tuple[bool, int, bool, int, str]:
-            nearness = shared_depth(path, includer) if self.tree.is_file(includer) else 0
-            is_public = "inc" in path.partition("/")[0]
-            return is_kernel(path) != is_kernel(includer), -nearness, not is_public, path.count("/"), path
+        def is_public(path: str) -> bool:
+            return not path.startswith("src/") or not any(map(self.tree.is_dir, ("include", "inc")))
 
-        found = [path for path in self._by_name.get(basename(name), ()) if f"/{path}".endswith(f"/{name}")]
+        def is_visible(path: str) -> bool:
+            if from_inside and not is_public(includer):
+                return True
+            # A bare name in a kernel is the toolkit's, unless the library has it for kernels or at its top.
+            is_bare = is_kernel(includer) and "/" not in name
+            return is_public(path) and (not is_bare or is_kernel(path) or path.count("/") < 2)
+
+        def rank(path: str) -> tuple[bool, int, bool, int, str]:
+            nearness = shared_depth(path, includer) if from_inside else 0
+            return is_kernel(path) != is_kernel(includer), -nearness, not is_public(path), path.count("/"), path
+
+        found = [path for path in self._by_name.get(basename(name), ()) if ends_with(path, name) and is_visible(path)]
         return self.tree.root / min(found, key=rank) if found else None

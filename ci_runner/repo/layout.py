@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from ci_runner.repo.tree import Tree, ancestors, basename, below, join, parent, within
+from ci_runner.repo.tree import Tree, ancestors, basename, below, by_basename, join, parent, within
 
 PARTS = frozenset(("op_host", "op_kernel", "op_api", "op_graph", "op_kernel_aicpu", "framework"))
 TEST_FOLDERS = frozenset(("tests", "test"))
@@ -101,10 +101,7 @@ class Layout:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for folder in self.folders:
-            found.setdefault(basename(folder), []).append(folder)
-        return found
+        return by_basename(self.folders)
 
     def called(self, name: str, seen_from: str) -> Sequence[str]:
         """The operators of that name, in the order in which the build of `seen_from` would take them."""

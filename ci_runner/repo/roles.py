@@ -49,7 +49,9 @@ def is_read_by_cpu(path: str, owner: str) -> bool:
         return False
     if TEST_FOLDERS.isdisjoint(folders):
         return not name.endswith(".sh")
-    return _UNIT_TESTS.isdisjoint(folders) and name.lower().endswith((".csv", ".py", ".npy", ".bin"))
+    return _UNIT_TESTS.isdisjoint(folders) and not name.endswith(
+        (*cpp.SOURCE_SUFFIXES, ".json", ".sh", "CMakeLists.txt")
+    )
 
 
 def is_host_unit(path: str) -> bool:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ci_runner.repo.layout import TEST_FOLDERS, Layout, shared_depth
-from ci_runner.repo.tree import ancestors, basename, below, join, parent, within
+from ci_runner.repo.layout import TEST_FOLDERS, Layout, is_experimental, shared_depth
+from ci_runner.repo.tree import ancestors, basename, below, by_basename, ends_with, join, parent
 
 _UPWARDS = re.compile(r"^(?:\.\./)+")
-_HEADER_ROOTS = ("common/inc", "common/include", "utils/inc", "include")
-_STAGED_AS_INC = "common/inc/op_kernel"
-_NOT_PRODUCT = TEST_FOLDERS | {"examples", "stub", "docs"}
+_SHARED_ROOTS = ("common/inc", "common/include", "utils/inc")
+_NOT_PRODUCT = TEST_FOLDERS | {"examples", "example", "stub", "docs"}
+_TOOLKIT_PREFIX = "kernel_"
+"""Ascend C's own headers are called so. A kernel reaches a shared header of such a name only by a path."""
 
 
 def is_kernel(path: str) -> bool:
@@ -19,115 +20,111 @@ def is_kernel(path: str) -> bool:
 
 
 def downwards(name: str) -> str:
-    return _UPWARDS.sub("", posixpath.normpath(name))
+    return _UPWARDS.sub("", posixpath.normpath(name.replace("\\", "/")))
 
 
 class IncludeSearch:
+    """`spelled` is an included name with its quotes or angle brackets. Source libraries rank between near and far."""
+
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._tree = layout.tree
         self._contents: dict[str, dict[str, list[str]]] = {}
 
-    def find(self, file: str, spelled: str, built: str | None = None) -> str | None:
-        """`spelled` has its quotes or brackets. `built` is the folder of the operator that is being built."""
-        name = spelled[1:-1].replace("\\", "/")
-        if name.startswith("/"):
-            return None
-        return self._first(self._candidates(file, name, spelled[0] == '"', built))
+    def find(self, file: str, spelled: str) -> str | None:
+        return self.near(file, spelled) or self.far(file, spelled)
 
-    def guess(self, file: str, spelled: str) -> str | None:
-        """The last resort for host code. Some builds put all operators' folders on one search path."""
-        name = downwards(spelled[1:-1])
-        if spelled[0] != '"' or is_kernel(file):
-            return None
-        found = [path for path in self._host_headers.get(basename(name), ()) if path.endswith(f"/{name}")]
-        return next(iter(self._layout.visible(found, file)), None)
+    def near(self, file: str, spelled: str, built: str | None = None) -> str | None:
+        """A file that the name leads to. `built` is the folder of the operator that is being built."""
+        return self._first(spelled, self._near(file, spelled[1:-1].replace("\\", "/"), spelled[0] == '"', built))
 
-    def _first(self, candidates: Iterable[str]) -> str | None:
+    def far(self, file: str, spelled: str) -> str | None:
+        """A shared header that the name stands for."""
+        return self._first(spelled, self._far(file, downwards(spelled[1:-1]), spelled[0] == '"'))
+
+    def _first(self, spelled: str, candidates: Iterable[str]) -> str | None:
+        if spelled[1] == "/":
+            return None
         return next((path for path in map(posixpath.normpath, candidates) if self._tree.is_file(path)), None)
 
-    def _candidates(self, file: str, name: str, quoted: bool, built: str | None) -> Iterator[str]:
+    def _near(self, file: str, name: str, quoted: bool, built: str | None) -> Iterator[str]:
+        rest = downwards(name)
+        owners = [folder for folder in dict.fromkeys((self._layout.owner(file), built)) if folder is not None]
         if quoted:
             yield join(parent(file), name)
-        owners = [folder for folder in dict.fromkeys((self._layout.owner(file), built)) if folder is not None]
-        rest = downwards(name)
         if name.startswith("../"):
             yield from self._staged(file, rest, built)
-            for folder in owners:
-                yield from (join(join(folder, part), name) for part in ("op_host", "op_kernel"))
-        elif is_kernel(file):
-            yield from (join(folder, f"op_kernel/{name}") for folder in owners if quoted)
         if quoted or "/" in name:
-            if is_kernel(file):
-                yield from self._staged(file, f"common/{rest}", built)
-                if "/" in rest:
-                    yield from self._staged(file, rest, built)
-            else:
-                yield from (join(folder, f"op_host/{name}") for folder in owners)
-        yield from (join(root, rest) for root in self._roots(file, quoted or "/" in name))
+            part = "op_kernel" if is_kernel(file) else "op_host"
+            yield from (join(folder, f"{part}/{name}") for folder in owners)
+            yield from (join(root, rest) for root in self._roots)
         if quoted:
-            for folder in owners:
-                yield from self._by_suffix(folder, rest, file)
-            yield from (join(folder, rest) for folder in ancestors(parent(file)) if "/" in rest)
-            yield from (join(folder, f"common/{rest}") for folder in ancestors(parent(file)))
+            yield from (path for folder in owners for path in self._by_suffix(folder, rest, file))
+
+    def _far(self, file: str, name: str, quoted: bool) -> Iterator[str]:
+        layout, has_folder = self._layout, "/" in name
+        if is_kernel(file) and name.startswith(_TOOLKIT_PREFIX) and not has_folder:
+            return
+        yield from (join(root, name) for root in self._shared_roots)
+        if not quoted and not has_folder:
+            return
+        yield from (join(inner, name) for root in self._shared_roots for inner in self._tree.folders(root))
+        if is_kernel(file):
+            yield from self._staged(file, f"common/{name}", None)
+            yield from self._staged(file, name, None) if has_folder else ()
+        elif has_folder:
+            yield from (join(category, name) for category in layout.visible(layout.categories, file))
+        if "/op_api/" in file or not TEST_FOLDERS.isdisjoint(file.split("/")):
+            yield join(layout.base, f"common/stub/op_api/{name}")
+        if not quoted:
+            return
+        for folder in ancestors(parent(file)):
+            yield from (join(folder, name),) if has_folder else ()
+            yield from self._by_suffix(join(folder, "common"), name, file)
+        if not is_kernel(file):
+            # Some builds put every operator's host folders on one search path, but never both sides of `experimental/`.
+            others = (path for path in self._host_headers.get(basename(name), ()) if ends_with(path, name))
+            yield from layout.visible([it for it in others if is_experimental(it) == is_experimental(file)], file)
 
     def _staged(self, file: str, path: str, built: str | None) -> Iterator[str]:
         """Kernels are compiled in a flat copy: each `op_kernel` under its operator's name, by `inc` and `common`."""
+        layout = self._layout
         head, _, rest = path.partition("/")
         if head == "inc":
-            yield join(self._layout.base, f"{_STAGED_AS_INC}/{rest}")
+            yield join(layout.base, f"common/inc/op_kernel/{rest}")
         elif head == "common":
-            for folder in (*self._layout.visible(self._layout.commons, file), join(self._layout.base, "common")):
+            for folder in layout.visible(layout.commons, file):
                 yield from (f"{folder}/op_kernel/{rest}", f"{folder}/{rest}")
         else:
             own = [built] if built and basename(built) == head else []
-            yield from (f"{folder}/op_kernel/{rest}" for folder in (*own, *self._layout.called(head, file)))
-
-    def _roots(self, file: str, is_project_header: bool) -> Iterator[str]:
-        yield from self._header_roots
-        if is_project_header:
-            yield from self._inner_roots
-            if not is_kernel(file):
-                yield from self._layout.visible(self._layout.categories, file)
-            if "/op_api/" in file or not TEST_FOLDERS.isdisjoint(file.split("/")):
-                yield join(self._layout.base, "common/stub/op_api")
+            yield from (f"{folder}/op_kernel/{rest}" for folder in (*own, *layout.called(head, file)))
 
     def _by_suffix(self, folder: str, name: str, file: str) -> list[str]:
+        """Only a test may find a header among tests or stubs, and a kernel finds none among host code."""
         if folder not in self._contents:
-            self._contents[folder] = _by_basename(self._tree.walk(folder))
+            self._contents[folder] = by_basename(self._tree.walk(folder))
+        alike = set(file.split("/"))
         found = [
             path
             for path in self._contents[folder].get(basename(name), ())
-            if f"/{path}".endswith(f"/{name}")
-            and (is_kernel(path) or not is_kernel(file))
-            and _NOT_PRODUCT.intersection(below(path, folder).split("/")) <= set(file.split("/"))
+            if ends_with(path, name)
+            and not (is_kernel(file) and {"op_host", "op_api"}.intersection(path.split("/")))
+            and _NOT_PRODUCT.intersection(below(path, folder).split("/")) <= alike
         ]
-        alike = set(file.split("/"))
         return sorted(found, key=lambda it: (-shared_depth(it, file), len(set(it.split("/")) - alike), it))
 
     @cached_property
-    def _header_roots(self) -> list[str]:
+    def _roots(self) -> list[str]:
         base = self._layout.base
-        roots = [base, "", *(join(base, root) for root in _HEADER_ROOTS)]
-        roots += [f"{submodule}/include" for submodule in sorted(self._layout.submodules)]
+        roots = [base, "", join(base, "include"), *(f"{it}/include" for it in sorted(self._layout.submodules))]
         return [root for root in dict.fromkeys(roots) if self._tree.is_dir(root)]
 
     @cached_property
-    def _inner_roots(self) -> list[str]:
-        """The kernels' shared headers are reached as `../inc/` alone: a bare name there means the toolkit's."""
-        tops = [join(self._layout.base, root) for root in _HEADER_ROOTS if root != "include"]
-        return [folder for top in tops for folder in self._tree.folders(top) if not folder.endswith(_STAGED_AS_INC)]
+    def _shared_roots(self) -> list[str]:
+        return [path for root in _SHARED_ROOTS if self._tree.is_dir(path := join(self._layout.base, root))]
 
     @cached_property
     def _host_headers(self) -> dict[str, list[str]]:
-        homes = [*self._layout.folders, *self._layout.commons]
-        folders = [join(home, part) for home in homes for part in ("op_host", "op_host/op_api", "op_api")]
-        files = [file for folder in folders for file in self._tree.files(folder) if within(file, self._layout.base)]
-        return _by_basename(files)
-
-
-def _by_basename(paths: Iterable[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in paths:
-        found.setdefault(basename(path), []).append(path)
-    return found
+        homes = (*self._layout.folders, *self._layout.commons)
+        folders = (join(home, part) for home in homes for part in ("op_host", "op_host/op_api", "op_api"))
+        return by_basename(file for folder in folders for file in self._tree.files(folder))

@@ -1,7 +1,7 @@
 """The files of a checkout, by relative POSIX path. Nothing outside the checkout can be reached through it."""
 
 import os
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ci_runner.domain.errors import UsageError
@@ -35,6 +35,17 @@ def within(path: str, folder: str) -> bool:
 def below(path: str, folder: str) -> str:
     """What is left of a path that lies within a folder."""
     return path[len(folder) :].lstrip("/")
+
+
+def ends_with(path: str, suffix: str) -> bool:
+    return f"/{path}".endswith(f"/{suffix}")
+
+
+def by_basename(paths: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in paths:
+        found.setdefault(basename(path), []).append(path)
+    return found
 
 
 def decode(data: bytes) -> str:

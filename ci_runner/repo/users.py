@@ -8,7 +8,6 @@ from ci_runner.repo import cpp, git
 from ci_runner.repo.change import Change
 from ci_runner.repo.declarations import BUILD_FILES
 from ci_runner.repo.layout import shared_depth
-from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
 _NEVER_INCLUDED = (".py", ".csv", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
@@ -41,7 +40,7 @@ class Users:
         stem = PurePosixPath(unit).stem
         own = (name for name in self._included_by(unit) if PurePosixPath(name[1:-1]).stem == stem)
         repository = self._now if self._tree.is_file(unit) else self._change.earlier
-        return [file for name in own if (header := _resolve(repository, unit, name)) for file in self.of(header)]
+        return [file for name in own if (header := repository.search.find(unit, name)) for file in self.of(header)]
 
     def dependents(self, folder: str) -> list[str]:
         """The folders that declare this one as a dependency, or did until it was deleted."""
@@ -59,7 +58,7 @@ class Users:
         return [
             file
             for file in self._mentions.get(name, ())
-            if any(name in it and _resolve(repository, file, it) == path for it in self._included_by(file))
+            if any(name in it and repository.search.find(file, it) == path for it in self._included_by(file))
         ]
 
     def _included_by(self, file: str) -> list[str]:
@@ -142,10 +141,6 @@ class Users:
         folders = (*self._now.layout.folders, *self._now.layout.commons)
         texts = {it: b"\n".join(self._tree.read(join(it, name)) for name in BUILD_FILES[:2]) for it in folders}
         return {folder: text for folder, text in texts.items() if b"DEPENDENCIES" in text or b"_depends" in text}
-
-
-def _resolve(repository: Repository, file: str, spelled: str) -> str | None:
-    return repository.search.find(file, spelled) or repository.search.guess(file, spelled)
 
 
 def _last_component(spelling: bytes) -> str:
