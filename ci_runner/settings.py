@@ -60,7 +60,13 @@ def _half_of_the_memory() -> float:
     return round(min(total / 2 / GIB, 8.0), 2)
 
 
+def _command(value: str) -> str:
+    return str(Path(value).expanduser().absolute()) if "/" in value else value
+
+
 _Listed = BeforeValidator(_items)
+# Workers have another current folder, and no shell expands `~` in a variable or after `=`.
+_Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.normpath(path.expanduser().absolute())))]
 
 
 class KnownFailure(BaseModel):
@@ -150,24 +156,24 @@ class Settings(BaseModel):
     extra_socs: Annotated[
         tuple[ExtraSoc, ...], AfterValidator(_fitting_the_table), Option(default="none", file_only=True)
     ] = Field(default=(), description="SoCs to add to the SoC table.")
-    library: Annotated[tuple[Path, ...], _Listed, Option("DIR", "none")] = Field(
+    library: Annotated[tuple[_Folder, ...], _Listed, Option("DIR", "none")] = Field(
         default=(), description="A checkout of a source library that operators include."
     )
     out: Annotated[Path, Option("DIR", machine=True)] = Field(
         default=Path("npu-kernel-ci-results"), description="The folder for the results."
     )
-    cache_dir: Annotated[Path, Option("DIR", "~/.cache/npu-kernel-ci/builds", machine=True)] = Field(
+    cache_dir: Annotated[_Folder, Option("DIR", "~/.cache/npu-kernel-ci/builds", machine=True)] = Field(
         default_factory=lambda: _user_cache() / "builds", description="The build cache."
     )
-    shared_cache: Annotated[tuple[Path, ...], _Listed, Option("DIR", "none", machine=True)] = Field(
+    shared_cache: Annotated[tuple[_Folder, ...], _Listed, Option("DIR", "none", machine=True)] = Field(
         default=(), description="A further build cache, which is read and never written."
     )
-    toolchain_dir: Annotated[Path, Option("DIR", "~/.cache/npu-kernel-ci/toolchain", machine=True)] = Field(
+    toolchain_dir: Annotated[_Folder, Option("DIR", "~/.cache/npu-kernel-ci/toolchain", machine=True)] = Field(
         default_factory=lambda: _user_cache() / "toolchain", description="This machine's one-time set-up."
     )
-    compiler: Annotated[str | None, Option("PATH", "the bundled one", machine=True)] = Field(
-        default=None, description="A system clang++ for the CPU model."
-    )
+    compiler: Annotated[
+        Annotated[str, AfterValidator(_command)] | None, Option("PATH", "the bundled one", machine=True)
+    ] = Field(default=None, description="A system clang++ for the CPU model.")
 
     @property
     def soc_table(self) -> SocTable:
@@ -225,15 +231,10 @@ def read_settings_file(root: Path) -> dict[str, Any]:
         return {}
     if not path.is_file() or not path.resolve().is_relative_to(root.resolve()) or path.stat().st_size > _LARGEST_FILE:
         raise UsageError(f"{path} must be a file of the repository, of at most 1 MiB.")
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from error
-    values = {key.replace("-", "_"): value for key, value in document.items()}
+        values = parse_settings(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeError as error:
+        raise UsageError(f"{path} is not UTF-8: {error}. Save it in that encoding.") from error
     for name in values:
         if name not in OPTIONS:
             close = get_close_matches(name, OPTIONS, n=1)
@@ -247,6 +248,18 @@ def read_settings_file(root: Path) -> dict[str, Any]:
     if isinstance(libraries := _items(values.get("library")), list):
         values["library"] = [_inside(root, item) if isinstance(item, str) else item for item in libraries]
     return values
+
+
+def parse_settings(text: str, label: str) -> dict[str, Any]:
+    """The keys of a settings file, unchecked. A key may be spelled as its flag is, with dashes."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    try:
+        return {key.replace("-", "_"): value for key, value in tomllib.loads(text).items()}
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{label} is not valid TOML: {error}.") from error
 
 
 def _inside(root: Path, library: str) -> Path:

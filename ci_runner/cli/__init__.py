@@ -51,7 +51,9 @@ class _Commands(click.Group):
 
 
 def _fail(context: click.Context, message: str, exit_code: int) -> NoReturn:
-    click.echo(f"Error: {message}", err=True)
+    from ci_runner.reports.escaping import inert
+
+    click.echo(f"Error: {inert(message)}", err=True)
     context.exit(exit_code)
 
 

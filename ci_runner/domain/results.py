@@ -25,6 +25,8 @@ class CaseResult(Record):
     origin: Origin = Origin.OWN
     pre_existing: bool = False
     """It fails in the same way at the base commit, and the gate lets it through."""
+    outputs_changed: bool | None = None
+    """For an uncompared case that also ran at the base commit, whether its outputs differ from those there."""
     findings: tuple[Finding, ...] = ()
     golden: str | None = None
     """The plugin or the built-in reference that the outputs were compared with."""
@@ -46,6 +48,7 @@ class SelectedOperator(Record):
 
 class NoticeKind(Label):
     UNTESTED = "untested"
+    ALLOWED_UNTESTED = "allowed-untested"
     NOT_EXERCISED = "not-exercised"
     NOT_REGISTERED = "not-registered"
     TESTS_CHANGED = "tests-changed"
@@ -60,6 +63,19 @@ class Notice(Record):
     operator: str | None = None
 
 
+class Shard(Record):
+    """Which part of a run these results are."""
+
+    index: int = Field(ge=1)
+    count: int = Field(ge=1)
+    socs: tuple[str, ...] = ()
+    """The SoCs that were asked for."""
+    run: str
+    """The same for all parts of one run: a digest of the commit, the selection and the settings that shape results."""
+    unmatched: tuple[str, ...] = ()
+    """The `--case` globs that match nothing in this part."""
+
+
 class Results(Record):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     version: str
@@ -68,6 +84,9 @@ class Results(Record):
     verdict: Verdict
     socs: dict[str, str] = Field(default_factory=dict)
     """The npuArch of each SoC that ran."""
+    base: str | None = None
+    """The commit that the change was held against."""
+    shard: Shard | None = None
     cancelled: bool = False
     seconds: float = 0.0
     operators: tuple[SelectedOperator, ...] = ()

@@ -79,6 +79,8 @@ def start(
         start_new_session=True,
     )
     REAPER.watch(child.pid)
+    with suppress(OSError):  # When memory runs out, the kernel is to kill a child, and not the run that reports it.
+        Path(f"/proc/{child.pid}/oom_score_adj").write_text("1000")
     with suppress(ProcessLookupError):
         resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
         if memory_bytes is not None:

@@ -32,6 +32,7 @@ def account(results: Results) -> str:
         tally(results.results),
         lint_errors and plural(lint_errors, "lint error"),
         notices[NoticeKind.UNTESTED] and f"{notices[NoticeKind.UNTESTED]:,} untested",
+        notices[NoticeKind.ALLOWED_UNTESTED] and f"{notices[NoticeKind.ALLOWED_UNTESTED]:,} untested, and accepted",
         notices[NoticeKind.NOT_EXERCISED] and f"{notices[NoticeKind.NOT_EXERCISED]:,} changed, not exercised",
     ]
     return "; ".join(part for part in parts if part) or _why_empty(results)

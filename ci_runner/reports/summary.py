@@ -30,7 +30,11 @@ _MARKS = {
     Verdict.FAILED: "❌",
     Verdict.UNTESTED: "⛔",
 }
-_NOTICE_LABELS = {NoticeKind.UNTESTED: "**untested**: ", NoticeKind.NOT_EXERCISED: "changed, not exercised: "}
+_NOTICE_LABELS = {
+    NoticeKind.UNTESTED: "**untested**: ",
+    NoticeKind.ALLOWED_UNTESTED: "untested, and accepted: ",
+    NoticeKind.NOT_EXERCISED: "changed, not exercised: ",
+}
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ def _sections(results: Results) -> list[_Section]:
         _selection(results),
         _Section(
             "Not tested",
-            [*notices(NoticeKind.NOT_EXERCISED, NoticeKind.NOT_REGISTERED), *gaps],
+            [*notices(NoticeKind.ALLOWED_UNTESTED, NoticeKind.NOT_EXERCISED, NoticeKind.NOT_REGISTERED), *gaps],
             lambda gap: _notice(gap) if isinstance(gap, Notice) else _briefly(gap),
         ),
         _Section("Notes", notices(NoticeKind.NOTE), _notice),

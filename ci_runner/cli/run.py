@@ -1,0 +1,65 @@
+"""`run`: build the affected operators, run their cases and give a verdict."""
+
+import re
+from pathlib import Path
+
+import click
+
+from ci_runner.cli.flags import with_settings
+from ci_runner.cli.options import json_option, repo_option
+from ci_runner.cli.targets import with_targets
+from ci_runner.process.signals import cancellation
+from ci_runner.settings import Settings
+
+
+def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter(f"{text!r} is not I/N with I from 1 to N, such as 1/3.")
+    return int(found[1]), int(found[2])
+
+
+@click.command("run")
+@repo_option
+@with_targets
+@click.option("--case", "patterns", metavar="GLOB", multiple=True, help="Only cases with such a name. Repeatable.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Only this part of the operators, counted from 1.")
+@json_option
+@with_settings()
+def command(
+    repo: Path,
+    base: str | None,
+    operators: tuple[str, ...],
+    patterns: tuple[str, ...],
+    shard: tuple[int, int] | None,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    """Build the affected operators, run their cases and give a verdict.
+
+    \b
+    Exit status:
+      0  passed, partial or nothing-to-test
+      1  failed
+      2  wrong usage or settings
+      3  the machine is not fit
+      4  untested
+    """
+    with cancellation() as cancelled:
+        from ci_runner.pipeline.clock import Clock
+        from ci_runner.pipeline.executor import LocalExecutor
+        from ci_runner.pipeline.folder import claim
+
+        clock = Clock(settings.time_budget, cancelled)
+        with claim(settings.out, repo) as folder, LocalExecutor(repo, settings) as executor:
+            # The workers are starting meanwhile.
+            from ci_runner.cli.progress import Progress, finish
+            from ci_runner.pipeline.run import Run
+            from ci_runner.pipeline.scope import Request
+
+            request = Request(repo, settings, base, operators, patterns, shard)
+            with Progress(to_stderr=as_json) as progress:
+                results = Run(request, folder, executor, progress, clock, Path.cwd()).complete()
+        finish(results, settings.out, as_json=as_json)

@@ -1,0 +1,56 @@
+"""The results of a run as they come in, with the files that go with them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ci_runner.cases.planning import row_names
+from ci_runner.domain.results import CaseResult, Notice
+from ci_runner.pipeline.baseline import Baseline
+from ci_runner.pipeline.folder import ResultsFolder
+from ci_runner.pipeline.judgement import Judgement
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
+from ci_runner.pipeline.patterns import matches
+from ci_runner.pipeline.plan import Ended, Entry, Target, Unplanned
+from ci_runner.pipeline.reproduce import Reproducer
+from ci_runner.pipeline.scope import Job, Request
+
+
+class Casebook:
+    def __init__(self, request: Request, folder: ResultsFolder, cwd: Path) -> None:
+        self._request = request
+        self._folder = folder
+        self._reproducer = Reproducer(request.root, request.settings, cwd)
+        self._logs: dict[tuple[str, str, str], str] = {}
+        self.results: list[CaseResult] = []
+        self.notices: list[Notice] = []
+        self.may_read_rows: Callable[[], bool] = lambda: True
+        """Whether there is time to name the rows of an operator that was never planned."""
+
+    def file(self, target: Target, event: Unplanned | Ended) -> None:
+        """Writes what a case printed and its profile, at once: the ledger does not keep the log."""
+        key = target.operator, target.soc, event.case if isinstance(event, Ended) else WHOLE_OPERATOR
+        if event.attempt.log:
+            self._logs[key] = self._folder.write_log(key, event.attempt.log)
+        if event.attempt.profile:
+            self._folder.write_profile(key, event.attempt.profile)
+
+    def settle(self, job: Job, head: Account, base: Baseline | None) -> Sequence[CaseResult]:
+        """Judges a complete account, and gives its results."""
+        judgement = Judgement(self._request.settings, self._reproducer, head, job.edited, base)
+
+        def log(name: str) -> str | None:
+            return self._logs.get((head.target.operator, head.target.soc, name))
+
+        if head.unplanned is None:
+            results = [judgement.result(entry, head.attempts[name], log(name)) for name, entry in head.entries.items()]
+            left_empty = not results
+        else:
+            readable = job.obstacle is None and self.may_read_rows()
+            rows = row_names(self._request.root, job.operator, job.soc) if readable else ()
+            wanted = [name for name in rows if matches(name, self._request.patterns)]
+            names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
+            results = [judgement.result(Entry(name=name), head.unplanned, log(WHOLE_OPERATOR)) for name in names]
+            left_empty = bool(rows) and not wanted
+        self.results += results
+        self.notices += judgement.notices(results, left_empty=left_empty)
+        return results

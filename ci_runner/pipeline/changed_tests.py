@@ -1,0 +1,98 @@
+"""How a change alters the tests themselves. It can turn a run green that way, so a reviewer has to be told."""
+
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ci_runner.cases.rows import Row, read_rows
+from ci_runner.domain.case import flatten
+from ci_runner.domain.errors import UsageError
+from ci_runner.domain.results import Notice, NoticeKind
+from ci_runner.pipeline.wording import some
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.selection import Selection
+from ci_runner.repo.tree import Tree, basename, parent
+from ci_runner.settings import FILE_NAME, parse_settings
+
+_PLUGIN_MARKER = re.compile(rb"__golden__|__input__|__spec__|TestSpec")
+
+
+def changed_tests(repository: Repository, selection: Selection) -> Iterator[Notice]:
+    before, now = selection.base.tree, repository.tree
+
+    def notice(message: str, operator: str | None = None) -> Notice:
+        return Notice(kind=NoticeKind.TESTS_CHANGED, message=message, operator=operator)
+
+    if FILE_NAME in selection.changed and (keys := _changed_settings(before, now)):
+        yield notice(f"{FILE_NAME} changes {', '.join(keys)}")
+    for entry in selection.unregistered:
+        what = "is deleted or moved" if entry.deleted else f"no longer registers {', '.join(entry.socs)}"
+        yield notice(f"{entry.path} {what}", entry.path)
+    case_files = defaultdict(list)
+    for file in selection.changed:
+        folders = file.split("/")[:-1]
+        owner = selection.base.layout.owner(file)
+        if "tests" not in folders or "ut" in folders or (owner is not None and not repository.tree.is_dir(owner)):
+            continue
+        if file.lower().endswith(".csv"):
+            case_files[parent(file)].append(file)
+        elif _is_golden(file, before, now) and (owner is not None or before.is_file(file)):
+            verb = "is added" if not before.is_file(file) else "is changed" if now.is_file(file) else "is deleted"
+            yield notice(f"the golden {file} {verb}")
+    for files in case_files.values():
+        yield from map(notice, _changed_rows(_rows(before, files), _rows(now, files)))
+
+
+def _changed_settings(before: Tree, now: Tree) -> list[str]:
+    new = parse_settings(now.text(FILE_NAME), FILE_NAME)
+    try:
+        old = parse_settings(before.text(FILE_NAME), FILE_NAME)
+    except UsageError:
+        old = {}  # The change mends a broken file.
+    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+
+
+def _is_golden(file: str, before: Tree, now: Tree) -> bool:
+    if file.endswith(".py"):
+        return "/assets/" in file or any(_PLUGIN_MARKER.search(tree.read(file)) for tree in (before, now))
+    return file.endswith((".npy", ".bin")) and before.is_file(file)
+
+
+def _rows(tree: Tree, files: Sequence[str]) -> dict[str, Row]:
+    """The rows in some files of one folder. A row may move between those files unnoticed."""
+    rows: dict[str, Row] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in filter(tree.is_file, files):
+            copy = Path(scratch, basename(file))
+            copy.write_bytes(tree.read(file))
+            rows |= {row.name: row for row in read_rows(copy, file, required=False)}
+    return rows
+
+
+def _changed_rows(before: dict[str, Row], now: dict[str, Row]) -> Iterator[str]:
+    found = defaultdict(list)
+    for name, old in before.items():
+        if old.enabled and (what := _difference(old, now.get(name))):
+            found[old.file, what].append(name)
+    for (file, what), names in found.items():
+        yield f"{file}: {what}: {some(names)}"
+
+
+def _difference(old: Row, new: Row | None) -> str | None:
+    if new is None:
+        return "rows dropped"
+    if not new.enabled:
+        return "rows disabled"
+    if _tolerances(old) != _tolerances(new):
+        return "tolerances changed"
+    if old.socs != new.socs:
+        return "rows given other SoCs"
+    # As text, since NaN equals nothing.
+    return "rows changed" if repr(replace(new, file=old.file, line=old.line)) != repr(old) else None
+
+
+def _tolerances(row: Row) -> list[object]:
+    return [it for it in (*row.tolerances, *(tensor.tolerance for tensor in flatten(row.outputs or ()))) if it]

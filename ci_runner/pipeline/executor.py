@@ -1,0 +1,156 @@
+"""Executes a plan on this machine: hands tasks to workers, and holds them to their deadlines."""
+
+import math
+import tempfile
+import time
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci_runner.domain.status import Status
+from ci_runner.pipeline.messages import Entered, Importing, Reply, Sorted, Task
+from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
+from ci_runner.pipeline.schedule import Schedule
+from ci_runner.process.child import describe_exit
+from ci_runner.process.pool import Exit, Worker, wait_for_any
+from ci_runner.settings import GIB, Settings
+
+_POLL_SECONDS = 0.1
+_IMPORT_SECONDS = 600
+_EARLY_WORKERS = 2
+_LIBRARY_BYTES = 4 * GIB
+"""What a worker may hold beyond the memory budget: the interpreter, torch and TensorFlow."""
+
+
+@dataclass
+class _Seat:
+    """A worker, and what it is doing."""
+
+    worker: Worker
+    briefed: bool = False
+    """It has been sent the plan."""
+    proven: bool = False
+    """It has answered at least once."""
+    task: Task | None = None
+    attempt: Attempt | None = None
+    began: float = 0.0
+    deadline: float = math.inf
+
+
+class LocalExecutor:
+    """A context manager. Each plan gets workers of its own, so that nothing of one tree's Python serves another."""
+
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self._root = root
+        self._settings = settings
+        self._seats: list[_Seat] = []
+
+    def __enter__(self) -> "LocalExecutor":
+        self._scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-", ignore_cleanup_errors=True)
+        # Their imports overlap with the caller's selection.
+        self._seats = [self._start() for _ in range(min(self._settings.jobs, _EARLY_WORKERS))]
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._dismiss()
+        self._scratch.cleanup()
+
+    def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
+        schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
+        try:
+            while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
+                self._assign(plan, schedule)
+                ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
+                events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
+                if events:
+                    self._assign(plan, schedule)  # Workers need not wait while the caller records the events.
+                for event in events:
+                    yield event
+                    if isinstance(event, Aborted):
+                        return
+        finally:
+            self._dismiss()
+
+    def _start(self) -> _Seat:
+        memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
+        return _Seat(Worker("ci_runner.pipeline.worker", Path(self._scratch.name), [self._root], memory))
+
+    def _dismiss(self) -> None:
+        while self._seats:
+            self._seats.pop().worker.stop()
+
+    def _assign(self, plan: Plan, schedule: Schedule) -> None:
+        while schedule.waiting:
+            seat = next((seat for seat in self._seats if seat.task is None), None)
+            if seat is None:
+                if len(self._seats) >= plan.settings.jobs:
+                    return
+                self._seats.append(seat := self._start())
+            in_use = sum(other.task.entry.memory for other in self._seats if other.task and other.task.entry)
+            if (task := schedule.take(seat.worker, plan.settings.memory * GIB - in_use)) is None:
+                return
+            self._send(seat, task, plan)
+
+    def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
+        brief = None if seat.briefed else plan.model_copy(update={"targets": ()})
+        seat.task, seat.attempt, seat.briefed, seat.began = task, None, True, time.monotonic()
+        seat.worker.send(task.model_copy(update={"plan": brief}).model_dump_json())
+
+    def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
+        for line in seat.worker.receive(ready):
+            if isinstance(line, Exit):
+                yield from self._lose(seat, plan, f"ended its process, which {describe_exit(line.returncode)}")
+                return
+            try:
+                yield from self._hear(seat, line, plan, schedule)
+            except ValueError:
+                yield from self._lose(seat, plan, "disturbed its process, which then gave an unreadable answer")
+                return
+        if time.monotonic() > seat.deadline:
+            yield from self._lose(seat, plan, f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit")
+
+    def _hear(self, seat: _Seat, line: bytes, plan: Plan, schedule: Schedule) -> Iterator[Event]:
+        """Raises `ValueError` for anything but an answer to the seat's task."""
+        message, task = Reply.model_validate_json(line).message, seat.task
+        if task is None:
+            raise ValueError(message)
+        seat.proven = True
+        if isinstance(message, Entered | Importing):
+            seat.attempt = message.attempt if isinstance(message, Entered) else seat.attempt
+            timed = seat.attempt is not None and seat.attempt.stage in TEST_STAGES
+            importing = isinstance(message, Importing) and not message.over
+            allowed = _IMPORT_SECONDS if importing else plan.settings.timeout if timed else math.inf
+            seat.deadline = time.monotonic() + allowed
+        elif isinstance(message, Announced | Aborted):
+            yield message
+        elif isinstance(message, Sorted):
+            if task.entry is not None:
+                raise ValueError(message)
+            seat.worker.take_output()
+            seat.task, seat.deadline = None, math.inf
+            schedule.add(task.index, (entry for entry in message.planned.entries if entry.case is not None))
+            entries = tuple(entry.model_copy(update={"case": None}) for entry in message.planned.entries)
+            yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
+            yield from message.ended
+        else:
+            yield self._end(seat, task, message.attempt)
+
+    def _end(self, seat: _Seat, task: Task, attempt: Attempt) -> Event:
+        seat.task, seat.deadline = None, math.inf
+        attempt = attempt.having(log=attempt.log + seat.worker.take_output(), elapsed=time.monotonic() - seat.began)
+        if task.entry is None:
+            return Unplanned(target=task.index, attempt=attempt)
+        return Ended(target=task.index, case=task.entry.name, attempt=attempt)
+
+    def _lose(self, seat: _Seat, plan: Plan, what: str) -> Iterator[Event]:
+        seat.worker.stop()
+        self._seats.remove(seat)
+        if not seat.proven:
+            yield Aborted(exit_code=3, message=f"a worker process does not start:\n{seat.worker.take_output()}")
+        elif seat.task is not None and seat.attempt is None:
+            # It never began this task, so what an earlier one left behind is to blame.
+            self._seats.append(fresh := self._start())
+            self._send(fresh, seat.task, plan)
+        elif seat.task is not None and seat.attempt is not None:
+            culprit = TEST_STAGES.get(seat.attempt.stage, f"the {seat.attempt.stage} stage")
+            yield self._end(seat, seat.task, seat.attempt.stopped(Status.ERROR, f"{culprit} {what}"))

@@ -1,0 +1,62 @@
+"""The host's record of a plan's events, in which every planned case gets exactly one end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Target, Unplanned
+
+WHOLE_OPERATOR = "(all cases)"
+"""The name of the one result of an operator whose cases are not known."""
+
+
+@dataclass
+class Account:
+    """What is known of one target."""
+
+    target: Target
+    planned: Planned | None = None
+    unplanned: Attempt | None = None
+    entries: dict[str, Entry] = field(default_factory=dict)
+    attempts: dict[str, Attempt] = field(default_factory=dict)
+
+    @property
+    def complete(self) -> bool:
+        return self.unplanned is not None or (self.planned is not None and len(self.attempts) == len(self.entries))
+
+    def ends(self) -> Iterator[Attempt]:
+        yield from self.attempts.values()
+        if self.unplanned is not None:
+            yield self.unplanned
+
+    def close(self, attempt: Attempt) -> None:
+        """Gives this end to whatever has none."""
+        if self.planned is None:
+            self.unplanned = self.unplanned or attempt
+        for name in self.entries:
+            self.attempts.setdefault(name, attempt)
+
+
+class Ledger:
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.accounts = [Account(target) for target in targets]
+        self.done = 0
+        self.total = len(targets)
+        """Steps: the planning of each target, and each case."""
+
+    def record(self, event: Planned | Unplanned | Ended) -> Account | None:
+        """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
+        if not 0 <= event.target < len(self.accounts) or (account := self.accounts[event.target]).complete:
+            return None
+        if isinstance(event, Ended):
+            if event.case not in account.entries or event.case in account.attempts:
+                return None
+            account.attempts[event.case] = event.attempt.having(log="")
+        elif account.planned is not None:
+            return None
+        elif isinstance(event, Planned):
+            account.planned, account.entries = event, {entry.name: entry for entry in event.entries}
+            self.total += len(account.entries)
+        else:
+            account.unplanned = event.attempt.having(log="")
+        self.done += 1
+        return account

@@ -1,0 +1,25 @@
+"""Globs over the names of cases and operators."""
+
+import glob
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+
+def fits(name: str, pattern: str) -> bool:
+    """A name that is pasted as it stands fits too, whatever brackets it holds."""
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    """No patterns at all match every name."""
+    return not patterns or any(fits(name, pattern) for pattern in patterns)
+
+
+def unmatched(patterns: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(pattern for pattern in patterns if not any(fits(name, pattern) for name in names))
+
+
+def pattern_for(name: str) -> str:
+    """A glob for this name that survives being printed, in a CI log too, and pasted."""
+    escaped = glob.escape(name).replace("##", "#[#]")
+    return "".join(character if character.isprintable() else "?" for character in escaped)

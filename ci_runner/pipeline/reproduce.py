@@ -1,0 +1,46 @@
+"""The command that runs one case again, from the same folder and without the run's flags and variables."""
+
+import shlex
+from pathlib import Path
+
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR
+from ci_runner.pipeline.patterns import pattern_for
+from ci_runner.pipeline.plan import Target
+from ci_runner.settings import Settings, flag_of, read_settings_file
+
+_SHAPE_A_RESULT = ("backend", "seed", "standard", "repeat", "timeout", "memory", "library", "compiler", "strict")
+
+
+class Reproducer:
+    def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
+        self._cwd = cwd
+        self._strict = settings.strict
+        self._repository = [] if root == cwd else ["--repo", self._spell(root)]
+        stated, given = read_settings_file(root), settings.model_dump()
+        implied = Settings().model_dump() | stated
+        self._flags = [
+            word
+            for name in _SHAPE_A_RESULT
+            if _listed(given[name]) != _listed(implied[name])
+            for word in self._words(name, given[name])
+        ]
+
+    def command(self, target: Target, case: str, *, strict: bool = False) -> str:
+        words = ["npu-kernel-ci", "run", *self._repository, "--op", target.operator, "--soc", target.soc]
+        if case != WHOLE_OPERATOR:
+            words += ["--case", pattern_for(case)]
+        return shlex.join([*words, *self._flags, *(["--strict"] if strict and not self._strict else [])])
+
+    def _words(self, name: str, value: object) -> list[str]:
+        if isinstance(value, bool):
+            return [flag_of(name if value else f"no_{name}")]
+        return [word for item in _listed(value) for word in (flag_of(name), self._spell(item))]
+
+    def _spell(self, value: object) -> str:
+        if isinstance(value, Path) and value.is_relative_to(self._cwd):
+            return str(value.relative_to(self._cwd))
+        return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _listed(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,232 @@
+"""A run from the request to the reports. It executes nothing of the repository itself: its executor does."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Protocol
+
+from ci_runner import __version__
+from ci_runner.backends.registry import open_backend
+from ci_runner.domain.errors import FatalError, MachineError, UsageError
+from ci_runner.domain.results import CaseResult, Results, SelectedOperator, Shard
+from ci_runner.domain.status import Status, Verdict
+from ci_runner.pipeline.baseline import Baseline, in_doubt, rerun_for
+from ci_runner.pipeline.casebook import Casebook
+from ci_runner.pipeline.clock import Clock, interruption
+from ci_runner.pipeline.folder import ResultsFolder
+from ci_runner.pipeline.ledger import Account, Ledger
+from ci_runner.pipeline.plan import (
+    Aborted,
+    Announced,
+    Attempt,
+    Ended,
+    Executor,
+    Plan,
+    Planned,
+    Rerun,
+    Target,
+    Unplanned,
+)
+from ci_runner.pipeline.scope import Job, Request, survey
+from ci_runner.pipeline.sharding import own_part, run_identity
+from ci_runner.pipeline.verdict import blocks, conclude, require_matches
+from ci_runner.repo.git import export_tree
+from ci_runner.repo.repository import Repository
+from ci_runner.reports.writer import write_reports
+
+_EXPORT_SECONDS = 10
+_RERUN_FACTOR = 2
+"""The time to expect of a case on the base, against what it took on the changed tree."""
+
+
+class Observer(Protocol):
+    def announce(self, text: str) -> None: ...
+
+    def advance(self, done: int, total: int) -> None:
+        """Counts the steps of the current plan. The total grows as operators are planned."""
+
+    def judged(self, results: Sequence[CaseResult]) -> None:
+        """The final results of one operator on one SoC."""
+
+
+class Run:
+    def __init__(
+        self, request: Request, folder: ResultsFolder, executor: Executor, observer: Observer, clock: Clock, cwd: Path
+    ) -> None:
+        self._request, self._settings = request, request.settings
+        self._folder, self._executor, self._observer, self._clock = folder, executor, observer, clock
+        self._repository = Repository(request.root, request.settings.soc_table)
+        self._backend = open_backend(request.settings.backend, self._repository, request.settings)
+        self._whole = survey(request, self._repository, self._backend)
+        self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
+        self._jobs = {job.target: job for job in self._scope.jobs}
+        self._book = Casebook(request, folder, cwd)
+        self._reruns: dict[Target, tuple[Account, Rerun]] = {}
+        self._spare_seconds = 0.0
+        self._fatal: FatalError | None = None
+        self._broken_off = False
+
+    def complete(self) -> Results:
+        """Writes the reports, also for a run that is cancelled or that the machine stops. The latter then raises."""
+        head = self._run_head()
+        self._run_base()
+        unmatched = self._unmatched(head)
+        results = conclude(self._assemble(unmatched))
+        if self._fatal is not None:
+            with suppress(MachineError):
+                write_reports(results, self._folder.path)
+            # A failure that was found before has the lower exit code.
+            if not any(result.status is Status.FAILED and blocks(result) for result in results.results):
+                raise self._fatal
+            self._observer.announce(str(self._fatal))
+            return results
+        if self._request.shard is None:
+            require_matches(results, unmatched)
+        write_reports(results, self._folder.path)
+        return results
+
+    def _run_head(self) -> Sequence[Account]:
+        ledger = Ledger([job.target for job in self._scope.jobs if job.obstacle is None])
+        self._execute(self._request.root, ledger, self._on_head_event, lambda: self._clock.is_up(self._spare_seconds))
+        if unfinished := [account for account in ledger.accounts if not account.complete]:
+            self._book.may_read_rows = self._clock.allowance()
+            ending = interruption(f"the run stopped: {self._fatal}") if self._fatal else self._clock.interruption()
+            for account in unfinished:
+                account.close(ending)
+                self._on_complete(account)
+        barred = [Account(job.target, unplanned=job.obstacle) for job in self._scope.jobs if job.obstacle]
+        for account in barred:
+            self._on_complete(account)
+        return [*ledger.accounts, *barred]
+
+    def _run_base(self) -> None:
+        if not self._reruns or self._scope.selection is None:
+            return
+        ledger = Ledger(
+            [
+                target.model_copy(update={"rerun": rerun, "urgent": any(map(in_doubt, head.ends()))})
+                for target, (head, rerun) in self._reruns.items()
+            ]
+        )
+        if self._fatal is None and not self._clock.is_up():
+            commit = self._scope.selection.base_commit
+            self._observer.announce(f"running {len(self._reruns):,} of these on the base, {commit[:12]}")
+            with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-base-", ignore_cleanup_errors=True) as scratch:
+                root = Path(scratch).resolve() / self._request.root.name
+                export_tree(self._request.root, commit, root)
+                self._execute(root, ledger, lambda *_: None, self._clock.is_up)
+        for (head, _), base in zip(self._reruns.values(), ledger.accounts, strict=True):
+            self._broken_off |= not base.complete and (self._fatal is not None or self._clock.cancelled())
+            self._judge(head, Baseline(base, whole=base.complete))
+
+    def _execute(
+        self,
+        root: Path,
+        ledger: Ledger,
+        recorded: Callable[[Account, Planned | Unplanned | Ended], None],
+        stop: Callable[[], bool],
+    ) -> None:
+        if not ledger.accounts:
+            return
+        plan = Plan(
+            root=root,
+            backend=self._backend.name,
+            settings=self._settings,
+            targets=tuple(account.target for account in ledger.accounts),
+            patterns=self._request.patterns,
+            digests=self._scope.selection is not None,
+        )
+        self._observer.advance(ledger.done, ledger.total)
+        try:
+            with closing(self._executor.execute(plan, stop)) as events:
+                for event in events:
+                    if isinstance(event, Aborted):
+                        raise (UsageError if event.exit_code == UsageError.exit_code else MachineError)(event.message)
+                    if isinstance(event, Announced):
+                        self._observer.announce(event.text)
+                    elif account := ledger.record(event):
+                        recorded(account, event)
+                        self._observer.advance(ledger.done, ledger.total)
+            if ledger.done < ledger.total and not stop():
+                raise MachineError("the process that ran the cases ended before they did.")
+        except FatalError as error:
+            self._fatal = error
+        if ledger.done < ledger.total and (self._fatal is not None or self._clock.cancelled()):
+            self._broken_off = True
+
+    def _on_head_event(self, account: Account, event: Planned | Unplanned | Ended) -> None:
+        try:
+            if not isinstance(event, Planned):
+                self._spare_time_for(account, event.attempt)
+                self._book.file(account.target, event)
+        finally:
+            if account.complete:
+                self._on_complete(account)
+
+    def _spare_time_for(self, account: Account, attempt: Attempt) -> None:
+        """A failure that is not run on the base counts as new, so the time budget must leave room for that run."""
+        if self._scope.selection is not None and in_doubt(attempt):
+            planning = account.planned.elapsed / len(account.entries) if account.planned else 0
+            more = (attempt.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
+            self._spare_seconds = (self._spare_seconds or _EXPORT_SECONDS) + more
+
+    def _on_complete(self, head: Account) -> None:
+        job = self._jobs[head.target]
+        if self._scope.selection is None:
+            self._judge(head, None)
+        elif (rerun := rerun_for(head)) and self._could_run_on_base(job, self._scope.selection.base):
+            self._reruns[head.target] = head, rerun
+        else:
+            self._judge(head, Baseline(Account(head.target)))
+
+    def _could_run_on_base(self, job: Job, base: Repository) -> bool:
+        folder, path = job.operator.folder, job.operator.path
+        earlier = base.operators_in(folder) if base.layout.is_operator(folder) else ()
+        return self._backend.supports(job.soc) and any(
+            it.path == path and it.may_register(job.soc.name) for it in earlier
+        )
+
+    def _judge(self, head: Account, base: Baseline | None) -> None:
+        if results := self._book.settle(self._jobs[head.target], head, base):
+            self._observer.judged(results)
+
+    def _unmatched(self, accounts: Sequence[Account]) -> set[str]:
+        """Where an operator's cases are not known, any pattern may have matched one."""
+        unmatched = set(self._request.patterns if self._whole.jobs else ())
+        return unmatched.intersection(*(account.planned.unmatched if account.planned else () for account in accounts))
+
+    def _assemble(self, unmatched: set[str]) -> Results:
+        scope, shard = self._scope, None
+        if self._request.shard is not None:
+            shard = Shard(
+                index=self._request.shard[0],
+                count=self._request.shard[1],
+                socs=tuple(sorted(soc.name for soc in scope.socs)),
+                run=run_identity(self._repository, self._request, self._whole, self._backend.name),
+                unmatched=tuple(sorted(unmatched)),
+            )
+        return Results(
+            version=__version__,
+            backend=self._backend.name,
+            seed=self._settings.seed,
+            verdict=Verdict.FAILED,
+            socs={soc.name: soc.npu_arch for soc in (*scope.socs, *(job.soc for job in scope.jobs))},
+            base=scope.selection.base_commit if scope.selection else None,
+            shard=shard,
+            cancelled=self._broken_off,
+            seconds=round(self._clock.elapsed, 3),
+            operators=tuple(
+                SelectedOperator(
+                    path=it.operator.path,
+                    name=it.operator.name,
+                    socs=it.operator.socs,
+                    reasons=it.reasons,
+                    edited=it.edited,
+                )
+                for it in scope.affected
+            ),
+            notices=(*scope.notices, *self._book.notices),
+            lint=scope.selection.lint if scope.selection else (),
+            results=tuple(self._book.results),
+        )

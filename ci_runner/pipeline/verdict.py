@@ -1,0 +1,60 @@
+"""The gate: one verdict from a run's results, the same for a whole run and for merged shards."""
+
+from collections.abc import Collection
+
+from ci_runner.domain.errors import UsageError
+from ci_runner.domain.findings import Severity
+from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
+from ci_runner.domain.status import Status, Verdict
+from ci_runner.pipeline.patterns import fits
+from ci_runner.reports.outcome import outcome
+from ci_runner.settings import Settings
+
+_GAPS = {NoticeKind.ALLOWED_UNTESTED, NoticeKind.NOT_EXERCISED}
+
+
+def blocks(result: CaseResult) -> bool:
+    return outcome(result).blocks
+
+
+def untested(settings: Settings, path: str, message: str, *, is_operator: bool = True) -> Notice:
+    """The notice for an operator or a source file that went untested, unless the settings accept that."""
+    allowed = settings.allow_untested
+    accepted = allowed if isinstance(allowed, bool) else any(fits(path, glob.rstrip("/")) for glob in allowed)
+    kind = NoticeKind.ALLOWED_UNTESTED if accepted else NoticeKind.UNTESTED
+    return Notice(kind=kind, message=message, operator=path if is_operator else None)
+
+
+def conclude(results: Results) -> Results:
+    """Sets the verdict, and an order that depends on neither the scheduling nor the sharding."""
+    kinds = list(NoticeKind)
+    notices = sorted(set(results.notices), key=lambda it: (kinds.index(it.kind), it.operator or "", it.message))
+    return results.model_copy(
+        update={
+            "verdict": _verdict(results),
+            "socs": dict(sorted(results.socs.items())),
+            "operators": tuple(sorted(set(results.operators), key=lambda operator: operator.path)),
+            "notices": tuple(notices),
+            "lint": tuple(dict.fromkeys(results.lint)),
+            "results": tuple(sorted(results.results, key=lambda result: (result.operator, result.soc))),
+        }
+    )
+
+
+def require_matches(results: Results, unmatched: Collection[str]) -> None:
+    """A mistyped `--case` must not pass for a green run. A failure has the lower exit code, and goes first."""
+    if unmatched and results.verdict is not Verdict.FAILED:
+        patterns = " or ".join(map(repr, sorted(unmatched)))
+        raise UsageError(f"no case matches --case {patterns}. `npu-kernel-ci cases --op OP` lists an operator's rows.")
+
+
+def _verdict(results: Results) -> Verdict:
+    kinds = {notice.kind for notice in results.notices}
+    lint_error = any(finding.severity is Severity.ERROR for finding in results.lint)
+    if results.cancelled or lint_error or any(map(blocks, results.results)):
+        return Verdict.FAILED
+    if NoticeKind.UNTESTED in kinds:
+        return Verdict.UNTESTED
+    if kinds & _GAPS or any(result.status is not Status.PASSED for result in results.results):
+        return Verdict.PARTIAL
+    return Verdict.PASSED if results.results else Verdict.NOTHING_TO_TEST

@@ -1,0 +1,108 @@
+"""A worker process: the only place where an operator is built, and where its test's Python runs."""
+
+import faulthandler
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ci_runner.backends.protocol import Program
+from ci_runner.backends.registry import open_backend
+from ci_runner.cases.planning import plan_cases
+from ci_runner.cases.trial import Trial
+from ci_runner.domain.errors import FatalError
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.pipeline.attempt import Course, run_case
+from ci_runner.pipeline.choice import CASE_JSON, choose
+from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Task
+from ci_runner.pipeline.plan import Aborted, Announced, Ended, Entry, Plan, Stage, Unplanned
+from ci_runner.process.confinement import ImportWatch
+from ci_runner.repo.repository import Repository
+from ci_runner.settings import GIB
+
+_LARGE_LIBRARIES = ("torch", "tensorflow")
+_TEST_MEMORY_BYTES = 2 * GIB
+_TEST_MEMORY_FACTOR = 8
+"""A golden may allocate `_TEST_MEMORY_BYTES`, and this many times what its case is estimated to need."""
+
+
+class _Channel:
+    def __init__(self, descriptor: int) -> None:
+        self._socket = socket.socket(fileno=descriptor)
+        self._socket.set_inheritable(False)
+
+    def tasks(self) -> Iterator[Task]:
+        return map(Task.model_validate_json, self._socket.makefile("rb"))
+
+    def send(self, message: Message) -> None:
+        self._socket.sendall(Reply(message=message).model_dump_json().encode() + b"\n")
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        self.send(Importing(over=False))
+        try:
+            yield
+        finally:
+            self.send(Importing(over=True))
+
+
+class _Bench:
+    def __init__(self, plan: Plan, channel: _Channel) -> None:
+        self._plan = plan
+        self._channel = channel
+        self._repository = Repository(plan.root, plan.settings.soc_table)
+        self._backend = open_backend(plan.backend, self._repository, plan.settings)
+        self._prepared: set[Soc] = set()
+
+    def do(self, task: Task) -> Message:
+        memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
+        course = Course(lambda attempt: self._channel.send(Entered(attempt=attempt)), memory)
+        if task.entry is not None:
+            with course.contained(task.entry.origin):
+                self._run(course, task, task.entry)
+            return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
+        with course.contained():
+            return self._sort(course, task)
+        return Unplanned(target=task.index, attempt=course.attempt)
+
+    def _sort(self, course: Course, task: Task) -> Message:
+        operator, soc, program = self._load(course, task)
+        with course.stage(Stage.PLAN):
+            rows = plan_cases(self._plan.root, operator, soc, program.signature, program.infer, program.probe)
+            return choose(self._plan, task.index, task.target.rerun, rows)
+
+    def _run(self, course: Course, task: Task, entry: Entry) -> None:
+        assert entry.case is not None
+        settings = self._plan.settings
+        operator, soc, program = self._load(course, task)
+        case = CASE_JSON.validate_json(entry.case)
+        trial = Trial(
+            self._plan.root, operator, soc, program.signature, case, seed=settings.seed, standard=settings.standard
+        )
+        run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
+
+    def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
+        with course.stage(Stage.BUILD):
+            operator = self._repository.find(task.target.operator)
+            soc = self._repository.socs.require(task.target.soc)
+            if soc not in self._prepared:
+                self._backend.prepare([soc], lambda text: self._channel.send(Announced(text=text)))
+                self._prepared.add(soc)
+            return operator, soc, self._backend.load(operator, soc)
+
+
+def serve(descriptor: int) -> None:
+    channel = _Channel(descriptor)
+    faulthandler.enable()
+    sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.untimed))
+    bench = None
+    for task in channel.tasks():
+        try:
+            if task.plan is not None:
+                bench = _Bench(task.plan, channel)
+                sys.dont_write_bytecode = True  # A golden's import must leave nothing in the repository.
+            assert bench is not None
+            channel.send(bench.do(task))
+        except FatalError as error:
+            channel.send(Aborted.model_validate({"exit_code": error.exit_code, "message": str(error)}))

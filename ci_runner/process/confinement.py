@@ -1,0 +1,44 @@
+"""What a worker does to itself before it runs Python code that is under test."""
+
+import resource
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+
+@contextmanager
+def growth_limit(extra_bytes: int) -> Iterator[None]:
+    """Lets this process allocate so much more. Past that, Python raises `MemoryError`."""
+    before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    limit = in_use + extra_bytes
+    resource.setrlimit(resource.RLIMIT_DATA, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+class ImportWatch:
+    """Puts the first import of some installed packages inside a context manager."""
+
+    def __init__(self, packages: Sequence[str], around: Callable[[], AbstractContextManager[None]]) -> None:
+        self._packages = packages
+        self._around = around
+        self._installed = list(sys.path)
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, self._installed) if name in self._packages else None
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def watched(module: ModuleType) -> None:
+            with self._around():
+                execute(module)
+
+        spec.loader.exec_module = watched  # type: ignore[method-assign]
+        return spec
