@@ -1,7 +1,7 @@
 """Cached builds: the model's own parts once for each machine, and an operator's parts once for each content."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -118,16 +118,21 @@ class Builder:
             self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build) / "out.o"
         )
 
-    def link(self, objects: Sequence[Path], *, module: bool = False) -> Path:
-        """Links an operator's executable, or a module for the runtime to load. Raises `CaseStopped`."""
+    def link(self, objects: Sequence[Path], *, module: bool = False, addresses: Mapping[str, int] = {}) -> Path:
+        """Links an operator's executable, or a module for the runtime to load. Raises `CaseStopped`.
+
+        `addresses` places symbols that no object defines.
+        """
+        script = "".join(f'"{symbol}" = {address};\n' for symbol, address in addresses.items())
         command = self._toolchain.link_module if module else self._toolchain.link_program
 
         def build(folder: Path) -> None:
-            done = run_tool(command(objects, "out"), folder)
+            (folder / "symbols.ld").write_text(script)
+            done = run_tool(command([*objects, Path("symbols.ld")], "out"), folder)
             if not done.ok:
                 raise link_failure(done)
 
-        key = digest("module" if module else "program", self._toolchain.identity, *map(_identity, objects))
+        key = digest("module" if module else "program", self._toolchain.identity, script, *map(_identity, objects))
         return self._build(key, build) / "out"
 
     def _set_up(self, key: str, build: Callable[[Path], object]) -> Path:

@@ -1,4 +1,5 @@
-// Template tiling keys: fields packed from bit 0, in declared order. Tiling encodes them; a kernel's entry decodes them.
+// Template tiling keys: fields packed from bit 0, in declared order. Tiling encodes them; a kernel's entry decodes
+// them.
 #pragma once
 
 #include <cstdint>
@@ -10,18 +11,28 @@ enum Listing { kRanges = 0, kList = 1, kRangesThenList = 2 };
 struct Field {
   static constexpr int kMaxWords = 264;
 
+  const char* name;
   unsigned bits = 0;
   bool indexed = false;  // A UINT field stores its value's position among the declared ones.
   int size = 0;
   uint64_t words[kMaxWords] = {};  // If indexed: a Listing, then the count of ranges and their bounds, then values.
 
   template <class... Words>
-  constexpr Field(unsigned width, bool isIndexed, Words... declared)
-      : bits(width), indexed(isIndexed), size(sizeof...(declared)), words{static_cast<uint64_t>(declared)...} {}
+  constexpr Field(const char* fieldName, unsigned width, bool isIndexed, Words... declared)
+      : name(fieldName),
+        bits(width),
+        indexed(isIndexed),
+        size(sizeof...(declared)),
+        words{static_cast<uint64_t>(declared)...} {}
 
-  // Calls visit(first value, last value, position of the first) for each run of declared values.
   template <class Visit>
   constexpr void ForEachRun(Visit visit) const {
+    ForEachRun(words, size, visit);
+  }
+
+  // Calls visit(first value, last value, position of the first) for each run of listed values.
+  template <class Visit>
+  static constexpr void ForEachRun(const uint64_t* words, int size, Visit visit) {
     const int ranges = words[0] == kList ? 0 : static_cast<int>(words[1]);
     int word = words[0] == kList ? 1 : 2;
     uint64_t position = 0;
@@ -61,22 +72,6 @@ struct Field {
 constexpr uint64_t Decode(const Field* fields, int index, uint64_t key) {
   for (int field = 0; field < index; ++field) key >>= fields[field].bits;
   return fields[index].ValueOf(key & ((uint64_t{1} << fields[index].bits) - 1));
-}
-
-constexpr uint64_t kInvalid = ~uint64_t{0};
-
-template <int N, class... Values>
-constexpr uint64_t Encode(const Field (&fields)[N], Values... given) {
-  if (sizeof...(given) != N) return kInvalid;
-  const uint64_t values[] = {static_cast<uint64_t>(given)...};
-  uint64_t key = 0;
-  unsigned shift = 0;
-  for (int field = 0; field < N; shift += fields[field++].bits) {
-    uint64_t stored = 0;
-    if (!fields[field].Store(values[field], stored)) return kInvalid;
-    key |= stored << shift;
-  }
-  return key;
 }
 
 }  // namespace npuci::key

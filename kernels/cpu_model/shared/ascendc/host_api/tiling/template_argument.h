@@ -19,20 +19,25 @@
 #define ASCENDC_TPL_MIX_AIC_1_0 5
 #define ASCENDC_TPL_MIX_AIC_1_1 6
 #define ASCENDC_TPL_MIX_AIC_1_2 7
+#define ASCENDC_TPL_AICORE 8
+#define ASCENDC_TPL_VECTORCORE 9
+#define ASCENDC_TPL_MIX_AICORE 10
+#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 
 #define ASCENDC_TPL_INPUT(index) (100000000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuci::key::Field(8, false)
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ::npuci::key::Field(8, false)
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) ::npuci::key::Field(8, false)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::npuci::key::Field(8, false)
-#define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(1, false)
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(bits, true, __VA_ARGS__)
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
+#define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(#name, 1, false)
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(#name, bits, true, __VA_ARGS__)
 #define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_tilingDeclareParams[] = {__VA_ARGS__}
 
+#ifdef __NPU_ARCH__
 // The vendor builds every selected combination ahead of time. The model builds only the one that a case reaches.
 #define ASCENDC_TPL_SEL(...) static_assert(true)
-
-#define GET_TPL_TILING_KEY(...) ::npuci::key::Encode(g_tilingDeclareParams, __VA_ARGS__)
-#define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
+#else
+#include "npuci/template_selection.h"
+#endif

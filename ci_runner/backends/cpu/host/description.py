@@ -1,0 +1,124 @@
+"""From the executable's record of a definition to what it means on one SoC."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+from ci_runner.domain.dtypes import find_dtype
+from ci_runner.domain.errors import NotModelled, OperatorFault
+from ci_runner.domain.signature import Attribute, Parameter, Signature
+from ci_runner.domain.socs import Soc, npu_arch_of
+
+Record = Mapping[str, Any]
+
+_MAX_VARIANTS = 100_000
+
+
+@dataclass(frozen=True)
+class Description:
+    signature: Signature
+    private_attributes: tuple[Attribute, ...]
+    settings: Mapping[str, str]
+    """What `ExtendCfgInfo` says for this SoC."""
+    shape_sources: tuple[int | None, ...]
+    """For each output, the input whose shape it follows."""
+
+
+def describe(op_type: str, answer: Record, soc: Soc) -> Description:
+    definition = answer["definition"]
+    config = _config(definition["configs"], soc)
+    inputs, outputs = (_merged(definition[side], config.get(side, ())) for side in ("inputs", "outputs"))
+    columns = _columns([*inputs, *outputs])
+    parameters = [
+        _parameter(record, *columns[2 * index : 2 * index + 2], index in answer["value_dependent"])
+        for index, record in enumerate([*inputs, *outputs])
+    ]
+    signature = Signature(
+        op_type,
+        tuple(parameters[: len(inputs)]),
+        tuple(parameters[len(inputs) :]),
+        tuple(map(_attribute, definition["attributes"])),
+    )
+    positions = {record["name"]: position for position, record in enumerate(inputs)}
+    return Description(
+        signature,
+        tuple(map(_attribute, answer["private_attributes"])),
+        config.get("settings", {}),
+        tuple(positions.get(record.get("shape_of")) for record in outputs),
+    )
+
+
+def _config(configs: Mapping[str, Record], soc: Soc) -> Record:
+    by_arch = (config for name, config in configs.items() if npu_arch_of(name) == soc.npu_arch)
+    by_name = (config for name, config in configs.items() if soc.is_called(name))
+    return next(by_arch, None) or next(by_name, {})
+
+
+def _merged(records: Sequence[Record], overrides: Sequence[Record]) -> list[Record]:
+    by_name = {record["name"]: record for record in overrides}
+    return [{**record, **by_name.get(record["name"], {})} for record in records]
+
+
+def _columns(records: Sequence[Record]) -> list[list[str]]:
+    """The dtypes and then the formats of each parameter, with one entry for each variant."""
+    any_format = {"values": ["ND"], "free": True}
+    columns = [
+        column
+        for record in records
+        for column in (record.get("dtypes") or record.get("converted") or {}, record.get("formats") or any_format)
+    ]
+    lengths = [len(column["values"]) for column in columns if column.get("free") is False]
+    free = [index for index, column in enumerate(columns) if column.get("free")]
+    # Lists of unequal length are the vendor's build to reject. One of a single entry can only mean "always".
+    rows = min((length for length in lengths if length != 1), default=1)
+    if rows * math.prod(len(columns[index]["values"]) for index in free) > _MAX_VARIANTS:
+        raise NotModelled(f"a definition with over {_MAX_VARIANTS} variants")
+    variants = list(product(range(rows), *(columns[index]["values"] for index in free)))
+    names = [record["name"] for record in records]
+
+    def expand(index: int, followers: tuple[int, ...] = ()) -> list[str]:
+        column, name = columns[index], names[index // 2]
+        if "follows" in column:
+            if column["follows"] not in names or index in followers:
+                raise OperatorFault(f"in the definition, {name} follows {column['follows']}, which is no earlier input")
+            return expand(2 * names.index(column["follows"]) + index % 2, (*followers, index))
+        if not column:
+            return []
+        if column["free"]:
+            return [str(variant[1 + free.index(index)]) for variant in variants]
+        return [column["values"][int(variant[0]) % len(column["values"])] for variant in variants]
+
+    return [expand(index) for index in range(len(columns))]
+
+
+def _parameter(record: Record, dtypes: Sequence[str], formats: Sequence[str], read_by_tiling: bool) -> Parameter:
+    initial = set(record.get("initial_values", ()))
+    if len(initial) > 1:
+        raise NotModelled("InitValue with a value for each dtype")
+    return Parameter(
+        record["name"],
+        record.get("kind", "required"),
+        tuple(map(find_dtype, dtypes)),
+        tuple(formats),
+        value_dependent=record.get("value_dependent", False) or read_by_tiling,
+        scalar=record.get("scalar", False),
+        initial_value=next(iter(initial), None),
+    )
+
+
+def _attribute(record: Record) -> Attribute:
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if isinstance(value, list) else _shortest(value)
+
+    return Attribute(record["name"], record["type"], record["required"], frozen(record["default"]))
+
+
+def _shortest(value: Any) -> Any:
+    """A default of `1e-5f` reads 1e-05, as its author wrote it."""
+    if not isinstance(value, float):
+        return value
+    import numpy as np
+
+    return float(str(np.float32(value)))

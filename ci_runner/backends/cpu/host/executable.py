@@ -1,0 +1,120 @@
+"""Building an operator's host sources, and whatever they call, into one executable."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ci_runner.backends.cpu.builder import Builder, Dialect
+from ci_runner.backends.cpu.host.linkage import linkage, source_name
+from ci_runner.backends.cpu.host.providers import Providers
+from ci_runner.backends.cpu.staging import Staged
+from ci_runner.domain.errors import CaseStopped, NotModelled
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.sources import OperatorSources
+from ci_runner.settings import Settings
+
+_INCLUDE = "host/include"
+# The vendor's builds search these inner folders too, so operators spell one header in several ways.
+_INNER = ("exe_graph", "tiling", "op_common", "op_common/op_host")
+_DIALECT = Dialect(
+    (_INCLUDE, "shared", *(f"{_INCLUDE}/{folder}" for folder in _INNER)),
+    "prelude.h",
+    (
+        "-O0",
+        # What the vendor's compiler, g++, lets through.
+        *("-fno-strict-return", "-Wno-non-pod-varargs", "-Wno-register", "-Wno-dynamic-exception-spec"),
+        # The same case gives the same tiling, even where a variable is never set.
+        "-ftrivial-auto-var-init=zero",
+    ),
+)
+
+_ABSENT_ADDRESSES = range(1 << 20, 2 << 20, 256)
+"""Unmapped, and below the executable. A symbol that nothing defines gets one, so that a fault there names it."""
+_TOOLKIT_NAMESPACES = ("ge", "gert", "fe", "AscendC", "matmul_tiling", "platform_ascendc", "npuci")
+_ESSENTIAL = re.compile(rb"\b(OP_ADD|IMPL_OP|IMPL_OP_OPTILING|REGISTER_\w*TILING\w*)\s*\(")
+
+
+def prepare_host(builder: Builder) -> None:
+    """This machine's one-time set-up: the precompiled header and the runtime."""
+    builder.precompile(_DIALECT)
+    _runtime(builder)
+
+
+def _runtime(builder: Builder) -> tuple[Path, ...]:
+    return builder.runtime("host/src", (_INCLUDE, "shared"), ("-O1",))
+
+
+class Executable:
+    """Host code calls much that a case never reaches, such as another SoC's tiling. So a symbol may stay undefined."""
+
+    def __init__(
+        self, builder: Builder, operator: Operator, sources: OperatorSources, soc: Soc, settings: Settings
+    ) -> None:
+        self._builder, self._operator, self._jobs = builder, operator, settings.jobs
+        self._providers = Providers(builder, settings.library, operator, sources, soc)
+        self._objects: dict[Path, Path] = {}
+        self._runtime = _runtime(builder)
+        self._failures: dict[str, CaseStopped] = {}
+        self._searched: set[str] = set()
+        self.broken_inference: list[CaseStopped] = []
+        """Why sources that serve only shape inference were left out."""
+        self._add([*sources.host, *self._providers.registering()])
+        self._link()
+
+    def absent_at(self, address: int) -> str | None:
+        return self._absent.get(address - address % _ABSENT_ADDRESSES.step)
+
+    def supply(self, symbol: str) -> None:
+        """Links in the definition of a symbol that a request has reached. Raises `CaseStopped` if there is none."""
+        if not self._find(symbol, any_arch=True):
+            raise self._failures.get(symbol) or NotModelled(str(source_name(symbol)))
+        self._link()
+
+    def _add(self, sources: Iterable[Path]) -> None:
+        for source, built in self._compile(list(dict.fromkeys(sources))).items():
+            if isinstance(built, Path):
+                self._objects[source] = built
+            elif re.search("infer|proto", source.name) and not _ESSENTIAL.search(source.read_bytes()):
+                self.broken_inference.append(built)
+            else:
+                raise built
+
+    def _compile(self, sources: Sequence[Path]) -> Mapping[Path, Path | CaseStopped]:
+        def attempt(staged: Staged, name: str) -> Path | CaseStopped:
+            try:
+                return self._builder.compile(_DIALECT, staged, name)
+            except CaseStopped as failure:
+                return failure
+
+        stager = self._builder.stager
+        copies = [stager.stage([source], self._operator) for source in sources]
+        with ThreadPoolExecutor(self._jobs) as pool:
+            return dict(zip(sources, pool.map(attempt, copies, map(stager.name, sources)), strict=True))
+
+    def _undefined(self) -> list[str]:
+        linkages = [linkage(built) for built in self._objects.values()]
+        needed = set().union(*(each.needs for each in linkages))
+        return sorted(needed.difference(*(each.defines for each in (*linkages, *map(linkage, self._runtime)))))
+
+    def _link(self) -> None:
+        while symbol := next((symbol for symbol in self._undefined() if symbol not in self._searched), None):
+            self._searched.add(symbol)
+            if source_name(symbol).parts[0] not in _TOOLKIT_NAMESPACES:
+                self._find(symbol, any_arch=False)
+        self._absent = dict(zip(_ABSENT_ADDRESSES, self._undefined(), strict=False))
+        addresses = {symbol: address for address, symbol in self._absent.items()}
+        self.path = self._builder.link([*self._objects.values(), *self._runtime], addresses=addresses)
+
+    def _find(self, symbol: str, *, any_arch: bool) -> bool:
+        users = [source for source, built in self._objects.items() if symbol in linkage(built).needs]
+        for source in self._providers.defining(source_name(symbol), users, any_arch=any_arch):
+            if source not in self._objects:
+                built = self._compile([source])[source]
+                if isinstance(built, CaseStopped):
+                    self._failures.setdefault(symbol, built)
+                elif symbol in linkage(built).defines:
+                    self._objects[source] = built
+                    return True
+        return False

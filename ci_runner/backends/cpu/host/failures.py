@@ -1,0 +1,72 @@
+"""Wording what went wrong in the host executable."""
+
+import re
+import signal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ci_runner.backends.cpu.staging import repository_path, unstage
+from ci_runner.backends.cpu.symbols import locate
+from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.process.child import Finished, describe_exit
+
+MEMORY_BYTES = 1 << 30
+
+# A logging library puts further fields in brackets between the place and the text.
+_LOGGED = re.compile(r"\[(.*?):(\d+)\](?:(?:\[.*?\])+ OpName:\[.*?\])? ?(.*)", re.DOTALL)
+_NULL_PAGE = 1 << 16
+
+
+class ValuesWithheld(Refused):
+    """The host code reads an input's values, and the request has none."""
+
+
+def failure(
+    stage: str, answer: Mapping[str, Any], done: Finished, executable: Path, timeout: float
+) -> CaseStopped | None:
+    log = log_text(done)
+    if "not_modelled" in answer:
+        return NotModelled(answer["not_modelled"], log)
+    if "needs_values" in answer:
+        return ValuesWithheld(f"{stage} reads the values of {answer['needs_values']}, which the case does not give")
+    if "refused" in answer:
+        return _refusal(f"{stage} {answer['refused']}", answer["errors"], log)
+    if done.timed_out:
+        kind, message = "hang", f"{stage} did not end within {timeout:g} s"
+    elif "stack" in answer or not answer:
+        kind, message = "crash", f"{stage} {_crash(answer, done)}"
+    else:
+        return None
+    file, line = locate(executable, answer["stack"]) if "stack" in answer else (None, None)
+    return OperatorFault(message, [Finding(kind, Severity.ERROR, message, file, line)], log)
+
+
+def log_text(done: Finished) -> str:
+    return unstage(done.output).replace("[:0] ", "")
+
+
+def _refusal(reason: str, errors: list[str], log: str) -> Refused:
+    """The first error is the cause. Those after it come from the callers that pass the failure on."""
+    parsed = [match.groups() if (match := _LOGGED.match(error)) else ("", "0", error) for error in errors]
+    if not parsed:
+        return Refused(reason, log=log)
+    text = unstage(parsed[0][2]).strip()
+    places = ((path, int(line)) for name, line, _ in parsed if (path := repository_path(name)))
+    file, line = next(places, (None, None))
+    return Refused(f"{reason}: {text}", [Finding("refused", Severity.ERROR, text, file, line)], log)
+
+
+def _crash(answer: Mapping[str, Any], done: Finished) -> str:
+    if "out_of_memory" in answer:
+        return f"needs more than {MEMORY_BYTES >> 20} MiB of memory"
+    if "exception" in answer:
+        return f"throws an exception that nothing catches: {answer['exception']}"
+    if "signal" not in answer:
+        return describe_exit(done.returncode)
+    if answer["signal"] == signal.SIGFPE:
+        return "divides by zero"
+    if answer["signal"] == signal.SIGSEGV and answer["address"] < _NULL_PAGE:
+        return "follows a null pointer"
+    return f"crashes: {signal.strsignal(answer['signal'])}"

@@ -1,0 +1,146 @@
+"""An operator's host side, built for one SoC. Each request runs the executable afresh, so no case affects another."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.host import request
+from ci_runner.backends.cpu.host.declarations import declare
+from ci_runner.backends.cpu.host.description import describe
+from ci_runner.backends.cpu.host.executable import Executable
+from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, ValuesWithheld, failure, log_text
+from ci_runner.domain.case import ArraySlot, Case, Shape, TensorSpec, members
+from ci_runner.domain.errors import NotModelled
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.process import child
+from ci_runner.repo.sources import OperatorSources
+from ci_runner.settings import Settings
+
+_STAGES = {"describe": "the definition", "infer": "shape inference", "tile": "tiling"}
+_GRACE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Tiling:
+    key: int
+    block_dim: int
+    data: bytes
+    workspace_bytes: int
+    """As tiling set it, with or without the system's part."""
+    schedule_mode: int
+    local_memory_bytes: int
+    declarations: str
+    """C++ to put before the kernel: the structs of the operator's `BEGIN_TILING_DATA_DEF` classes."""
+    data_type: str | None
+    """The struct that `GET_TILING_DATA` means for this key. None leaves it to the kernel's own registration."""
+    kernel_type: int | None
+    """The `ASCENDC_TPL_*` kernel type that the template selection gives this key."""
+    log: str
+
+
+class HostProgram:
+    def __init__(
+        self, builder: Builder, operator: Operator, sources: OperatorSources, soc: Soc, settings: Settings
+    ) -> None:
+        """Builds and describes. Raises `CaseStopped`."""
+        if operator.op_type is None:
+            raise NotModelled("an operator without an AI Core definition")
+        self._op_type, self._soc, self._timeout = operator.op_type, soc, settings.timeout
+        self._executable = Executable(builder, operator, sources, soc, settings)
+        self._registered, _ = self._ask("describe")
+        if self._registered["definition"] is None:
+            raise NotModelled(f"a definition of {operator.op_type} that `OP_ADD` does not register in a plain build")
+        self._description = describe(operator.op_type, self._registered, soc)
+        self._declarations = declare(self._registered["tiling_classes"].values())
+        self.signature = self._description.signature
+        self.kernel_file = self._description.settings.get("opFile.value")
+        self.kernel_function = self._description.settings.get("opInterface.value")
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        """Compile errors in shape inference. They stop no case that gives its output shapes."""
+        findings = (finding for fault in self._executable.broken_inference for finding in fault.findings)
+        return tuple(replace(finding, severity=Severity.WARNING) for finding in findings)
+
+    def infer(self, case: Case) -> tuple[Shape | None, ...]:
+        """A shape for each output slot, or None where there is none. Raises `Refused` if inference turns it down."""
+        if not self._registered["infers"]:
+            return tuple(
+                None if source is None else _agreed(tensor.shape for tensor in members(case.inputs[source]))
+                for source in self._description.shape_sources
+            )
+        try:
+            answer, _ = self._ask("infer", self._node(case, None))
+        except (NotModelled, ValuesWithheld):
+            return (None,) * len(case.outputs)
+        shapes = (None if shape is None else tuple(shape) for shape in answer["shapes"])
+        tensors: Iterable[tuple[TensorSpec, ...]] = map(members, case.outputs)
+        return tuple(_agreed(islice(shapes, len(slot))) for slot in tensors)
+
+    def tile(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Tiling:
+        """Without `inputs`, tiling sees only the values that the case itself states."""
+        if not self._registered["tiles"]:
+            raise NotModelled(f"the toolkit's own tiling, since the repository registers none for {self._op_type}")
+        answer, log = self._ask("tile", self._node(case, inputs))
+        classes, selection = self._registered["tiling_classes"], answer["selection"] or {}
+        layout = classes.get(f"{self._op_type}_{answer['key']}") or classes.get(self._op_type, {})
+        return Tiling(
+            key=answer["key"],
+            block_dim=answer["block_dim"],
+            data=bytes.fromhex(answer["data"]),
+            workspace_bytes=answer["workspace_bytes"],
+            schedule_mode=answer["schedule_mode"],
+            local_memory_bytes=answer["local_memory_bytes"],
+            declarations=self._declarations,
+            data_type=selection.get("data_type") or layout.get("name"),
+            kernel_type=selection.get("kernel_type"),
+            log=log,
+        )
+
+    def _node(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Iterable[request.Item]:
+        return request.node_items(self.signature, self._description.private_attributes, case, inputs)
+
+    def _ask(self, verb: str, node: Iterable[request.Item] = ()) -> tuple[Mapping[str, Any], str]:
+        encoded = request.encode(self._soc, verb, self._op_type, node)
+        answer, done = self._run(encoded)
+        while symbol := self._executable.absent_at(answer.get("address", 0)):
+            self._executable.supply(symbol)
+            answer, done = self._run(encoded)
+        if stopped := failure(_STAGES[verb], answer, done, self._executable.path, self._timeout):
+            raise stopped
+        return answer, log_text(done)
+
+    def _run(self, encoded: bytes) -> tuple[Mapping[str, Any], child.Finished]:
+        with (
+            os.fdopen(os.memfd_create("request"), "w+b") as asked,
+            os.fdopen(os.memfd_create("answer"), "w+b") as answered,
+        ):
+            asked.write(encoded)
+            asked.seek(0)
+            descriptors = (asked.fileno(), answered.fileno())
+            done = child.run(
+                [self._executable.path, *map(str, descriptors)],
+                timeout=self._timeout,
+                pass_fds=descriptors,
+                memory_bytes=MEMORY_BYTES,
+                grace=_GRACE_SECONDS,
+            )
+            answered.seek(0)
+            text = answered.read(child.KEPT_OUTPUT_BYTES << 8).decode(errors="replace")
+        try:
+            return json.loads(text), done
+        except ValueError:
+            return {}, done
+
+
+def _agreed(shapes: Iterable[Shape | None]) -> Shape | None:
+    """The one known shape that all members of a slot have."""
+    distinct = set(shapes)
+    shape = distinct.pop() if len(distinct) == 1 else None
+    return None if shape is None or any(size < 0 for size in shape) else shape

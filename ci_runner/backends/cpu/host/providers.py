@@ -1,0 +1,85 @@
+"""Finding the sources that an operator's host code needs beyond its own: in its repository, and in libraries."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.host.linkage import SourceName
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.cpp import UNIT_SUFFIXES
+from ci_runner.repo.layout import TEST_FOLDERS
+from ci_runner.repo.sources import OperatorSources, operator_sources
+from ci_runner.repo.tree import Tree, ancestors, basename, join, parent
+
+_NOT_HOST = TEST_FOLDERS | {"op_api", "op_kernel", "op_kernel_aicpu", "op_graph", "framework", "examples", "stub"}
+_HEADER_FOLDERS = ("inc", "include", "pkg_inc")
+_ARCH_FOLDER = re.compile(r"arch\d+")
+
+
+class Providers:
+    def __init__(
+        self, builder: Builder, libraries: Sequence[Path], operator: Operator, sources: OperatorSources, soc: Soc
+    ) -> None:
+        self._builder, self._operator, self._sources, self._soc = builder, operator, sources, soc
+        self._trees = [*(Tree(library.absolute()) for library in libraries), builder.repository.tree]
+        self._texts: dict[Path, str] = {}
+
+    def registering(self) -> list[Path]:
+        """The sources of declared dependencies that register tiling or shape inference for this operator."""
+        registration = re.compile(rf'^[ \t]*[A-Z][A-Z_0-9]+\(\s*"?{re.escape(self._operator.op_type or "")}\b', re.M)
+        return [source for source in self._declared if registration.search(self._text(source))]
+
+    def defining(self, name: SourceName, users: Iterable[Path], *, any_arch: bool) -> Iterator[Path]:
+        """The sources that seem to define a name, near the headers through which `users` know it."""
+        closure = self._builder.resolver.closure(users, self._operator)
+        declaring = [file for file in closure if name.parts[-1] in self._text(file)]
+        candidates = dict.fromkeys((*(source for file in declaring for source in self._near(file)), *self._declared))
+        definition = _definition(name)
+        for source in candidates:
+            folders = set(filter(_ARCH_FOLDER.fullmatch, source.parts))
+            if any_arch or folders <= set(self._soc.arch_dirs):
+                text = self._text(source)
+                if all(part in text for part in name.parts[-2:]) and definition.search(text):
+                    yield source
+
+    @cached_property
+    def _declared(self) -> list[Path]:
+        found = dict.fromkeys(self._sources.shared_host)
+        needed = list(self._sources.dependencies)
+        for other in needed:
+            sources = operator_sources(self._builder.repository, other, self._soc)
+            found.update(dict.fromkeys((*sources.host, *sources.shared_host)))
+            needed += [further for further in sources.dependencies if further not in needed]
+        return list(found)
+
+    def _near(self, file: Path) -> list[Path]:
+        """The sources beside a header or, for one in a folder of headers, those under the `src` beside that."""
+        tree = next(tree for tree in self._trees if file.is_relative_to(tree.root))
+        path = file.relative_to(tree.root).as_posix()
+        found = set(tree.files(parent(path)))
+        for folder in ancestors(path):
+            if basename(folder) in _HEADER_FOLDERS:
+                found.update(tree.walk(join(parent(folder), "src"), _NOT_HOST))
+            elif basename(folder) == "op_host":
+                found.update(tree.walk(folder, _NOT_HOST))
+        sources = (tree.root / source for source in found if source.endswith(UNIT_SUFFIXES))
+        return sorted(sources, key=lambda source: (source.stem != file.stem, source.parent != file.parent, source))
+
+    def _text(self, file: Path) -> str:
+        if file not in self._texts:
+            self._texts[file] = file.read_text(errors="replace")
+        return self._texts[file]
+
+
+def _definition(name: SourceName) -> re.Pattern[str]:
+    """A false match costs only a compile: the object file has the last word."""
+    last = re.escape(name.parts[-1])
+    declarator = last if name.whole else rf"{last}(<[^;{{}}()]*>)?::[^;{{}}()]*"
+    function, variable = r"\([^;{}]*(\{|=\s*default)", r"(\[[^\]]*\])?\s*[={]"
+    return re.compile(
+        rf'^[ \t]*(?!return\b|if\b|\s)[\w:<>,*&" \t]*\b{declarator}\s*({function}|{variable})|^\w[\w:<>,*& ]*::{last};',
+        re.MULTILINE,
+    )

@@ -1,0 +1,78 @@
+// The steps of a tiling template, for operators that are built without their utility library.
+#pragma once
+
+#include <memory>
+
+#include "exe_graph/runtime/tiling_context.h"
+#include "op_common/log/log.h"
+#include "tiling/platform/platform_ascendc.h"
+
+#define ASCENDC_EXTERN_C
+
+namespace Ops::Base {
+
+struct AiCoreParams {
+  uint64_t ubSize = 0, numBlocks = 0, aicNum = 0, l1Size = 0, l0aSize = 0, l0bSize = 0, l0cSize = 0;
+};
+
+struct CompileInfoCommon {
+  uint32_t aivNum, aicNum;
+  uint64_t ubSize, l1Size, l0aSize, l0bSize, l0cSize, l2CacheSize;
+  int64_t coreNum;
+  int32_t socVersion;
+  uint32_t rsvd;
+};
+
+class TilingBaseClass {
+ public:
+  explicit TilingBaseClass(gert::TilingContext* context) : context_(context) {}
+  virtual ~TilingBaseClass() = default;
+
+  // `GRAPH_PARAM_INVALID` tells a registry to try its next template.
+  ge::graphStatus DoTiling() {
+    ge::graphStatus status = GetShapeAttrsInfo();
+    if (!status) status = GetPlatformInfo();
+    if (!status && !IsCapable()) status = ge::GRAPH_PARAM_INVALID;
+    if (!status) status = DoOpTiling();
+    if (!status) status = DoLibApiTiling();
+    if (!status) status = GetWorkspaceSize();
+    if (!status) status = PostTiling();
+    if (status) return status;
+    context_->SetTilingKey(GetTilingKey());
+    DumpTilingInfo();
+    return ge::GRAPH_SUCCESS;
+  }
+
+  virtual void Reset(gert::TilingContext* context) { context_ = context; }
+
+ protected:
+  virtual ge::graphStatus GetShapeAttrsInfo() = 0;
+  virtual ge::graphStatus GetPlatformInfo() = 0;
+  virtual bool IsCapable() = 0;
+  virtual ge::graphStatus DoOpTiling() = 0;
+  virtual ge::graphStatus DoLibApiTiling() = 0;
+  virtual ge::graphStatus GetWorkspaceSize() = 0;
+  virtual ge::graphStatus PostTiling() = 0;
+  virtual uint64_t GetTilingKey() const = 0;
+  virtual void DumpTilingInfo() {}
+
+  static uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) {
+    return platform_ascendc::PlatformAscendC(nullptr).CalcTschNumBlocks(slices, cubeCores, vectorCores);
+  }
+
+  // These feed debug logs, which are never written.
+  int64_t DefaultTilingInfoDump() { return 0; }
+  std::string GetShapeDebugStr(const gert::Shape& shape) const { return ToString(shape); }
+  std::string GetTensorDebugStr(const gert::StorageShape*, const gert::CompileTimeTensorDesc*) { return {}; }
+  std::string GetTilingContextDebugStr() { return {}; }
+  std::string GetTilingDataDebugStr() const { return {}; }
+
+  gert::TilingContext* context_;
+  std::unique_ptr<platform_ascendc::PlatformAscendC> ascendcPlatform_;
+  uint32_t blockDim_ = 0;
+  uint64_t workspaceSize_ = 0;
+  uint64_t tilingKey_ = 0;
+  AiCoreParams aicoreParams_;
+};
+
+}  // namespace Ops::Base
