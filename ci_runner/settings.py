@@ -21,6 +21,8 @@ from ci_runner.domain.socs import SocTable
 FILE_NAME = "npu-kernel-ci.toml"
 ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
+NATIVE = "none"
+"""The value of `container` for a run without one."""
 _LARGEST_FILE = 1 << 20
 _LONGEST_SECONDS = 30 * 24 * 3600
 
@@ -38,9 +40,16 @@ class Option:
     file_only: bool = False
 
 
+def items_of(text: str) -> list[str]:
+    """A variable holds a list as text, with commas or line ends between the items.
+
+    The commas in a requirement such as `a[b,c]>=1,<2` belong to it.
+    """
+    return [item.strip() for item in re.split(r"\n|,(?!\s*[<>=!~]|[\w, -]*\])", text) if item.strip()]
+
+
 def _items(value: object) -> object:
-    """A variable holds a list as text, with commas or line ends between the items."""
-    return [item.strip() for item in re.split(r"[,\n]", value) if item.strip()] if isinstance(value, str) else value
+    return items_of(value) if isinstance(value, str) else value
 
 
 def _switch_or_items(value: object) -> object:
@@ -174,6 +183,15 @@ class Settings(BaseModel):
     compiler: Annotated[
         Annotated[str, AfterValidator(_command)] | None, Option("PATH", "the bundled one", machine=True)
     ] = Field(default=None, description="A system clang++ for the CPU model.")
+    container: Annotated[str | None, Option("IMAGE", NATIVE, machine=True)] = Field(
+        default=None, description="A runner image in which to build and run the code under test."
+    )
+    packages: Annotated[tuple[str, ...], _Listed, Option("REQUIREMENT", "none", machine=True)] = Field(
+        default=(), description="A pip package that goldens need, to add to that image."
+    )
+    cache_layer: Annotated[tuple[str, ...], _Listed, Option("NAME", "one for each branch", machine=True)] = Field(
+        default=(), description="The part of the build cache that a container writes. Further ones are only read."
+    )
 
     @property
     def soc_table(self) -> SocTable:

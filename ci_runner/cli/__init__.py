@@ -22,7 +22,10 @@ _SUMMARIES = {
     "matrix": "Compute a CI job matrix from the selection.",
     "report": "Merge the results of shards, and render them again.",
     "publish": "Send results to GitHub.",
+    "prepare": "Do this machine's one-time set-up ahead of the first run.",
 }
+_FOR_PROGRAMS = ("action", "execute")
+"""Called by action.yml and by `run --container`, and left out of the help."""
 
 
 class _Commands(click.Group):
@@ -30,7 +33,7 @@ class _Commands(click.Group):
         return [name for name in _SUMMARIES if find_spec(f"{__name__}.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in (*self.list_commands(ctx), *_FOR_PROGRAMS):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command

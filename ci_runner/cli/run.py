@@ -1,7 +1,9 @@
 """`run`: build the affected operators, run their cases and give a verdict."""
 
 import re
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,7 +11,20 @@ from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import json_option, repo_option
 from ci_runner.cli.targets import with_targets
 from ci_runner.process.signals import cancellation
-from ci_runner.settings import Settings
+from ci_runner.settings import NATIVE, Settings
+
+if TYPE_CHECKING:
+    from ci_runner.pipeline.plan import Executor
+
+
+def _executor(repo: Path, settings: Settings) -> AbstractContextManager["Executor"]:
+    if settings.container is None or settings.container == NATIVE:
+        from ci_runner.pipeline.executor import LocalExecutor
+
+        return LocalExecutor(repo, settings)
+    from ci_runner.pipeline.contained import ContainerExecutor
+
+    return nullcontext(ContainerExecutor(settings.container, repo, settings))
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -49,11 +64,10 @@ def command(
     """
     with cancellation() as cancelled:
         from ci_runner.pipeline.clock import Clock
-        from ci_runner.pipeline.executor import LocalExecutor
         from ci_runner.pipeline.folder import claim
 
         clock = Clock(settings.time_budget, cancelled)
-        with claim(settings.out, repo) as folder, LocalExecutor(repo, settings) as executor:
+        with claim(settings.out, repo) as folder, _executor(repo, settings) as executor:
             # The workers are starting meanwhile.
             from ci_runner.cli.progress import Progress, finish
             from ci_runner.pipeline.run import Run

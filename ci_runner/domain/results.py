@@ -87,6 +87,8 @@ class Results(Record):
     base: str | None = None
     """The commit that the change was held against."""
     shard: Shard | None = None
+    image: str | None = None
+    """The container image that the cases ran in."""
     cancelled: bool = False
     seconds: float = 0.0
     operators: tuple[SelectedOperator, ...] = ()

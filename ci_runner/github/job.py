@@ -55,6 +55,18 @@ class Job:
         return self.field("pull_request.head.sha") or self.field("workflow_run.head_sha") or self.sha
 
     @property
+    def default_ref(self) -> str:
+        branch = self.field("repository.default_branch")
+        return f"refs/heads/{branch}" if branch else "HEAD"
+
+    @property
+    def cache_layers(self) -> tuple[str, ...]:
+        """The ref whose builds this job may write, then those that it trusts."""
+        target = self.field("pull_request.base.ref")
+        refs = (self.ref or self.sha, target and f"refs/heads/{target}", self.default_ref)
+        return tuple(dict.fromkeys(filter(None, refs)))
+
+    @property
     def run_url(self) -> str | None:
         """The page of the workflow run that holds the results."""
         run = self.field("workflow_run.id") or self.run_id

@@ -34,6 +34,7 @@ from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.writer import write_reports
+from ci_runner.settings import NATIVE
 
 _EXPORT_SECONDS = 10
 _RERUN_FACTOR = 2
@@ -214,6 +215,7 @@ class Run:
             socs={soc.name: soc.npu_arch for soc in (*scope.socs, *(job.soc for job in scope.jobs))},
             base=scope.selection.base_commit if scope.selection else None,
             shard=shard,
+            image=None if self._settings.container == NATIVE else self._settings.container,
             cancelled=self._broken_off,
             seconds=round(self._clock.elapsed, 3),
             operators=tuple(

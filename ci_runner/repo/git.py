@@ -4,8 +4,9 @@ import io
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from ci_runner.domain.errors import MachineError
 
 _LINK, _SUBMODULE, _PROGRAM = "120000", "160000", "100755"
 _EXPORT_BATCH = 2000
+_FETCHED_BASE = "refs/npu-kernel-ci/base"
+_DEPTH_FACTORS = (1, 30)
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,43 @@ def head_commit(root: Path) -> str | None:
     if not shutil.which("git"):
         return None
     return _run(root, "rev-parse", "--verify", "--quiet", "HEAD").stdout.decode().strip() or None
+
+
+def head_parents(root: Path) -> list[str]:
+    """Read from the commit itself, since a shallow clone hides them from every other command."""
+    header = _output(root, "cat-file", "commit", "HEAD").partition(b"\n\n")[0]
+    return [line.split()[1].decode() for line in header.splitlines() if line.startswith(b"parent ")]
+
+
+def branch(root: Path) -> str | None:
+    """The full name of the branch that is checked out, or the commit if none is. None as for `head_commit`."""
+    commit = head_commit(root)
+    return commit and (os.fsdecode(_run(root, "symbolic-ref", "--quiet", "HEAD").stdout).strip() or commit)
+
+
+def fetch_base(root: Path, base: str, config: Sequence[tuple[str, str]]) -> str:
+    """Fetches a commit or branch of `origin`, with as much history as it takes to give its merge base with `HEAD`."""
+    # Unlike a command line, the environment is hidden from the machine's other users.
+    env = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
+    for position, (key, value) in enumerate(config):
+        env |= {f"GIT_CONFIG_KEY_{position}": key, f"GIT_CONFIG_VALUE_{position}": value}
+
+    def fetch(depth: Sequence[str], *more: str) -> subprocess.CompletedProcess[bytes]:
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", *depth)
+        return _run(root, "fetch", *options, "--end-of-options", "origin", f"+{base}:{_FETCHED_BASE}", *more, env=env)
+
+    def is_shallow() -> bool:
+        return _output(root, "rev-parse", "--is-shallow-repository").strip() == b"true"
+
+    for factor in _DEPTH_FACTORS if is_shallow() else ():
+        # A smaller depth than the clone's would cut its history short.
+        depth = (int(_output(root, "rev-list", "--count", "HEAD")) + 1) * factor
+        if fetch([f"--depth={depth}"], head_commit(root) or "HEAD").returncode == 0:
+            with suppress(MachineError):
+                return merge_base(root, _FETCHED_BASE)
+    if (done := fetch(["--unshallow"] if is_shallow() else [])).returncode:
+        raise MachineError(f"cannot fetch the base {base!r} into {root}: {_complaint(done)}")
+    return merge_base(root, _FETCHED_BASE)
 
 
 def changed_files(root: Path, commit: str) -> list[ChangedFile]:
@@ -147,9 +187,11 @@ def _output(root: Path, *arguments: str, feed: bytes = b"") -> bytes:
     return done.stdout
 
 
-def _run(root: Path, *arguments: str, feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _run(
+    root: Path, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
     command = ["git", "-C", str(root), "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
-        return subprocess.run(command, input=feed, capture_output=True, check=False)
+        return subprocess.run(command, input=feed, env={**os.environ, **(env or {})}, capture_output=True, check=False)
     except FileNotFoundError as error:
         raise MachineError("comparing with a base needs git, which is not on the PATH. Install it.") from error

@@ -1,5 +1,6 @@
 """`summary.md`: the verdict, each failure, what was selected and why, and what was not tested."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -51,7 +52,7 @@ class _Section:
         for item in self.items[:_ENTRIES_SHOWN]:
             entry = self.render(item) + "\n"
             room -= len(entry.encode())
-            if room < _RESERVED_BYTES:
+            if room < _RESERVED_BYTES + len(self.head.encode()):
                 break
             entries.append(entry)
         left_out = len(self.items) - len(entries)
@@ -70,6 +71,11 @@ def render_summary(results: Results, limit: int = JOB_SUMMARY_BYTES) -> str:
     return page
 
 
+def render_breakdown(message: str) -> str:
+    """For a command that stopped short of a verdict."""
+    return f"\n## ⛔ npu-kernel-ci could not finish\n\n{code_block(clipped(message, _BLOCK_CHARACTERS))}\n"
+
+
 def _sections(results: Results) -> list[_Section]:
     def notices(*kinds: NoticeKind) -> list[Notice]:
         return [notice for kind in kinds for notice in results.notices if notice.kind is kind]
@@ -81,7 +87,7 @@ def _sections(results: Results) -> list[_Section]:
     gaps = _grouped(having(Outcome.SKIPPED, Outcome.UNCOMPARED), lambda r: (r.operator, r.soc, r.status, r.reason))
     return [
         _Section("This change alters the tests", notices(NoticeKind.TESTS_CHANGED), _notice),
-        _Section("Failures", _grouped(having(Outcome.FAILED, Outcome.ERROR), _cause), _failure, weight=6),
+        _Section("Failures", _grouped(having(Outcome.FAILED, Outcome.ERROR), _cause), _failure, _in_image(results), 6),
         _Section("Untested", notices(NoticeKind.UNTESTED), _notice),
         _Section(
             "Lint",
@@ -98,6 +104,13 @@ def _sections(results: Results) -> list[_Section]:
         ),
         _Section("Notes", notices(NoticeKind.NOTE), _notice),
     ]
+
+
+def _in_image(results: Results) -> str:
+    if results.image is None:
+        return ""
+    command = f'docker run --rm -u "$(id -u)" -v "$PWD:/repo" {shlex.quote(results.image)}'
+    return f"To reproduce one in the same image, put {_name(command)} in the place of `npu-kernel-ci`.\n\n"
 
 
 def _grouped(results: Iterable[CaseResult], key: Callable[[CaseResult], Hashable]) -> list[list[CaseResult]]:

@@ -1,0 +1,29 @@
+"""`execute`: the inside of `run --container`. A plan comes on standard input, and events leave on standard output."""
+
+import select
+import sys
+from pathlib import Path
+
+import click
+
+from ci_runner import __version__
+from ci_runner.pipeline.executor import LocalExecutor
+from ci_runner.pipeline.plan import Aborted, Plan
+from ci_runner.settings import load_settings
+
+
+@click.command("execute")
+@click.argument("version")
+def command(version: str) -> None:
+    """Run the plan of a host that has this VERSION, until the host closes standard input."""
+    if version != __version__:
+        message = f"the image holds version {__version__}, and this is {version}. Name the image of the same version."
+        click.echo(Aborted(exit_code=2, message=message).model_dump_json())
+        return
+    plan = Plan.model_validate_json(sys.stdin.buffer.readline())
+    of_the_image = load_settings(Path("/"), {}).model_dump(include={"toolchain_dir", "compiler"})
+    plan = plan.model_copy(update={"settings": plan.settings.model_copy(update=of_the_image)})
+    with LocalExecutor(plan.root, plan.settings) as executor:
+        for event in executor.execute(plan, lambda: bool(select.select([sys.stdin], [], [], 0)[0])):
+            click.echo(event.model_dump_json().encode())
+    click.echo()

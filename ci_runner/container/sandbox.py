@@ -1,0 +1,45 @@
+"""What of the host a container may see."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci_runner.cache.store import digest
+from ci_runner.domain.errors import MachineError
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """Each folder keeps its path, so a plan and its findings mean the same on both sides."""
+
+    readable: tuple[Path, ...]
+    writable: Path
+    hidden: tuple[Path, ...]
+
+
+def cache_layer(cache: Path, name: str) -> Path:
+    """What a container builds is as untrusted as what it runs, so it is kept where no native run looks."""
+    return cache / "layers" / digest(name)
+
+
+def sandbox(trees: Sequence[Path], caches: Sequence[Path], layer: Path) -> Sandbox:
+    """Trees without `.git`, where a checkout keeps its token, and caches that take writes only in one layer."""
+    try:
+        layer.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MachineError(f"cannot make the build cache {layer}: {error}. Choose another --cache-dir.") from error
+    folders = dict.fromkeys(folder for folder in (*trees, *caches) if folder.is_dir())
+    # A mount of its own would uncover a "library" that the repository's settings name inside `.git`.
+    readable = tuple(folder for folder in folders if folders.keys().isdisjoint(folder.parents))
+    return Sandbox(readable, layer, tuple(dict.fromkeys(entry for tree in trees for entry in _git_entries(tree))))
+
+
+def _git_entries(tree: Path) -> Iterator[Path]:
+    for folder, folders, files in os.walk(tree):
+        if ".git" in folders or ".git" in files:
+            folders[:] = [name for name in folders if name != ".git"]
+            # A mount follows a link, and one that leads out of the tree already leads nowhere in the container.
+            entry = Path(os.path.realpath(Path(folder, ".git")))
+            if entry != tree and entry.is_relative_to(tree) and entry.exists():
+                yield entry
