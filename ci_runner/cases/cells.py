@@ -10,7 +10,8 @@ MAX_DEPTH = 16
 
 _TOKEN = re.compile(
     r"""\s*(?:
-        (?P<number>[-+]?\s?(?:0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))
+        (?P<shape>\([0-9]{1,18},(?:\ ?[0-9]{1,18},){0,31}(?:\ ?[0-9]{1,18})?\))
+      | (?P<number>[-+]?\s?(?:0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))
       | (?P<mark>[][(){},:])
       | (?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
       | (?P<float>[-+]?float\(\s*['"]?[-+.\w]+['"]?\s*\))
@@ -78,6 +79,9 @@ class _Parser:
 
     def _value(self, depth: int) -> Any:
         kind, token = self._take()
+        if kind == "shape":
+            # Most of what case files hold, and so worth a token of its own.
+            return tuple(map(int, token[1:-1].rstrip(",").split(",")))
         if kind == "number":
             return self._number(token)
         if token == "(":

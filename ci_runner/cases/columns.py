@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import zip_longest
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from ci_runner.cases.cells import CellError, parse_cell
 from ci_runner.domain.case import Number, Shape
@@ -17,8 +17,8 @@ DEFAULT_RANGE = (-2, 2)
 ShapeSlot: TypeAlias = Shape | list[Shape | None] | None
 """A tensor's shape, a list of them for a tensor list, or None for an absent tensor."""
 
-# Rows repeat most of their cells. Nobody changes the values that are shared in this way.
-_parse = lru_cache(maxsize=4096)(parse_cell)
+Structure: TypeAlias = tuple[int | None, ...]
+"""For each slot, the length of its tensor list, 0 for one tensor, or None for an absent one."""
 
 
 class RowError(ValueError):
@@ -26,48 +26,45 @@ class RowError(ValueError):
 
 
 class Cells:
+    """Rows repeat most of their cells, so readings are remembered. Nobody changes the values shared in this way."""
+
     def __init__(self, cells: Mapping[str, str]) -> None:
         self.text = cells
 
     def read(self, column: str, convert: Callable[[Any], T]) -> T:
         """Converts the cell's value, which is None for an empty cell."""
-        text = self.text.get(column, "")
-        try:
-            return convert(_parse(text, signed_zero=column.endswith("ranges")))
-        except CellError as error:
-            shown = text if len(text) <= 80 else f"{text[:77]}..."
-            raise RowError(f"column {column}: {error}" + (f", in {shown!r}" if shown else "")) from None
+        return cast(T, _read(column, self.text.get(column, ""), convert))
 
-    def per_tensor(
-        self,
-        column: str,
-        slots: Sequence[ShapeSlot],
-        convert: Callable[[Any], T],
-        *,
-        tuples: bool = False,
-        required: bool = False,
-    ) -> list[list[T | None]]:
-        """A value for each tensor of each slot. With `tuples`, one value is itself a tuple of numbers."""
+    def per_tensor(self, column: str, slots: Structure, convert: Callable[[Any], T]) -> Sequence[Sequence[T | None]]:
+        """A value for each tensor of each slot."""
+        return cast(Sequence[Sequence[T | None]], _read(column, self.text.get(column, ""), convert, slots))
 
-        def spread(value: Any) -> list[list[T | None]]:
-            rows = _distribute(value, slots, tuples)
-            for number, (slot, row) in enumerate(zip(slots, rows, strict=True), 1):
-                if required and slot is not None and None in row:
-                    raise CellError(f"tensor {number} of {len(slots)} has no entry. Give one for each, or one for all")
-            return [
-                [None if entry is None or slot is None else convert(entry) for entry in row]
-                for slot, row in zip(slots, rows, strict=True)
-            ]
 
-        return self.read(column, spread)
+@lru_cache(maxsize=4096)
+def _read(column: str, text: str, convert: Callable[[Any], Any], slots: Structure | None = None) -> Any:
+    try:
+        value = parse_cell(text, signed_zero=convert is data_range)
+        if slots is None:
+            return convert(value)
+        rows = _distribute(value, slots, tuples=convert in (data_range, tolerance_pair))
+        for number, (slot, row) in enumerate(zip(slots, rows, strict=True), 1):
+            if convert is dtype and slot is not None and None in row:
+                raise CellError(f"tensor {number} of {len(slots)} has no dtype. Give one for each, or one for all")
+        return [
+            [None if entry is None or slot is None else convert(entry) for entry in row]
+            for slot, row in zip(slots, rows, strict=True)
+        ]
+    except CellError as error:
+        shown = text if len(text) <= 80 else f"{text[:77]}..."
+        raise RowError(f"column {column}: {error}" + (f", in {shown!r}" if shown else "")) from None
 
 
 def is_sequence(value: Any) -> bool:
-    return isinstance(value, tuple | list)
+    return isinstance(value, (tuple, list))
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, int | float)
+    return isinstance(value, (int, float))
 
 
 def sequence(value: Any) -> Sequence[Any]:
@@ -80,11 +77,13 @@ def leaves(value: Any) -> list[Any]:
     return [leaf for item in value for leaf in leaves(item)] if is_sequence(value) else [value]
 
 
-def width(slot: ShapeSlot) -> int:
-    return len(slot) if isinstance(slot, list) else 1
+def structure(shapes: Sequence[ShapeSlot]) -> Structure:
+    return tuple(None if slot is None else len(slot) if isinstance(slot, list) else 0 for slot in shapes)
 
 
-def _distribute(value: Any, slots: Sequence[ShapeSlot], tuples: bool) -> list[list[Any]]:
+def _distribute(value: Any, slots: Structure, tuples: bool) -> list[list[Any]]:
+    """With `tuples`, one tensor's value is itself a tuple of numbers. Entries beyond the last slot do not count."""
+
     def single(entry: Any) -> bool:
         return not is_sequence(entry) or (tuples and not any(map(is_sequence, entry)))
 
@@ -101,11 +100,11 @@ def _distribute(value: Any, slots: Sequence[ShapeSlot], tuples: bool) -> list[li
             raise CellError(f"{len(entry)} entries stand for {count} tensor{'s' * (count != 1)}")
         return [for_slot(item, 1)[0] for item in entry] + [None] * (count - len(entry))
 
-    widths = [width(slot) for slot in slots]
+    widths = [slot or 1 for slot in slots]
     if single(unwrap(value)):
         return [for_slot(value, count) for count in widths]
     entries = list(value)
-    while len(entries) == 1 < len(slots) and not isinstance(slots[0], list):
+    while len(entries) == 1 < len(slots) and not slots[0]:
         entries = list(entries[0])
     if len(entries) > len(slots) and len(entries) == sum(widths):
         flat = iter(entries)
@@ -138,6 +137,16 @@ def _shape(value: Any) -> Shape:
     return tuple(dimensions)
 
 
+def stated_shapes(value: Any) -> list[Shape | None]:
+    """The shapes, with lists flattened. ELEWISE and the -1 of a dynamic shape state none."""
+    try:
+        return [shape for slot in shape_slots(value) for shape in (slot if isinstance(slot, list) else [slot])]
+    except CellError:
+        if any(isinstance(leaf, str) or leaf in (-1, -2) for leaf in leaves(value)):
+            return []
+        raise
+
+
 def dtype(value: Any) -> DType:
     found = find_dtype(value.rpartition(".")[2]) if isinstance(value, str) else None
     if found is None:
@@ -149,6 +158,14 @@ def word(value: Any) -> str:
     if not isinstance(value, str):
         raise CellError(f"expected a name, found {value!r}")
     return value
+
+
+def words(value: Any) -> tuple[str, ...]:
+    return tuple(map(word, sequence(value)))
+
+
+def format_name(value: Any) -> str:
+    return word(value).upper()
 
 
 def number(value: Any) -> float:
@@ -164,6 +181,11 @@ def data_range(value: Any) -> tuple[Number, ...]:
     low, high = (entries * 2 or [None, None])[:2]
     bounds = (DEFAULT_RANGE[0] if low is None else low, DEFAULT_RANGE[1] if high is None else high)
     return tuple(int(n) if isinstance(n, bool) else n for n in (*bounds, *entries[2:]) if n is not None)
+
+
+def all_numbers(value: Any) -> None:
+    for leaf in leaves(value):
+        data_range(leaf)
 
 
 def tolerance_pair(value: Any) -> tuple[float | None, float | None]:

@@ -1,100 +1,128 @@
-"""Cases made from a signature, for an operator without rows."""
+"""Cases for an operator without rows. A case that may be invalid for the operator is never made."""
 
-import re
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
-from ci_runner.cases.binding import PLAIN_FORMATS, Infer, same_names, typed_attribute
-from ci_runner.cases.sizes import Size, sizes
+from ci_runner.cases.binding import Infer
+from ci_runner.cases.drafts import Draft, ReferenceDraft, Variant, drafts, plain_variants, unknowns, with_outputs
+from ci_runner.cases.references.matching import find_reference
+from ci_runner.cases.sizes import TAIL, Size, sizes
 from ci_runner.cases.unrunnable import Unrunnable
-from ci_runner.domain.case import Case, Origin, Slot, TensorSpec
+from ci_runner.domain.case import Case, Origin, TensorSpec, flatten, members
 from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.operator import Operator
-from ci_runner.domain.signature import Parameter, Signature
-from ci_runner.domain.socs import Soc
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import Chip, Soc
 from ci_runner.domain.status import SkipKind, Status
 
-Role = Literal["full", "one", "row", "absent"]
-
-_INDEX_LIKE = re.compile(r"ind(ex|ices)|idx|ids?$|axis|axes|dims?$|shape|size|perm|offset|len|count|num|pad|label|seq")
-_MAX_RANK = 5
-
-
-@dataclass(frozen=True)
-class Layout:
-    rank: int
-    roles: tuple[Role, ...]
+Probe = Callable[[Case], None]
 
 
 def generate(
-    operator: Operator, soc: Soc, signature: Signature, infer: Infer, probe: Callable[[Case], None]
+    operator: Operator, soc: Soc, signature: Signature, infer: Infer, probe: Probe
 ) -> tuple[Case | Unrunnable, ...]:
     def nothing(cause: str) -> tuple[Unrunnable]:
         reason = (
-            f"no case file for {soc.name}, and cases cannot be generated: {cause}. "
+            f"no case file for {soc.name}, and no cases can be generated: {cause}. "
             f"`npu-kernel-ci init {operator.path}` writes a case file and a golden to start from"
         )
         return (Unrunnable("generated", Status.SKIPPED, reason, SkipKind.NO_CASES, Origin.GENERATED),)
 
-    parameters = (*signature.inputs, *signature.outputs)
-    variants = {
-        "_".join(dict.fromkeys(str(p.dtypes[v]) for p in parameters)): v
-        for v in reversed(range(signature.variants))
-        if all(p.dtypes[v] and p.formats[v] in PLAIN_FORMATS for p in parameters)
-    }
-    if not variants or soc.chip is None:
-        return nothing("every variant needs a format other than ND")
-    for attribute in signature.attributes:
-        if attribute.required and attribute.default is None:
-            return nothing(f"the attribute {attribute.name} has no default")
-    for p in signature.inputs:
-        if p.value_dependent or (_INDEX_LIKE.search(p.name.lower()) and all(d and "int" in d.kind for d in p.dtypes)):
-            return nothing(f"only you know the valid values of the input {p.name}")
-    planned: list[Case | Unrunnable] = []
-    refusal = ""
-    for label, variant in reversed(variants.items()):
-        bits = [dtype.bits for p in parameters if (dtype := p.dtypes[variant])]
-        all_sizes = sizes(soc.chip, bits[0], sum(bits))
-        for layout in _layouts(signature):
-            try:
-                probe(_case(label, signature, variant, layout, all_sizes[1], infer))
-            except OperatorFault as fault:
-                refusal = refusal or fault.reason
-                continue
-            for size in all_sizes:
-                try:
-                    planned.append(_case(label, signature, variant, layout, size, infer))
-                except Refused as refused:
-                    planned.append(Unrunnable.stopped(f"{size.name}_{label}", refused, Origin.GENERATED))
-            break
-    return tuple(planned) or nothing(f"the operator turns down every shape tried ({refusal})")
-
-
-def _layouts(signature: Signature) -> Iterator[Layout]:
-    for rank in range(1, _MAX_RANK + 1):
-        yield Layout(rank, tuple("one" if p.scalar else "full" for p in signature.inputs))
-
-
-def _case(label: str, signature: Signature, variant: int, layout: Layout, size: Size, infer: Infer) -> Case:
-    def slot(parameter: Parameter, shape: tuple[int, ...]) -> Slot:
-        dtype = parameter.dtypes[variant]
-        assert dtype is not None
-        tensor = TensorSpec(shape, dtype, parameter.formats[variant])
-        return (tensor, tensor) if parameter.kind == "dynamic" else tensor
-
-    full = size.shape(layout.rank)
-    attributes = {a.name: typed_attribute(a.default, a) for a in signature.attributes if a.default is not None}
-    case = Case(
-        f"{size.name}_{label}",
-        tuple(
-            slot(p, full if role == "full" else (1,)) for p, role in zip(signature.inputs, layout.roles, strict=True)
-        ),
-        tuple(slot(p, full) for p in signature.outputs),
-        attributes,
-        Origin.GENERATED,
-        arguments=repr(attributes),
+    variants, match = plain_variants(signature), find_reference(operator, signature)
+    if soc.chip is None:
+        return nothing("the SoC table lacks its core count and buffer sizes")
+    if not variants:
+        return nothing("each of its variants needs a blocked format, or a dtype that no array holds")
+    if not signature.inputs or not signature.outputs:
+        return nothing("it has no input whose shape could vary" if signature.outputs else "it has no output")
+    if not match and (unknown := list(unknowns(signature))):
+        return nothing(f"the definition does not say what is valid for {' and '.join(unknown)}")
+    candidates: Sequence[Draft | ReferenceDraft] = (
+        [ReferenceDraft(rank, match) for rank in match.reference.ranks] if match else list(drafts(signature))
     )
-    shapes = [full if shape is None else shape or (1,) for shape in infer(case)]
-    case = replace(case, outputs=tuple(map(slot, signature.outputs, shapes)))
-    return replace(case, inplace=same_names(case, signature))
+    search = _Search(list(candidates), soc.chip, infer, probe)
+    planned = [case for label, variant in variants.items() for case in search.cases(label, variant)]
+    if any(isinstance(case, Case) for case in planned):
+        return tuple(planned)
+    return nothing(planned[0].reason if isinstance(planned[0], Unrunnable) else "")
+
+
+@dataclass
+class _Search:
+    candidates: list[Draft | ReferenceDraft]
+    chip: Chip
+    infer: Infer
+    probe: Probe
+
+    def cases(self, label: str, variant: Variant) -> Iterator[Case | Unrunnable]:
+        try:
+            draft = self._suiting(variant)
+        except Refused as refused:
+            yield Unrunnable.stopped(f"{TAIL.name}_{label}", refused, Origin.GENERATED)
+            return
+        # What suits one variant suits the others, or nothing does.
+        self.candidates = [draft]
+        for turn, size in enumerate(self._sizes(draft, variant)):
+            name = f"{size.name}_{label}"
+            try:
+                yield self._inferred(draft, variant, draft.case(variant, name, size, turn))
+            except OperatorFault as fault:
+                yield Unrunnable.stopped(name, fault, Origin.GENERATED)
+
+    def _sizes(self, draft: Draft | ReferenceDraft, variant: Variant) -> Sequence[Size]:
+        sample = draft.case(variant, "", TAIL, 0)
+        full = [t for t in flatten((*sample.inputs, *sample.outputs)) if t.elements >= TAIL.rows * TAIL.columns]
+        bits = [tensor.dtype.bits for tensor in full] or [variant.dtypes[0].bits]
+        every = sizes(self.chip, bits[0], sum(bits))
+        last = draft.match.reference.largest if isinstance(draft, ReferenceDraft) else every[-1].name
+        return every[: [size.name for size in every].index(last) + 1]
+
+    def _suiting(self, variant: Variant) -> Draft | ReferenceDraft:
+        """The first draft that the operator accepts. Some accept only whole blocks, so two sizes are tried."""
+        first = None
+        for draft in self.candidates:
+            for size in (TAIL, Size("aligned", 16, 256)):
+                try:
+                    case = self._inferred(draft, variant, draft.case(variant, size.name, size, 0))
+                    self.probe(case)
+                except OperatorFault as fault:
+                    first = first or fault.reason
+                    continue
+                if isinstance(draft, Draft) and (unchecked := self._unchecked(draft, variant.signature, case)):
+                    raise Refused(f"the input {unchecked} has a shape of its own, which the tiling does not check")
+                return draft
+        raise Refused(f"it turns down every shape that was tried: {first}")
+
+    def _unchecked(self, draft: Draft, signature: Signature, case: Case) -> str | None:
+        """Flat inputs that go element by element are safe. Any other guess counts only if the tiling would object."""
+        if draft.rank == 1 or sum(role not in ("absent", "one") for role in draft.roles) < 2:
+            return None
+        for position, (slot, parameter) in enumerate(zip(case.inputs, signature.inputs, strict=True)):
+            if position and isinstance(slot, TensorSpec) and slot.elements > 1:
+                wrong = replace(slot, shape=tuple(size + 2 for size in slot.shape))
+                inputs = (*case.inputs[:position], wrong, *case.inputs[position + 1 :])
+                if self._accepts(replace(case, inputs=inputs)):
+                    return parameter.name
+        return None
+
+    def _accepts(self, case: Case) -> bool:
+        try:
+            self.infer(case)
+            self.probe(case)
+        except OperatorFault:
+            return False
+        return True
+
+    def _inferred(self, draft: Draft | ReferenceDraft, variant: Variant, case: Case) -> Case:
+        shapes = []
+        for slot, shape, parameter in zip(case.outputs, self.infer(case), variant.signature.outputs, strict=True):
+            drafted = members(slot)[0].shape
+            if shape is None:
+                shape = drafted
+            elif any(size <= 0 for size in shape):
+                raise Refused(f"shape inference gives {shape} for the output {parameter.name}")
+            elif isinstance(draft, ReferenceDraft) and math.prod(shape) != math.prod(drafted):
+                raise Refused(f"shape inference gives {shape} for the output {parameter.name}, and torch {drafted}")
+            shapes.append(shape)
+        return with_outputs(case, variant, shapes)

@@ -1,14 +1,13 @@
 """The rows of a case file, each as a case that is not yet bound to an operator's signature, or as a problem."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
 from ci_runner.cases import columns
-from ci_runner.cases.cells import CellError
-from ci_runner.cases.columns import Cells, RowError, ShapeSlot
+from ci_runner.cases.columns import Cells, RowError, ShapeSlot, Structure, structure
 from ci_runner.cases.table import NAME, NotACaseFile, Record, TableError, read_table
 from ci_runner.domain.case import Shape, Slot, TensorSpec, Tolerance, flatten
 from ci_runner.domain.dtypes import DType
@@ -71,69 +70,71 @@ def read_rows(path: Path, label: str | None = None, *, required: bool = True) ->
 
 def _row(record: Record, file: str) -> Row:
     cells, api = Cells(record.cells), record.cells.get("api_name")
-    row = Row(
-        record.cells.get(NAME) or f"row_{record.line}",
-        file,
-        record.line,
-        "kernel" if api is None else "aclnn" if api.startswith("aclnn") else "e2e",
-        api or record.cells.get("op_name"),
-    )
+    fields: dict[str, Any] = {
+        "level": "kernel" if api is None else "aclnn" if api.startswith("aclnn") else "e2e",
+        "op_name": api or record.cells.get("op_name"),
+    }
     try:
         if record.fault:
             raise RowError(record.fault)
-        socs = cells.read("soc_series", lambda value: tuple(map(columns.word, columns.sequence(value))))
-        row = replace(row, socs=socs, enabled=cells.read("is_enabled", columns.switch))
+        fields["socs"] = cells.read("soc_series", columns.words)
+        fields["enabled"] = cells.read("is_enabled", columns.switch)
         if NAME not in record.cells:
             raise RowError(f"column {NAME}: the cell is empty. Give the row a name")
-        attributes = {
-            **cells.read("attributes", columns.mapping),
-            **cells.read("other_runtime_params", columns.mapping),
-        }
-        if api:
-            return replace(row, attributes=attributes, inputs=_api_tensors(cells))
-        return _kernel_row(replace(row, attributes=attributes), cells)
+        at_run_time = cells.read("other_runtime_params", columns.mapping)
+        fields["attributes"] = {**cells.read("attributes", columns.mapping), **at_run_time}
+        fields.update(_api_fields(cells) if api else _kernel_fields(cells))
     except RowError as error:
-        return replace(row, problem=str(error))
+        fields["problem"] = str(error)
+    return Row(record.cells.get(NAME) or f"row_{record.line}", file, record.line, **fields)
 
 
-def _api_tensors(cells: Cells) -> tuple[Slot, ...]:
+def _api_fields(cells: Cells) -> dict[str, Any]:
     shapes = cells.read("tensor_view_shapes", columns.shape_slots)
-    dtypes = cells.per_tensor("tensor_dtypes", shapes, columns.dtype, required=True)
-    cells.read("input_data_ranges", lambda value: [columns.data_range(leaf) for leaf in columns.leaves(value)])
-    return _slots(shapes, dtype=dtypes)
+    cells.read("input_data_ranges", columns.all_numbers)
+    return {"inputs": _slots(shapes, dtype=cells.per_tensor("tensor_dtypes", structure(shapes), columns.dtype))}
 
 
-def _kernel_row(row: Row, cells: Cells) -> Row:
+def _kernel_fields(cells: Cells) -> dict[str, Any]:
     if "input_shapes" not in cells.text:
         raise RowError("column input_shapes: the cell is empty or missing. Give a shape for each input")
     shapes = _grouped(cells, cells.read("input_shapes", columns.shape_slots))
+    slots = structure(shapes)
     inputs = _slots(
         shapes,
-        **_layout(cells, "input", shapes),
-        data_range=cells.per_tensor("input_data_ranges", shapes, columns.data_range, tuples=True),
-        data_file=cells.per_tensor("manual_input_binaries", shapes, columns.word),
+        **_layout(cells, "input", slots),
+        data_range=cells.per_tensor("input_data_ranges", slots, columns.data_range),
+        data_file=cells.per_tensor("manual_input_binaries", slots, columns.word),
     )
     unknown = cells.read("output_shape_unknown_indexes", columns.indexes)
-    row = replace(
-        row,
-        inputs=inputs,
-        inplace=tuple(cells.read("output_inplace_indexes", columns.indexes)),
-        unknown_shapes=frozenset(index for index in unknown if index is not None),
-    )
-    count = len(cells.read("output_dtypes", columns.sequence))
-    shapes = cells.read("output_shapes", lambda value: _output_shapes(value, inputs, count))
+    return {
+        "inputs": inputs,
+        "inplace": tuple(cells.read("output_inplace_indexes", columns.indexes)),
+        "unknown_shapes": frozenset(index for index in unknown if index is not None),
+        **_output_fields(cells, inputs),
+    }
+
+
+def _output_fields(cells: Cells, inputs: Sequence[Slot]) -> dict[str, Any]:
+    dtypes = cells.read("output_dtypes", columns.sequence)
     if "output_shapes" not in cells.text:
-        shapes = [()] * max(count, len(cells.read("precision_tolerances", _pairs)), 1)
-        dtypes = cells.per_tensor("output_dtypes", shapes, columns.dtype)
-        tolerances = _tolerances(cells, shapes)
-        return replace(row, output_dtypes=tuple(d for d, *_ in dtypes), tolerances=tuple(t for t, *_ in tolerances))
-    outputs = _slots(
-        shapes,
-        **_layout(cells, "output", shapes),
-        tolerance=_tolerances(cells, shapes),
-        data_file=cells.per_tensor("manual_golden_binaries", shapes, columns.word),
-    )
-    return replace(row, outputs=outputs)
+        slots: Structure = (0,) * max(len(dtypes), len(cells.read("precision_tolerances", _pairs)), 1)
+        stated = cells.per_tensor("output_dtypes", slots, columns.dtype) if dtypes else ()
+        return {
+            "output_dtypes": tuple(dtype for dtype, *_ in stated),
+            "tolerances": tuple(tolerance for tolerance, *_ in _tolerances(cells, slots)),
+        }
+    if cells.text["output_shapes"].strip("'\"").upper() == "ELEWISE":
+        shapes: list[ShapeSlot] = [_broadcast([tensor.shape for tensor in flatten(inputs)])] * max(len(dtypes), 1)
+    else:
+        shapes = cells.read("output_shapes", columns.shape_slots)
+    slots = structure(shapes)
+    files = cells.per_tensor("manual_golden_binaries", slots, columns.word)
+    return {
+        "outputs": _slots(
+            shapes, **_layout(cells, "output", slots), tolerance=_tolerances(cells, slots), data_file=files
+        )
+    }
 
 
 def _pairs(value: Any) -> list[Any]:
@@ -153,52 +154,36 @@ def _grouped(cells: Cells, shapes: list[ShapeSlot]) -> list[ShapeSlot]:
     return grouped + rest
 
 
-def _output_shapes(value: Any, inputs: Sequence[Slot], count: int) -> list[ShapeSlot]:
-    if not (isinstance(value, str) and value.upper() == "ELEWISE"):
-        return columns.shape_slots(value)
-    shape = broadcast([tensor.shape for tensor in flatten(inputs)])
-    if shape is None:
-        raise CellError("ELEWISE needs input shapes that broadcast")
-    return [shape] * max(count, 1)
-
-
-def broadcast(shapes: Sequence[Shape]) -> Shape | None:
+def _broadcast(shapes: Sequence[Shape]) -> Shape:
     sizes = [set(axis) - {1} for axis in zip_longest(*(shape[::-1] for shape in shapes), fillvalue=1)]
-    return None if any(len(axis) > 1 for axis in sizes) else tuple(max(axis, default=1) for axis in sizes[::-1])
+    if any(len(axis) > 1 for axis in sizes):
+        raise RowError("column output_shapes: ELEWISE needs input shapes that broadcast. Give the shapes")
+    return tuple(max(axis, default=1) for axis in sizes[::-1])
 
 
-def _layout(cells: Cells, side: str, shapes: Sequence[ShapeSlot]) -> dict[str, list[list[Any]]]:
-    def ori_shapes(value: Any) -> list[list[Shape | None]]:
-        # ELEWISE and the -1 of a dynamic shape say nothing about the data.
-        unknown = any(isinstance(leaf, str) or leaf in (-1, -2) for leaf in columns.leaves(value))
-        slots = [] if unknown else columns.shape_slots(value)
-        flat: Iterator[Shape | None] = (s for slot in slots for s in (slot if isinstance(slot, list) else [slot]))
-        return [[next(flat, None) for _ in range(columns.width(slot))] for slot in shapes]
-
-    def format_name(value: Any) -> str:
-        return columns.word(value).upper()
-
-    ori_formats = cells.per_tensor(f"{side}_ori_formats", shapes, format_name)
+def _layout(cells: Cells, side: str, slots: Structure) -> dict[str, Sequence[Sequence[Any]]]:
+    ori_shapes = iter(cells.read(f"{side}_ori_shapes", columns.stated_shapes))
+    ori_formats = cells.per_tensor(f"{side}_ori_formats", slots, columns.format_name)
     stated = side == "input" or "output_formats" in cells.text
     return {
-        "dtype": cells.per_tensor(f"{side}_dtypes", shapes, columns.dtype, required=True),
-        "format": cells.per_tensor(f"{side}_formats", shapes, format_name) if stated else ori_formats,
+        "dtype": cells.per_tensor(f"{side}_dtypes", slots, columns.dtype),
+        "format": cells.per_tensor(f"{side}_formats", slots, columns.format_name) if stated else ori_formats,
         "ori_format": ori_formats,
-        "ori_shape": cells.read(f"{side}_ori_shapes", ori_shapes),
+        "ori_shape": [[next(ori_shapes, None) for _ in range(slot or 1)] for slot in slots],
     }
 
 
-def _tolerances(cells: Cells, shapes: Sequence[ShapeSlot]) -> list[list[Tolerance | None]]:
+def _tolerances(cells: Cells, slots: Structure) -> list[list[Tolerance | None]]:
     def tolerance(pair: tuple[float | None, float | None] | None, atol: float | None) -> Tolerance | None:
         # Spreadsheets fill the absolute precision with its default, which states nothing.
         return None if pair is None and atol in (None, _DEFAULT_ATOL) else Tolerance(*pair or (None, None), atol)
 
-    pairs = cells.per_tensor("precision_tolerances", shapes, columns.tolerance_pair, tuples=True)
-    atols = cells.per_tensor("absolute_precision", shapes, columns.number)
+    pairs = cells.per_tensor("precision_tolerances", slots, columns.tolerance_pair)
+    atols = cells.per_tensor("absolute_precision", slots, columns.number)
     return [list(map(tolerance, *slot)) for slot in zip(pairs, atols, strict=True)]
 
 
-def _slots(shapes: Sequence[ShapeSlot], **fields: list[list[Any]]) -> tuple[Slot, ...]:
+def _slots(shapes: Sequence[ShapeSlot], **fields: Sequence[Sequence[Any]]) -> tuple[Slot, ...]:
     def tensor(shape: Shape, slot: int, member: int) -> TensorSpec:
         stated = {name: value for name, values in fields.items() if (value := values[slot][member]) is not None}
         if stated.get("ori_shape") == shape:

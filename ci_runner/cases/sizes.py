@@ -29,6 +29,9 @@ class Size:
         return (*leading, rows, self.columns)
 
 
+TAIL = Size("tail", 3, 37)
+
+
 def sizes(chip: Chip, narrowest_bits: int, bits_per_element: int) -> tuple[Size, ...]:
     """`bits_per_element` sums all full-size tensors: one tile of each must fit in UB."""
 
@@ -38,7 +41,7 @@ def sizes(chip: Chip, narrowest_bits: int, bits_per_element: int) -> tuple[Size,
     beyond_ub = chip.vector_cores * chip.ub * 8 // bits_per_element
     return (
         Size("one", 1, 1),
-        Size("tail", 3, 37),
+        TAIL,
         Size("block", 1, max(_BLOCK_BITS // narrowest_bits, 1)),
         Size("cores", rows(chip.vector_cores * _ELEMENTS_PER_CORE, _COLUMNS), _COLUMNS),
         Size("tiles", rows(beyond_ub, _WIDE_COLUMNS), _WIDE_COLUMNS),

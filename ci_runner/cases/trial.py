@@ -1,6 +1,7 @@
 """One case from its inputs to its judgement. It runs the operator's own Python, so it belongs in a worker."""
 
 import random
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,13 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.cases import calling, data
+from ci_runner.cases import calling, custom, data
 from ci_runner.cases.calling import as_arguments, each, nested, returned_arrays, shaped_like
 from ci_runner.cases.cells import parse_cell
-from ci_runner.cases.columns import leaves
 from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin
+from ci_runner.cases.references.evaluation import NotCovered, evaluate, nearest
+from ci_runner.cases.references.matching import find_reference
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, flatten, members
 from ci_runner.domain.comparison import Comparison
@@ -30,6 +32,8 @@ from ci_runner.domain.status import SkipKind, Status
 from ci_runner.precision.hf32 import to_hf32
 from ci_runner.precision.judge import judge
 from ci_runner.precision.tolerances import UnfitStandard
+
+_MAX_SAVED_BYTES = 8 << 20
 
 
 class Unsuited(CaseStopped):
@@ -47,6 +51,8 @@ class Golden:
     """One for each output tensor of the case, with lists flattened. None where the golden skips it."""
     inputs: tuple[ArraySlot, ...] = ()
     third_party: tuple[Array | None, ...] | None = None
+    alternatives: tuple[tuple[Array, ...], ...] | None = None
+    """For each output, all the answers that a built-in reference takes as right."""
 
     @property
     def complete(self) -> bool:
@@ -69,6 +75,8 @@ class Trial:
     ) -> None:
         self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
         self._case, self._seed, self._standard = case, seed, standard
+        self.why_uncompared = f"no golden. `npu-kernel-ci init {operator.path}` writes one to start from"
+        """What to report if `golden` gives None."""
         self._outputs = tuple(flatten(case.outputs))
         self._defaults = {a.name: a.default for a in signature.attributes if a.default is not None}
 
@@ -128,27 +136,43 @@ class Trial:
         if any(tensor.data_file for tensor in self._outputs):
             files = ", ".join(tensor.data_file for tensor in self._outputs if tensor.data_file)
             return Golden(files, tuple(self._read(t) if t.data_file else None for t in self._outputs), tuple(inputs))
-        hook = self._plugin.golden
-        if hook is None:
+        if hook := self._plugin.golden:
+            outputs = returned_arrays(self._ask(hook, inputs), self._case.outputs, hook.source, "output")
+            if any(array is not None for array in outputs):
+                return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
+            self.why_uncompared = f"{hook.source} returns None for every output"
+        return self._reference(inputs)
+
+    def _reference(self, inputs: Sequence[ArraySlot]) -> Golden | None:
+        match = find_reference(self._operator, self._signature)
+        if match is None:
             return None
-        outputs = returned_arrays(self._ask(hook, inputs), self._case.outputs, hook.source, "output")
-        if all(array is None for array in outputs):
+        source = f"built-in reference {match.name}"
+        try:
+            answers = evaluate(match, self._signature, self._case, self._operands(inputs))
+        except NotCovered as why:
+            self.why_uncompared = f"no golden, and the {source} {why}"
             return None
-        return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
+        return Golden(source, tuple(first for first, *_ in answers), tuple(inputs), alternatives=tuple(answers))
+
+    def _operands(self, inputs: Sequence[ArraySlot]) -> Sequence[ArraySlot]:
+        """Under `hf32`, the matmul's operands as this npuArch rounds them."""
+        if all(criterion.standard != "hf32" for criterion in self._criteria):
+            return inputs
+        bits = HF32_MANTISSA_BITS.get(self._soc.npu_arch, 10)
+        return (
+            *each(inputs[:2], lambda array: to_hf32(array, bits) if array.dtype == np.float32 else array),
+            *inputs[2:],
+        )
 
     def _ask(self, hook: Hook, inputs: Sequence[ArraySlot]) -> Any:
-        standards = {criterion.standard for criterion in self._criteria}
-        if "hf32" in standards:
-            inputs = (*each(inputs[:2], self._as_hf32), *inputs[2:])
-        if standards & PROMOTING:
+        inputs = self._operands(inputs)
+        if any(criterion.standard in PROMOTING for criterion in self._criteria):
             # Goldens that predate promotion know only the operator's own dtypes.
             with suppress(PluginRaised, Unsuited):
                 wide = calling.promoted_inputs(inputs, self._case.inputs)
                 return self._call(hook, wide, {**self._keywords(promote=True), "golden_mode": "Promote"})
         return self._call(hook, each(inputs, np.copy), {**self._keywords(), "golden_mode": "Enable"})
-
-    def _as_hf32(self, array: Array) -> Array:
-        return to_hf32(array, HF32_MANTISSA_BITS.get(self._soc.npu_arch, 10)) if array.dtype == np.float32 else array
 
     def _third_party(self, inputs: Sequence[ArraySlot]) -> tuple[Array | None, ...] | None:
         hook = self._plugin.third_party
@@ -168,11 +192,16 @@ class Trial:
     def compare(self, outputs: Sequence[ArraySlot], golden: Golden) -> tuple[Comparison, ...]:
         """Never empty. An output that the golden skips gets no comparison. `outputs` is left as it was."""
         actual: Sequence[Array | None] = list(flatten(outputs))
-        expected = [g if g is None else shaped_like(g, t) for g, t in zip(golden.outputs, self._outputs, strict=True)]
-        if self._plugin.pre_compare or self._plugin.compare:
-            actual, expected = self._pre_compared(actual, expected)
-            if self._plugin.compare and (custom := self._custom(self._plugin.compare, actual, expected, golden)):
-                return custom
+        expected: Sequence[Array | None] = self._expected(outputs, golden)
+        if hook := self._plugin.pre_compare:
+            given = custom.as_slots([*actual, *expected], self._case)
+            both = custom.pre_compared(self._call(hook, given, {}), given, self._case, hook.source)
+            actual, expected = both[: len(actual)], both[len(actual) :]
+        if hook := self._plugin.compare:
+            given = custom.as_slots([*actual, *expected], self._case)
+            answer = self._call(hook, given, {"compare_context": self._compare_context(golden)})
+            if answer is not None:
+                return custom.verdicts(answer, self._case, self._names, hook.source)
         thirds = golden.third_party or (None,) * len(expected)
         comparisons = tuple(
             self._judge(position, left, right, third)
@@ -195,8 +224,6 @@ class Trial:
         chosen, name = self._criteria[position], self._names[position]
         if chosen.standard == "cross_check" and third_party is None and self._standard != "cross_check":
             chosen = Criterion("mixed", {})
-        if self._outputs[position].dtype.name == "complex32" and expected.dtype.kind == "c":
-            expected = np.stack((expected.real, expected.imag), axis=-1)
         if expected.size == actual.size:
             expected = expected.reshape(actual.shape)
         try:
@@ -207,20 +234,19 @@ class Trial:
             place = f"{self._case.file}, row {self._case.row}: " if self._case.file else ""
             raise CaseFault(f"{place}output {name}: {error}") from None
 
-    def _pre_compared(
-        self, actual: Sequence[Array | None], expected: Sequence[Array | None]
-    ) -> tuple[list[Array | None], list[Array | None]]:
-        copies = list(each([*actual, *expected], np.copy))
-        if hook := self._plugin.pre_compare:
-            slots = [slot for slot in self._case.outputs if slot is not None] * 2
-            answer = self._call(hook, nested(copies, slots), {})
-            copies = copies if answer is None else returned_arrays(answer, slots, hook.source, "outputs and golden")
-        return copies[: len(actual)], copies[len(actual) :]
+    def _expected(self, outputs: Sequence[ArraySlot], golden: Golden) -> list[Array | None]:
+        expected = []
+        for position, (actual, tensor) in enumerate(zip(flatten(outputs), self._outputs, strict=True)):
+            array = golden.outputs[position]
+            if array is not None and tensor.dtype.name == "complex32" and array.dtype.kind == "c":
+                array = np.stack((array.real, array.imag), axis=-1)
+            elif array is not None and golden.alternatives and array.size == actual.size:
+                array = nearest(golden.alternatives[position], actual)
+            expected.append(array.reshape(actual.shape) if array is not None and array.size == actual.size else array)
+        return expected
 
-    def _custom(
-        self, hook: Hook, actual: Sequence[Array | None], expected: Sequence[Array | None], golden: Golden
-    ) -> tuple[Comparison, ...]:
-        context = SimpleNamespace(
+    def _compare_context(self, golden: Golden) -> SimpleNamespace:
+        return SimpleNamespace(
             api_name=self._case.op_name or self._operator.name,
             testcase_name=self._case.name,
             input_tensors=as_arguments(each(golden.inputs, np.copy)),
@@ -228,27 +254,22 @@ class Trial:
             attributes=parse_cell(self._case.arguments),
             csv_fields={},
         )
-        slots = [slot for slot in self._case.outputs if slot is not None] * 2
-        answer = self._call(hook, nested([*actual, *expected], slots), {"compare_context": context})
-        if answer is None:
-            return ()
-        verdicts = leaves(answer)
-        if not verdicts or not all(isinstance(v, dict) and isinstance(v.get("pass"), int | np.bool_) for v in verdicts):
-            raise CaseFault(f"{hook.source} must return a dict with 'pass' and 'precision' for each output")
-        names = self._names if len(verdicts) == len(self._names) else [", ".join(self._names)] * len(verdicts)
-        sizes = [tensor.elements for tensor in self._outputs]
-        return tuple(
-            Comparison(
-                name,
-                "custom",
-                bool(verdict["pass"]),
-                sizes[position] if names is self._names else sum(sizes),
-                message=""
-                if verdict["pass"]
-                else f"{hook.source}: {verdict.get('error_info') or verdict.get('precision')}",
-            )
-            for position, (name, verdict) in enumerate(zip(names, verdicts, strict=True))
-        )
+
+    def save_failure(
+        self, folder: Path, outputs: Sequence[ArraySlot], golden: Golden, comparisons: Sequence[Comparison]
+    ) -> tuple[Path, ...]:
+        """Writes each failed output and its golden as `.npy` files for `compare`, as far as 8 MiB reach."""
+        failed = {comparison.output for comparison in comparisons if not comparison.passed}
+        room, saved = _MAX_SAVED_BYTES, []
+        for name, actual, expected in zip(self._names, flatten(outputs), self._expected(outputs, golden), strict=True):
+            if name in failed and expected is not None and actual.nbytes + expected.nbytes <= room:
+                room -= actual.nbytes + expected.nbytes
+                folder.mkdir(parents=True, exist_ok=True)
+                stem = re.sub(r"\W+", "_", name).strip("_")
+                for side, array in (("actual", actual), ("golden", expected)):
+                    saved.append(folder / f"{stem}.{side}.npy")
+                    np.save(saved[-1], array)
+        return tuple(saved)
 
 
 def _as_input(array: Array | None, tensor: TensorSpec, source: str) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,16 @@ def _widen(source: Array, buffer: Array) -> Array:
     if source.dtype == buffer.dtype:
         return source
     target = buffer[: source.size]
+    if source.dtype == np.float16 and buffer.dtype == np.float32:
+        # numpy converts float16 one element at a time, which takes several times as long as looking it up.
+        return np.take(_float16_values(), source.view(np.uint16), out=target, mode="wrap")
     np.copyto(target, source, casting="unsafe")
     return target
+
+
+@cache
+def _float16_values() -> Array:
+    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
 def chunks(actual: Array, golden: Array) -> Iterator[Chunk]:

@@ -1,0 +1,1 @@
+"""Built-in references from torch, for operators without a golden."""

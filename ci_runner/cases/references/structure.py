@@ -1,0 +1,219 @@
+"""Operators that fill, move, reduce or multiply tensors."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ci_runner.cases.references.entry import Reference, functional, torch
+from ci_runner.domain.case import Shape
+
+_FIRST_AND_LAST = {"dim": (lambda shape, _: len(shape) - 1, 0), "keepdim": (1,)}
+_SMALL = (-0.25, 0.25)
+
+
+def _without(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
+    dim = attributes["dim"]
+    axis = (dim[0] if isinstance(dim, tuple) else dim) % len(shape)
+    return shape[:axis] + (1,) * bool(attributes.get("keepdim")) + shape[axis + 1 :]
+
+
+def _reduction(
+    name: str, reduce: Callable[..., Any], data: tuple[float, float] = (-4, 4), outputs: int = 1
+) -> Reference:
+    return Reference(
+        name,
+        lambda x, *, dim, keepdim=False: reduce(x, dim),
+        integers=name != "reduce_mean",
+        outputs=outputs,
+        ranges={"x": data},
+        samples=_FIRST_AND_LAST,
+        ranks=(2, 3),
+        output=_without,
+    )
+
+
+def _square(shape: Shape) -> Shape:
+    return (shape[-1], shape[-1])
+
+
+def _matmul(x: Any, other: Any, *, transpose_x1: bool = False, transpose_x2: bool = False) -> Any:
+    return (x.mT if transpose_x1 else x) @ (other.mT if transpose_x2 else other)
+
+
+STRUCTURE = (
+    Reference("tensor_move identity", lambda x: x, integers=True),
+    Reference("zeros_like", lambda x: torch.zeros_like(x), integers=True),
+    Reference("ones_like", lambda x: torch.ones_like(x), integers=True),
+    Reference(
+        "cast", lambda x, *, dst_type=0: x, integers=True, samples={"dst_type": (lambda _, dtype: dtype.ge_code,)}
+    ),
+    Reference("fill", lambda x, scalar: scalar.expand_as(x), integers=True, scalars="scalar"),
+    Reference(
+        "fill",
+        lambda dims, scalar: scalar.reshape(()).expand(dims.tolist()),
+        integers=True,
+        scalars="scalar",
+        shapes=lambda shape: {"dims": list(shape)},
+    ),
+    Reference(
+        "tril", lambda x, *, diagonal=0: x.tril(diagonal), integers=True, ranks=(2,), samples={"diagonal": (0, 1, -1)}
+    ),
+    Reference(
+        "triu", lambda x, *, diagonal=0: x.triu(diagonal), integers=True, ranks=(2,), samples={"diagonal": (0, 1, -1)}
+    ),
+    Reference(
+        "diag_part",
+        lambda x: x.reshape(math.isqrt(x.numel()), -1).diagonal(),
+        integers=True,
+        ranks=(2,),
+        shapes=lambda shape: {"x": _square(shape)},
+        output=lambda shape, _: shape[-1:],
+    ),
+    Reference(
+        "trace",
+        lambda x: x.trace(),
+        integers=True,
+        ranges={"x": _SMALL},
+        ranks=(2,),
+        shapes=lambda shape: {"x": _square(shape)},
+        output=lambda shape, _: (1,),
+    ),
+    Reference(
+        "concat",
+        lambda x, other, *, dim: torch.cat((x, other), dim),
+        integers=True,
+        ranks=(2,),
+        samples={"dim": (0, 1)},
+        output=lambda shape, given: tuple(size * (1 + (axis == given["dim"])) for axis, size in enumerate(shape)),
+    ),
+    Reference(
+        "pack stack",
+        lambda x, other, *, dim: torch.stack((x, other), dim),
+        integers=True,
+        ranks=(2,),
+        samples={"dim": (0, 1)},
+        output=lambda shape, given: (*shape[: given["dim"]], 2, *shape[given["dim"] :]),
+    ),
+    Reference(
+        "transpose transposev",
+        lambda x, perm: x.permute(perm.tolist()),
+        integers=True,
+        ranks=(2,),
+        shapes=lambda shape: {"perm": [1, 0]},
+        output=lambda shape, _: shape[::-1],
+        largest="cores",
+    ),
+    Reference(
+        "tile",
+        lambda x, multiples: x.tile(multiples.tolist()),
+        integers=True,
+        ranks=(2,),
+        shapes=lambda shape: {"multiples": [2, 3]},
+        output=lambda shape, _: (2 * shape[0], 3 * shape[1]),
+        largest="cores",
+    ),
+    Reference(
+        "expand expandv broadcast_to",
+        lambda x, *, shape: x.expand(shape),
+        integers=True,
+        ranks=(2,),
+        shapes=lambda shape: {"x": (1, shape[1])},
+        samples={"shape": (lambda shape, _: shape,)},
+    ),
+    Reference(
+        "roll",
+        lambda x, *, shifts, dims=(): x.roll(shifts, dims),
+        integers=True,
+        ranks=(2,),
+        samples={"shifts": ((5,), (-2,)), "dims": ((1,), (0,), (1,))},
+    ),
+    Reference(
+        "slice",
+        lambda x, begin, size: x[tuple(slice(b, None if n < 0 else b + n) for b, n in zip(begin, size, strict=True))],
+        integers=True,
+        ranks=(2,),
+        shapes=lambda shape: {"x": (shape[0] + 1, shape[1] + 3), "begin": [1, 2], "size": list(shape)},
+    ),
+    Reference(
+        "reflection_pad1d",
+        lambda x, paddings: functional.pad(x, paddings.tolist()[-2:], "reflect"),
+        ranks=(3,),
+        shapes=lambda shape: {"x": (*shape[:2], shape[2] + 2), "paddings": [2, 1]},
+        output=lambda shape, _: (*shape[:2], shape[2] + 5),
+    ),
+    Reference(
+        "one_hot",
+        lambda x, *, depth: functional.one_hot(x, depth),
+        integers=True,
+        ranges={"x": (0, 7)},
+        samples={"depth": (8,)},
+        output=lambda shape, _: (*shape, 8),
+        largest="cores",
+    ),
+    Reference(
+        "gather_elements",
+        lambda x, index, *, dim=0: x.gather(dim, index),
+        integers=True,
+        ranges={"index": (0, 4)},
+        samples={"dim": (0,)},
+        ranks=(2,),
+        shapes=lambda shape: {"x": (5, shape[1])},
+        largest="cores",
+    ),
+    Reference(
+        "masked_scatter",
+        lambda x, mask, updates: x.masked_scatter(mask != 0, updates),
+        integers=True,
+        largest="cores",
+    ),
+    _reduction("reduce_sum", lambda x, dim: x.sum(dim), _SMALL),
+    _reduction("reduce_mean", lambda x, dim: x.mean(dim)),
+    _reduction("reduce_prod", lambda x, dim: x.prod(dim), (0.984375, 1.015625)),
+    _reduction("reduce_max", lambda x, dim: x.amax(dim)),
+    _reduction("reduce_min", lambda x, dim: x.amin(dim)),
+    _reduction("arg_max_with_value", lambda x, dim: x.max(dim)[::-1], outputs=2),
+    _reduction("arg_min_with_value", lambda x, dim: x.min(dim)[::-1], outputs=2),
+    Reference(
+        "dot",
+        lambda x, other: x.dot(other),
+        ranges={"x": _SMALL, "other": _SMALL},
+        ranks=(1,),
+        output=lambda shape, _: (1,),
+    ),
+    Reference(
+        "cross",
+        lambda x, other, *, dim=None: torch.cross(x, other, dim),
+        integers=True,
+        ranges={"x": (-2, 2), "other": (-2, 2)},
+        ranks=(1,),
+        shapes=lambda shape: dict.fromkeys(("x", "other"), (shape[0] + 3, 3)),
+        output=lambda shape, _: (shape[0] + 3, 3),
+        largest="cores",
+    ),
+    Reference(
+        "bias_add",
+        lambda x, bias, *, data_format="NHWC": (
+            (x.movedim(1, -1) + bias).movedim(-1, 1) if data_format[1] == "C" else x + bias
+        ),
+        integers=True,
+        ranks=(2, 4),
+        shapes=lambda shape: {"bias": shape[-1:]},
+    ),
+    Reference(
+        "matmul matmul_fp32",
+        _matmul,
+        ranges={"x": _SMALL, "other": (-1, 1)},
+        ranks=(2,),
+        shapes=lambda shape: {"x": (shape[0], 72), "other": (72, shape[1])},
+        largest="cores",
+    ),
+    Reference(
+        "pdist",
+        lambda x, *, p=2.0: functional.pdist(x, p),
+        ranges={"x": (-1, 1)},
+        ranks=(2,),
+        shapes=lambda shape: {"x": (shape[0] + 1, shape[1])},
+        output=lambda shape, _: (shape[0] * (shape[0] + 1) // 2,),
+        largest="cores",
+    ),
+)

@@ -1,0 +1,177 @@
+"""Losses, their gradients, normalisations and optimiser steps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ci_runner.cases.references.entry import Reference, functional
+from ci_runner.domain.case import Shape
+
+_SIGNS = (-1, -1, 1)
+_NARROW = (-1, 1)
+_PROBABILITY = (0.0625, 0.9375)
+_REDUCTIONS = {"reduction": ("none", "mean", "sum", "none", "mean")}
+
+
+def _reduced(loss: Any, reduction: str) -> Any:
+    return loss if reduction == "none" else {"mean": loss.mean, "sum": loss.sum}[reduction]()
+
+
+def _scaled(gradient: Any, reduction: str) -> Any:
+    return gradient / {"none": 1, "sum": 1, "mean": gradient.numel()}[reduction]
+
+
+def _loss_shape(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
+    return shape if attributes.get("reduction", "none") == "none" else (1,)
+
+
+def _loss(names: str, formula: Any, **ranges: tuple[float, ...]) -> Reference:
+    return Reference(names, formula, ranges=ranges, samples=_REDUCTIONS, output=_loss_shape)
+
+
+def _loss_grad(names: str, formula: Any, **ranges: tuple[float, ...]) -> Reference:
+    return Reference(names, formula, ranges=ranges, samples=_REDUCTIONS)
+
+
+def _kl_div(x: Any, target: Any, *, reduction: str, log_target: bool = False) -> Any:
+    return functional.kl_div(x, target, reduction=reduction, log_target=log_target)
+
+
+def _gaussian_nll(x: Any, target: Any, var: Any, *, reduction: str, full: bool = False, eps: float = 1e-6) -> Any:
+    return functional.gaussian_nll_loss(x, target, var, full=full, eps=eps, reduction=reduction)
+
+
+def _adagrad(var: Any, accum: Any, lr: Any, grad: Any, *, update_slots: bool = True, use_locking: bool = False) -> Any:
+    accum = accum + grad * grad * update_slots
+    return var - lr * grad / accum.sqrt(), accum
+
+
+def _adam(
+    var: Any,
+    m: Any,
+    v: Any,
+    beta1_power: Any,
+    beta2_power: Any,
+    lr: Any,
+    beta1: Any,
+    beta2: Any,
+    eps: Any,
+    grad: Any,
+    *,
+    use_locking: bool = False,
+    use_nesterov: bool = False,
+) -> Any:
+    m, v = m.lerp(grad, 1 - beta1), v.lerp(grad * grad, 1 - beta2)
+    step = m.lerp(grad, 1 - beta1) if use_nesterov else m
+    return var - lr * (1 - beta2_power).sqrt() / (1 - beta1_power) * step / (v.sqrt() + eps), m, v
+
+
+def _rms_norm(x: Any, gamma: Any, *, eps: float = 1e-6) -> Any:
+    rstd = (x.square().mean(tuple(range(-gamma.dim(), 0)), keepdim=True) + eps).rsqrt()
+    return x * rstd * gamma, rstd
+
+
+_ADAM_SCALARS = "beta1_power beta2_power lr beta1 beta2 eps"
+
+TRAINING = (
+    _loss("mse_loss", lambda x, target, *, reduction: _reduced((x - target) ** 2, reduction)),
+    _loss("l1_loss lp_loss", lambda x, target, *, reduction, p=1: _reduced((x - target).abs() ** p, reduction)),
+    _loss(
+        "smooth_l1_loss",
+        lambda x, target, *, reduction="none", sigma=1.0: functional.smooth_l1_loss(
+            x, target, reduction=reduction, beta=sigma
+        ),
+    ),
+    _loss(
+        "huber_loss",
+        lambda x, target, *, reduction="none", delta=1.0: functional.huber_loss(x, target, reduction, delta),
+    ),
+    _loss("hinge_loss", lambda x, target: (1 - x * target).relu(), target=_SIGNS),
+    _loss(
+        "hinge_embedding_loss",
+        lambda x, target, *, reduction, margin=1.0: functional.hinge_embedding_loss(
+            x, target, margin, reduction=reduction
+        ),
+        target=_SIGNS,
+    ),
+    _loss("kl_div", _kl_div, x=(-3, -1), target=_PROBABILITY),
+    _loss("gaussian_nll_loss", _gaussian_nll, var=(1, 4)),
+    _loss(
+        "binary_cross_entropy",
+        lambda x, target, *, reduction="none": functional.binary_cross_entropy(x, target, reduction=reduction),
+        x=_PROBABILITY,
+        target=(0, 1),
+    ),
+    _loss(
+        "sigmoid_cross_entropy_with_logits",
+        lambda x, target, *, reduction="none": functional.binary_cross_entropy_with_logits(
+            x, target, reduction=reduction
+        ),
+        target=(0, 1),
+    ),
+    Reference(
+        "soft_margin_loss",
+        lambda x, target, *, reduction=1: _reduced(
+            functional.softplus(-x * target), ("none", "mean", "sum")[reduction]
+        ),
+        ranges={"target": _SIGNS},
+        samples={"reduction": (0, 1, 2, 0, 1)},
+        output=lambda shape, attributes: (1,) if attributes.get("reduction", 1) else shape,
+    ),
+    Reference(
+        "l2_loss", lambda x: x.square().sum() / 2, ranges={"x": (-0.03125, 0.03125)}, output=lambda shape, _: (1,)
+    ),
+    _loss_grad("mse_loss_grad", lambda x, target, grad, *, reduction: _scaled(2 * grad * (x - target), reduction)),
+    _loss_grad("l1_loss_grad", lambda grad, x, target, *, reduction: _scaled(grad * (x - target).sign(), reduction)),
+    _loss_grad("huber_loss_grad", lambda x, target, *, delta=1.0: (x - target).clamp(-delta, delta)),
+    Reference(
+        "smooth_l1_loss_grad",
+        lambda x, target, grad, *, reduction, sigma=1.0: _scaled(grad * ((x - target) / sigma).clamp(-1, 1), reduction),
+        samples={"reduction": ("none",), "sigma": (1.0, 0.5)},
+    ),
+    _loss_grad("hinge_loss_grad", lambda x, target, grad: -target * grad * (x * target < 1), target=_SIGNS),
+    _loss_grad(
+        "soft_margin_loss_grad",
+        lambda x, target, grad, *, reduction: _scaled(-target * grad * (-target * x).sigmoid(), reduction),
+        target=_SIGNS,
+    ),
+    _loss_grad(
+        "kl_div_loss_grad",
+        lambda grad, x, target, *, reduction, log_target=False: _scaled(
+            -grad * (target.exp() if log_target else target), reduction
+        ),
+        target=_PROBABILITY,
+    ),
+    _loss_grad(
+        "sigmoid_cross_entropy_with_logits_grad",
+        lambda x, target, grad, *, reduction="none": _scaled(grad * (x.sigmoid() - target), reduction),
+        target=(0, 1),
+    ),
+    Reference(
+        "rms_norm",
+        _rms_norm,
+        outputs=2,
+        ranks=(2,),
+        shapes=lambda shape: {"gamma": shape[-1:]},
+        output=lambda shape, _: [shape, (*shape[:-1], 1)],
+    ),
+    Reference(
+        "sync_batch_norm_backward_reduce",
+        lambda sum_dy, sum_dy_dx_pad, mean, invert_std: (xmu := sum_dy_dx_pad - mean * sum_dy, xmu * invert_std),
+        outputs=2,
+        ranges={"mean": _NARROW, "invert_std": (0.25, 1)},
+    ),
+    Reference(
+        "apply_gradient_descent",
+        lambda var, alpha, delta: var - alpha * delta,
+        scalars="alpha",
+        ranges={"alpha": (0.25, 1)},
+    ),
+    Reference("apply_adagrad", _adagrad, outputs=2, scalars="lr", ranges={"accum": (0.5, 4), "lr": (0.25, 1)}),
+    Reference(
+        "apply_adam",
+        _adam,
+        outputs=3,
+        scalars=_ADAM_SCALARS,
+        ranges={"v": (0.5, 4), **dict.fromkeys(_ADAM_SCALARS.split(), (0.25, 0.75))},
+    ),
+)

@@ -1,0 +1,115 @@
+"""`cases`: reads case files without building anything."""
+
+import gc
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ci_runner.cli.options import json_option, repo_option, soc_option
+from ci_runner.domain.case import Slot
+from ci_runner.domain.socs import Soc
+from ci_runner.settings import load_settings
+
+if TYPE_CHECKING:
+    from ci_runner.cases.rows import Row
+
+
+@click.command("cases")
+@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--op", "ops", multiple=True, metavar="OP", help="An operator's path, or its name if that is unique.")
+@repo_option
+@soc_option
+@json_option
+def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc | None, as_json: bool) -> None:
+    """Read case files without building: FILES, those of --op, or else all of the repository's.
+
+    Exits with 1 if a row has a problem.
+    """
+    from ci_runner.cases.discovery import is_for
+    from ci_runner.cli.operators import echo_line
+
+    # Rows are many small objects without cycles, which the collector would walk again and again.
+    gc.disable()
+    try:
+        rows = [row for row in _rows(files, ops, repo) if soc is None or is_for(row, soc)]
+    finally:
+        gc.enable()
+    cases, problems = [row for row in rows if not row.problem], [row for row in rows if row.problem]
+    if as_json:
+        listed = [{"file": row.file, "row": row.line, "name": row.name, "message": row.problem} for row in problems]
+        # Without indentation, which would take as long as reading the files.
+        click.echo(json.dumps({"cases": [_as_json(row) for row in cases], "problems": listed}))
+    else:
+        lines = [*map(_as_line, cases), *(f"{row.place}: {row.problem}" for row in problems)]
+        lines.append(
+            f"{len(cases):,} case{'s' * (len(cases) != 1)}, {len(problems):,} problem{'s' * (len(problems) != 1)}"
+        )
+        for line in lines:
+            echo_line(line)
+    if problems:
+        raise SystemExit(1)
+
+
+def _rows(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Iterator["Row"]:
+    from ci_runner.cases.discovery import operator_rows
+    from ci_runner.cases.rows import read_rows
+
+    for file in files:
+        yield from read_rows(file)
+    if ops or not files:
+        from ci_runner.cli.operators import open_repository
+
+        repository = open_repository(repo, load_settings(repo, {}))
+        for operator in dict.fromkeys(map(repository.find, ops)) or repository.operators:
+            yield from operator_rows(repository.root, operator)
+
+
+def _field(slots: tuple[Slot, ...], name: str) -> list[Any]:
+    def of(slot: Slot) -> Any:
+        if isinstance(slot, tuple):
+            return list(map(of, slot))
+        return None if slot is None else slot.shape if name == "shape" else slot.dtype.name
+
+    return list(map(of, slots))
+
+
+def _strict_json(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those are text."""
+    if isinstance(value, dict):
+        return {key: _strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict_json, value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_json(row: "Row") -> dict[str, Any]:
+    return {
+        "name": row.name,
+        "file": row.file,
+        "row": row.line,
+        "level": row.level,
+        "enabled": row.enabled,
+        "input_shapes": _field(row.inputs, "shape"),
+        "input_dtypes": _field(row.inputs, "dtype"),
+        "output_shapes": None if row.outputs is None else _field(row.outputs, "shape"),
+        "output_dtypes": None if row.outputs is None else _field(row.outputs, "dtype"),
+        "attributes": _strict_json(row.attributes),
+    }
+
+
+def _as_line(row: "Row") -> str:
+    def tensor(slot: Slot) -> str:
+        if isinstance(slot, tuple):
+            return f"({', '.join(map(tensor, slot))})"
+        return "-" if slot is None else f"{slot.dtype}{list(slot.shape)}"
+
+    notes = (
+        str(row.attributes or ""),
+        "" if row.level == "kernel" else f"({row.level})",
+        "" if row.enabled else "(disabled)",
+    )
+    return "  ".join(filter(None, (row.name, " ".join(map(tensor, row.inputs)), *notes)))
