@@ -14,11 +14,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import SelectionRules
 from ci_runner.domain.socs import SocTable
 
-FILE_NAME = "npu-kernel-ci.toml"
+FILE_NAME = SETTINGS_FILE
 ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
 NATIVE = "none"

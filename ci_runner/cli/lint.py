@@ -10,7 +10,6 @@ from ci_runner.cli.operators import echo_line, open_repository
 from ci_runner.cli.options import echo_json, json_option, repo_option
 from ci_runner.domain.findings import Severity
 from ci_runner.repo.lint import lint
-from ci_runner.settings import load_settings
 
 
 @click.command("lint")
@@ -19,7 +18,7 @@ from ci_runner.settings import load_settings
 @json_option
 def command(repo: Path, base: str | None, as_json: bool) -> None:
     """Find faults in the layout and the registrations. Exits 1 on an error."""
-    findings = lint(open_repository(repo, load_settings(repo, {})), base)
+    findings = lint(open_repository(repo), base)
     counts = Counter(finding.severity for finding in findings)
     if as_json:
         echo_json({"findings": [asdict(finding) for finding in findings]})

@@ -7,7 +7,6 @@ import click
 from ci_runner.cli.operators import describe_operator, echo_line, open_repository
 from ci_runner.cli.options import echo_json, json_option, repo_option, soc_option
 from ci_runner.domain.socs import Soc
-from ci_runner.settings import load_settings
 
 
 @click.command("list")
@@ -16,7 +15,7 @@ from ci_runner.settings import load_settings
 @json_option
 def command(repo: Path, soc: Soc | None, as_json: bool) -> None:
     """List the operators and the SoCs that they register."""
-    repository = open_repository(repo, load_settings(repo, {}))
+    repository = open_repository(repo)
     operators = [operator for operator in repository.operators if soc is None or operator.may_register(soc.name)]
     if as_json:
         echo_json({"operators": [describe_operator(operator) for operator in operators]})

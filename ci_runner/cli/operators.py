@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
+from ci_runner.cli.options import scan_settings
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.escaping import inert, one_line
-from ci_runner.settings import Settings
 
 
-def open_repository(root: Path, settings: Settings) -> Repository:
-    repository = Repository(root, settings.soc_table)
+def open_repository(root: Path) -> Repository:
+    repository = Repository(root, scan_settings(root)[0])
     repository.require_operators()
     return repository
 

@@ -5,12 +5,23 @@ from pathlib import Path
 
 import click
 
-from ci_runner.domain.socs import Soc
-from ci_runner.settings import load_settings
+from ci_runner import SETTINGS_FILE
+from ci_runner.domain.operator import SelectionRules
+from ci_runner.domain.socs import Soc, SocTable
+
+
+def scan_settings(root: Path) -> tuple[SocTable, SelectionRules]:
+    """The settings that a scan needs. Only the file can hold them, and pydantic would add half to a `select`."""
+    if not (root / SETTINGS_FILE).exists():
+        return SocTable(), SelectionRules()
+    from ci_runner.settings import load_settings
+
+    settings = load_settings(root, {})
+    return settings.soc_table, settings.selection
 
 
 def _known_soc(context: click.Context, _parameter: click.Parameter, name: str | None) -> Soc | None:
-    return None if name is None else load_settings(context.params["repo"], {}).soc_table.require(name)
+    return None if name is None else scan_settings(context.params["repo"])[0].require(name)
 
 
 repo_option = click.option(

@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 
 from ci_runner.cli.operators import describe_operator, echo_line, open_repository
-from ci_runner.cli.options import echo_json, json_option, repo_option, soc_option
+from ci_runner.cli.options import echo_json, json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.selection import Selection, select
-from ci_runner.settings import load_settings
 
 
 @click.command("select")
@@ -20,9 +19,7 @@ from ci_runner.settings import load_settings
 @json_option
 def command(repo: Path, base: str, soc: Soc | None, as_json: bool) -> None:
     """Show which operators a change affects, and why. Uncommitted and untracked files count."""
-    settings = load_settings(repo, {})
-    written = (settings.out, settings.cache_dir)
-    selection = select(open_repository(repo, settings), base, None, settings.selection, written, with_lint=False)
+    selection = select(open_repository(repo), base, rules=scan_settings(repo)[1], with_lint=False)
     kept = [entry for entry in selection.affected if soc is None or entry.operator.may_register(soc.name)]
     if as_json:
         echo_json(

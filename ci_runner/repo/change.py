@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ci_runner.repo import cmake, cpp, git
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import EarlierTree, basename, decode, within
+from ci_runner.repo.tree import EarlierTree, ancestors, basename, decode
 
 
 def is_cmake(path: str) -> bool:
@@ -19,30 +19,36 @@ class Change:
         """`left_out` names folders that a run itself writes."""
         self.now = repository
         self.base_commit = git.merge_base(repository.root, base)
-        own = [path for folder in left_out if (path := os.path.relpath(folder.resolve(), repository.root.resolve()))]
-        self.files = {
-            file.path: file
-            for file in git.changed_files(repository.root, self.base_commit)
-            if file.earlier_blob or not any(within(file.path, folder) for folder in own)
-        }
+        self._left_out = [os.path.relpath(folder.resolve(), repository.root.resolve()) for folder in left_out]
+        changed = git.changed_files(repository.root, self.base_commit)
+        self.files = {file.path: file for file in changed if not self._is_stray(file)}
+
+    def _is_stray(self, file: git.ChangedFile) -> bool:
+        """Whether this is a new file that a tool, or a second checkout, has put into the work tree."""
+        if file.earlier_blob or file.is_submodule:
+            return False
+        folders = filter(None, (file.path, *ancestors(file.path)))
+        return any(folder in self._left_out or self.now.tree.is_foreign(folder) for folder in folders)
 
     @cached_property
     def earlier(self) -> Repository:
-        existed = {path: bool(file.earlier_blob) for path, file in self.files.items() if not self._is_opaque(file)}
+        """Submodules, and links to folders that are still there, appear as they are now."""
+        existed = {
+            path: bool(file.earlier_blob)
+            for path, file in self.files.items()
+            if not file.is_submodule and not (file.is_link and file.earlier_blob and self.now.tree.is_dir(path))
+        }
         return Repository(self.now.root, self.now.socs, EarlierTree(self.now.tree, existed, self._earlier_content))
 
     def alters_meaning(self, path: str) -> bool:
         """False for an edit to the comments or the layout of C++ or CMake alone."""
         file = self.files[path]
-        if self._is_opaque(file) or not file.earlier_blob or not self.now.tree.is_file(path):
+        if file.is_link or not file.earlier_blob or not self.now.tree.is_file(path):
             return True
         if not (is_cmake(path) or path.endswith(cpp.SOURCE_SUFFIXES)):
             return True
         same = cmake.same_meaning if is_cmake(path) else cpp.same_meaning
         return not same(decode(self._earlier_content(path)), self.now.tree.text(path))
-
-    def _is_opaque(self, file: git.ChangedFile) -> bool:
-        return file.is_link or file.is_submodule or (not file.earlier_blob and self.now.tree.is_dir(file.path))
 
     def _earlier_content(self, path: str) -> bytes:
         if path in self._earlier_sources:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 _TOKEN = re.compile(
-    r"""\#\[(?P<comment>=*)\[.*?\](?P=comment)\] | \#[^\n]*
-    | \[(?P<bracket>=*)\[.*?\](?P=bracket)\] | [()]
+    r"""\#\[(?P<comment>=*)\[.*?(?:\](?P=comment)\]|\Z) | \#[^\n]*
+    | \[(?P<bracket>=*)\[.*?(?:\](?P=bracket)\]|\Z) | [()]
     | "(?:\\.|[^"\\])*" | (?:\\.|[^\s()\#"\\])(?:\\.|"[^"\n]*"|[^\s()\#"\\])*""",
     re.DOTALL | re.VERBOSE,
 )

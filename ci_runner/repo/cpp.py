@@ -11,7 +11,7 @@ UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
 SOURCE_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 
 _COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*.*?(?:\*/|\Z)"
-_STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?\)(?P=fence)"|[^"\\\n]*(?:\\.[^"\\\n]*)*")'
+_STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|[^"\\\n]*(?:\\.[^"\\\n]*)*")'
 _CHARACTER = r"'(?:\\.\w*|[^'\\\n])'"
 _OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_CHARACTER}", re.DOTALL)
 _TOKEN = re.compile(
@@ -28,19 +28,22 @@ _INCLUDE = re.compile(
     rf'|#[ \t]*define[ \t]+\w+\s+("[^"\n]+(?:{"|".join(map(re.escape, SOURCE_SUFFIXES))})")'
 )
 _MENTION = re.compile(
-    rb'#[ \t]*(?:include[^\n"<]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|'
-    rb'(?:el)?if[^\n]*__has_include[^\n"<]*["<])([^">\n]+)'
+    rb'#[ \t]*(?:include[^\n"<#]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|'
+    rb'(?:el)?if[^\n#]*__has_include[^\n"<]{0,80}["<])([^">\n]+)'
 )
 
 
-def without_comments(text: str) -> str:
-    """The text with each comment blanked. Line numbers stay."""
-    return _OPAQUE.sub(lambda found: " " + "\n" * found[0].count("\n") if found[0][0] == "/" else found[0], text)
+def _blank(text: str) -> str:
+    return " " + "\n" * text.count("\n")
+
+
+def _without_comments(text: str) -> str:
+    return _OPAQUE.sub(lambda found: _blank(found[0]) if found[0][0] == "/" else found[0], text)
 
 
 def live_code(text: str) -> str:
-    """The text without comments and `#if 0` blocks. Line numbers stay."""
-    code = without_comments(text)
+    """The text without comments, `#if 0` blocks, and strings that could pass for a call. Line numbers stay."""
+    code = _OPAQUE.sub(lambda found: _blank(found[0]) if found[0][0] == "/" or "(" in found[0] else found[0], text)
     if not re.search(r"#\s*if\s+0", code):
         return code
     lines, depth = [], 0
@@ -62,7 +65,7 @@ def mentioned_names(data: bytes) -> list[bytes]:
 def included_names(data: bytes) -> list[str]:
     """What a file may include in any `#if` branch, each name with its quotes or angle brackets."""
     end = max((found.end() + 1 for found in _MENTION.finditer(data)), default=0)
-    code = _SPLICE.sub("", without_comments(decode(data[:end])))
+    code = _SPLICE.sub("", _without_comments(decode(data[:end])))
     return list(dict.fromkeys("".join(groups) for groups in _INCLUDE.findall(code)))
 
 

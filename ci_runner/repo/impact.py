@@ -7,6 +7,7 @@ from ci_runner.domain.operator import Operator
 from ci_runner.repo import cpp, roles
 from ci_runner.repo.change import Change, is_cmake
 from ci_runner.repo.kernel_table import KERNEL_TABLE, changed_types
+from ci_runner.repo.layout import TEST_FOLDERS
 from ci_runner.repo.tree import ancestors, basename, join, parent, within
 from ci_runner.repo.users import Users
 
@@ -29,10 +30,10 @@ class Impact:
 
     def of(self, path: str) -> list[Hit]:
         """The hits of one changed file, the most direct first."""
-        if self._change.files[path].is_submodule:
-            return self._of_submodule(path)
         if roles.is_inert(path) and not path.endswith(cpp.SOURCE_SUFFIXES):
             return []
+        if self._change.files[path].is_submodule:
+            return self._of_submodule(path)
         if not self._change.alters_meaning(path):
             return []
         if path == join(self._layout.base, KERNEL_TABLE):
@@ -43,12 +44,12 @@ class Impact:
         return hits if roles.is_inert(path) else hits + self._by_place(path, hits)
 
     def _of_submodule(self, path: str) -> list[Hit]:
-        files = [file for file in self._now.tree.walk(path) if file.endswith(cpp.SOURCE_SUFFIXES)]
-        if any(within(file, f"{path}/include") for file in files):
+        files = [file for file in self._now.tree.walk(path, TEST_FOLDERS) if file.endswith(cpp.SOURCE_SUFFIXES)]
+        if files:
             return self._through_users({file: f"{path} (submodule) -> {file}" for file in files}, path)
         if self._layout.from_base(path) is None:
             return []
-        return self._all_within("", f"{path} (a submodule that any operator may include)", read_by_cpu=True)
+        return self._all_within("", f"{path} (a submodule that is not checked out)", read_by_cpu=True)
 
     def _through_users(self, starts: dict[str, str], changed: str) -> list[Hit]:
         """Walks from file to file, and then from the folders reached to those that declare them as dependencies."""
@@ -88,11 +89,15 @@ class Impact:
             if hits or self._layout.owner(path) != owner:
                 return []
             return [Hit(op, path, roles.is_read_by_cpu(path, owner), True) for op in self._now.operators_in(owner)]
+        # The cpu back end links a shared source with its header's includers. If none is known, any may be one.
+        read = roles.is_host_unit(path) and not hits and self._layout.from_base(path) is not None
         if roles.concerns_everything(self._layout, path):
-            # The cpu back end links a shared source only with its header's includers, which are among the hits.
-            return self._all_within("", f"{path} (part of every operator's build)", read_by_cpu=False)
-        if (shared := self._shared_folder(path)) is not None and not hits and roles.is_host_unit(path):
-            return self._all_within(parent(shared), f"{path} (shared by {parent(shared)})", read_by_cpu=False)
+            is_linked = read and within(path, join(self._layout.base, "common/src"))
+            return self._all_within("", f"{path} (part of every operator's build)", read_by_cpu=is_linked)
+        if read and (shared := self._shared_folder(path)) is not None:
+            return self._all_within(parent(shared), f"{path} (shared by {parent(shared)})", read_by_cpu=True)
+        if self._change.files[path].is_link and not hits and not self._now.tree.is_file(path):
+            return self._all_within("", f"{path} (a link through which anything may be included)", read_by_cpu=True)
         if is_cmake(path) and self._layout.from_base(path) is not None:
             return self._all_within(parent(path), f"{path} (builds all of {parent(path)})", read_by_cpu=False)
         return []

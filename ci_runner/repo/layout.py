@@ -9,9 +9,10 @@ from ci_runner.repo.tree import Tree, ancestors, basename, below, by_basename, j
 
 PARTS = frozenset(("op_host", "op_kernel", "op_api", "op_graph", "op_kernel_aicpu", "framework"))
 TEST_FOLDERS = frozenset(("tests", "test"))
+VENDORED = frozenset(("third_party", "3rdparty"))
 
-_NO_OPERATORS = TEST_FOLDERS | {"common", "scripts", "docs", "cmake", "third_party", "node_modules", "build_out"}
-_GENERATED = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
+_NO_OPERATORS = TEST_FOLDERS | VENDORED | {"common", "include", "scripts", "docs", "cmake", "node_modules", "build_out"}
+_BUILD_ROOTS = ({"build.sh"}, {"CMakePresets.json"}, {"cmake", "CMakeLists.txt"})
 _PROGRAM = re.compile(rb"^\s*\w+_add_executable\s*\(", re.MULTILINE)
 _NUMBERED = re.compile(r"\d+_")
 _EXPERIMENTAL = "experimental"
@@ -60,7 +61,7 @@ class Layout:
         if name == "examples" and self.is_operator(folder):
             return False
         path = join(folder, name)
-        return path not in self.submodules and _GENERATED.isdisjoint(self.tree.entries(path))
+        return path not in self.submodules and not self.tree.is_foreign(path)
 
     def owner(self, path: str) -> str | None:
         """The folder of the operator that a file belongs to. The file need not exist."""
@@ -80,11 +81,11 @@ class Layout:
     def base(self) -> str:
         """The operators' own root: the nearest folder above them all that holds the build's shared parts."""
         top = posixpath.commonpath(self.folders) if self.folders else ""
-        for folder in (top, *ancestors(top)):
-            names = self.tree.entries(folder)
-            if "build.sh" in names or "CMakePresets.json" in names or {"cmake", "CMakeLists.txt"} <= names.keys():
+        above = (top, *ancestors(top))
+        for folder in above:
+            if basename(folder) == "csrc" or any(marks <= self.tree.entries(folder).keys() for marks in _BUILD_ROOTS):
                 return folder
-        return ""
+        return next((folder for folder in reversed(above) if self.tree.is_dir(join(folder, "common/inc"))), "")
 
     @cached_property
     def categories(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import re
 
 from ci_runner.repo import cpp
 from ci_runner.repo.change import is_cmake
-from ci_runner.repo.layout import TEST_FOLDERS, Layout
+from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout
 from ci_runner.repo.tree import basename, below
 
 _DOCUMENT_SUFFIXES = (
@@ -64,7 +64,7 @@ def is_kernel_source(layout: Layout, path: str) -> bool:
     owner = layout.owner(path)
     parts = layout.from_base(path) if owner is None else below(path, owner).split("/")
     folders = set((parts or path.split("/"))[:-1])
-    if not path.endswith(cpp.SOURCE_SUFFIXES) or not folders.isdisjoint({*_NOT_SHIPPED, "scripts", "stub"}):
+    if not path.endswith(cpp.SOURCE_SUFFIXES) or not folders.isdisjoint({*_NOT_SHIPPED, *VENDORED, "scripts", "stub"}):
         return False
     if "op_kernel" in folders:
         return layout.tree.is_file(path)
@@ -80,10 +80,4 @@ def concerns_everything(layout: Layout, path: str) -> bool:
         return is_cmake(path) or bool(re.fullmatch(r"build[\w-]*\.(sh|py)|CMakePresets\.json", basename(path)))
     if parts[0] in ("cmake", "scripts", *TEST_FOLDERS):
         return True
-    is_header = path.endswith(cpp.HEADER_SUFFIXES)
-    return (
-        parts[0] == "common"
-        and "framework" not in parts
-        and not path.endswith(".py")
-        and (not is_header or parts[1:3] == ["stub", "op_tiling"])
-    )
+    return parts[0] == "common" and "framework" not in parts and not path.endswith((*cpp.HEADER_SUFFIXES, ".py"))

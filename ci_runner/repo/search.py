@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from ci_runner.repo.layout import TEST_FOLDERS, Layout, is_experimental, shared_depth
+from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout, is_experimental, shared_depth
 from ci_runner.repo.tree import ancestors, basename, below, by_basename, ends_with, join, parent
 
 _UPWARDS = re.compile(r"^(?:\.\./)+")
@@ -41,6 +41,21 @@ class IncludeSearch:
     def far(self, file: str, spelled: str) -> str | None:
         """A shared header that the name stands for."""
         return self._first(spelled, self._far(file, downwards(spelled[1:-1]), spelled[0] == '"'))
+
+    def may_mean(self, file: str, spelled: str, path: str) -> bool:
+        """Whether the name means this file, or would with a search path that only the build or the settings know."""
+        if found := self.near(file, spelled):
+            return found == path
+        if (found := self.far(file, spelled)) == path:
+            return True
+        parts = path.split("/")
+        return (
+            ends_with(path, downwards(spelled[1:-1]))
+            and (spelled[0] == '"' or "/" in spelled)
+            and (self._layout.owner(path) is None or not VENDORED.isdisjoint(parts))
+            and TEST_FOLDERS.isdisjoint(parts)
+            and not (found and "common" in parts)
+        )
 
     def _first(self, spelled: str, candidates: Iterable[str]) -> str | None:
         if spelled[1] == "/":
@@ -81,9 +96,9 @@ class IncludeSearch:
         for folder in ancestors(parent(file)):
             yield from (join(folder, name),) if has_folder else ()
             yield from self._by_suffix(join(folder, "common"), name, file)
-        if not is_kernel(file):
+        if not is_kernel(file) and not has_folder:
             # Some builds put every operator's host folders on one search path, but never both sides of `experimental/`.
-            others = (path for path in self._host_headers.get(basename(name), ()) if ends_with(path, name))
+            others = self._host_headers.get(name, ())
             yield from layout.visible([it for it in others if is_experimental(it) == is_experimental(file)], file)
 
     def _staged(self, file: str, path: str, built: str | None) -> Iterator[str]:

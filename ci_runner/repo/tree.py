@@ -7,6 +7,7 @@ from pathlib import Path
 from ci_runner.domain.errors import UsageError
 
 MAX_FILE_BYTES = 64 << 20
+_GENERATED = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
 
 
 def join(folder: str, name: str) -> str:
@@ -60,6 +61,8 @@ class Tree:
         """The symbolic links seen so far that stay inside, with their targets."""
         self.refused: set[str] = set()
         """The symbolic links seen so far that lead outside, or nowhere."""
+        self.checkouts: set[str] = set()
+        """The folders seen so far that have a `.git` of their own."""
         self._real_root = os.path.realpath(root)
         self._entries: dict[str, Mapping[str, bool]] = {}
 
@@ -77,6 +80,11 @@ class Tree:
         folder, _, name = path.rpartition("/")
         return self.entries(folder).get(name) is False
 
+    def is_foreign(self, folder: str) -> bool:
+        """Whether a folder is another checkout, or was filled by a tool: a build tree, a cache, an environment."""
+        names = self.entries(folder)
+        return folder in self.checkouts or (not _GENERATED.isdisjoint(names) and "CMakeLists.txt" not in names)
+
     def files(self, folder: str) -> list[str]:
         return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if not is_dir)
 
@@ -84,7 +92,7 @@ class Tree:
         return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if is_dir)
 
     def walk(self, folder: str, skip: Container[str] = ()) -> Iterator[str]:
-        """The files under a folder, without those in hidden folders or in folders named in `skip`."""
+        """The files under a folder, without those in hidden or foreign folders, or in ones named in `skip`."""
         pending = [folder]
         while pending:
             current = pending.pop()
@@ -92,7 +100,7 @@ class Tree:
             for name, is_dir in self.entries(current).items():
                 if not is_dir:
                     yield prefix + name
-                elif name not in skip and name[0] != ".":
+                elif name not in skip and name[0] != "." and not self.is_foreign(prefix + name):
                     pending.append(prefix + name)
 
     def read(self, path: str) -> bytes:
@@ -131,7 +139,8 @@ class Tree:
             return {}
         except OSError as error:
             raise UsageError(f"cannot read {self.root / folder}: {error.strerror}.") from error
-        found.pop(".git", None)
+        if found.pop(".git", None) is not None:
+            self.checkouts.add(folder)
         return found
 
     def _follows(self, folder: str, link: os.DirEntry[str]) -> bool:
@@ -153,6 +162,7 @@ class EarlierTree(Tree):
     def __init__(self, now: Tree, existed: Mapping[str, bool], read_earlier: Callable[[str], bytes]) -> None:
         super().__init__(now.root)
         self._now, self._existed, self._read_earlier = now, existed, read_earlier
+        self.checkouts = now.checkouts
         self._touched: dict[str, dict[str, bool]] = {}
         for path in existed:
             self._touched.setdefault(parent(path), {})[basename(path)] = False
@@ -161,6 +171,7 @@ class EarlierTree(Tree):
 
     def _list(self, folder: str) -> dict[str, bool]:
         found = dict(self._now.entries(folder))
+        self.refused |= self._now.refused - self._existed.keys()
         for name, is_dir in self._touched.get(folder, {}).items():
             path = join(folder, name)
             if self._existed.get(path):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from ci_runner.repo import cpp, git
 from ci_runner.repo.change import Change
 from ci_runner.repo.declarations import BUILD_FILES
-from ci_runner.repo.layout import shared_depth
+from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
 _NEVER_INCLUDED = (".py", ".csv", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
@@ -58,7 +58,7 @@ class Users:
         return [
             file
             for file in self._mentions.get(name, ())
-            if any(name in it and repository.search.find(file, it) == path for it in self._included_by(file))
+            if any(name in it and repository.search.may_mean(file, it, path) for it in self._included_by(file))
         ]
 
     def _included_by(self, file: str) -> list[str]:
@@ -101,7 +101,7 @@ class Users:
             *(path for path in self._index.files if path not in changed),
             *filter(self._tree.is_file, changed),
             *(path for link in self._links for path in (link, *self._tree.walk(link)) if self._tree.is_file(path)),
-            *(path for submodule in submodules for path in self._tree.walk(f"{submodule}/include")),
+            *(path for submodule in submodules for path in self._tree.walk(submodule, TEST_FOLDERS)),
         ]
 
     @cached_property
