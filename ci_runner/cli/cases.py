@@ -12,7 +12,6 @@ import click
 from ci_runner.cli.options import json_option, repo_option, soc_option
 from ci_runner.domain.case import Slot
 from ci_runner.domain.socs import Soc
-from ci_runner.settings import load_settings
 
 if TYPE_CHECKING:
     from ci_runner.cases.rows import Row
@@ -63,7 +62,7 @@ def _rows(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Iterator
     if ops or not files:
         from ci_runner.cli.operators import open_repository
 
-        repository = open_repository(repo, load_settings(repo, {}))
+        repository = open_repository(repo)
         for operator in dict.fromkeys(map(repository.find, ops)) or repository.operators:
             yield from operator_rows(repository.root, operator)
 
