@@ -42,7 +42,7 @@ class Dialect:
 
 @cache
 def _headers(folders: tuple[str, ...]) -> Staged:
-    paths = (path for folder in folders for path in (MODEL / folder).rglob("*.h"))
+    paths = (path for folder in folders for path in (MODEL / folder).rglob("*.h*"))
     return Staged({str(path.relative_to(MODEL)): path.read_bytes() for path in paths})
 
 

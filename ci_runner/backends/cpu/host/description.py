@@ -32,7 +32,7 @@ def describe(op_type: str, answer: Record, soc: Soc) -> Description:
     inputs, outputs = (_merged(definition[side], config.get(side, ())) for side in ("inputs", "outputs"))
     columns = _columns([*inputs, *outputs])
     parameters = [
-        _parameter(record, *columns[2 * index : 2 * index + 2], index in answer["value_dependent"])
+        _parameter(record, columns[2 * index], columns[2 * index + 1], index in answer["value_dependent"])
         for index, record in enumerate([*inputs, *outputs])
     ]
     signature = Signature(
@@ -64,7 +64,7 @@ def _merged(records: Sequence[Record], overrides: Sequence[Record]) -> list[Reco
 def _columns(records: Sequence[Record]) -> list[list[str]]:
     """The dtypes and then the formats of each parameter, with one entry for each variant."""
     any_format = {"values": ["ND"], "free": True}
-    columns = [
+    columns: list[Any] = [
         column
         for record in records
         for column in (record.get("dtypes") or record.get("converted") or {}, record.get("formats") or any_format)

@@ -48,6 +48,12 @@ void TilingDef::npuci_store(size_t field, const void* value) {
   memmove(npuci_storage(field), value, fields_[field].bytes);
 }
 
+void TilingDef::npuci_load(const void* plain) {
+  for (size_t field = 0; field < fields_.size(); ++field) {
+    npuci_store(field, static_cast<const uint8_t*>(plain) + fields_[field].offset);
+  }
+}
+
 void TilingDef::SetDataPtr(void* buffer) {
   if (buffer == nullptr) return;
   buffer_ = static_cast<uint8_t*>(buffer);

@@ -2,22 +2,11 @@
 
 #include <cstdint>
 
-enum class NpuArch : uint32_t {
-  DAV_1001 = 1001,
-  DAV_2002 = 2002,
-  DAV_2102 = 2102,
-  DAV_2201 = 2201,
-  DAV_3002 = 3002,
-  DAV_3003 = 3003,
-  DAV_3004 = 3004,
-  DAV_3102 = 3102,
-  DAV_3103 = 3103,
-  DAV_3113 = 3113,
-  DAV_3505 = 3505,
-  DAV_3510 = 3510,
-  DAV_5102 = 5102,
-  DAV_5162 = 5162,
-  DAV_9201 = 9201,
-  DAV_9202 = 9202,
-  DAV_RESV = 0xFFFF,
-};
+// clang-format off
+#define NPUCI_NPU_ARCHS(X) \
+  X(1001) X(2002) X(2102) X(2201) X(3002) X(3003) X(3004) X(3102) X(3103) X(3113) X(3505) X(3510) X(5102) X(5162) \
+  X(9201) X(9202)
+// clang-format on
+
+#define NPUCI_ARCH_ENUMERATOR(number) DAV_##number = number,
+enum class NpuArch : uint32_t { NPUCI_NPU_ARCHS(NPUCI_ARCH_ENUMERATOR) DAV_RESV = 0xFFFF };

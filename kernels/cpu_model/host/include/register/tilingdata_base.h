@@ -37,6 +37,8 @@ class TilingDef {
 
   const std::vector<Field>& npuci_fields() const { return fields_; }
   const TilingDef& npuci_nested(const Field& field) const;
+  // Sets every field from a plain struct of the same layout, which nests none.
+  void npuci_load(const void* plain);
 
  protected:
   explicit TilingDef(const char* name);
