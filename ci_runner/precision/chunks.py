@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,16 +49,25 @@ def _widen(source: Array, buffer: Array) -> Array:
     if source.dtype == buffer.dtype:
         return source
     target = buffer[: source.size]
-    if source.dtype == np.float16 and buffer.dtype == np.float32:
-        # numpy converts float16 one element at a time, which takes several times as long as looking it up.
-        return np.take(_float16_values(), source.view(np.uint16), out=target, mode="wrap")
-    np.copyto(target, source, casting="unsafe")
+    if not (buffer.dtype == np.float32 and _widen_by_bits(source, target)):
+        np.copyto(target, source, casting="unsafe")
     return target
 
 
-@cache
-def _float16_values() -> Array:
-    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+def _widen_by_bits(source: Array, target: Array) -> bool:
+    """numpy converts 16-bit floats one at a time, and integer shifts do it in a quarter of the time."""
+    if source.dtype not in (np.float16, ml_dtypes.bfloat16):
+        return False
+    bits = target.view(np.int32)
+    np.copyto(bits, source.view(np.int16))
+    if source.dtype != np.float16:
+        bits <<= 16
+        return True
+    bits <<= 13
+    bits &= ~np.int32(0x7000_0000)
+    # This moves the exponent's bias from 15 to 127, subnormals included. Infinities and NaNs come out finite.
+    target *= np.float32(2.0**112)
+    return bool(target.min() > -65536 and target.max() < 65536)
 
 
 def chunks(actual: Array, golden: Array) -> Iterator[Chunk]:
