@@ -29,7 +29,13 @@ def whole_arrays(actual, golden, standard, dtype_name):
     if standard == "hf32":
         rtol, atol, floor, bits, scale = 2**-9, 2**-10, 0.1, 23, size.max()
     else:
-        rtol, atol, floor, bits, scale = known.rtol, known.atol, known.cap_floor, known.mantissa_bits, size[error.argmax()]
+        rtol, atol, floor, bits, scale = (
+            known.rtol,
+            known.atol,
+            known.cap_floor,
+            known.mantissa_bits,
+            size[error.argmax()],
+        )
     cap = max(floor, math.ldexp(32, math.frexp(scale)[1] - 1 - bits))
     return bool((error <= atol + rtol * size).sum() >= 0.99 * error.numel() and error.max() <= cap)
 
@@ -75,7 +81,9 @@ def main():
             ours, theirs, extra = measure(standard, dtype, elements)
             met &= theirs / ours >= target and extra <= MAX_EXTRA_MIB
             name = np.dtype(dtype).name
-            print(f"{standard:9} {name:9} {ours * 1e3:8.0f} {theirs * 1e3:9.0f} {theirs / ours:6.1f} {target:7} {extra:10.1f}")
+            print(
+                f"{standard:9} {name:9} {ours * 1e3:8.0f} {theirs * 1e3:9.0f} {theirs / ours:6.1f} {target:7} {extra:10.1f}"
+            )
     return 0 if met else 1
 
 

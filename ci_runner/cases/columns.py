@@ -37,13 +37,16 @@ class Cells:
 
     def per_tensor(self, column: str, slots: Structure, convert: Callable[[Any], T]) -> Sequence[Sequence[T | None]]:
         """A value for each tensor of each slot."""
-        return cast(Sequence[Sequence[T | None]], _read(column, self.text.get(column, ""), convert, slots))
+        return cast("Sequence[Sequence[T | None]]", _read(column, self.text.get(column, ""), convert, slots))
+
+
+_parse = lru_cache(maxsize=1024)(parse_cell)
 
 
 @lru_cache(maxsize=4096)
 def _read(column: str, text: str, convert: Callable[[Any], Any], slots: Structure | None = None) -> Any:
     try:
-        value = parse_cell(text, signed_zero=convert is data_range)
+        value = _parse(text, signed_zero=convert is data_range)
         if slots is None:
             return convert(value)
         rows = _distribute(value, slots, tuples=convert in (data_range, tolerance_pair))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from ci_runner.domain.dtypes import DType
 from ci_runner.domain.socs import Soc
 
 _DEFAULT_ATOL = 1e-8
+_FILE_COLUMNS = {"input": "manual_input_binaries", "output": "manual_golden_binaries"}
 
 
 @dataclass(frozen=True)
@@ -92,20 +94,14 @@ def _row(record: Record, file: str) -> Row:
 def _api_fields(cells: Cells) -> dict[str, Any]:
     shapes = cells.read("tensor_view_shapes", columns.shape_slots)
     cells.read("input_data_ranges", columns.all_numbers)
-    return {"inputs": _slots(shapes, dtype=cells.per_tensor("tensor_dtypes", structure(shapes), columns.dtype))}
+    return {"inputs": _tensors(cells, "tensor", shapes)}
 
 
 def _kernel_fields(cells: Cells) -> dict[str, Any]:
     if "input_shapes" not in cells.text:
         raise RowError("column input_shapes: the cell is empty or missing. Give a shape for each input")
     shapes = _grouped(cells, cells.read("input_shapes", columns.shape_slots))
-    slots = structure(shapes)
-    inputs = _slots(
-        shapes,
-        **_layout(cells, "input", slots),
-        data_range=cells.per_tensor("input_data_ranges", slots, columns.data_range),
-        data_file=cells.per_tensor("manual_input_binaries", slots, columns.word),
-    )
+    inputs = _tensors(cells, "input", shapes)
     unknown = cells.read("output_shape_unknown_indexes", columns.indexes)
     return {
         "inputs": inputs,
@@ -128,13 +124,7 @@ def _output_fields(cells: Cells, inputs: Sequence[Slot]) -> dict[str, Any]:
         shapes: list[ShapeSlot] = [_broadcast([tensor.shape for tensor in flatten(inputs)])] * max(len(dtypes), 1)
     else:
         shapes = cells.read("output_shapes", columns.shape_slots)
-    slots = structure(shapes)
-    files = cells.per_tensor("manual_golden_binaries", slots, columns.word)
-    return {
-        "outputs": _slots(
-            shapes, **_layout(cells, "output", slots), tolerance=_tolerances(cells, slots), data_file=files
-        )
-    }
+    return {"outputs": _tensors(cells, "output", shapes)}
 
 
 def _pairs(value: Any) -> list[Any]:
@@ -161,40 +151,48 @@ def _broadcast(shapes: Sequence[Shape]) -> Shape:
     return tuple(max(axis, default=1) for axis in sizes[::-1])
 
 
-def _layout(cells: Cells, side: str, slots: Structure) -> dict[str, Sequence[Sequence[Any]]]:
-    ori_shapes = iter(cells.read(f"{side}_ori_shapes", columns.stated_shapes))
-    ori_formats = cells.per_tensor(f"{side}_ori_formats", slots, columns.format_name)
-    stated = side == "input" or "output_formats" in cells.text
-    return {
-        "dtype": cells.per_tensor(f"{side}_dtypes", slots, columns.dtype),
-        "format": cells.per_tensor(f"{side}_formats", slots, columns.format_name) if stated else ori_formats,
-        "ori_format": ori_formats,
-        "ori_shape": [[next(ori_shapes, None) for _ in range(slot or 1)] for slot in slots],
-    }
-
-
 def _tolerances(cells: Cells, slots: Structure) -> list[list[Tolerance | None]]:
-    def tolerance(pair: tuple[float | None, float | None] | None, atol: float | None) -> Tolerance | None:
-        # Spreadsheets fill the absolute precision with its default, which states nothing.
-        return None if pair is None and atol in (None, _DEFAULT_ATOL) else Tolerance(*pair or (None, None), atol)
-
     pairs = cells.per_tensor("precision_tolerances", slots, columns.tolerance_pair)
     atols = cells.per_tensor("absolute_precision", slots, columns.number)
-    return [list(map(tolerance, *slot)) for slot in zip(pairs, atols, strict=True)]
+    return [list(map(_tolerance, *slot)) for slot in zip(pairs, atols, strict=True)]
 
 
-def _slots(shapes: Sequence[ShapeSlot], **fields: Sequence[Sequence[Any]]) -> tuple[Slot, ...]:
-    def tensor(shape: Shape, slot: int, member: int) -> TensorSpec:
-        stated = {name: value for name, values in fields.items() if (value := values[slot][member]) is not None}
-        if stated.get("ori_shape") == shape:
-            del stated["ori_shape"]
-        if stated.get("ori_format") == stated.get("format", "ND"):
-            del stated["ori_format"]
-        return TensorSpec(shape, **stated)
+@lru_cache(maxsize=256)
+def _tolerance(pair: tuple[float | None, float | None] | None, atol: float | None) -> Tolerance | None:
+    # Spreadsheets fill the absolute precision with its default, which states nothing.
+    return None if pair is None and atol in (None, _DEFAULT_ATOL) else Tolerance(*pair or (None, None), atol)
 
-    def slot(position: int, shape: ShapeSlot) -> Slot:
-        if isinstance(shape, list):
-            return tuple(tensor(member, position, i) for i, member in enumerate(shape) if member is not None)
-        return None if shape is None else tensor(shape, position, 0)
 
-    return tuple(slot(position, shape) for position, shape in enumerate(shapes))
+def _tensors(cells: Cells, side: str, shapes: Sequence[ShapeSlot]) -> tuple[Slot, ...]:
+    slots = structure(shapes)
+    nothing = [[None] * (slot or 1) for slot in slots]
+    dtypes = cells.per_tensor(f"{side}_dtypes", slots, columns.dtype)
+    formats = cells.per_tensor(f"{side}_formats", slots, columns.format_name)
+    ori_formats = cells.per_tensor(f"{side}_ori_formats", slots, columns.format_name)
+    ori_shapes = iter(cells.read(f"{side}_ori_shapes", columns.stated_shapes))
+    files = cells.per_tensor(_FILE_COLUMNS.get(side, ""), slots, columns.word)
+    ranges = cells.per_tensor("input_data_ranges", slots, columns.data_range) if side == "input" else nothing
+    tolerances = _tolerances(cells, slots) if side == "output" else nothing
+
+    def tensor(shape: Shape | None, slot: int, member: int = 0) -> TensorSpec | None:
+        ori_shape, ori_format, dtype = next(ori_shapes, None), ori_formats[slot][member], dtypes[slot][member]
+        if shape is None or dtype is None:
+            return None
+        layout = formats[slot][member] or (side == "output" and ori_format) or "ND"
+        return TensorSpec(
+            shape,
+            dtype,
+            layout,
+            None if ori_shape == shape else ori_shape,
+            None if ori_format == layout else ori_format,
+            data_range=ranges[slot][member] or (),
+            data_file=files[slot][member],
+            tolerance=tolerances[slot][member],
+        )
+
+    return tuple(
+        tuple(filter(None, (tensor(each, slot, member) for member, each in enumerate(shape))))
+        if isinstance(shape, list)
+        else tensor(shape, slot)
+        for slot, shape in enumerate(shapes)
+    )
