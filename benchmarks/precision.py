@@ -80,10 +80,8 @@ def main():
         for dtype, target in TARGETS.items():
             ours, theirs, extra = measure(standard, dtype, elements)
             met &= theirs / ours >= target and extra <= MAX_EXTRA_MIB
-            name = np.dtype(dtype).name
-            print(
-                f"{standard:9} {name:9} {ours * 1e3:8.0f} {theirs * 1e3:9.0f} {theirs / ours:6.1f} {target:7} {extra:10.1f}"
-            )
+            measured = f"{ours * 1e3:8.0f} {theirs * 1e3:9.0f} {theirs / ours:6.1f}"
+            print(f"{standard:9} {np.dtype(dtype).name:9} {measured} {target:7} {extra:10.1f}")
     return 0 if met else 1
 
 

@@ -75,14 +75,14 @@ def _same_size(left: Slot, right: Slot) -> bool:
 
 def _arranged(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str) -> tuple[Slot, ...]:
     slots = list(slots)
-    while len(slots) > len(parameters) and slots[-1] is None:
-        slots.pop()
     lists = [position for position, parameter in enumerate(parameters) if parameter.kind == "dynamic"]
     surplus = len(slots) - len(parameters)
     if surplus > 0 and lists and surplus % len(lists) == 0 and not any(isinstance(slot, tuple) for slot in slots):
         length = surplus // len(lists) + 1
         for position in lists:
             slots[position : position + length] = [tuple(flatten(slots[position : position + length]))]
+    while len(slots) > len(parameters) and slots[-1] is None:
+        slots.pop()
     if len(slots) > len(parameters):
         names = ", ".join(parameter.name for parameter in parameters)
         raise RowError(f"column {side}_shapes: {len(slots)} {side}s, but the operator has {len(parameters)} ({names})")

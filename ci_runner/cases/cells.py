@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 MAX_CHARACTERS = 200_000
@@ -36,8 +37,12 @@ def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
     """The cell's value, or None for an empty one. With `signed_zero`, `-0` is the float -0.0."""
     if len(text) > MAX_CHARACTERS:
         raise CellError(f"the cell has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
-    text = text.strip() if text.isascii() else text.translate(_TYPOGRAPHY).strip()
-    return _Parser(text, signed_zero).parenthesised("", 0) if text else None
+    if not text.strip():
+        return None
+    # Inside proper quotes, typographic marks are the text's own.
+    with suppress(CellError):
+        return _Parser(text.strip(), signed_zero).parenthesised("", 0)
+    return _Parser(text.translate(_TYPOGRAPHY).strip(), signed_zero).parenthesised("", 0)
 
 
 class _Parser:

@@ -86,15 +86,19 @@ class Plugin:
     """By dtype: `standard`, and figures that override the standard's."""
 
 
-def find_plugin(root: Path, operator: Operator, op_name: str | None) -> Plugin:
-    """Raises `CaseFault` if a plugin file does not load."""
-    files = tuple((path, path.read_bytes()) for path in files_of(root, operator, ".py") if path.is_file())
-    marked = tuple(
+def plugin_files(root: Path, operator: Operator) -> tuple[tuple[Path, bytes], ...]:
+    """The files that may declare something for kernel rows, with their text. Other files are never run."""
+    files = ((path, path.read_bytes()) for path in files_of(root, operator, ".py") if path.is_file())
+    return tuple(
         (path, text)
         for path, text in files
-        if _SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and re.search(rb"kernel", text))
+        if _SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and b"kernel" in text)
     )
-    entries = _entries(root, marked)
+
+
+def find_plugin(root: Path, operator: Operator, op_name: str | None) -> Plugin:
+    """Raises `CaseFault` if a plugin file does not load."""
+    entries = _entries(root, plugin_files(root, operator))
     keys = [name_key(op_name or operator.name), *sorted(name_keys(operator))]
     if operator.shared_folder is None and len(entries) == 1:
         keys += entries

@@ -3,12 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from charset_normalizer import from_bytes
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 MAX_FILE_BYTES = 64 << 20
 NAME = "testcase_name"
@@ -52,20 +56,30 @@ class Record:
 
 def read_table(path: Path) -> Iterator[Record]:
     lines = io.StringIO(_text(path), newline=None).readlines()
-    start, delimiter, header = _header(lines)
     csv.field_size_limit(MAX_FILE_BYTES)
-    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    line = start + 2
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            # A comment has one cell, and pasting two files together repeats the header.
-            comment = cells and cells[0].startswith("#") and not any(cells[1:])
-            if any(cells) and not comment and NAME not in map(_column, cells[: header.index(NAME) + 1]):
-                yield _record(line, header, cells, delimiter)
-            line = start + 2 + reader.line_num
-    except csv.Error as error:
-        raise TableError(f"the file is not valid CSV: {error}", line) from None
+    start, delimiter, header = _header(lines)
+    position, name_column = start + 1, header.index(NAME)
+    while position < len(lines):
+        reader = _reader((lines[number] for number in range(position, len(lines))), delimiter)
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            raise TableError(f"the file is not valid CSV: {error}", position + 1) from None
+        line, position = position + 1, position + reader.line_num
+        # A cell may span lines, but not one that is a whole row by itself.
+        if any(len(next(_reader([text], delimiter))) == len(header) for text in lines[line : min(position, line + 3)]):
+            position = line
+            name = "".join(cells[name_column : name_column + 1]).partition("\n")[0]
+            yield Record(line, {NAME: name}, "a quote is left open, and takes in the rows below. Close it")
+            continue
+        # A comment has one cell, and pasting two files together repeats the header.
+        comment = cells and cells[0].startswith("#") and not any(cells[1:])
+        if any(cells) and not comment and NAME not in map(_column, cells[name_column : name_column + 1]):
+            yield _record(line, header, cells, delimiter)
+
+
+def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _text(path: Path) -> str:
@@ -89,10 +103,7 @@ def _column(cell: str) -> str:
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, _HEADER_LINES)):
-        split = {
-            d: next(csv.reader([line[:20_000].replace("\0", "")], delimiter=d, skipinitialspace=True), [])
-            for d in _DELIMITERS
-        }
+        split = {d: next(_reader([line[:20_000].replace("\0", "")], d)) for d in _DELIMITERS}
         delimiter = max(split, key=lambda candidate: len(split[candidate]))
         header = [_column(cell) for cell in split[delimiter]]
         if NAME in header:
@@ -109,8 +120,8 @@ def _record(line: int, header: list[str], row: list[str], delimiter: str) -> Rec
     for old, new in _OLD_SPELLINGS.items():
         if old in cells:
             cells.setdefault(new, cells[old])
-    # Where a spreadsheet writes a decimal comma, it separates cells by something else.
-    if delimiter != "," and re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cells.get("absolute_precision", "")):
+    # The one column of bare fractions, which a spreadsheet may write with a decimal comma.
+    if re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cells.get("absolute_precision", "")):
         cells["absolute_precision"] = cells["absolute_precision"].replace(",", ".")
     if any(row[len(header) :]):
         fault = f"the row has {len(row)} cells and the header {len(header)}. Quote each cell that holds {delimiter!r}"

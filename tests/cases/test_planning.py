@@ -1,0 +1,138 @@
+"""Which rows an operator gets, and how they fit its signature."""
+
+import math
+
+import pytest
+from pydantic import TypeAdapter
+
+from ci_runner.cases.planning import memory_needed, row_names, spread
+from ci_runner.domain.case import Case, Origin
+from ci_runner.domain.signature import Attribute
+from ci_runner.domain.socs import SocTable
+from ci_runner.domain.status import SkipKind, Status
+
+SOC = SocTable().require("ascend910b")
+
+
+def test_own_rows_are_those_of_the_socs_folders_and_series(sketch):
+    op = sketch()
+    op.rows({"testcase_name": "any"}, {"testcase_name": "950", "soc_series": "('Ascend950',)"})
+    op.rows(
+        {"testcase_name": "here"}, {"testcase_name": "not", "soc_series": "('-Ascend910B',)"}, path="st/arch22/a.csv"
+    )
+    op.rows({"testcase_name": "there"}, path="st/arch35/a.csv")
+    op.write("ut/timings.csv", "kernel,microseconds\nadd,3\n")
+    assert [(case.name, case.origin) for case in op.plan()] == [("any", Origin.OWN), ("here", Origin.OWN)]
+    assert row_names(op.root, op.operator, SOC) == ("any", "here")
+
+
+def test_without_own_rows_another_socs_are_borrowed_where_the_dtypes_exist(sketch):
+    op = sketch().rows(
+        {}, {"input_dtypes": "int64"}, {"is_enabled": "0"}, {"input_shapes": "(("}, path="st/arch35/a.csv"
+    )
+    assert [(case.name, case.origin) for case in op.plan()] == [("case0", Origin.BORROWED)]
+
+
+def test_disabled_and_broken_rows_count_as_rows(sketch):
+    disabled, broken = sketch().rows({"is_enabled": "False"}, {"input_shapes": "((4,"}).plan()
+    assert (disabled.status, disabled.skip) == (Status.SKIPPED, SkipKind.DISABLED)
+    assert broken.status is Status.ERROR
+    assert broken.reason.startswith("math/blend/tests/st/cases.csv, row 3: column input_shapes")
+
+
+def test_aclnn_rows_are_skipped_and_leave_room_for_generated_cases(sketch):
+    *generated, skipped = sketch().rows({"api_name": "aclnnBlend"}).plan()
+    assert {case.origin for case in generated} == {Origin.GENERATED}
+    assert skipped.skip is SkipKind.OTHER_LEVEL
+
+
+def test_names_stay_unique_over_files(sketch):
+    op = sketch().rows({}, path="st/a.csv").rows({}, path="st/b.csv")
+    assert [case.name for case in op.plan()] == ["case0", "case0@b"]
+
+
+def test_a_row_gets_one_slot_for_each_parameter(sketch):
+    case = sketch(inputs="x* scale bias?").case(input_shapes="((2,), (3,), (4,), (), None)", output_shapes="(9,)")
+    assert [tensor.shape for tensor in case.inputs[0]] == [(2,), (3,), (4,)]
+    assert (case.inputs[1].shape, case.inputs[2]) == ((1,), None)
+
+
+def test_attributes_take_their_declared_types_and_may_set_an_input(sketch):
+    declared = [
+        Attribute("alpha", "float", False),
+        Attribute("sizes", "list_int", False),
+        Attribute("keep", "bool", False),
+    ]
+    op = sketch(inputs="x axes$:int64", attributes=declared)
+    case = op.case(
+        input_shapes="((4,), (2,))",
+        input_dtypes="(fp32, int64)",
+        attributes="{'alpha': 2, 'sizes': 3, 'keep': 1, 'axis': [0, -1], 'extra': 0}",
+    )
+    assert repr(case.attributes) == "{'alpha': 2.0, 'sizes': (3,), 'keep': True}"
+    assert op.trial(case).inputs()[1].tolist() == [0, -1]
+
+
+def test_an_output_shares_memory_by_name_or_by_index(sketch):
+    assert sketch(inputs="grad var", outputs="var").case().inplace == {0: 1}
+    assert sketch().case(output_inplace_indexes="(1,)").inplace == {0: 1}
+
+
+def test_a_spreadsheets_decimal_comma_is_one_number(sketch):
+    assert sketch().case(absolute_precision="1,00E-03").outputs[0].tolerance.atol == 0.001
+
+
+def test_outputs_that_a_row_leaves_out_are_inferred(sketch):
+    case = sketch().case(input_dtypes="fp16", output_shapes="", output_dtypes="", precision_tolerances="(0.01, 0.02)")
+    (output,) = case.outputs
+    assert (output.shape, output.dtype.name, output.tolerance.rtol) == ((40,), "float16", 0.01)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"input_shapes": "((4,),)"}, "requires the input x2"),
+        ({"input_shapes": "((4,), (4,), (4,))"}, "3 inputs, but the operator has 2 (x1, x2)"),
+        ({"attributes": "{}"}, "requires 'dim'"),
+        ({"attributes": "{'dim': 0.5}"}, "'dim' is declared int"),
+        ({"attributes": "{'dim': 0, 'x2': 'all'}"}, "must be numbers"),
+        ({"output_inplace_indexes": "(7,)"}, "no input 7"),
+    ],
+)
+def test_a_row_that_does_not_fit_the_signature_is_an_error(sketch, row, cause):
+    planned = sketch(attributes=[Attribute("dim", "int", True)]).case(**{"attributes": "{'dim': 0}", **row})
+    assert planned.status is Status.ERROR
+    assert cause in planned.reason
+
+
+def test_a_case_crosses_processes_as_json_unchanged(sketch):
+    op = sketch(inputs="x* other", attributes=[Attribute("limits", "list_float", False)])
+    case = op.case(
+        input_data_ranges="((-inf, nan, -0), (0, 18446744073709551615))",
+        attributes="{'limits': [inf, 1]}",
+        absolute_precision="inf",
+    )
+    adapter = TypeAdapter(Case)
+    assert repr(adapter.validate_json(adapter.dump_json(case))) == repr(case)
+    assert case.attributes["limits"] == (math.inf, 1.0)
+
+
+def test_a_limit_keeps_each_dtype_and_a_spread_of_sizes(sketch):
+    rows = [
+        {
+            "testcase_name": f"{dtype}_{n}",
+            "input_shapes": f"(({n},), ({n},))",
+            "input_dtypes": dtype,
+            "output_dtypes": dtype,
+        }
+        for dtype in ("fp32", "fp16")
+        for n in range(1, 10)
+    ]
+    cases = sketch().rows(*rows).plan()
+    assert [case.name for case in spread(cases, 6)] == ["fp32_1", "fp32_5", "fp32_9", "fp16_1", "fp16_5", "fp16_9"]
+    assert spread(cases, 100) == cases
+
+
+def test_the_memory_of_a_huge_case_is_known_without_making_it(sketch):
+    case = sketch().case(input_shapes="((1099511627776,), (1,))")
+    assert 4 * 4 * 2**40 <= memory_needed(case) <= 16 * 4 * 2**40

@@ -1,0 +1,229 @@
+"""Goldens and the other plugins, in each convention."""
+
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from ci_runner.domain.errors import CaseFault, CaseStopped
+from ci_runner.domain.signature import Attribute
+from ci_runner.domain.status import Status
+
+ADD = "def golden(x1, x2): return x1 + x2"
+
+
+def judged(trial, kernel=np.add):
+    inputs = trial.inputs()
+    outputs = kernel(*inputs)
+    return trial.compare(outputs if isinstance(outputs, tuple) else [outputs], trial.golden(inputs))
+
+
+def spec(op, body):
+    op.write("assets/spec.py", f"import numpy as np\nclass BlendTestSpec:\n    {ADD}\n    {body}\n")
+    return op
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "__golden__ = {'kernel': {'blend': 'f'}}\ndef f(a, b, **kwargs): return [a + b]",
+        "def f(a, b): return a + b\n__golden__ = {'kernel': {'Blend': f}, 'aclnn': {'aclnnBlend': 'g'}}",
+        "__spec__ = {'blend': 'S'}\nclass S:\n    @staticmethod\n    def golden(a, b): return a + b",
+        "class S:\n    golden = 'numpy.add'\n__spec__ = {'blend': S}",
+        "class G:\n    def __init__(self, **kwargs): pass\n    def __call__(self, a, b): return a + b\n"
+        "class BlendTestSpec:\n    golden = G",
+    ],
+    ids=["table", "function", "spec", "dotted name", "callable class"],
+)
+def test_each_convention_passes_a_right_kernel_and_fails_a_wrong_one(sketch, text):
+    op = sketch()
+    op.write("assets/any_name.py", text)
+    assert judged(op.trial())[0].passed
+    assert not judged(op.trial(), np.subtract)[0].passed
+
+
+def test_a_torch_golden_may_use_ttks_helpers_and_return_bfloat16(sketch, need):
+    need(find_spec("torch"), "torch")
+    op = sketch().golden("""
+        from ttk.utilities.dtypes import numpy_to_torch_tensor
+        def golden(x1, x2): return numpy_to_torch_tensor(x1) + numpy_to_torch_tensor(x2)
+    """)
+    assert judged(op.trial(input_dtypes="bf16", output_dtypes="bf16", standard="binary"))[0].passed
+
+
+def test_a_golden_gets_wide_inputs_the_attributes_as_written_and_the_context(sketch):
+    op = sketch(attributes=[Attribute("dims", "list_int", False), Attribute("alpha", "float", False, 3.0)]).golden("""
+        def golden(x1, x2, *, dims, alpha, beta=5, **kwargs):
+            assert (dims, alpha, beta, kwargs["extra"]) == ([0], 3.0, 5, (1,))
+            assert "#note" not in kwargs
+            assert x1.dtype.name == kwargs["input_dtypes"][0] == "float32" and kwargs["golden_mode"] == "Promote"
+            assert (kwargs["short_soc_version"], kwargs["output_ori_shapes"]) == ("Ascend910B", ((40,),))
+            return x1 + x2
+    """)
+    assert judged(
+        op.trial(input_dtypes="fp16", output_dtypes="fp16", attributes="{'dims': [0], 'extra': (1,), '#note': 0}")
+    )[0].passed
+
+
+def test_a_golden_that_knows_only_the_operators_dtypes_gets_those(sketch):
+    op = sketch().golden("def golden(x1, x2): return (x1 + x2) * {'float32': 1}[x1.dtype.name]")
+    assert judged(op.trial())[0].passed
+
+
+@pytest.mark.parametrize("standard", ["mixed", "close", "hf32"])
+def test_a_golden_cannot_change_the_inputs(sketch, standard):
+    trial = (
+        sketch(inputs="x1 x2 x3")
+        .golden("def golden(*xs):\n    for x in xs: x[:] = 0\n    return xs[0]")
+        .trial(input_shapes="((40,), (40,), (40,))", input_dtypes="(fp16, int32, fp32)", standard=standard)
+    )
+    inputs = trial.inputs()
+    trial.golden(inputs)
+    assert all(map(np.array_equal, inputs, trial.inputs()))
+
+
+def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    monkeypatch.chdir(tmp_path)
+    trials = []
+    for name, sign in (("first", 1), ("second", -1)):
+        op = sketch(name).golden("""
+            def golden(x1, x2):
+                from helpers.sign import SIGN
+                open("dump.bin", "w").close()
+                return x1 + SIGN * x2
+        """)
+        op.write("assets/helpers/sign.py", f"SIGN = {sign}")
+        trials.append(op.trial())
+    before, path = set(tmp_path.rglob("*")), list(sys.path)
+    assert [judged(trial)[0].passed for trial in trials * 2] == [True, False] * 2
+    assert (set(tmp_path.rglob("*")), sys.path) == (before, path)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("def golden(x1, x2): return 1 / 0", r"raised ZeroDivisionError at math/blend/tests/assets/golden.py:3"),
+        ("import sys\ndef golden(x1, x2): sys.exit(0)", r"called exit\(0\)"),
+        ("raise SystemExit", "called exit"),
+        ("def golden(x1, x2): x1 + x2", "returned 0 of the case's 1 outputs"),
+        ("def golden(x1, x2): return 'fine'", "not an array of numbers"),
+        ("def golden(:", "SyntaxError"),
+        ("def other(): pass", "names 'golden', but defines no such function"),
+        ("import absent_library", "pip install absent_library"),
+    ],
+)
+def test_a_faulty_golden_is_the_tests_fault(sketch, text, cause):
+    with pytest.raises(CaseFault, match=cause):
+        judged(sketch().golden(text).trial())
+
+
+def test_a_golden_that_turns_down_a_generated_case_skips_it(sketch):
+    op = sketch().golden("def golden(x1, x2): return x1[:, 0]")
+    with pytest.raises(CaseStopped) as stopped:
+        judged(op.trial(op.plan()[1]))
+    assert stopped.value.status is Status.SKIPPED
+
+
+def test_every_output_needs_a_golden_or_an_explicit_none(sketch):
+    row = {"output_shapes": "((40,), (40,))"}
+    with pytest.raises(CaseFault, match="1 of the case's 2 outputs"):
+        judged(sketch(outputs="y z").golden(ADD).trial(**row))
+    trial = sketch(outputs="y z").golden("def golden(x1, x2): return None, x1").trial(**row)
+    assert [c.output for c in judged(trial, lambda x1, x2: (x2, x1))] == ["z"]
+    assert not trial.golden(trial.inputs()).complete
+
+
+def test_a_golden_of_another_size_does_not_broadcast(sketch):
+    trial = sketch().golden("def golden(x1, x2): return np.zeros(1)").trial()
+    assert not judged(trial, lambda x1, x2: x1 * 0)[0].passed
+
+
+@pytest.mark.parametrize("body", ["return abs(x1), x2", "np.abs(x1, out=x1)"])
+def test_an_input_plugin_runs_last_and_is_seeded(sketch, body):
+    op = sketch()
+    op.write(
+        "assets/input.py",
+        f"""
+        import numpy as np
+        __input__ = {{"kernel": {{"blend": "inputs"}}}}
+        def inputs(x1, x2, input_ranges):
+            assert input_ranges == ((-2, 2), (-2, 2))
+            x2[:] = np.random.rand(40)
+            {body}
+    """,
+    )
+    x1, x2 = op.trial().inputs()
+    assert x1.min() >= 0 <= x2.min()
+    assert np.array_equal(x2, op.trial().inputs()[1])
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "row", "standard"),
+    [
+        ("{}", {}, "mixed"),
+        ("{}", {"absolute_precision": "1e-8"}, "mixed"),
+        ("{}", {"precision_tolerances": "((0.001, 0.001),)"}, "close"),
+        ("{}", {"precision_tolerances": "((0.001, 0.001),)", "attributes": "{'enable_hf32': True}"}, "hf32"),
+        (
+            "{}",
+            {"precision_tolerances": "((0.001, 0.001),)", "input_dtypes": "int8", "output_dtypes": "int8"},
+            "binary",
+        ),
+        ("{'int8': {'standard': 'quant'}}", {"input_dtypes": "int8", "output_dtypes": "int8"}, "quant"),
+        ("{'float32': {'standard': 'IsClose'}}", {"attributes": "{'enable_hf32': True}"}, "close"),
+        ("{'float32': {'standard': 'cross_check'}}", {}, "mixed"),
+        ("{'float32': {'standard': 'IsClose'}}", {"standard": "cosine"}, "cosine"),
+        ("{}", {"standard": "accumulate"}, "accumulate"),
+    ],
+)
+def test_the_order_in_which_a_standard_is_chosen(sketch, tolerance, row, standard):
+    assert judged(spec(sketch(), f"tolerance = {tolerance}").trial(**row))[0].standard == standard
+
+
+def test_cross_check_runs_the_third_party(sketch, need):
+    need(find_spec("torch"), "torch")
+    op = spec(sketch(), "tolerance = {'float32': {'standard': 'cross_check'}}; third_party = {'torch': 'torch.add'}")
+    (comparison,) = judged(op.trial())
+    assert (comparison.standard, comparison.passed) == ("cross_check", True)
+    assert not judged(op.trial(), lambda x1, x2: (x1 + x2) * 1.0005)[0].passed
+
+
+def test_under_hf32_the_golden_gets_the_operands_as_the_910b_rounds_them(sketch):
+    trial = sketch().golden("def golden(x1, x2): return x1").trial(attributes="{'enable_hf32': True}")
+    low_bits = trial.golden(trial.inputs()).outputs[0].view(np.uint32) & 0x1FFF
+    assert set(low_bits.tolist()) == {0, 0x1000}
+
+
+def test_a_rows_tolerance_that_accepts_anything_is_an_error(sketch):
+    with pytest.raises(CaseFault, match=r"cases\.csv, row 2: output y: ptol = 1 would accept a wrong result"):
+        judged(sketch().golden(ADD).trial(precision_tolerances="((0.001, 1),)"))
+
+
+def test_pre_compare_works_on_copies(sketch):
+    trial = spec(sketch(), "def pre_compare(y, golden): y.sort(); golden.sort()").trial()
+    inputs = trial.inputs()
+    output = np.add(*inputs)[::-1].copy()
+    assert trial.compare([output], trial.golden(inputs))[0].passed
+    assert np.array_equal(output, np.add(*inputs)[::-1])
+
+
+def test_a_custom_comparison_decides(sketch):
+    op = spec(
+        sketch(),
+        "def compare(y, golden): return {'pass': abs(y[0] - golden[0]) < 1e-3, 'error_info': 'the first'}",
+    )
+    assert judged(op.trial(), lambda x1, x2: np.where(np.arange(40), 0, x1 + x2))[0].passed
+    assert "the first" in judged(op.trial(), lambda x1, x2: x1 + x2 + 1)[0].message
+    with pytest.raises(CaseFault, match="must return a dict"):
+        judged(spec(sketch(), "def compare(y, golden): return []").trial())
+
+
+def test_the_arrays_of_a_failure_are_saved_for_compare(sketch, cli, tmp_path):
+    trial = sketch().golden(ADD).trial()
+    inputs = trial.inputs()
+    golden, outputs = trial.golden(inputs), [inputs[0]]
+    files = trial.save_failure(tmp_path / "saved", outputs, golden, trial.compare(outputs, golden))
+    assert np.array_equal(np.load(files[0]), inputs[0])
+    assert cli("compare", *files).exit_code == 1
