@@ -1,0 +1,18 @@
+// The kernel side of Ascend C. Each header is a thin layer of templates over one part of the runtime, so that an
+// operator compiles quickly and the work is done by code that was optimised once.
+#pragma once
+
+#include "npuci/compare.h"
+#include "npuci/copy.h"
+#include "npuci/data_type_macros.h"
+#include "npuci/elementwise.h"
+#include "npuci/entry.h"
+#include "npuci/maths.h"
+#include "npuci/queue.h"
+#include "npuci/rearrange.h"
+#include "npuci/reduce.h"
+#include "npuci/scalar.h"
+#include "npuci/sync.h"
+#include "npuci/system.h"
+#include "npuci/tensor_list.h"
+#include "npuci/traits.h"

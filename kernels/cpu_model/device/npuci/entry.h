@@ -1,0 +1,99 @@
+// A kernel's entry: its tiling data, its key, its type of task, and how the runtime calls it.
+#pragma once
+
+#include <utility>
+
+#include "ascendc/host_api/tiling/template_argument.h"
+#include "npuci/types.h"
+
+enum KernelMetaType : uint8_t {
+  KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE,
+  KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX
+};
+
+namespace npuci {
+
+// The runtime reads these from a section of the module before any core starts.
+struct TaskType {
+  static constexpr uint64_t kDefault = ~uint64_t{0};
+  uint64_t key;
+  uint64_t type;
+};
+
+struct Entry {
+  int parameters;
+  void (*call)(uint8_t* const* arguments);
+  const TaskType *taskTypes, *taskTypesEnd;
+};
+
+// Copies what tiling wrote, and zeroes the rest.
+NPUCI_CALL void LoadTiling(void* data, uint64_t bytes, const void* tiling);
+
+template <class... Parameters>
+constexpr int CountParameters(void (*)(Parameters...)) { return sizeof...(Parameters); }
+
+template <class... Parameters, size_t... index>
+NPUCI_API void CallKernel(void (*kernel)(Parameters...), uint8_t* const* arguments, std::index_sequence<index...>) {
+  kernel(reinterpret_cast<Parameters>(arguments[index])...);
+}
+
+// A field of the tiling key, as the template argument of whichever type the entry declares.
+template <uint64_t value>
+struct KeyValue {
+  template <class T>
+  constexpr operator T() const { return static_cast<T>(value); }
+};
+
+template <uint64_t dataType>
+struct KeyType;
+// clang-format off
+#define NPUCI_X(name, T) template <> struct KeyType<C_DT_##name> { using type = T; };
+NPUCI_X(FLOAT, float) NPUCI_X(FLOAT16, half) NPUCI_X(BF16, bfloat16_t) NPUCI_X(DOUBLE, double) NPUCI_X(BOOL, bool)
+NPUCI_X(INT4, int4b_t) NPUCI_X(INT8, int8_t) NPUCI_X(INT16, int16_t) NPUCI_X(INT32, int32_t) NPUCI_X(INT64, int64_t)
+NPUCI_X(UINT1, uint8_t) NPUCI_X(UINT8, uint8_t) NPUCI_X(UINT16, uint16_t) NPUCI_X(UINT32, uint32_t)
+NPUCI_X(UINT64, uint64_t) NPUCI_X(COMPLEX32, complex32) NPUCI_X(COMPLEX64, complex64) NPUCI_X(HIFLOAT8, hifloat8_t)
+NPUCI_X(FLOAT8_E5M2, fp8_e5m2_t) NPUCI_X(FLOAT8_E4M3FN, fp8_e4m3fn_t) NPUCI_X(FLOAT8_E8M0, fp8_e8m0_t)
+NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
+#undef NPUCI_X
+// clang-format on
+
+}  // namespace npuci
+
+#define NPUCI_KEY_FIELD(index) npuci::key::Decode(g_tilingDeclareParams, index, TILING_KEY_VAR)
+#define NPUCI_KEY_VALUE(index) npuci::KeyValue<NPUCI_KEY_FIELD(index)>{}
+#define NPUCI_KEY_TYPE(index) npuci::KeyType<NPUCI_KEY_FIELD(index)>::type
+
+#define NPUCI_ENTRY(...)                                                                                \
+  extern "C" [[gnu::weak, gnu::visibility("hidden")]] const npuci::TaskType __start_npuci_tasks[], __stop_npuci_tasks[]; \
+  constexpr int kNpuciParameters = npuci::CountParameters(&__VA_ARGS__);                                \
+  extern "C" [[gnu::visibility("default")]] const npuci::Entry npuci_entry = {                          \
+      kNpuciParameters,                                                                                 \
+      [](uint8_t* const* arguments) {                                                                   \
+        npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>());       \
+      },                                                                                                \
+      __start_npuci_tasks, __stop_npuci_tasks}
+
+#define KERNEL_TASK_TYPE(key, type) \
+  { [[gnu::used, gnu::section("npuci_tasks")]] static const npuci::TaskType npuciTask{static_cast<uint64_t>(key), type}; }
+#define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(npuci::TaskType::kDefault, type)
+
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
+
+#define REGISTER_TILING_DEFAULT(...) using NpuciTiling = __VA_ARGS__
+#define REGISTER_TILING_FOR_TILINGKEY(...)
+#define REGISTER_NONE_TILING
+
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
+  Struct name;                                            \
+  npuci::LoadTiling(&name, sizeof(name), tiling);
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(NpuciTiling, name, tiling)
+#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) \
+  GET_TILING_DATA_WITH_STRUCT(decltype(static_cast<Struct*>(nullptr)->member), name, (tiling) + __builtin_offsetof(Struct, member))
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling);
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)                \
+  Struct name##Copy = *reinterpret_cast<const Struct*>(source); \
+  const Struct* name = &name##Copy;
+#define COPY_TILING_WITH_ARRAY(T, count, source, name) \
+  const T(*name)[count] = reinterpret_cast<const T(*)[count]>(source);

@@ -1,0 +1,159 @@
+// Reductions: over pairs, blocks, repeats, a whole tensor, or one axis of a matrix.
+#pragma once
+
+#include "npuci/lanes.h"
+
+namespace AscendC {
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
+}  // namespace AscendC
+
+namespace npuci {
+
+enum class Group : uint8_t { kPair, kBlock, kRepeat };
+enum class AxisReduction : uint8_t { kSum, kMax, kMin, kMean, kProduct, kAny, kAll };
+
+// The destination's repeat stride counts the results of one repeat.
+NPUCI_CALL void ReduceGroups(Group group, AscendC::ReduceType type, AscendC::ReduceOrder order, const Tensor& dst,
+                             const Tensor& src, const Lanes& lanes);
+NPUCI_CALL void ReduceWhole(AscendC::ReduceType type, bool withIndex, const Tensor& dst, const Tensor& src,
+                            const Tensor& scratch, const Lanes& lanes);
+// The rows of `src` lie `pitch` elements apart.
+NPUCI_CALL void ReduceAxis(AxisReduction type, bool alongRows, const Tensor& dst, const Tensor& src, uint32_t rows,
+                           uint32_t columns, uint32_t pitch);
+// 0: the last sum. 1 and 2: the last extreme value, and its index.
+NPUCI_CALL uint64_t ReductionRegister(int which);
+
+template <class T>
+NPUCI_API T FromReductionRegister(int which) {
+  const uint64_t bits = ReductionRegister(which);
+  T value;
+  __builtin_memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+NPUCI_API Lanes ReductionLanes(const Mask& mask, bool setMask, uint32_t repeats, uint32_t dstRepeat, uint32_t srcBlock,
+                               uint32_t srcRepeat) {
+  return {mask, setMask, repeats, {1, dstRepeat}, {srcBlock, srcRepeat}};
+}
+
+}  // namespace npuci
+
+namespace AscendC {
+
+// The older names differ in the order of the mask and the repeat count.
+#define NPUCI_REDUCE(Name, group, type, First, Second, defaultOrder, ...)                                       \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                 \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, First, Second, int32_t dstRepStride, \
+                      int32_t srcBlkStride, int32_t srcRepStride, ReduceOrder order = ReduceOrder::defaultOrder) { \
+    npuci::ReduceGroups(npuci::Group::group, type, order, dst, src,                                             \
+                        npuci::ReductionLanes(mask, isSetMask, repeats, dstRepStride, srcBlkStride, srcRepStride)); \
+  }
+#define NPUCI_REDUCE_REPEAT(Name, type) \
+  NPUCI_REDUCE(Name, kRepeat, ReduceType::type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, class T)
+#define NPUCI_REDUCE_PART(Name, group, type) \
+  NPUCI_REDUCE(Name, group, ReduceType::type, int32_t repeats, npuci::Mask mask, ORDER_ONLY_VALUE, class T)
+#define NPUCI_REDUCE_ANY(Name, group) \
+  NPUCI_REDUCE(Name, group, type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, ReduceType type, class T, class = T)
+
+NPUCI_REDUCE_REPEAT(WholeReduceSum, SUM)
+NPUCI_REDUCE_REPEAT(WholeReduceMax, MAX)
+NPUCI_REDUCE_REPEAT(WholeReduceMin, MIN)
+NPUCI_REDUCE_PART(BlockReduceSum, kBlock, SUM)
+NPUCI_REDUCE_PART(BlockReduceMax, kBlock, MAX)
+NPUCI_REDUCE_PART(BlockReduceMin, kBlock, MIN)
+NPUCI_REDUCE_PART(PairReduceSum, kPair, SUM)
+NPUCI_REDUCE_ANY(ReduceRepeat, kRepeat)
+NPUCI_REDUCE_ANY(ReduceDataBlock, kBlock)
+NPUCI_REDUCE_ANY(ReducePairElem, kPair)
+
+template <class T, bool isSetMask = true>
+NPUCI_API void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, int32_t mask,
+                               int32_t, int32_t srcBlkStride, int32_t dstRepStride, int32_t srcRepStride) {
+  WholeReduceSum<T, isSetMask>(dst, src, mask, repeats, dstRepStride, srcBlkStride, srcRepStride);
+}
+
+template <class T, bool isSetMask = true>
+NPUCI_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+                         int32_t count) {
+  npuci::ReduceWhole(ReduceType::SUM, false, dst, src, scratch, {count, isSetMask});
+}
+template <class T>
+NPUCI_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
+                         npuci::Mask mask, int32_t repeats, int32_t srcRepStride) {
+  npuci::ReduceWhole(ReduceType::SUM, false, dst, src, scratch, npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));
+}
+
+#define NPUCI_REDUCE_EXTREME(Name, type)                                                                         \
+  template <class T>                                                                                             \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,       \
+                      int32_t count, bool withIndex = false) {                                                   \
+    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch, count);                                   \
+  }                                                                                                              \
+  template <class T>                                                                                             \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,       \
+                      npuci::Mask mask, int32_t repeats, int32_t srcRepStride, bool withIndex = false) {         \
+    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch,                                           \
+                       npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));                          \
+  }
+NPUCI_REDUCE_EXTREME(ReduceMax, MAX)
+NPUCI_REDUCE_EXTREME(ReduceMin, MIN)
+
+template <class T>
+NPUCI_API T GetReduceRepeatSumSpr() { return npuci::FromReductionRegister<T>(0); }
+template <class T>
+NPUCI_API T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }
+template <class T>
+NPUCI_API void GetReduceRepeatMaxMinSpr(T& value) { value = npuci::FromReductionRegister<T>(1); }
+template <class T>
+NPUCI_API void GetReduceRepeatMaxMinSpr(T& value, T& index) {
+  value = npuci::FromReductionRegister<T>(1);
+  index = npuci::FromReductionRegister<T>(2);
+}
+template <class T, class... Index>
+NPUCI_API void GetReduceMaxMinCount(T& value, Index&... index) { GetReduceRepeatMaxMinSpr(value, index...); }
+
+namespace Pattern::Reduce {
+struct AR {};
+struct RA {};
+}  // namespace Pattern::Reduce
+
+#define NPUCI_REDUCE_AXIS(Name, type)                                                                             \
+  template <class T, class Axes, bool = false>                                                                    \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], bool padded) { \
+    constexpr uint32_t kBlock = ONE_BLK_SIZE / sizeof(T);                                                         \
+    npuci::ReduceAxis(npuci::AxisReduction::type, std::is_same_v<Axes, Pattern::Reduce::AR>, dst, src, shape[0],  \
+                      shape[1], padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1]);                   \
+  }                                                                                                               \
+  template <class T, class Axes, bool = false>                                                                    \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,          \
+                      const uint32_t shape[], bool padded) {                                                      \
+    Name<T, Axes>(dst, src, shape, padded);                                                                       \
+  }
+NPUCI_REDUCE_AXIS(ReduceSum, kSum)
+NPUCI_REDUCE_AXIS(ReduceMax, kMax)
+NPUCI_REDUCE_AXIS(ReduceMin, kMin)
+NPUCI_REDUCE_AXIS(ReduceMean, kMean)
+NPUCI_REDUCE_AXIS(ReduceProd, kProduct)
+NPUCI_REDUCE_AXIS(ReduceAny, kAny)
+NPUCI_REDUCE_AXIS(ReduceAll, kAll)
+
+#define NPUCI_REDUCE_ROWS(Name, type, ...)                                                                     \
+  struct Name##Params {                                                                                        \
+    uint32_t outter = 1, inner = 0, n = 0;                                                                     \
+  };                                                                                                           \
+  template <__VA_ARGS__>                                                                                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Name##Params& params) {      \
+    npuci::ReduceAxis(npuci::AxisReduction::type, true, dst, src, params.outter, params.n, params.inner);      \
+  }                                                                                                            \
+  template <__VA_ARGS__>                                                                                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,       \
+                      const Name##Params& params) {                                                            \
+    Name(dst, src, params);                                                                                    \
+  }
+NPUCI_REDUCE_ROWS(Sum, kSum, class T, auto... options)
+NPUCI_REDUCE_ROWS(Mean, kMean, class T, class Accumulator = T, auto... options)
+
+}  // namespace AscendC
+
+NPUCI_API int64_t get_acc_val() { return npuci::ReductionRegister(0); }

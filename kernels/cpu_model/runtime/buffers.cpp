@@ -1,0 +1,232 @@
+#include "buffers.h"
+
+#include "core.h"
+
+namespace npuci {
+namespace {
+
+using AscendC::GetPhyType;
+using AscendC::TPosition;
+
+constexpr uint32_t kMostBuffers = 64;
+
+TPosition HomeOf(Route route) { return GetPhyType(route.to) == Hardware::GM ? route.from : route.to; }
+
+// The pipe that fills a queue's buffers, and the one that empties them.
+uint8_t FillEvent(Route route) {
+  const Hardware from = GetPhyType(route.from);
+  switch (GetPhyType(route.to)) {
+    case Hardware::UB:
+      return from == Hardware::UB ? EventOf(PIPE_MTE2, PIPE_MTE3) : EventOf(PIPE_MTE2, PIPE_V);
+    case Hardware::GM:
+      return from == Hardware::L0C ? EventOf(PIPE_M, PIPE_FIX) : EventOf(PIPE_V, PIPE_MTE3);
+    case Hardware::L1:
+      return EventOf(from == Hardware::UB ? PIPE_MTE3 : PIPE_MTE2, PIPE_MTE1);
+    case Hardware::FIXBUF:
+      return EventOf(PIPE_MTE1, PIPE_FIX);
+    default:
+      return EventOf(from == Hardware::GM ? PIPE_MTE2 : PIPE_MTE1, PIPE_M);
+  }
+}
+
+void Adopt(Tensor& tensor, const Tensor& buffer) {
+  const Type type = tensor.npuciType;
+  tensor = buffer;
+  tensor.npuciType = type;
+}
+
+}  // namespace
+
+uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site site) {
+  const Hardware hardware = GetPhyType(position);
+  uint32_t& next = pool ? pool->next : used_[static_cast<int>(hardware)];
+  const int64_t begin = pool ? pool->begin : 0, end = pool ? pool->end : launch.localBytes[static_cast<int>(hardware)];
+  const int64_t after = next + (int64_t{bytes} + 31) / 32 * 32;
+  if (after > end) {
+    Fail("buffer-capacity", site,
+         Format("with this buffer of %u bytes, the buffers need %ld bytes of %s, which has %ld", bytes, after - begin,
+                pool ? "their pool" : NameOf(hardware), end - begin));
+  }
+  if (hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, after);
+  return std::exchange(next, after);
+}
+
+Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
+  if (pool == nullptr && ++count_ > kMostBuffers) {
+    Fail("buffer-capacity", site, Format("a TPipe holds at most %u buffers", kMostBuffers));
+  }
+  const int64_t begin = Reserve(pool, position, bytes, site), rounded = (bytes + 31) / 32 * 32;
+  Memory& memory = core->Local(GetPhyType(position));
+  return {memory.data + begin, static_cast<uint64_t>(rounded), arena.Allocate({&memory, begin, begin + rounded, site}),
+          Type::kOther, position};
+}
+
+void Buffers::Reset(Pool* pool) {
+  for (size_t index = firstLive_; index < queues_.size(); ++index) {
+    Queue& queue = queues_[index];
+    if (pool != nullptr && queue.pool != pool) continue;
+    for (Slot& slot : queue.slots) Wait(slot.freed);
+    queue.live = false;
+  }
+  while (firstLive_ < queues_.size() && !queues_[firstLive_].live) ++firstLive_;
+  if (pool != nullptr) {
+    pool->next = pool->begin;
+    return;
+  }
+  used_ = {};
+  count_ = 0;
+  core->pipes.ReleaseIds();
+}
+
+void Buffers::Close() {
+  for (size_t index = firstLive_; index < queues_.size(); ++index) {
+    for (Slot& slot : queues_[index].slots) {
+      Wait(slot.freed);
+      if (slot.state != Slot::kQueued) continue;
+      npuci::Find("queue-misuse", Severity::kWarning, slot.site,
+                  [] { return "no DeQue follows this EnQue, so the next kernel would find its flag set"; });
+    }
+  }
+}
+
+uint32_t Buffers::AddQueue(Pool* pool, Route route, int32_t depth, uint8_t buffers, uint32_t bytes, Site site) {
+  std::vector<Slot> slots;
+  while (slots.size() < buffers) slots.push_back({Cut(pool, HomeOf(route), bytes, site)});
+  queues_.push_back({pool, route, depth, std::move(slots)});
+  return queues_.size();
+}
+
+Buffers::Queue& Buffers::Find(uint32_t queue, Site site) {
+  if (queue - 1 >= queues_.size()) Fail("queue-misuse", site, "the queue is used before its InitBuffer");
+  return queues_[queue - 1];
+}
+
+Buffers::Slot& Buffers::Find(Queue& queue, const Tensor& tensor, const char* api, Site site) {
+  for (Slot& slot : queue.slots) {
+    if (slot.tensor.npuciAllocation == tensor.npuciAllocation) return slot;
+  }
+  Fail("queue-misuse", site, Format("%s is given a tensor that did not come from this queue", api));
+}
+
+Buffers::Event Buffers::Set(uint8_t event, Site site) {
+  return {event, core->pipes.FreeId(event, true, site), core->pipes.Signal(SourceOf(event))};
+}
+
+void Buffers::Wait(std::optional<Event>& event) {
+  if (!event) return;
+  core->pipes.Receive(TargetOf(event->event), event->signal);
+  core->pipes.ReleaseId(event->event, event->id);
+  event.reset();
+}
+
+Tensor Buffers::Allocate(uint32_t id, Site site) {
+  Queue& queue = Find(id, site);
+  for (size_t tried = 0; tried < queue.slots.size(); ++tried) {
+    Slot& slot = queue.slots[queue.cursor++ % queue.slots.size()];
+    if (slot.state != Slot::kFree) continue;
+    Wait(slot.freed);
+    slot.state = Slot::kHeld;
+    slot.site = site;
+    return slot.tensor;
+  }
+  Fail("deadlock", site,
+       Format("AllocTensor waits for ever: all %zu buffers of the queue are in use, and none was freed", queue.slots.size()));
+}
+
+void Buffers::Enqueue(uint32_t id, const Tensor& tensor, Route route, Site site) {
+  Queue& queue = Find(id, site);
+  Slot& slot = Find(queue, tensor, "EnQue", site);
+  if (slot.state != Slot::kHeld) {
+    Fail("queue-misuse", site, Format("EnQue is given a tensor that was %s at %s",
+                                      slot.state == Slot::kFree ? "freed" : "already queued", Mention(slot.site).c_str()));
+  }
+  if (queue.depth > 0 && static_cast<int32_t>(queue.order.size()) >= queue.depth) {
+    Fail("queue-misuse", site, Format("EnQue overfills a queue of depth %d", queue.depth));
+  }
+  slot.filled = Set(FillEvent(route), site);
+  slot.state = Slot::kQueued;
+  slot.site = site;
+  queue.order.push_back(&slot);
+}
+
+Tensor Buffers::Dequeue(uint32_t id, Site site) {
+  Queue& queue = Find(id, site);
+  if (queue.order.empty()) Fail("queue-misuse", site, "DeQue finds the queue empty");
+  Slot& slot = *queue.order.front();
+  queue.order.pop_front();
+  Wait(slot.filled);
+  if (slot.state == Slot::kQueued) slot.state = Slot::kHeld;
+  slot.site = site;
+  return slot.tensor;
+}
+
+void Buffers::Free(uint32_t id, const Tensor& tensor, Site site) {
+  Queue& queue = Find(id, site);
+  Slot& slot = Find(queue, tensor, "FreeTensor", site);
+  if (slot.state == Slot::kFree) {
+    Fail("queue-misuse", site, Format("FreeTensor is given a tensor that was freed at %s", Mention(slot.site).c_str()));
+  }
+  const uint8_t fill = FillEvent(queue.route);
+  slot.freed = Set(EventOf(TargetOf(fill), SourceOf(fill)), site);
+  slot.state = Slot::kFree;
+  slot.site = site;
+}
+
+void Buffers::AwaitFreed(uint32_t id, Site site) {
+  for (Slot& slot : Find(id, site).slots) Wait(slot.freed);
+}
+
+bool Buffers::HasFree(uint32_t id, Site site) {
+  const std::vector<Slot>& slots = Find(id, site).slots;
+  return std::any_of(slots.begin(), slots.end(), [](const Slot& slot) { return slot.state == Slot::kFree; });
+}
+
+void InitPlainBuffer(Pool* pool, Tensor& buffer, TPosition position, uint32_t bytes) {
+  buffer = core->buffers.Cut(pool, position, bytes, NPUCI_SITE);
+}
+
+uint32_t InitQueue(Pool* pool, Route route, int32_t depth, uint8_t buffers, uint32_t bytes) {
+  return core->buffers.AddQueue(pool, route, depth, buffers, bytes, NPUCI_SITE);
+}
+
+void InitPool(Pool* parent, Pool& pool, uint32_t bytes, const Pool* shared) {
+  pool.begin = pool.next = shared ? shared->begin : core->buffers.Reserve(parent, pool.position, bytes, NPUCI_SITE);
+  pool.end = pool.begin + (bytes + 31) / 32 * 32;
+}
+
+void ResetPool(Pool* pool) {
+  core->buffers.Reset(pool);
+  if (pool == nullptr) ResetModes();
+}
+
+void OpenPipe(void* pipe) {
+  core->buffers.Reset(nullptr);
+  core->buffers.pipe = pipe;
+  ResetModes();
+}
+
+void ClosePipe(bool barrier) {
+  core->buffers.Close();
+  if (barrier) core->pipes.OrderAll();
+}
+
+void* CurrentPipe() { return core->buffers.pipe; }
+
+bool RemainingMemory(Tensor& tensor, TPosition position) {
+  Memory& memory = core->Local(GetPhyType(position));
+  const uint32_t used = core->buffers.Used(memory.hardware);
+  Adopt(tensor, {memory.data + used, static_cast<uint64_t>(memory.bytes - used), 0, Type::kOther, position});
+  return true;
+}
+
+uint8_t* LocalAddress(TPosition position, uint32_t offset) { return core->Local(GetPhyType(position)).data + offset; }
+
+void AllocateFromQueue(uint32_t queue, Tensor& tensor) { Adopt(tensor, core->buffers.Allocate(queue, NPUCI_SITE)); }
+void Enqueue(uint32_t queue, const Tensor& tensor, Route route) { core->buffers.Enqueue(queue, tensor, route, NPUCI_SITE); }
+void Dequeue(uint32_t queue, Tensor& tensor) { Adopt(tensor, core->buffers.Dequeue(queue, NPUCI_SITE)); }
+void FreeToQueue(uint32_t queue, const Tensor& tensor) { core->buffers.Free(queue, tensor, NPUCI_SITE); }
+void AwaitFreedBuffers(uint32_t queue) { core->buffers.AwaitFreed(queue, NPUCI_SITE); }
+int32_t QueuedCount(uint32_t queue) { return core->buffers.Queued(queue, NPUCI_SITE); }
+bool HasFreeBuffer(uint32_t queue) { return core->buffers.HasFree(queue, NPUCI_SITE); }
+
+}  // namespace npuci

@@ -1,0 +1,147 @@
+#include "core.h"
+
+#include <sys/mman.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+
+namespace npuci {
+namespace {
+
+// Far more than a device's 32 KiB, since frames are larger here.
+constexpr size_t kStackBytes = 4 << 20;
+constexpr size_t kGuardBytes = 1 << 20;
+
+ucontext_t scheduler;
+
+// A core that ends hands its memories on, so that cores that never wait for each other share one set.
+std::vector<uint8_t*> spareStacks;
+std::array<std::vector<Memory*>, kHardwareKinds> spareMemories;
+
+template <class T, class Make>
+T Reuse(std::vector<T>& spare, Make make) {
+  if (spare.empty()) return make();
+  const T reused = spare.back();
+  spare.pop_back();
+  return reused;
+}
+
+uint8_t* NewStack() {
+  void* guard = mmap(nullptr, kGuardBytes + kStackBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  uint8_t* stack = static_cast<uint8_t*>(guard) + kGuardBytes;
+  if (guard == MAP_FAILED || mprotect(stack, kStackBytes, PROT_READ | PROT_WRITE) != 0) {
+    Stop(Ending::kOutOfMemory, "a stack for each core");
+  }
+  return stack;
+}
+
+}  // namespace
+
+Launch launch;
+std::vector<std::unique_ptr<Core>> cores;
+Core* core = nullptr;
+Position position;
+
+Core::Core(int number, bool isCube, const Position& place, const Entry& entry)
+    : id(number), cube(isCube), position(place), entry_(entry) {}
+
+std::string Core::Name() const {
+  return Format("%s %ld", cube ? "cube core" : "core", position.block * position.subBlocks + position.subBlock);
+}
+
+uintptr_t Core::StackTop() const { return reinterpret_cast<uintptr_t>(stack_) + kStackBytes; }
+
+Memory& Core::Acquire(Hardware hardware) {
+  const int kind = static_cast<int>(hardware);
+  local_[kind] = Reuse(spareMemories[kind], [&] {
+    return &arena.Add(NameOf(hardware), Role::kLocal, hardware, launch.localBytes[kind], launch.poison[kind]);
+  });
+  local_[kind]->Clear();
+  return *local_[kind];
+}
+
+void Core::Await(const std::function<bool()>& ready, Site site, const char* what) {
+  ready_ = &ready;
+  waitSite_ = site;
+  waitsFor_ = what;
+  swapcontext(&context_, &scheduler);
+  ready_ = nullptr;
+}
+
+void Core::Main() {
+  core->entry_.call(launch.arguments.data());
+  core->buffers.Close();
+  core->pipes.CheckAtExit();
+  if (core->registers.atomic != Atomic::kNone) {
+    Find("mode-left-on", Severity::kError, core->registers.atomicSite,
+         [] { return "the kernel ends with this atomic mode on, and the next kernel's copies would inherit it"; });
+  }
+  core->finished_ = true;
+}
+
+void Core::Resume() {
+  if (stack_ == nullptr) {
+    stack_ = Reuse(spareStacks, NewStack);
+    getcontext(&context_);
+    context_.uc_stack = {stack_, 0, kStackBytes};
+    context_.uc_link = &scheduler;
+    makecontext(&context_, Main, 0);
+  }
+  core = this;
+  npuci::position = position;
+  swapcontext(&scheduler, &context_);
+  core = nullptr;
+  if (!finished_) return;
+  spareStacks.push_back(stack_);
+  for (int kind = 0; kind < kHardwareKinds; ++kind) {
+    if (local_[kind] != nullptr) spareMemories[kind].push_back(local_[kind]);
+  }
+}
+
+void RunCores() {
+  for (bool progress = true; std::exchange(progress, false);) {
+    for (size_t turn = 0; turn < cores.size(); ++turn) {
+      Core& next = *cores[launch.reversed ? cores.size() - 1 - turn : turn];
+      if (next.finished_ || (next.ready_ != nullptr && !(*next.ready_)())) continue;
+      next.Resume();
+      progress = true;
+    }
+  }
+  const auto ended = std::count_if(cores.begin(), cores.end(), [](const auto& each) { return each->finished_; });
+  for (const auto& stuck : cores) {
+    if (stuck->finished_) continue;
+    Fail("deadlock", stuck->waitSite_,
+         Format("%s waits for ever for %s: %ld of the %zu cores have ended, and the others wait too",
+                stuck->Name().c_str(), stuck->waitsFor_, ended, cores.size()));
+  }
+}
+
+void ResetModes() {
+  core->registers.ResetMask();
+  core->registers.atomic = Atomic::kNone;
+}
+
+void LoadTiling(void* data, uint64_t bytes, const void* tiling) {
+  std::memset(data, 0, bytes);
+  const Memory* memory = arena.Find(tiling);
+  if (memory == nullptr) Fail("out-of-bounds", NPUCI_SITE, "the tiling data is read through a pointer that is not the tiling argument");
+  const int64_t available = memory->data + memory->bytes - static_cast<const uint8_t*>(tiling);
+  std::memcpy(data, tiling, std::clamp<int64_t>(available, 0, bytes));
+}
+
+void Print(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vprintf(format, arguments);
+  va_end(arguments);
+}
+
+void Refuse(const char* reason) {
+  Report("assertion", Severity::kError, StackAt(NPUCI_SITE), reason);
+  Stop(Ending::kRefused, reason);
+}
+
+void NotModelled(const char* name) { Stop(Ending::kNotModelled, name); }
+
+}  // namespace npuci

@@ -1,0 +1,115 @@
+// The launch, and the state of each core in it. Cores are fibres: one runs until it ends or has to wait.
+#pragma once
+
+#include <ucontext.h>
+
+#include <array>
+#include <functional>
+#include <optional>
+
+#include "buffers.h"
+#include "memory.h"
+#include "npuci/copy.h"
+#include "npuci/entry.h"
+#include "npuci/system.h"
+#include "pipes.h"
+
+namespace npuci {
+
+constexpr int kHardwareKinds = static_cast<int>(Hardware::MAX);
+
+struct Launch {
+  int arch = 0;
+  bool autoSync = true;
+  int64_t blocks = 0, cubeCores = 0, vectorCores = 0;
+  uint64_t key = 0;
+  int64_t taskType = -1;  // From the tiling key's selection, which overrules the kernel's own.
+  std::vector<std::string> modules;  // For vector cores, then for cube cores if there is one.
+  std::array<int64_t, kHardwareKinds> localBytes{};
+  std::array<Pattern, kHardwareKinds> poison{};
+  bool reversed = false;  // The cores take their turns from the last to the first.
+  std::vector<uint8_t*> arguments;
+  uint8_t* workspace = nullptr;
+};
+
+// Counts of work. They have no noise, and are no measure of time.
+struct Work {
+  std::array<int64_t, kPipes> bytes{};
+  int64_t instructions = 0, vectorRepeats = 0, vectorLanes = 0, vectorLaneSlots = 0, cubeMacs = 0, scalarAccesses = 0;
+  int64_t ubHighWater = 0;
+};
+
+// The special registers that instructions set, and later ones obey.
+struct Registers {
+  bool counterMask = false;
+  uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
+  uint8_t compare[32] = {};
+  Origin compareOrigin = kClean;
+  float dequantScale = 1;
+  uint64_t reduction[3] = {};
+  Origin reductionOrigin = kClean;
+  std::optional<uint64_t> padding;
+  Atomic atomic = Atomic::kNone;
+  Type atomicType = Type::kOther;
+  Site atomicSite = 0;
+
+  void ResetMask() {
+    counterMask = false;
+    mask[0] = mask[1] = ~uint64_t{0};
+  }
+};
+
+class Core {
+ public:
+  Core(int number, bool isCube, const Position& place, const Entry& entry);
+
+  const int id;
+  const bool cube;
+  const Position position;
+  Pipes pipes;
+  Buffers buffers;
+  Registers registers;
+  Work work;
+
+  std::string Name() const;
+  bool Finished() const { return finished_; }
+  uintptr_t StackTop() const;
+  Memory& Local(Hardware hardware) {
+    Memory* memory = local_[static_cast<int>(hardware)];
+    return memory != nullptr ? *memory : Acquire(hardware);
+  }
+
+  // Lets the other cores run until `ready` holds. If it never can, that is a deadlock at `site`.
+  void Await(const std::function<bool()>& ready, Site site, const char* what);
+  // Called on each read of memory that other cores may write, so that a core that polls does not starve them.
+  void Poll() {
+    if (++polls_ % 4096 == 0) Await([] { return true; }, 0, "");
+  }
+
+ private:
+  friend void RunCores();
+  static void Main();
+  Memory& Acquire(Hardware hardware);
+  void Resume();
+
+  const Entry& entry_;
+  std::array<Memory*, kHardwareKinds> local_{};
+  uint8_t* stack_ = nullptr;
+  ucontext_t context_;
+  bool finished_ = false;
+  uint32_t polls_ = 0;
+  const std::function<bool()>* ready_ = nullptr;
+  Site waitSite_ = 0;
+  const char* waitsFor_ = "";
+};
+
+extern Launch launch;
+extern std::vector<std::unique_ptr<Core>> cores;
+extern Core* core;  // The one that is running.
+
+void RunCores();
+
+}  // namespace npuci
+
+// The operator's call of the runtime entry that this stands in.
+#define NPUCI_SITE ::npuci::SiteAt(reinterpret_cast<uintptr_t>(__builtin_return_address(0)))

@@ -1,0 +1,87 @@
+// The last write and the last reads of each 32-byte block, from which hazards are found.
+#pragma once
+
+#include "chunks.h"
+
+namespace npuci {
+
+// One instruction's access to some bytes of a block.
+struct Stamp {
+  uint32_t tick = 0;   // Its place in its core's program order. 0: no access.
+  uint32_t bytes = 0;  // One bit for each.
+  uint16_t site = 0;
+  uint16_t core : 11;
+  uint16_t pipe : 3;
+  uint16_t atomic : 1;
+  uint16_t raw : 1;
+};
+
+class History {
+ public:
+  static constexpr int64_t kBlock = 32;
+
+  void Reset() { map_.Reset({}); }
+
+  // Calls meet(earlier write) for each remembered write to the same bytes.
+  template <class Meet>
+  void Read(int64_t begin, int64_t end, const Stamp& now, bool remember, Meet meet) {
+    Update(begin, end, now, remember, false, [&](Block& block, const Stamp& part, int64_t, int64_t) {
+      if (block.write.bytes & part.bytes) meet(block.write);
+      if (!remember) return;
+      if (block.reads[0].core != part.core || block.reads[0].pipe != part.pipe) block.reads[1] = block.reads[0];
+      Replace(block.reads[0], part);
+    });
+  }
+
+  // Calls meet(earlier access, whether it wrote, begin, end) with the bytes that both touch.
+  template <class Meet>
+  void Write(int64_t begin, int64_t end, const Stamp& now, Meet meet) {
+    Update(begin, end, now, true, true, [&](Block& block, const Stamp& part, int64_t start, int64_t stop) {
+      const auto overlap = [&](const Stamp& earlier, bool wrote) {
+        const uint32_t both = earlier.bytes & part.bytes;
+        if (both != 0) meet(earlier, wrote, start + __builtin_ctz(both), stop - __builtin_clz(both));
+      };
+      overlap(block.write, true);
+      for (Stamp& read : block.reads) {
+        overlap(read, false);
+        read.bytes &= ~part.bytes;
+      }
+      Replace(block.write, part);
+    });
+  }
+
+ private:
+  struct Block {
+    Stamp write{};
+    Stamp reads[2]{};  // By the last two pipes or cores that read it.
+  };
+  using Map = Chunks<Block, kBlock>;
+
+  // A block remembers one access of a kind. Forgetting the bytes of an earlier one can miss a hazard, never invent one.
+  static void Replace(Stamp& kept, const Stamp& now) {
+    const uint32_t bytes = kept.tick == now.tick && kept.core == now.core ? kept.bytes | now.bytes : now.bytes;
+    kept = now;
+    kept.bytes = bytes;
+  }
+
+  template <class Visit>
+  void Update(int64_t begin, int64_t end, Stamp now, bool changes, bool overwrites, Visit visit) {
+    int64_t base = (begin & -Map::kBytes) - Map::kBytes;
+    map_.ForEach(begin, end, [&](Map::Chunk& chunk, int64_t from, int64_t to) {
+      base += Map::kBytes;
+      const bool whole = to - from == Map::kBytes;
+      now.bytes = ~0u;
+      if (chunk.parts == nullptr && (whole || !changes)) return visit(chunk.whole, now, base, base + Map::kBytes);
+      Block* blocks = map_.Split(chunk);
+      for (int64_t start = from & -kBlock; start < to; start += kBlock) {
+        now.bytes = (~0u << std::max<int64_t>(from - start, 0)) & (~0u >> std::max<int64_t>(start + kBlock - to, 0));
+        visit(blocks[start / kBlock], now, base + start, base + start + kBlock);
+      }
+      if (whole && overwrites) map_.Merge(chunk, Block(blocks[0]));
+    });
+  }
+
+  Map map_;
+};
+
+}  // namespace npuci

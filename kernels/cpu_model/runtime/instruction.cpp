@@ -1,0 +1,253 @@
+#include "instruction.h"
+
+#include <cstring>
+
+#include "suspicion.h"
+
+namespace npuci {
+namespace {
+
+constexpr int64_t kBlock = 32;
+constexpr size_t kMostOverwrites = 64;
+
+const char* Verb(bool write) { return write ? "writes" : "reads"; }
+
+// The part of an access that lies inside its memory.
+std::pair<int64_t, int64_t> Inside(Place place, int64_t bytes) {
+  const int64_t size = place.Home().bytes;
+  return {std::clamp<int64_t>(place.offset, 0, size), std::clamp<int64_t>(place.offset + bytes, 0, size)};
+}
+
+}  // namespace
+
+int BitsOf(Type type) {
+#define NPUCI_X(name, type, bits) bits,
+  constexpr int kBits[] = {NPUCI_TYPES(NPUCI_X) 8};
+#undef NPUCI_X
+  return kBits[static_cast<int>(type)];
+}
+
+const char* NameOf(Type type) {
+#define NPUCI_X(name, type, bits) #type,
+  constexpr const char* kNames[] = {NPUCI_TYPES(NPUCI_X) "this type"};
+#undef NPUCI_X
+  return kNames[static_cast<int>(type)];
+}
+
+Instruction::Instruction(const char* api, pipe_t on, void* caller)
+    : name(api), pipe(on), site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
+      stamp_{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(on), false, false} {
+  ++(pipe == PIPE_S ? core->work.scalarAccesses : core->work.instructions);
+}
+
+Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
+  const Allocation* allocation = arena.Allocated(tensor.npuciAllocation);
+  if (allocation == nullptr) {
+    const Memory* memory = arena.Find(tensor.npuciData);
+    if (memory == nullptr) {
+      Fail("out-of-bounds", site, Format("%s is given a tensor with no memory: it has had no InitBuffer or SetGlobalBuffer, or is an absent input", name));
+    }
+    allocation = arena.Allocated(arena.IdOf(*memory));
+  }
+  const Place place{allocation, tensor.npuciData - allocation->memory->data};
+  if (!place.Home().Global() && (place.offset & (alignment - 1)) != 0) {
+    Fail("misaligned", site, Format("%s needs an address aligned to %ld bytes, and is given offset %ld of %s", name,
+                                    alignment, place.offset - allocation->begin, Describe(*allocation).c_str()));
+  }
+  return place;
+}
+
+Place Instruction::Locate(const void* address, int64_t alignment) {
+  return Locate(Tensor{static_cast<uint8_t*>(const_cast<void*>(address))}, alignment);
+}
+
+void Instruction::Require(Type type, Types supported) {
+  if ((TypesOf(type) & supported) == 0) {
+    Fail("unsupported", site, Format("%s does not take %s on npuArch %d", name, NameOf(type), launch.arch));
+  }
+}
+
+void Instruction::Bound(Place place, int64_t bytes, bool write) {
+  if (place.offset < place.allocation->begin || place.offset + bytes > place.allocation->end) Exceeds(place, bytes, write);
+  core->work.bytes[pipe] += bytes;
+}
+
+void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
+  const Allocation& allocation = *place.allocation;
+  Memory& memory = place.Home();
+  const int64_t begin = place.offset, end = begin + bytes;
+  const auto message = [&] {
+    return Format("%s %s bytes %ld to %ld of %s", name, Verb(write), begin - allocation.begin,
+                  end - allocation.begin - 1, Describe(allocation).c_str());
+  };
+  if (begin < -Memory::kSlack || end > memory.bytes + Memory::kSlack) Fail("out-of-bounds", site, message());
+  // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
+  const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) && end < memory.bytes + kBlock;
+  const bool outside = begin < 0 || end > memory.bytes;
+  if (outside) memory.OpenSlack();
+  if (withinBlock && !write) return;
+  // Reading a neighbouring buffer cannot fault, and whatever it does to the result is seen there.
+  const bool harmless = withinBlock || (!write && !outside);
+  Find("out-of-bounds", harmless ? Severity::kWarning : Severity::kError, site, message,
+       std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));
+}
+
+bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
+  Pipes& pipes = core->pipes;
+  if (earlier.core != core->id) {
+    if (pipes.AfterOtherCore(earlier) || (atomic && earlier.atomic)) return false;
+    if (write && earlierWrote) return true;
+    // Cores also synchronise by polling memory, so this proves nothing by itself.
+    SuspectRace(name, site, earlier, write);
+    if (earlierWrote) pipes.ReceiveFromOtherCore(earlier);
+    return false;
+  }
+  if (earlier.tick == stamp_.tick || pipes.After(pipe, earlier)) return false;
+  const auto other = static_cast<pipe_t>(earlier.pipe);
+  if (other == pipe) {
+    if (pipe == PIPE_V) return !write && launch.arch == 2201 && !launch.autoSync;
+    return (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) && write && earlierWrote && !(atomic && earlier.atomic);
+  }
+  const bool accessor = pipe == PIPE_S ? !raw : other == PIPE_S && !earlier.raw;
+  if (!accessor || !launch.autoSync || core->cube) return true;
+  pipes.Order(other, pipe);
+  return false;
+}
+
+std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const {
+  const std::string what = Describe(*place.allocation), where = Mention(earlier.site);
+  const auto other = static_cast<pipe_t>(earlier.pipe);
+  if (earlier.core != core->id) {
+    return Format("%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld",
+                  name, what.c_str(), cores[earlier.core]->Name().c_str(), where.c_str(), place.offset);
+  }
+  const std::string cure = other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe))
+                                         : Format("%s flag", NameOfEvent(EventOf(other, pipe)).c_str());
+  return Format("%s %s %s while pipe %s may still be %s it for %s: no %s lies between them, offset %ld", name,
+                Verb(write), what.c_str(), NameOf(other), earlierWrote ? "writing" : "reading", where.c_str(),
+                cure.c_str(), place.offset - place.allocation->begin);
+}
+
+Origin Instruction::Read(Place place, int64_t bytes) {
+  if (bytes <= 0) return kClean;
+  Bound(place, bytes, false);
+  Memory& memory = place.Home();
+  const auto [begin, end] = Inside(place, bytes);
+  int64_t stale = end;
+  if (memory.Writable()) {
+    if (memory.Global()) core->Poll();
+    memory.Reach(begin, end);
+    // The scalar unit has its value before it issues the next instruction, so no later write can overtake its read.
+    memory.history.Read(begin, end, stamp_, pipe != PIPE_S, [&](const Stamp& earlier) {
+      if (!Races(earlier, true, false)) return;
+      Find("missing-sync", Severity::kError, site, [&] { return Hazard(place, earlier, true, false); }, 0);
+    });
+    stale = memory.staleness.FindStale(begin, end);
+  }
+  if (stale == end) return end - begin == bytes ? kClean : Entered(kUnwritten, {place.allocation, end});
+  Origin origin;
+  memory.staleness.Load(stale, stale + 1, &origin);
+  return Entered(origin, {place.allocation, stale});
+}
+
+void Instruction::Claim(Place place, int64_t bytes) {
+  Bound(place, bytes, true);
+  Memory& memory = place.Home();
+  const auto [begin, end] = Inside(place, bytes);
+  const auto defer = [&](const char* kind, const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
+    if (overwrites_.size() == kMostOverwrites) return;
+    overwrites_.push_back({{place.allocation, from}, {memory.data + from, memory.data + to}, kind, earlier, earlierWrote});
+  };
+  memory.Reach(begin, end);
+  if (!memory.Writable()) return defer("input-overwritten", {}, false, begin, end);
+  memory.lastWrite = site;
+  Stamp stamp = stamp_;
+  stamp.atomic = atomic;
+  stamp.raw = raw;
+  // Only the bytes that both accesses touch can tell whether their order matters.
+  memory.history.Write(begin, end, stamp, [&](const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
+    if (!Races(earlier, earlierWrote, true)) return;
+    defer(earlier.core == core->id ? "missing-sync" : "core-race", earlier, earlierWrote, from, to);
+  });
+}
+
+void Instruction::JudgeOverwrites() {
+  for (const Overwrite& write : overwrites_) {
+    if (!blind && std::equal(write.before.begin(), write.before.end(), write.place.As())) continue;
+    Find(write.kind, Severity::kError, site, [&] {
+      if (write.earlier.tick != 0) return Hazard(write.place, write.earlier, write.earlierWrote, true);
+      return Format("%s changes %s, offset %ld", name, Describe(*write.place.allocation).c_str(), write.place.offset);
+    }, 0);
+  }
+}
+
+void Instruction::Write(Place place, int64_t bytes, Origin origin) {
+  if (bytes <= 0) return;
+  Claim(place, bytes);
+  const auto [begin, end] = Inside(place, bytes);
+  place.Home().staleness.Assign(begin, end, origin);
+}
+
+Origin Instruction::Entered(Origin origin, Place place) {
+  return origin == kUnwritten ? OriginOfRead(name, site, *place.allocation, place.offset) : origin;
+}
+
+void Instruction::Trace(Place place, int64_t elements, int bits, Origin* origins) {
+  static std::vector<Origin> ofBytes;
+  const int64_t bytes = (elements * bits + 7) / 8;
+  const auto [begin, end] = Inside(place, bytes);
+  ofBytes.assign(bytes, kUnwritten);
+  if (begin < end) place.Home().staleness.Load(begin, end, &ofBytes[begin - place.offset]);
+  Origin entered = kClean;
+  for (int64_t byte = 0; byte < bytes; ++byte) {
+    Origin origin = ofBytes[byte];
+    if (origin == kClean) continue;
+    if (origin == kUnwritten) origin = entered = entered ? entered : Entered(origin, place + byte);
+    const int64_t last = std::min(elements - 1, (byte * 8 + 7) / bits);
+    for (int64_t element = byte * 8 / bits; element <= last; ++element) {
+      if (origins[element] == kClean) origins[element] = origin;
+    }
+  }
+}
+
+void Instruction::WriteTraced(Place place, int64_t elements, int bits, const Origin* origins) {
+  const int64_t bytes = (elements * bits + 7) / 8;
+  Write(place, bytes);
+  if (origins == nullptr || place.offset < 0) return;
+  Staleness& staleness = place.Home().staleness;
+  if (bits >= 8) return staleness.Store(place.offset, origins, elements, bits / 8);
+  for (int64_t element = 0; element < elements; ++element) {
+    const int64_t byte = place.offset + element * bits / 8;
+    if (origins[element] != kClean) staleness.Assign(byte, byte + 1, origins[element]);
+  }
+}
+
+void Instruction::Move(Place dst, Place src, int64_t bytes) {
+  if (Read(src, bytes) == kClean) {
+    Write(dst, bytes);
+  } else {
+    std::vector<Origin> origins(bytes);
+    Trace(src, bytes, 8, origins.data());
+    WriteTraced(dst, bytes, 8, origins.data());
+  }
+  std::memmove(dst.As(), src.As(), bytes);
+}
+
+void Instruction::Fill(Place place, int64_t bytes, uint64_t value, int width) {
+  Write(place, bytes);
+  for (int filled = width; filled < 8; filled *= 2) value = (value & ((uint64_t{1} << filled * 8) - 1)) * ((uint64_t{1} << filled * 8) + 1);
+  uint8_t* const data = place.As();
+  for (int64_t at = 0; at + 8 <= bytes; at += 8) std::memcpy(data + at, &value, 8);
+  if (bytes > 0) std::memcpy(data + bytes / 8 * 8, &value, bytes % 8);
+}
+
+void Instruction::Scramble(Place place, int64_t bytes) {
+  Write(place, bytes, kUnwritten);
+  place.Home().Poison(place.offset, place.offset + bytes);
+}
+
+void Instruction::LoseTrack(Origin origin) {
+  if (origin != kClean) SuspectScalar(origin);
+}
+
+}  // namespace npuci

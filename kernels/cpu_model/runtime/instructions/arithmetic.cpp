@@ -1,0 +1,150 @@
+// The arithmetic of the elementwise instructions and of the high-level functions.
+#include <cmath>
+
+#include "npuci/maths.h"
+#include "operation.h"
+
+namespace npuci {
+namespace {
+
+constexpr uint8_t kPlain = Operation::kPlain;
+constexpr uint8_t kAccumulates = Operation::kAccumulates;
+constexpr uint8_t kOnBits = Operation::kOnBits;
+constexpr uint8_t kOnWords = Operation::kOnBits | Operation::kOnWords;
+constexpr uint8_t kHighLevel = Operation::kHighLevel;
+
+// A NaN on either side wins, and +0 is above -0.
+template <class T>
+T Larger(T a, T b) {
+  if constexpr (std::is_same_v<T, float>) return a != a || a > b || (a == b && std::signbit(b)) ? a : b;
+  return std::max(a, b);
+}
+template <class T>
+T Smaller(T a, T b) {
+  if constexpr (std::is_same_v<T, float>) return a != a || a < b || (a == b && std::signbit(a)) ? a : b;
+  return std::min(a, b);
+}
+template <class T>
+T Rectified(T value) { return Larger<T>(value, 0); }
+
+template <class T>
+T Magnitude(T value) {
+  if constexpr (std::is_same_v<T, float>) return std::fabs(value);
+  return value > 0 ? value : -value;
+}
+
+template <class T>
+T Quotient(T a, T b) {
+  if constexpr (std::is_integral_v<T>) return b == 0 ? T(-1) : std::is_signed_v<T> && b == T(-1) ? -a : a / b;
+  return a / b;
+}
+
+template <class T>
+constexpr uint64_t kWidth = sizeof(T) * 8;
+template <class T>
+T ShiftedLeft(T value, T bits) { return static_cast<uint64_t>(bits) >= kWidth<T> ? 0 : static_cast<uint64_t>(value) << bits; }
+template <class T>
+T ShiftedRight(T value, T bits) { return static_cast<uint64_t>(bits) >= kWidth<T> ? value >> (kWidth<T> - 1) >> 1 : value >> bits; }
+
+template <class T>
+T Raised(T base, T exponent) {
+  if constexpr (std::is_integral_v<T>) {
+    if (std::is_signed_v<T> && exponent >> (kWidth<T> - 1) && Magnitude(base) != 1) return 0;
+    T result = 1;
+    for (std::make_unsigned_t<T> left = exponent; left != 0; left >>= 1, base *= base) result *= left & 1 ? base : 1;
+    return result;
+  }
+  return std::pow(base, exponent);
+}
+
+double Digamma(double x) {
+  if (x <= 0 && x == std::floor(x)) return x == 0 ? std::copysign(INFINITY, -x) : NAN;
+  if (x < 0) return Digamma(1 - x) - M_PI / std::tan(M_PI * x);
+  double sum = 0;
+  for (; x < 10; ++x) sum -= 1 / x;
+  const double r = 1 / (x * x);
+  return sum + std::log(x) - 0.5 / x - r * (1. / 12 - r * (1. / 120 - r * (1. / 252 - r / 240)));
+}
+
+float Logistic(float x) { return 1 / (1 + std::exp(-x)); }
+
+}  // namespace
+
+NPUCI_ON_NUMBERS(Abs, kFloats, kPlain, Magnitude(a));
+NPUCI_ON_FLOATS(Exp, kFloats, kPlain, std::exp(a));
+NPUCI_ON_FLOATS(Ln, kFloats, kPlain, std::log(a));
+NPUCI_ON_FLOATS(Reciprocal, kFloats, kPlain, 1 / a);
+NPUCI_ON_NUMBERS(Relu, kFloats | TypesOf(Type::kInt32), kPlain, Rectified(a));
+NPUCI_ON_FLOATS(Rsqrt, kFloats, kPlain, 1 / std::sqrt(a));
+NPUCI_ON_FLOATS(Sqrt, kFloats, kPlain, std::sqrt(a));
+
+NPUCI_ON_NUMBERS(Add, kSigned, kPlain, a + b);
+NPUCI_ON_NUMBERS(Adds, kSigned, kPlain, a + b);
+NPUCI_ON_NUMBERS(Sub, kSigned, kPlain, a - b);
+NPUCI_ON_NUMBERS(Mul, kSigned, kPlain, a * b);
+NPUCI_ON_NUMBERS(Muls, kSigned, kPlain, a * b);
+NPUCI_ON_NUMBERS(Div, kFloats, kPlain, Quotient(a, b));
+NPUCI_ON_NUMBERS(Max, kSigned, kPlain, Larger(a, b));
+NPUCI_ON_NUMBERS(Maxs, kSigned, kPlain, Larger(a, b));
+NPUCI_ON_NUMBERS(Min, kSigned, kPlain, Smaller(a, b));
+NPUCI_ON_NUMBERS(Mins, kSigned, kPlain, Smaller(a, b));
+NPUCI_ON_FLOATS(LeakyRelu, kFloats, kPlain, a < 0 ? a * b : a);
+
+NPUCI_ON_NUMBERS(AddRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(a + b));
+NPUCI_ON_NUMBERS(SubRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(a - b));
+NPUCI_ON_FLOATS(AddReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a + b));
+NPUCI_ON_FLOATS(SubReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a - b));
+NPUCI_ON_FLOATS(MulCast, TypesOf(Type::kHalf), kPlain, a * b);
+NPUCI_ON_NUMBERS(Axpy, kFloats, kAccumulates, a * b + d);
+NPUCI_ON_NUMBERS(MulAddDst, kFloats, kAccumulates, a * b + d);
+NPUCI_ON_NUMBERS(FusedMulAdd, kFloats, kAccumulates, a * d + b);
+NPUCI_ON_FLOATS(FusedMulAddRelu, kFloats, kAccumulates, Rectified(a * d + b));
+NPUCI_ON_FLOATS(MulAddRelu, kFloats, kAccumulates, Rectified(a * d + b));
+
+NPUCI_ON_INTEGERS(And, kMovable, kOnWords, a & b);
+NPUCI_ON_INTEGERS(Or, kMovable, kOnWords, a | b);
+NPUCI_ON_INTEGERS(Not, kMovable, kOnWords, ~a);
+NPUCI_ON_INTEGERS(ShiftLeft, kInt16s | kInt32s, kPlain, ShiftedLeft(a, b));
+NPUCI_ON_INTEGERS(ShiftRight, kInt16s | kInt32s, kPlain, ShiftedRight(a, b));
+NPUCI_ON_INTEGERS(RoundingShiftRight, kInt16s | kInt32s, kPlain,
+                  ShiftedRight(a, b) + (std::is_signed_v<T> && b > 0 ? ShiftedRight<T>(a, b - 1) & 1 : 0));
+NPUCI_ON_INTEGERS(Copy, kMovable, kOnBits, a);
+NPUCI_ON_INTEGERS(Duplicate, kMovable, kOnBits, b);
+
+NPUCI_ON_FLOATS(Acos, kFloats, kHighLevel, std::acos(a));
+NPUCI_ON_FLOATS(Acosh, kFloats, kHighLevel, std::acosh(a));
+NPUCI_ON_FLOATS(Asin, kFloats, kHighLevel, std::asin(a));
+NPUCI_ON_FLOATS(Asinh, kFloats, kHighLevel, std::asinh(a));
+NPUCI_ON_FLOATS(Atan, kFloats, kHighLevel, std::atan(a));
+NPUCI_ON_FLOATS(Atanh, kFloats, kHighLevel, std::atanh(a));
+NPUCI_ON_FLOATS(Ceil, kFloats, kHighLevel, std::ceil(a));
+NPUCI_ON_FLOATS(ClampMax, kFloats, kHighLevel, Smaller(a, b));
+NPUCI_ON_FLOATS(ClampMin, kFloats, kHighLevel, Larger(a, b));
+NPUCI_ON_FLOATS(Cos, kFloats, kHighLevel, std::cos(a));
+NPUCI_ON_FLOATS(Cosh, kFloats, kHighLevel, std::cosh(a));
+NPUCI_ON_FLOATS(Digamma, kFloats, kHighLevel, Digamma(a));
+NPUCI_ON_FLOATS(Erf, kFloats, kHighLevel, std::erf(a));
+NPUCI_ON_FLOATS(Erfc, kFloats, kHighLevel, std::erfc(a));
+NPUCI_ON_FLOATS(FasterGelu, kFloats, kHighLevel, a * Logistic(1.702f * a));
+NPUCI_ON_FLOATS(Floor, kFloats, kHighLevel, std::floor(a));
+NPUCI_ON_FLOATS(Fmod, kFloats, kHighLevel, std::fmod(a, b));
+NPUCI_ON_FLOATS(Frac, kFloats, kHighLevel, a - std::trunc(a));
+NPUCI_ON_FLOATS(Gelu, kFloats, kHighLevel, a * Logistic(1.5957691f * (a + 0.044715f * a * a * a)));
+NPUCI_ON_FLOATS(Lgamma, kFloats, kHighLevel, std::lgamma(a));
+NPUCI_ON_FLOATS(Log, kFloats, kHighLevel, std::log(a));
+NPUCI_ON_FLOATS(Log10, kFloats, kHighLevel, std::log10(a));
+NPUCI_ON_FLOATS(Log2, kFloats, kHighLevel, std::log2(a));
+NPUCI_ON_NUMBERS(Power, kFloats | TypesOf(Type::kInt32), kHighLevel, Raised(a, b));
+NPUCI_ON_FLOATS(Round, kFloats, kHighLevel, std::rint(a));
+NPUCI_ON_FLOATS(Sigmoid, kFloats, kHighLevel, Logistic(a));
+NPUCI_ON_NUMBERS(Sign, kFloats, kHighLevel, (a > 0) - (a < 0));
+NPUCI_ON_FLOATS(Silu, kFloats, kHighLevel, a * Logistic(a));
+NPUCI_ON_FLOATS(Sin, kFloats, kHighLevel, std::sin(a));
+NPUCI_ON_FLOATS(Sinh, kFloats, kHighLevel, std::sinh(a));
+NPUCI_ON_FLOATS(Swish, kFloats, kHighLevel, a * Logistic(a * b));
+NPUCI_ON_FLOATS(Tan, kFloats, kHighLevel, std::tan(a));
+NPUCI_ON_FLOATS(Tanh, kFloats, kHighLevel, std::tanh(a));
+NPUCI_ON_FLOATS(Trunc, kFloats, kHighLevel, std::trunc(a));
+NPUCI_ON_INTEGERS(Xor, kInt16s, kHighLevel, a ^ b);
+
+}  // namespace npuci

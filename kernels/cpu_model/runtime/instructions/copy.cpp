@@ -1,0 +1,115 @@
+#include "npuci/copy.h"
+
+#include <cstring>
+
+#include "npuci/elementwise.h"
+#include "operation.h"
+#include "transfer.h"
+#include "walker.h"
+
+namespace npuci {
+namespace {
+
+using AscendC::GetPhyType;
+
+constexpr int64_t kBlock = 32;
+constexpr uint32_t kMostRows = 4095;
+
+int64_t WholeBlocks(int64_t bytes) { return (bytes + kBlock - 1) / kBlock * kBlock; }
+
+// The pipe that does a copy, or none where this type of core lacks the local memory.
+std::optional<pipe_t> PipeOf(const Tensor& dst, const Tensor& src) {
+  const Hardware to = GetPhyType(dst.npuciPosition), from = GetPhyType(src.npuciPosition);
+  const bool vector = to == Hardware::UB || from == Hardware::UB;
+  if (vector == core->cube && (to != Hardware::GM || from != Hardware::GM)) return std::nullopt;
+  if (from == Hardware::GM) return PIPE_MTE2;
+  if (to == Hardware::GM || (from == Hardware::UB && to == Hardware::L1)) return PIPE_MTE3;
+  return from == Hardware::UB ? PIPE_V : to == Hardware::FIXBUF ? PIPE_FIX : PIPE_MTE1;
+}
+
+void Combine(Instruction& copy, Place dst, Place src, int64_t bytes) {
+  const Registers& registers = core->registers;
+  const Type type = registers.atomicType;
+  const Operation& operation = registers.atomic == Atomic::kAdd ? kAdd : registers.atomic == Atomic::kMax ? kMax : kMin;
+  if (launch.arch == 2201) copy.Require(type, kSigned | TypesOf(Type::kBfloat16, Type::kInt8));
+  const int bits = BitsOf(type);
+  const int64_t count = bytes * 8 / bits;
+  copy.atomic = true;
+  Flow flow(copy, count);
+  flow.Read(src, bits);
+  flow.Read(dst, bits);
+  flow.Write(dst, bits);
+  if (const Operation::Loop loop = operation.onIntegers(type)) return loop(dst.As(), dst.As(), src.As(), count);
+  for (int64_t done = 0; done < count; done += kBatch) {
+    const int64_t n = std::min(kBatch, count - done), skip = done * bits / 8;
+    float buffers[3][kBatch];
+    operation.onFloats(buffers[2], Widen(type, dst.As() + skip, n, buffers[0]), Widen(type, src.As() + skip, n, buffers[1]), n);
+    Narrow(type, buffers[2], n, dst.As() + skip);
+  }
+}
+
+}  // namespace
+
+void Transfer(Instruction& copy, Place dst, Place src, int64_t bytes) {
+  if (dst.Home().Global() && core->registers.atomic != Atomic::kNone) return Combine(copy, dst, src, bytes);
+  copy.Move(dst, src, bytes);
+}
+
+void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {
+  const std::optional<pipe_t> pipe = PipeOf(dst, src);
+  if (!pipe || rows.count == 0 || rows.bytes == 0) return;
+  Instruction copy("DataCopy", *pipe);
+  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
+  const Place to = copy.Locate(dst), from = copy.Locate(src);
+  if (rows.srcGap == 0 && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * rows.bytes);
+  for (int64_t row = 0; row < rows.count; ++row) {
+    Transfer(copy, to + row * (rows.bytes + rows.dstGap), from + row * (rows.bytes + rows.srcGap), rows.bytes);
+  }
+}
+
+void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding) {
+  const std::optional<pipe_t> pipe = PipeOf(dst, src);
+  if (!pipe || rows.count == 0 || rows.bytes == 0) return;
+  Instruction copy("DataCopyPad", *pipe);
+  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
+  const Place to = copy.Locate(dst), from = copy.Locate(src);
+  const int64_t bytes = rows.bytes;
+  if (padding == nullptr) {
+    for (int64_t row = 0; row < rows.count; ++row) {
+      Transfer(copy, to + row * (bytes + rows.dstGap), from + row * (WholeBlocks(bytes) + rows.srcGap * kBlock), bytes);
+    }
+    return;
+  }
+  const int width = std::max(1, BitsOf(dst.npuciType) / 8);
+  const int64_t left = padding->left * width, right = padding->right * width, padded = WholeBlocks(left + bytes + right);
+  if (left > kBlock || right > kBlock) copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
+  if (padding->given) core->registers.padding = padding->value;
+  for (int64_t row = 0; row < rows.count; ++row) {
+    const Place start = to + row * (padded + rows.dstGap * kBlock);
+    copy.Move(start + left, from + row * (bytes + rows.srcGap), bytes);
+    // With no padding asked for, the filler repeats the row's first element.
+    std::optional<uint64_t> filler = core->registers.padding;
+    if (left + right == 0) std::memcpy(&filler.emplace(), start.As(), width);
+    for (const auto& [begin, end] : {std::pair<int64_t, int64_t>{0, left}, {left + bytes, padded}}) {
+      filler ? copy.Fill(start + begin, end - begin, *filler, width) : copy.Scramble(start + begin, end - begin);
+    }
+  }
+}
+
+void FillGlobal(const Tensor& dst, uint64_t elements, uint64_t value) {
+  if (core->cube) return;
+  Instruction fill("Fill", PIPE_MTE3);
+  const int width = std::max(1, BitsOf(dst.npuciType) / 8);
+  fill.Fill(fill.Locate(dst), elements * width, value, width);
+}
+
+void SetPaddingRegister(uint64_t value) { core->registers.padding = value; }
+
+void SetAtomicOperation(Atomic operation) {
+  core->registers.atomic = operation;
+  core->registers.atomicSite = NPUCI_SITE;
+}
+
+void SetAtomicElement(Type type) { core->registers.atomicType = type; }
+
+}  // namespace npuci

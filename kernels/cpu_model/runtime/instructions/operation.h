@@ -1,0 +1,64 @@
+// An elementwise operation: its arithmetic, and the types that it takes.
+#pragma once
+
+#include "instruction.h"
+#include "numbers.h"
+
+namespace npuci {
+
+constexpr Types kFloats = TypesOf(Type::kHalf, Type::kFloat);
+constexpr Types kInt16s = TypesOf(Type::kInt16, Type::kUint16);
+constexpr Types kInt32s = TypesOf(Type::kInt32, Type::kUint32);
+constexpr Types kSigned = kFloats | TypesOf(Type::kInt16, Type::kInt32);
+constexpr Types kMovable = kFloats | kInt16s | kInt32s | TypesOf(Type::kBfloat16);
+
+struct Operation {
+  // A loop reads `dst` too if the operation accumulates.
+  using Loop = void (*)(void* dst, const void* src0, const void* src1, int64_t count);
+  enum Traits : uint8_t {
+    kPlain = 0,
+    kAccumulates = 1,
+    kOnBits = 2,    // It takes any type as unsigned integers of the same width.
+    kOnWords = 4,   // On npuArch 2201 it counts lanes of 16 bits, whatever the type.
+    kHighLevel = 8,
+  };
+
+  const char* name;
+  Types on2201;  // Of the sources.
+  uint8_t traits;
+  Loop onFloats;
+  Loop (*onIntegers)(Type type);
+};
+
+// `F` is a function object that maps (dst, src0, src1) to the new dst.
+template <class F, class T>
+void Loop(void* dst, const void* src0, const void* src1, int64_t count) {
+  T* out = static_cast<T*>(dst);
+  const T *a = static_cast<const T*>(src0), *b = static_cast<const T*>(src1);
+  for (int64_t i = 0; i < count; ++i) out[i] = static_cast<T>(F{}(out[i], a[i], b[i]));
+}
+
+template <class F>
+Operation::Loop IntegerLoop(Type type) {
+  Operation::Loop loop = nullptr;
+  WithInteger(type, [&](auto zero) { loop = Loop<F, decltype(zero)>; });
+  return loop;
+}
+
+}  // namespace npuci
+
+// Defines an operation from an expression in `a` and `b`, the sources, and `d`, the destination's old value.
+#define NPUCI_DEFINE(Name, types, traits, floats, integers, ...)                                     \
+  struct Name##Function {                                                                            \
+    template <class T>                                                                               \
+    auto operator()([[maybe_unused]] T d, [[maybe_unused]] T a, [[maybe_unused]] T b) const {        \
+      return __VA_ARGS__;                                                                            \
+    }                                                                                                \
+  };                                                                                                 \
+  const Operation k##Name = {#Name, types, traits, floats, integers}
+#define NPUCI_ON_FLOATS(Name, types, traits, ...) \
+  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), nullptr, __VA_ARGS__)
+#define NPUCI_ON_INTEGERS(Name, types, traits, ...) \
+  NPUCI_DEFINE(Name, types, traits, nullptr, IntegerLoop<Name##Function>, __VA_ARGS__)
+#define NPUCI_ON_NUMBERS(Name, types, traits, ...) \
+  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), IntegerLoop<Name##Function>, __VA_ARGS__)

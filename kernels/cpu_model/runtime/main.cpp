@@ -1,0 +1,180 @@
+// Runs one launch of a kernel. The arguments describe it, as words: see `Request`.
+#include <dlfcn.h>
+#include <signal.h>
+
+#include <cstring>
+
+#include "core.h"
+#include "suspicion.h"
+
+namespace npuci {
+namespace {
+
+constexpr size_t kMostCores = 2048;
+
+class Request {
+ public:
+  explicit Request(char** words) : words_(words) {}
+
+  // Each record is a keyword and its values. `report` comes first, and `reserve` before the tensors.
+  void Read() {
+    while (*words_ != nullptr) {
+      const std::string_view key = Word();
+      if (key == "report") OpenReport(Number());
+      if (key == "data") dataFile_ = Number();
+      if (key == "arch") launch.arch = Number();
+      if (key == "auto-sync") launch.autoSync = Number();
+      if (key == "blocks") launch.blocks = Number();
+      if (key == "cube-cores") launch.cubeCores = Number();
+      if (key == "vector-cores") launch.vectorCores = Number();
+      if (key == "key") launch.key = Number();
+      if (key == "task-type") launch.taskType = Number();
+      if (key == "reversed") launch.reversed = Number();
+      if (key == "module") launch.modules.push_back(Word());
+      if (key == "memory") ReadMemory();
+      if (key == "reserve") ReadReserve();
+      if (key == "tensor") ReadTensor();
+      if (key == "link") ReadLink();
+      if (key == "argument") ReadArgument();
+      if (key == "optional-argument") optionalArgument = launch.arguments.size(), ReadArgument();
+    }
+  }
+
+  size_t optionalArgument = 0;
+
+ private:
+  const char* Word() { return *words_++; }
+  int64_t Number() { return std::strtoull(Word(), nullptr, 10); }
+  uint8_t* Address(int64_t tensor) { return tensor < 0 ? nullptr : arena.Memories()[tensor]->data; }
+
+  // Kind of hardware, bytes, poison.
+  void ReadMemory() {
+    const int64_t kind = Number();
+    launch.localBytes[kind] = Number();
+    launch.poison[kind] = Number();
+  }
+
+  // Tensors, bytes of the largest.
+  void ReadReserve() {
+    const int64_t tensors = Number();
+    const int64_t coresAtOnce = std::min(3 * launch.blocks, 2 * (launch.cubeCores + launch.vectorCores));
+    arena.Reserve(tensors + coresAtOnce * kHardwareKinds, Number());
+  }
+
+  // Name, role, bytes, offset in the data file or -1, whether it is yet to be written.
+  void ReadTensor() {
+    const char* name = Word();
+    const auto role = static_cast<Role>(Number());
+    const int64_t bytes = Number(), offset = Number();
+    Memory& memory = arena.Add(name, role, Hardware::GM, bytes, launch.poison[0], offset < 0 ? -1 : dataFile_, std::max<int64_t>(offset, 0));
+    if (Number()) memory.Clear();
+    if (role == Role::kWorkspace) launch.workspace = memory.data;
+  }
+
+  // Tensor, offset in it, the tensor whose address goes there.
+  void ReadLink() {
+    uint8_t* const list = Address(Number());
+    const int64_t offset = Number();
+    *reinterpret_cast<uint8_t**>(list + offset) = Address(Number());
+  }
+
+  // Tensor, or -1 for a null pointer.
+  void ReadArgument() { launch.arguments.push_back(Address(Number())); }
+
+  char** words_;
+  int dataFile_ = -1;
+};
+
+void OnSignal(int number, siginfo_t* info, void* context) {
+  const CallStack stack = CallStack::Interrupted(context, core == nullptr ? 0 : core->StackTop());
+  if (number == SIGALRM) Fail("hang", stack, "the kernel is still running when its time is up");
+  if (number == SIGFPE) Fail("crash", stack, "an integer is divided by zero");
+  if (const Memory* memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr) {
+    Fail("out-of-bounds", stack, Format("a pointer reaches offset %ld of %s (%ld bytes)",
+                                        static_cast<uint8_t*>(info->si_addr) - memory->data, memory->name.c_str(), memory->bytes));
+  }
+  Fail("crash", stack, Format("the kernel dies of signal %d (%s)", number, strsignal(number)));
+}
+
+void CatchSignals() {
+  static char stack[1 << 18];
+  const stack_t alternate{stack, 0, sizeof(stack)};
+  sigaltstack(&alternate, nullptr);
+  struct sigaction action{};
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM}) sigaction(number, &action, nullptr);
+}
+
+const Entry& Load(const std::string& module) {
+  void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) Fail("compile-error", CallStack{}, std::string("the kernel does not link: ") + (dlerror() + module.size() + 2));
+  return *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
+}
+
+KernelMetaType TaskTypeOf(const Entry& entry) {
+  if (launch.taskType >= 0) return static_cast<KernelMetaType>(launch.taskType);
+  uint64_t type = launch.modules.size() > 1 ? KERNEL_TYPE_MIX_AIC_1_2 : KERNEL_TYPE_AIV_ONLY;
+  for (const TaskType* declared = entry.taskTypes; declared != entry.taskTypesEnd; ++declared) {
+    if (declared->key == launch.key) return static_cast<KernelMetaType>(declared->type);
+    if (declared->key == TaskType::kDefault) type = declared->type;
+  }
+  return static_cast<KernelMetaType>(type);
+}
+
+void MatchArguments(const Entry& entry, size_t optional) {
+  const int given = launch.arguments.size() - 1;
+  if (entry.parameters == given) launch.arguments.erase(launch.arguments.begin() + optional);
+  if (entry.parameters == given || entry.parameters == given + 1) return;
+  Fail("invalid-argument", CallStack{},
+       Format("the kernel's entry has %d parameters, and the definition calls for %d: its inputs, its outputs, the "
+              "workspace and the tiling data", entry.parameters, given));
+}
+
+void CreateCores(const Entry& vector) {
+  const KernelMetaType type = TaskTypeOf(vector);
+  const bool cubeOnly = type == KERNEL_TYPE_AIC_ONLY || type == KERNEL_TYPE_MIX_AIC_1_0;
+  const bool hasCube = cubeOnly || type == KERNEL_TYPE_MIX_AIC_1_1 || type == KERNEL_TYPE_MIX_AIC_1_2;
+  const int64_t subBlocks = cubeOnly ? 0 : type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
+  if (hasCube && launch.modules.size() < 2) Stop(Ending::kNeedsCube);
+  if (launch.blocks * (subBlocks + hasCube) > static_cast<int64_t>(kMostCores)) NotModelled("a launch of more than 2048 cores");
+  const Entry* cube = hasCube ? &Load(launch.modules[1]) : nullptr;
+  for (int64_t block = 0; block < launch.blocks; ++block) {
+    if (cube) cores.emplace_back(new Core(cores.size(), true, {block, launch.blocks, 0, 1, launch.workspace}, *cube));
+    for (int64_t sub = 0; sub < subBlocks; ++sub) {
+      cores.emplace_back(new Core(cores.size(), false, {block, launch.blocks, sub, subBlocks, launch.workspace}, vector));
+    }
+  }
+}
+
+void EmitWork() {
+  for (const auto& each : cores) {
+    const Work& work = each->work;
+    std::string counts;
+    for (const pipe_t pipe : {PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX}) {
+      counts += Format(counts.empty() ? "\"%s\":%ld" : ",\"%s\":%ld", NameOf(pipe), work.bytes[pipe]);
+    }
+    Emit("work", "\"bytes\":{" + counts + "}," +
+                     Format("\"instructions\":%ld,\"scalar_accesses\":%ld,\"vector_repeats\":%ld,\"vector_lanes\":%ld,"
+                            "\"vector_lane_slots\":%ld,\"cube_macs\":%ld,\"ub_high_water\":%ld",
+                            work.instructions, work.scalarAccesses, work.vectorRepeats, work.vectorLanes,
+                            work.vectorLaneSlots, work.cubeMacs, work.ubHighWater));
+  }
+}
+
+}  // namespace
+}  // namespace npuci
+
+int main(int, char** argv) {
+  using namespace npuci;
+  Request request(argv + 1);
+  request.Read();
+  CatchSignals();
+  const Entry& entry = Load(launch.modules[0]);
+  MatchArguments(entry, request.optionalArgument);
+  CreateCores(entry);
+  RunCores();
+  InspectOutputs();
+  EmitWork();
+  Stop(Ending::kFinished);
+}

@@ -1,0 +1,181 @@
+#include "numbers.h"
+
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "instruction.h"
+#include "npuci/scalar.h"
+
+namespace npuci {
+namespace {
+
+// Holds every value of every real type.
+using Wide = long double;
+
+// A sign-and-magnitude format: its storage, and conversion from and to it by rounding to nearest, ties to even.
+template <class Stored, class Bits_>
+struct Native {
+  using Bits = Bits_;
+  template <class From>
+  static Bits Nearest(From value) { return __builtin_bit_cast(Bits, static_cast<Stored>(value)); }
+  static auto Value(Bits bits) { return static_cast<std::conditional_t<sizeof(Stored) == 8, double, float>>(__builtin_bit_cast(Stored, bits)); }
+};
+using Half = Native<half, uint16_t>;
+using Single = Native<float, uint32_t>;
+using Double = Native<double, uint64_t>;
+
+struct Bfloat16 {
+  using Bits = uint16_t;
+  static Bits Nearest(float value) { return RoundToBfloat16(value); }
+  static float Value(Bits bits) { return WidenBfloat16(bits); }
+};
+
+// The other modes pick one of the two neighbours, which are one step of the bit pattern apart.
+template <class Format, RoundMode mode, class From>
+typename Format::Bits Rounded(From value) {
+  using Bits = typename Format::Bits;
+  const Bits nearest = Format::Nearest(value);
+  if constexpr (mode == RoundMode::CAST_RINT) return nearest;
+  const From size = std::fabs(value), back = std::fabs(Format::Value(nearest));
+  const Bits inner = nearest - (back > size), outer = inner + 1;
+  Bits chosen = inner;
+  if constexpr (mode == RoundMode::CAST_FLOOR) chosen = value < 0 ? outer : inner;
+  if constexpr (mode == RoundMode::CAST_CEIL) chosen = value > 0 ? outer : inner;
+  if constexpr (mode == RoundMode::CAST_ODD) chosen = inner | 1;
+  if constexpr (mode == RoundMode::CAST_ROUND) {
+    chosen = size - std::fabs(Format::Value(inner)) == std::fabs(Format::Value(outer)) - size ? outer : nearest;
+  }
+  return back == size || value != value ? nearest : chosen;
+}
+
+template <RoundMode mode, class From>
+From Integral(From value) {
+  if constexpr (mode == RoundMode::CAST_FLOOR) return std::floor(value);
+  if constexpr (mode == RoundMode::CAST_CEIL) return std::ceil(value);
+  if constexpr (mode == RoundMode::CAST_ROUND) return std::round(value);
+  if constexpr (mode == RoundMode::CAST_TRUNC) return std::trunc(value);
+  return std::rint(value);
+}
+
+template <class T, class From>
+T Saturated(From value) {
+  constexpr T kLow = std::numeric_limits<T>::min(), kHigh = std::numeric_limits<T>::max();
+  return value != value ? 0 : value <= static_cast<From>(kLow) ? kLow : value >= static_cast<From>(kHigh) ? kHigh : static_cast<T>(value);
+}
+
+template <class Visit>
+void WithMode(RoundMode mode, Visit visit) {
+  const auto call = [&](auto constant) { return mode == constant() && (visit(constant), true); };
+  using M = RoundMode;
+  call(std::integral_constant<M, M::CAST_FLOOR>()) || call(std::integral_constant<M, M::CAST_CEIL>()) ||
+      call(std::integral_constant<M, M::CAST_ROUND>()) || call(std::integral_constant<M, M::CAST_TRUNC>()) ||
+      call(std::integral_constant<M, M::CAST_ODD>()) || (visit(std::integral_constant<M, M::CAST_RINT>()), true);
+}
+
+template <class To, class From, class Function>
+void Map(void* dst, const void* src, int64_t count, Function function) {
+  for (int64_t i = 0; i < count; ++i) static_cast<To*>(dst)[i] = function(static_cast<const From*>(src)[i]);
+}
+
+[[noreturn]] void NoConversion(Type type) { NotModelled(Format("arithmetic on %s", NameOf(type)).c_str()); }
+
+template <class To>
+void Decode(Type type, const void* src, int64_t count, To* dst) {
+  const auto floats = [&](auto format) { Map<To, typename decltype(format)::Bits>(dst, src, count, [](auto bits) { return decltype(format)::Value(bits); }); };
+  if (type == Type::kHalf) return floats(Half());
+  if (type == Type::kBfloat16) return floats(Bfloat16());
+  if (type == Type::kFloat) return floats(Single());
+  if (type == Type::kDouble) return floats(Double());
+  if (type == Type::kInt4) {
+    for (int64_t i = 0; i < count; ++i) dst[i] = static_cast<int8_t>(static_cast<const uint8_t*>(src)[i / 2] << (i % 2 ? 0 : 4)) >> 4;
+    return;
+  }
+  if (!WithInteger(type, [&](auto zero) { Map<To, decltype(zero)>(dst, src, count, [](auto value) { return value; }); })) NoConversion(type);
+}
+
+template <class From>
+void Encode(Type type, const From* src, int64_t count, void* dst, RoundMode given) {
+  WithMode(given, [&](auto constant) {
+    static constexpr RoundMode mode = constant();
+    const auto floats = [&](auto format) {
+      using Format = decltype(format);
+      Map<typename Format::Bits, From>(dst, src, count, [](From value) { return Rounded<Format, mode>(value); });
+    };
+    if constexpr (std::is_same_v<From, float>) {
+      if (type == Type::kHalf) return floats(Half());
+      if (type == Type::kBfloat16) return floats(Bfloat16());
+    }
+    if (type == Type::kFloat) return floats(Single());
+    if (type == Type::kDouble) return floats(Double());
+    if (type == Type::kInt4) {
+      for (int64_t i = 0; i < count; ++i) {
+        const int nibble = std::clamp<int>(Saturated<int8_t>(Integral<mode>(src[i])), -8, 7) & 15;
+        uint8_t& byte = static_cast<uint8_t*>(dst)[i / 2];
+        byte = i % 2 ? (byte & 15) | nibble << 4 : (byte & 0xF0) | nibble;
+      }
+      return;
+    }
+    const bool known = WithInteger(type, [&](auto zero) {
+      Map<decltype(zero), From>(dst, src, count, [](From value) { return Saturated<decltype(zero)>(Integral<mode>(value)); });
+    });
+    if (!known) NoConversion(type);
+  });
+}
+
+bool FitsFloat(Type type) { return BitsOf(type) <= 16 || type == Type::kFloat; }
+
+void ConvertBatch(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode) {
+  float floats[kBatch];
+  const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
+  if (from == Type::kFloat && to == Type::kFloat && mode != RoundMode::CAST_NONE) {
+    // From float to float, the modes round to an integral value.
+    return WithMode(mode, [&](auto constant) { Map<float, float>(dst, src, count, Integral<decltype(constant)::value, float>); });
+  }
+  if (FitsFloat(from) || (to == Type::kFloat && nearest)) {
+    // Through a buffer, since the source may lie in the destination.
+    Decode(from, src, count, floats);
+    return Narrow(to, floats, count, dst, mode);
+  }
+  Wide wides[kBatch];
+  Decode(from, src, count, wides);
+  if (!IsNarrowFloat(to)) return Encode(to, wides, count, dst, mode);
+  // Rounding to odd first keeps the second rounding exact.
+  Encode(Type::kFloat, wides, count, floats, RoundMode::CAST_ODD);
+  Narrow(to, floats, count, dst, mode);
+}
+
+}  // namespace
+
+bool IsNarrowFloat(Type type) { return type == Type::kHalf || type == Type::kBfloat16; }
+
+const float* Widen(Type type, const void* src, int64_t count, float* buffer) {
+  if (type == Type::kFloat) return static_cast<const float*>(src);
+  Decode(type, src, count, buffer);
+  return buffer;
+}
+
+void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode) {
+  if (type == Type::kFloat) return void(std::memmove(dst, src, count * sizeof(float)));
+  Encode(type, src, count, dst, mode);
+}
+
+void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode) {
+  for (int64_t done = 0; done < count; done += kBatch) {
+    ConvertBatch(to, static_cast<uint8_t*>(dst) + done * BitsOf(to) / 8, from,
+                 static_cast<const uint8_t*>(src) + done * BitsOf(from) / 8, std::min(kBatch, count - done), mode);
+  }
+}
+
+float RoundTo(Type type, float value) {
+  return type == Type::kHalf ? Half::Value(Half::Nearest(value)) : type == Type::kBfloat16 ? Bfloat16::Value(Bfloat16::Nearest(value)) : value;
+}
+
+float RoundFloat(float value, Type to, RoundMode mode) {
+  uint64_t stored;
+  ConvertElements(to, &stored, Type::kFloat, &value, 1, mode);
+  Decode(to, &stored, 1, &value);
+  return value;
+}
+
+}  // namespace npuci

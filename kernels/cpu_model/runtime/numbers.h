@@ -1,0 +1,46 @@
+// Conversions between element types. Instructions on narrow floats widen to float, compute, and round back.
+#pragma once
+
+#include "npuci/elementwise.h"
+
+namespace npuci {
+
+using AscendC::RoundMode;
+
+// Elements that are converted at a time, on the stack.
+constexpr int64_t kBatch = 512;
+
+bool IsNarrowFloat(Type type);
+// For the types whose every value is a float. Gives `src` itself where it already holds floats.
+const float* Widen(Type type, const void* src, int64_t count, float* buffer);
+// Integers saturate, and NaN becomes 0. CAST_NONE rounds to nearest, ties to even.
+void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode = RoundMode::CAST_NONE);
+// Between any two real types, with one rounding.
+void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode);
+// The nearest value that `type` has.
+float RoundTo(Type type, float value);
+
+// Calls visit(T{}) with the integer type, and tells whether there is one.
+template <class Visit>
+bool WithInteger(Type type, Visit visit) {
+  switch (type) {
+    case Type::kInt8: return visit(int8_t{}), true;
+    case Type::kBool:
+    case Type::kUint8: return visit(uint8_t{}), true;
+    case Type::kInt16: return visit(int16_t{}), true;
+    case Type::kUint16: return visit(uint16_t{}), true;
+    case Type::kInt32: return visit(int32_t{}), true;
+    case Type::kUint32: return visit(uint32_t{}), true;
+    case Type::kInt64: return visit(int64_t{}), true;
+    case Type::kUint64: return visit(uint64_t{}), true;
+    default: return false;
+  }
+}
+
+// Calls visit(T{}) with the unsigned integer of that many bits, for instructions that only move elements.
+template <class Visit>
+void WithWidth(int bits, Visit visit) {
+  bits <= 8 ? visit(uint8_t{}) : bits == 16 ? visit(uint16_t{}) : bits == 32 ? visit(uint32_t{}) : visit(uint64_t{});
+}
+
+}  // namespace npuci

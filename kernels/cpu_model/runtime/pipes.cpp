@@ -1,0 +1,116 @@
+#include "pipes.h"
+
+#include "core.h"
+
+namespace npuci {
+namespace {
+
+// A core has flags only between the pipes that it has. In a mixed kernel, each side passes over the other's.
+bool Exists(uint8_t event) {
+  const auto has = [](pipe_t pipe) {
+    return core->cube ? pipe != PIPE_V : pipe != PIPE_M && pipe != PIPE_MTE1 && pipe != PIPE_FIX;
+  };
+  return has(SourceOf(event)) && has(TargetOf(event));
+}
+
+}  // namespace
+
+const char* NameOf(pipe_t pipe) {
+  constexpr const char* kNames[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL", "FIX"};
+  return kNames[pipe];
+}
+
+std::string NameOfEvent(uint8_t event) { return Format("%s_%s", NameOf(SourceOf(event)), NameOf(TargetOf(event))); }
+
+void Join(CoreClock& clock, const CoreClock& other) {
+  clock.resize(std::max(clock.size(), other.size()));
+  for (size_t id = 0; id < other.size(); ++id) clock[id] = std::max(clock[id], other[id]);
+}
+
+Clock Pipes::Signal(pipe_t pipe) const {
+  Clock signal = known_[pipe];
+  for (int other = PIPE_S + 1; other < kPipes; ++other) signal[other] = std::max(signal[other], known_[PIPE_S][other]);
+  signal[pipe] = tick_;
+  return signal;
+}
+
+void Pipes::Receive(pipe_t pipe, const Clock& signal) {
+  for (int other = 0; other < kPipes; ++other) known_[pipe][other] = std::max(known_[pipe][other], signal[other]);
+}
+
+void Pipes::OrderAll() {
+  for (Clock& clock : known_) clock.fill(tick_);
+}
+
+CoreClock Pipes::SignalOtherCores(int self) const {
+  CoreClock signal = others_;
+  signal.resize(cores.size());
+  signal[self] = tick_;
+  return signal;
+}
+
+void Pipes::ReceiveFromOtherCore(const Stamp& write) {
+  Join(others_, cores[write.core]->pipes.others_);
+  others_.resize(cores.size());
+  others_[write.core] = std::max(others_[write.core], write.tick);
+}
+
+void Pipes::Set(uint8_t event, int32_t id, Site site) {
+  if (id < 0 || id >= kEventIds) Fail("unpaired-flag", site, Format("SetFlag is given event id %d, and there are only 0 to 7", id));
+  std::deque<Flag>& pending = flags_[{event, id}];
+  if (!pending.empty()) {
+    Find("unpaired-flag", Severity::kError, site, [&] {
+      return Format("SetFlag<%s>(%d) sets a flag that is still set from %s, which is undefined",
+                    NameOfEvent(event).c_str(), id, Mention(pending.back().site).c_str());
+    });
+  }
+  pending.push_back({Signal(SourceOf(event)), site});
+}
+
+void Pipes::Wait(uint8_t event, int32_t id, Site site) {
+  std::deque<Flag>& pending = flags_[{event, id}];
+  if (pending.empty()) Fail("deadlock", site, Format("WaitFlag<%s>(%d) waits for a flag that was not set", NameOfEvent(event).c_str(), id));
+  Receive(TargetOf(event), pending.front().signal);
+  pending.pop_front();
+}
+
+int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
+  const int id = __builtin_ctz(~uint32_t{reserved_[event]});
+  if (id == kEventIds) {
+    Fail("queue-misuse", site, Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds, NameOfEvent(event).c_str()));
+  }
+  reserved_[event] |= reserve << id;
+  return id;
+}
+
+void Pipes::CheckAtExit() const {
+  for (const auto& [flag, pending] : flags_) {
+    if (pending.empty()) continue;
+    Find("unpaired-flag", Severity::kError, pending.back().site, [&, event = flag.first, id = flag.second] {
+      return Format("nothing waits for SetFlag<%s>(%d), so the next kernel would find it set", NameOfEvent(event).c_str(), id);
+    });
+  }
+}
+
+void SetEvent(uint8_t event, int32_t id) {
+  // From a pipe to itself, the pair is a barrier and uses no flag.
+  if (SourceOf(event) == TargetOf(event)) return Barrier(SourceOf(event));
+  if (Exists(event)) core->pipes.Set(event, id, NPUCI_SITE);
+}
+
+void WaitEvent(uint8_t event, int32_t id) {
+  if (SourceOf(event) != TargetOf(event) && Exists(event)) core->pipes.Wait(event, id, NPUCI_SITE);
+}
+
+int8_t FreeEventId(uint8_t event, bool reserve) { return core->pipes.FreeId(event, reserve, NPUCI_SITE); }
+
+void ReleaseEventId(uint8_t event, int32_t id) { core->pipes.ReleaseId(event, id); }
+
+void Barrier(pipe_t pipe) {
+  if (pipe == PIPE_ALL) return core->pipes.OrderAll();
+  if (pipe != PIPE_S) return core->pipes.Order(pipe, pipe);
+  // The scalar unit stalls until its own stores have landed, and issues nothing before that.
+  for (const pipe_t other : {PIPE_V, PIPE_MTE2, PIPE_MTE3}) core->pipes.Order(PIPE_S, other);
+}
+
+}  // namespace npuci

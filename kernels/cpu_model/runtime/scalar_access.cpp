@@ -1,0 +1,94 @@
+// Loads and stores of the scalar unit: a tensor's accessors, and raw pointers, which the compiler's hooks show us.
+#include <cstring>
+#include <unordered_map>
+
+#include "instruction.h"
+
+namespace npuci {
+namespace {
+
+constexpr int64_t kCacheLine = 64;
+
+// The last elements that `operator()` gave references to. Auto-sync sees accesses through those.
+struct Reference {
+  const void* address;
+  uint32_t allocation;
+};
+std::array<Reference, 8> references;
+size_t nextReference = 0;
+
+// A scalar store to global memory goes through the core's own cache, which later writes back its whole line.
+void CheckCacheLine(Instruction& store, Place place) {
+  static std::unordered_map<uintptr_t, Stamp> lines;
+  Stamp& last = lines[reinterpret_cast<uintptr_t>(place.As()) / kCacheLine];
+  if (last.tick != 0 && last.core != core->id && !core->pipes.AfterOtherCore(last)) {
+    Find("core-race", Severity::kError, store.site, [&] {
+      return Format("%s writes the same %ld-byte cache line of %s as %s does at %s, so either can undo the other, offset %ld",
+                    store.name, kCacheLine, Describe(*place.allocation).c_str(), cores[last.core]->Name().c_str(),
+                    Mention(last.site).c_str(), place.offset);
+    }, 0);
+  }
+  last = store.Made();
+}
+
+void Store(Instruction& store, Place place, int64_t bytes) {
+  store.Write(place, bytes);
+  if (place.Home().Global()) CheckCacheLine(store, place);
+}
+
+[[gnu::noinline]] void RawAccess(void* address, int64_t bytes, bool write, void* caller) {
+  const Memory* memory = arena.Find(address);
+  // Tiling data and list descriptors are read all the time, and only their bounds matter.
+  if (!write && memory && !memory->Writable() && static_cast<uint64_t>(static_cast<uint8_t*>(address) - memory->data) + bytes <= static_cast<uint64_t>(memory->bytes) && address >= memory->data) {
+    return;
+  }
+  const auto reference = std::find_if(references.begin(), references.end(), [&](const Reference& each) { return each.address == address; });
+  const bool raw = reference == references.end();
+  Instruction access(raw ? "a pointer" : "operator()", PIPE_S, caller);
+  access.raw = raw;
+  access.blind = true;
+  const Place place = access.Locate(Tensor{static_cast<uint8_t*>(address), 0, raw ? 0 : reference->allocation}, 1);
+  write ? Store(access, place, bytes) : access.LoseTrack(access.Read(place, bytes));
+}
+
+}  // namespace
+
+void ReadElement(const Tensor& tensor, int64_t offset, void* value, uint32_t bytes) {
+  Instruction load("GetValue", PIPE_S);
+  const Place place = load.Locate(tensor, 1) + offset;
+  load.LoseTrack(load.Read(place, bytes));
+  std::memcpy(value, place.As(), bytes);
+}
+
+void WriteElement(const Tensor& tensor, int64_t offset, const void* value, uint32_t bytes) {
+  Instruction store("SetValue", PIPE_S);
+  const Place place = store.Locate(tensor, 1) + offset;
+  Store(store, place, bytes);
+  std::memcpy(place.As(), value, bytes);
+}
+
+void* ReferenceElement(const Tensor& tensor, int64_t offset) {
+  references[nextReference++ % references.size()] = {tensor.npuciData + offset, tensor.npuciAllocation};
+  return tensor.npuciData + offset;
+}
+
+uint32_t GlobalAllocationAt(const void* address) {
+  const Memory* memory = arena.Find(address);
+  return memory == nullptr ? 0 : arena.IdOf(*memory);
+}
+
+}  // namespace npuci
+
+// With -fsanitize-coverage, a kernel calls one of these before each load and store.
+#define NPUCI_HOOKS(bytes)                                                                              \
+  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                               \
+    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, false, __builtin_return_address(0)); \
+  }                                                                                                     \
+  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                              \
+    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, true, __builtin_return_address(0)); \
+  }
+NPUCI_HOOKS(1)
+NPUCI_HOOKS(2)
+NPUCI_HOOKS(4)
+NPUCI_HOOKS(8)
+NPUCI_HOOKS(16)

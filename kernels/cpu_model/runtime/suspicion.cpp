@@ -1,0 +1,84 @@
+#include "suspicion.h"
+
+#include <set>
+
+#include "core.h"
+
+namespace npuci {
+namespace {
+
+struct StaleRead {
+  CallStack stack;
+  std::string message;
+  bool reachedScalar = false;
+};
+
+constexpr Origin kFirstRead = kUnwritten + 1;
+std::vector<StaleRead> reads;
+
+void Suspect(const char* kind, const CallStack& stack, const std::string& message, const std::string& more = "") {
+  Emit("suspicion", "\"kind\":" + Quoted(kind) + ",\"stack\":" + Listed(stack) + ",\"message\":" + Quoted(message) + more);
+}
+
+struct Extent {
+  int64_t first, bytes = 0;
+};
+
+std::map<Origin, Extent> StaleExtents(Memory& memory) {
+  std::map<Origin, Extent> extents;
+  Origin origins[4096];
+  for (int64_t begin = memory.staleness.FindStale(0, memory.bytes); begin < memory.bytes; begin += std::size(origins)) {
+    const int64_t count = std::min<int64_t>(std::size(origins), memory.bytes - begin);
+    if (memory.staleness.FindStale(begin, begin + count) == begin + count) continue;
+    memory.staleness.Load(begin, begin + count, origins);
+    Extent* extent = nullptr;
+    for (int64_t i = 0; i < count; ++i) {
+      if (origins[i] == kClean) continue;
+      if (i == 0 || origins[i] != origins[i - 1]) extent = &extents.try_emplace(origins[i], Extent{begin + i}).first->second;
+      ++extent->bytes;
+    }
+  }
+  return extents;
+}
+
+}  // namespace
+
+Origin OriginOfRead(const char* api, Site site, const Allocation& allocation, int64_t offset) {
+  static std::vector<Origin> bySite(1 << 16);
+  if (bySite[site] == kClean) {
+    bySite[site] = kFirstRead + reads.size();
+    reads.push_back({StackAt(site), Format("%s reads %s, offset %ld, %s", api, Describe(allocation).c_str(),
+                                           offset - allocation.begin, core->Name().c_str())});
+  }
+  return bySite[site];
+}
+
+void SuspectScalar(Origin origin) {
+  StaleRead& read = reads[origin - kFirstRead];
+  if (!std::exchange(read.reachedScalar, true)) Suspect("stale-read", read.stack, read.message);
+}
+
+void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write) {
+  static std::set<Site> known;
+  if (!known.insert(site).second) return;
+  Suspect("core-race", StackAt(site),
+          Format("%s on %s %s global memory that %s %s at %s, with no barrier between them", api, core->Name().c_str(),
+                 write ? "writes" : "reads", cores[earlier.core]->Name().c_str(), write ? "reads" : "writes",
+                 Mention(earlier.site).c_str()));
+}
+
+void InspectOutputs() {
+  for (const auto& memory : arena.Memories()) {
+    if (memory->role != Role::kOutput && memory->role != Role::kInOut) continue;
+    for (const auto& [origin, extent] : StaleExtents(*memory)) {
+      const std::string where = ",\"tensor\":" + Quoted(memory->name) + Format(",\"first\":%ld,\"bytes\":%ld", extent.first, extent.bytes);
+      if (origin == kUnwritten) {
+        Suspect("unwritten-output", StackAt(memory->lastWrite), "", where);
+      } else {
+        Suspect("stale-read", reads[origin - kFirstRead].stack, reads[origin - kFirstRead].message, where);
+      }
+    }
+  }
+}
+
+}  // namespace npuci

@@ -1,0 +1,18 @@
+// What the shadow state suspects and cannot prove. Whoever started the launch settles it with another launch, under
+// another poison or with the cores in another order, and reports only what changes an output.
+#pragma once
+
+#include "memory.h"
+
+namespace npuci {
+
+// Numbers a read of bytes that were never written.
+Origin OriginOfRead(const char* api, Site site, const Allocation& allocation, int64_t offset);
+// The scalar unit has read stale data, which can then steer anything.
+void SuspectScalar(Origin origin);
+// Two cores touch the same bytes, one of them writing, in no order that the model knows of.
+void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write);
+// After the launch: reports the stale and the unwritten bytes of each output.
+void InspectOutputs();
+
+}  // namespace npuci
