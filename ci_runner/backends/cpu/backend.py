@@ -1,0 +1,48 @@
+"""The `cpu` back end: an operator's own definition, tiling and kernel, built against the model and run on it."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+from ci_runner.backends.protocol import Program
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.repository import Repository
+from ci_runner.settings import Settings
+
+if TYPE_CHECKING:
+    from ci_runner.backends.cpu.builder import Builder
+
+MODELLED_ARCHS = ("2201",)
+
+
+class CpuBackend:
+    """The main process only asks what it supports, so the rest is imported where it is used."""
+
+    name = "cpu"
+
+    def __init__(self, repository: Repository, settings: Settings) -> None:
+        self._repository = repository
+        self._settings = settings
+
+    @cached_property
+    def _builder(self) -> "Builder":
+        from ci_runner.backends.cpu.builder import Builder
+
+        return Builder(self._repository, self._settings)
+
+    def supports(self, soc: Soc) -> bool:
+        return soc.npu_arch in MODELLED_ARCHS and soc.chip is not None
+
+    def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
+        from ci_runner.backends.cpu.host import prepare_host
+        from ci_runner.backends.cpu.kernel.build import prepare_kernels
+
+        self._builder.on_setup = cache(lambda: announce("building the CPU model, once for this machine"))
+        prepare_host(self._builder)
+        prepare_kernels(self._builder, socs)
+
+    def load(self, operator: Operator, soc: Soc) -> Program:
+        from ci_runner.backends.cpu.program import CpuProgram
+
+        return CpuProgram(self._builder, operator, soc, self._settings)

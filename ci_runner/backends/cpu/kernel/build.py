@@ -1,0 +1,76 @@
+"""Builds the model's runtime, and each variant of a kernel as a module that the runtime loads."""
+
+import platform
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+
+from ci_runner.backends.cpu.builder import Builder, Dialect
+from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.kernel.source import MAIN, TOOLKIT, KernelSource
+from ci_runner.domain.case import Case
+from ci_runner.domain.socs import Soc
+
+_INCLUDE_DIRS = ("device", "shared")
+_CORE_NAMES = {"2201": "220", "3510": "310"}
+
+_KERNEL_FLAGS = (
+    *("-O1", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden", f"-idirafter{TOOLKIT}"),
+    "-fsanitize-coverage=func,trace-loads,trace-stores",
+    # Every call keeps its frame and its line.
+    "-fno-optimize-sibling-calls",
+    # What C++ leaves undefined gets the meaning that a device gives it, or a fixed one.
+    *("-fwrapv", "-fno-strict-return", "-fno-finite-loops", "-fno-strict-float-cast-overflow"),
+    *("-fno-delete-null-pointer-checks", "-ftrivial-auto-var-init=pattern", "-fno-math-errno"),
+    # A loop that became memcpy would pass the hooks by.
+    "-fno-builtin",
+)
+
+
+def _dialect(soc: Soc, *, cube: bool) -> Dialect:
+    assert soc.chip is not None
+    core, side = _CORE_NAMES[soc.npu_arch], "CUBE" if cube else "VEC"
+    macros = {
+        "__NPU_ARCH__": soc.npu_arch,
+        "__CCE_AICORE__": core,
+        f"__DAV_C{core}__": 1,
+        f"__DAV_C{core}_{side}__": 1,
+        f"__DAV_{side}__": 1,
+        **{f"NPUCI_{name.upper()}_BYTES": getattr(soc.chip, name) for name in ("ub", "l1", "l0a", "l0b", "l0c")},
+    }
+    return Dialect(_INCLUDE_DIRS, "kernel_operator.h", (*_KERNEL_FLAGS, *(f"-D{k}={v}" for k, v in macros.items())))
+
+
+def _vector_extensions() -> tuple[str, ...]:
+    """They change only the speed: the runtime rounds alike with and without them."""
+    if platform.machine() != "x86_64":
+        return ()
+    features = set(Path("/proc/cpuinfo").read_text().partition("\n\n")[0].split())
+    return ("-mavx2", "-mf16c") if {"avx2", "f16c"} <= features else ()
+
+
+@cache
+def launcher(builder: Builder) -> Path:
+    flags = ("-O2", "-fwrapv", "-fno-math-errno", "-fno-exceptions", "-fno-optimize-sibling-calls", "-D__NPU_ARCH__=0")
+    return builder.link_runtime(builder.runtime("runtime", _INCLUDE_DIRS, (*flags, *_vector_extensions())))
+
+
+def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
+    launcher(builder)
+    for soc in socs:
+        builder.precompile(_dialect(soc, cube=False))
+
+
+class KernelBuilds:
+    def __init__(self, builder: Builder, source: KernelSource, soc: Soc) -> None:
+        self._builder, self._source, self._soc = builder, source, soc
+
+    @cached_property
+    def uses_cube(self) -> bool:
+        return False
+
+    def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
+        """The kernel for vector cores and, with `cube`, for cube cores. Raises `CaseStopped`."""
+        staged = self._source.variant(case, tiling)
+        dialects = [_dialect(self._soc, cube=side) for side in (False, True)[: 1 + cube]]
+        return tuple(self._builder.link([self._builder.compile(each, staged, MAIN)], module=True) for each in dialects)

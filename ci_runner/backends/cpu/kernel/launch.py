@@ -1,0 +1,146 @@
+"""Runs a built kernel on the model, in a process of its own."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
+from ci_runner.backends.cpu.kernel.tensors import Layout
+from ci_runner.domain.case import ArraySlot, Case
+from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import Soc
+from ci_runner.process import child
+
+ALL_ONES = 0xFFFFFFFFFFFFFFFF
+"""NaN in every float type, so that it spreads through whatever reads it."""
+
+_OWN_MEMORY_BYTES = 2 << 30
+_LARGEST_WORKSPACE_BYTES = 1 << 36
+_LONGEST_REPORT_BYTES = 32 << 20
+_GRACE_SECONDS = 2
+_BIAS_TABLE_BYTES = 1024
+_FIXPIPE_BUFFER_BYTES = 2048
+
+_TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
+"""`KernelMetaType` by `ASCENDC_TPL_*` kernel type."""
+
+
+class NeedsCube(Exception):
+    """The kernel's type of task calls for cube cores, and it was built for vector cores alone."""
+
+
+@dataclass(frozen=True)
+class Poison:
+    """What each memory holds before the kernel writes it: eight bytes, repeated."""
+
+    gm: int = ALL_ONES
+    ub: int = ALL_ONES
+    l1: int = ALL_ONES
+    l0a: int = ALL_ONES
+    l0b: int = ALL_ONES
+    l0c: int = ALL_ONES
+
+
+@dataclass(frozen=True)
+class Outcome:
+    outputs: tuple[ArraySlot, ...]
+    findings: tuple[Finding, ...]
+    suspicions: tuple[Record, ...]
+    profile: Mapping[str, Any]
+    log: str
+
+
+class Launch:
+    def __init__(
+        self, launcher: Path, soc: Soc, signature: Signature, case: Case, inputs: Sequence[ArraySlot], tiling: Tiling,
+        *, auto_sync: bool, timeout: float,
+    ) -> None:
+        if tiling.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
+            raise OperatorFault(f"tiling asks for a workspace of {tiling.workspace_bytes} bytes, more than a device has")
+        self.case = case
+        self.layout = Layout(signature, case, inputs, tiling)
+        self._launcher, self._soc, self._tiling = launcher, soc, tiling
+        self._auto_sync, self._timeout = auto_sync, timeout
+
+    def run(self, modules: Sequence[Path], poison: Poison, *, reverse: bool = False) -> Outcome:
+        """Raises `CaseStopped` unless every core reaches its end."""
+        with os.fdopen(os.memfd_create("tensors"), "rb") as data, os.fdopen(os.memfd_create("report"), "rb") as report:
+            self.layout.fill(data.fileno())
+            words = ("report", report.fileno(), "data", data.fileno(), *self._words(modules, poison, reverse))
+            done = child.run(
+                [self._launcher, *map(str, words)],
+                timeout=self._timeout,
+                grace=_GRACE_SECONDS,
+                pass_fds=(data.fileno(), report.fileno()),
+                memory_bytes=_OWN_MEMORY_BYTES + 4 * sum(region.size for region in self.layout.regions),
+            )
+            report.seek(0)
+            records = _by_kind(report.read(_LONGEST_REPORT_BYTES))
+            end = next(iter(records.get("end", ())), {})
+            counts = end.get("elements", ())
+            findings = tuple(
+                finding_of(record, modules, elements=counts[index] if index < len(counts) else 1)
+                for index, record in enumerate(records.get("finding", ()))
+            )
+            self._check_ending(end, findings, done)
+            profile = profile_of(records.get("work", ()), self._tiling)
+            suspicions = tuple(records.get("suspicion", ()))
+            return Outcome(self.layout.outputs(data.fileno()), findings, suspicions, profile, done.output)
+
+    def _words(self, modules: Sequence[Path], poison: Poison, reverse: bool) -> Iterator[object]:
+        chip, tiling = self._soc.chip, self._tiling
+        assert chip is not None
+        yield from ("arch", self._soc.npu_arch, "auto-sync", int(self._auto_sync), "reversed", int(reverse))
+        yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
+        yield from ("blocks", tiling.block_dim, "key", tiling.key)
+        if tiling.kernel_type in _TASK_TYPES:
+            yield from ("task-type", _TASK_TYPES[tiling.kernel_type])
+        for module in modules:
+            yield from ("module", module)
+        memories = (  # In the order of AscendC::Hardware.
+            *((0, poison.gm), (chip.ub, poison.ub), (chip.l1, poison.l1)),
+            *((chip.l0a, poison.l0a), (chip.l0b, poison.l0b), (chip.l0c, poison.l0c)),
+            *((_BIAS_TABLE_BYTES, poison.gm), (_FIXPIPE_BUFFER_BYTES, poison.gm)),
+        )
+        for kind, memory in enumerate(memories):
+            yield from ("memory", kind, *memory)
+        yield from self.layout.words()
+
+    def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
+        log = self._tiling.log + done.output
+        match end.get("ending"):
+            case "finished":
+                return
+            case "needs-cube":
+                raise NeedsCube
+            case "not-modelled":
+                raise NotModelled(end["reason"], log)
+            case "out-of-memory":
+                raise OverBudget(f"the model cannot get {end['reason']} on this machine", log=log)
+            case "refused":
+                raise Refused(f"the kernel stops itself: {end['reason']}", findings, log)
+            case "fault" if not done.timed_out:
+                raise OperatorFault(f"{findings[-1].kind}: {findings[-1].message}", findings, log)
+        if done.timed_out:
+            kind, reason = "hang", f"the kernel did not end within {self._timeout:g} s"
+        else:
+            kind, reason = "crash", f"the kernel {child.describe_exit(done.returncode)}"
+        placed = findings if end else (*findings, Finding(kind, Severity.ERROR, reason))
+        raise OperatorFault(reason, placed, log)
+
+
+def _by_kind(report: bytes) -> dict[str, list[Record]]:
+    records: dict[str, list[Record]] = {}
+    try:
+        for line in report.decode(errors="replace").splitlines():
+            record = json.loads(line)
+            records.setdefault(record["record"], []).append(record)
+    except ValueError:
+        records.pop("end", None)  # The kernel has damaged the runtime, so this is a crash.
+    return records

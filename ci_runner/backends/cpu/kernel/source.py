@@ -1,0 +1,142 @@
+"""The translation unit of one variant of a kernel: what the vendor's build would define, then the operator's file."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+
+from ci_runner.backends.cpu.builder import MODEL, Builder
+from ci_runner.backends.cpu.host import HostProgram, Tiling
+from ci_runner.backends.cpu.staging import Staged
+from ci_runner.domain.case import Case, members
+from ci_runner.domain.errors import NotModelled, OperatorFault
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.operator import Operator
+from ci_runner.repo.sources import OperatorSources
+
+MAIN = "variant.cpp"
+TOOLKIT = "@toolkit"
+
+_COMMENT = re.compile(rb'"(?:\\.|[^"\\\n])*"|(//[^\n]*|/\*.*?\*/)', re.DOTALL)
+_ENTRY = re.compile(
+    rb"""(?:\btemplate\s*<(?P<parameters>(?:[^;{}<>]|<[^;{}<>]*>)*)>\s*)?(?:extern\s*"C"\s*|inline\s+|static\s+|__aicore__\s+)*
+    __global__\b[^;{}]*?\bvoid\s+(?:__\w+\s+)*(?P<name>\w+)\s*\(""",
+    re.VERBOSE,
+)
+_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
+
+
+def _snake_case(op_type: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
+
+
+def _without_comments(text: bytes) -> bytes:
+    """Blanks them, so that offsets and lines stay."""
+    return _COMMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]) if match[1] else match[0], text)
+
+
+@cache
+def _toolkit_headers() -> frozenset[str]:
+    lines = (MODEL / "device" / "headers.txt").read_text().splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def _template_arguments(parameters: bytes | None) -> bytes:
+    if parameters is None:
+        return b""
+    kinds = (
+        b"TYPE" if re.match(rb"\s*(typename|class)\s+\w+\s*(=|$)", parameter) else b"VALUE"
+        for parameter in re.sub(rb"<[^<>]*>", b"", parameters).split(b",")
+    )
+    return b"<%s>" % b", ".join(b"NPUCI_KEY_%s(%d)" % (kind, index) for index, kind in enumerate(kinds))
+
+
+class KernelSource:
+    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram) -> None:
+        self._builder, self._operator, self._sources, self._host = builder, operator, sources, host
+
+    @cached_property
+    def _entry_file(self) -> Path:
+        if self._sources.kernel_entry:
+            return self._sources.kernel_entry
+        root = self._builder.repository.root
+        stems = (self._host.kernel_file, _snake_case(self._host.signature.op_type), self._operator.name)
+        candidates = [self._sources.kernel_dir / f"{stem}.cpp" for stem in stems if stem]
+        for file in candidates:
+            if self._builder.repository.tree.is_file(str(file.relative_to(root))):
+                return file
+        if not any(self._sources.kernel_dir.glob("*.cpp")):
+            raise NotModelled("a kernel that the toolkit supplies, since op_kernel/ holds none for this SoC")
+        raise self._fault(f"its kernel file {candidates[0].relative_to(root)} does not exist")
+
+    @cached_property
+    def _closure(self) -> dict[str, bytes]:
+        """The operator's files, with its entry under a name that cannot clash with the C library's."""
+        files = dict(self._builder.stager.stage([self._entry_file], self._operator).files)
+        entries = {
+            name: list(_ENTRY.finditer(_without_comments(text))) for name, text in files.items() if b"__global__" in text
+        }
+        names = [entry["name"].decode() for found in entries.values() for entry in found]
+        wanted = (self._host.kernel_function, _snake_case(self._host.signature.op_type), self._entry_file.stem)
+        function = next((name for name in (*wanted, *names) if name in names), None)
+        if function is None:
+            raise self._fault(f"{self._entry_file.name} defines no `__global__` function")
+        for name, found in entries.items():
+            for entry in reversed([entry for entry in found if entry["name"].decode() == function]):
+                files[name] = self._rename(files[name], entry)
+        return files
+
+    @staticmethod
+    def _rename(text: bytes, entry: re.Match[bytes]) -> bytes:
+        """Whichever `#if` branch holds the entry then also says how it is called."""
+        call = b"#undef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_entry" + _template_arguments(entry["parameters"])
+        line = text.count(b"\n", 0, entry.start()) + 1
+        head, tail = text[entry.start() : entry.start("name")], text[entry.end("name") :]
+        return b"%s\n%s\n#line %d\n%skernel_entry%s" % (text[: entry.start()], call, line, head, tail)
+
+    @cached_property
+    def _words(self) -> frozenset[bytes]:
+        return frozenset(re.findall(rb"\w+", _without_comments(b"\n".join(self._closure.values()))))
+
+    def mentions(self, pattern: bytes) -> bool:
+        return any(map(re.compile(pattern).match, self._words))
+
+    @cached_property
+    def _files(self) -> dict[str, bytes]:
+        """`kernel_operator.h` has all that the toolkit's other headers declare, so those can be empty."""
+        included = {name.decode() for text in self._closure.values() for name in _INCLUDE.findall(text)}
+        parts = (name for name in included if ".." not in name and name.rpartition("/")[2] in _toolkit_headers())
+        return self._closure | {f"{TOOLKIT}/{name.lstrip('/')}": b"" for name in parts}
+
+    def variant(self, case: Case, tiling: Tiling) -> Staged:
+        lines = [f"#define {name} {value}" for name, value in self._macros(case, tiling)]
+        if not self.mentions(rb"REGISTER_(TILING_DEFAULT|NONE_TILING)$"):
+            lines.append(tiling.declarations)
+            if tiling.data_type:
+                lines.append(f"#define NpuciTiling {tiling.data_type}")
+        lines += [f'#include "{self._builder.stager.name(self._entry_file)}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
+        return Staged(self._files | {MAIN: "\n".join(lines).encode(errors="surrogateescape")})
+
+    def _macros(self, case: Case, tiling: Tiling) -> Iterator[tuple[str, object]]:
+        """Only those that the sources can see, so that cases which differ in the others share a build."""
+        for define in self._sources.kernel_defines:
+            name, _, value = define.partition("=")
+            yield name, value or 1
+        if self.mentions(rb"TILING_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$"):
+            yield "TILING_KEY_VAR", f"{tiling.key}UL"
+        signature = self._host.signature
+        parameters, slots = (*signature.inputs, *signature.outputs), (*case.inputs, *case.outputs)
+        variant = signature.variant_of(case)
+        for parameter, slot in zip(parameters, slots, strict=True):
+            tensor = next(iter(members(slot)), None)
+            dtype = tensor.dtype if tensor else parameter.dtypes[variant]
+            layout = parameter.formats[variant] if parameter.formats else "ND"
+            name = parameter.name.upper()
+            if dtype and self.mentions(rb"(ORIG_)?DTYPE_"):
+                yield f"DTYPE_{name}", dtype.cpp
+                yield f"ORIG_DTYPE_{name}", dtype.ge_name
+            if self.mentions(rb"FORMAT_"):
+                yield f"FORMAT_{name}", f"FORMAT_{layout}"
+
+    def _fault(self, message: str) -> OperatorFault:
+        return OperatorFault(message, [Finding("compile-error", Severity.ERROR, message, self._operator.definition, 1)])

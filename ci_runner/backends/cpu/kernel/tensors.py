@@ -1,0 +1,156 @@
+"""A launch's global memory: one file in memory that the runtime maps, and the words that describe it."""
+
+import mmap
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.device_form import from_device, to_device
+from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
+from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.signature import Parameter, Signature
+
+SYSTEM_WORKSPACE_BYTES = 16 << 20
+
+_SHAPE_WORDS = 9
+"""A kernel reports a data-dependent shape as its rank and up to eight dimensions."""
+_TILING_SLACK_BYTES = 4096
+
+
+class Role(IntEnum):
+    """As in the runtime's memory.h."""
+
+    INPUT = 0
+    OUTPUT = 1
+    IN_OUT = 2
+    WORKSPACE = 3
+    CONSTANT = 4
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    role: Role
+    size: int
+    offset: int
+    """In the file, or -1 for memory that is the runtime's own."""
+    content: Array | None
+    """Bytes. None leaves it poisoned."""
+
+
+class Layout:
+    def __init__(self, signature: Signature, case: Case, inputs: Sequence[ArraySlot], tiling: Tiling) -> None:
+        self._case = case
+        self.regions: list[Region] = []
+        self._size = 0
+        self._links: list[object] = []
+        self._arguments: list[object] = []
+        of_inputs = [
+            self._pass(parameter, slot, self._add_input(parameter, slot, arrays, index in case.inplace.values()))
+            for index, (parameter, slot, arrays) in enumerate(zip(signature.inputs, case.inputs, inputs, strict=True))
+        ]
+        self._of_outputs = [
+            self._pass(parameter, slot, of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot))
+            for index, (parameter, slot) in enumerate(zip(signature.outputs, case.outputs, strict=True))
+        ]
+        self.shapes_depend_on_data = {
+            self.regions[region].name for index in case.unknown_shapes for region in self._of_outputs[index]
+        }
+        shapes = np.zeros(len(case.outputs) * _SHAPE_WORDS * 8, np.uint8)
+        self._shapes = self._add("the output shapes", Role.IN_OUT, shapes.size, shapes)
+        workspace = max(tiling.workspace_bytes - SYSTEM_WORKSPACE_BYTES, 0)
+        self.regions.append(Region("the workspace after the system's 16 MiB", Role.WORKSPACE, workspace, -1, None))
+        data = self._add_constant("the tiling data", tiling.data + bytes(_TILING_SLACK_BYTES))
+        self._arguments += ["optional-argument", self._shapes, "argument", data - 1, "argument", data]
+
+    def words(self) -> Iterator[object]:
+        yield from ("reserve", len(self.regions), max(region.size for region in self.regions))
+        for region in self.regions:
+            yield from ("tensor", region.name, int(region.role), region.size, region.offset, int(region.content is None))
+        yield from (*self._links, *self._arguments)
+
+    def fill(self, file: int) -> None:
+        os.ftruncate(file, self._size)
+        for region in self.regions:
+            done = 0
+            while region.content is not None and done < region.size:
+                done += os.pwrite(file, region.content[done:].data, region.offset + done)
+
+    def outputs(self, file: int) -> tuple[ArraySlot, ...]:
+        """The arrays share the file's memory."""
+        memory = np.frombuffer(mmap.mmap(file, self._size), np.uint8)
+
+        def content(index: int) -> Array:
+            region = self.regions[index]
+            return memory[region.offset : region.offset + region.size]
+
+        reported = iter(content(self._shapes).view(np.uint64).reshape(-1, _SHAPE_WORDS))
+        outputs: list[ArraySlot] = []
+        for index, (slot, regions) in enumerate(zip(self._case.outputs, self._of_outputs, strict=True)):
+            arrays = [from_device(content(region), tensor) for region, tensor in zip(regions, members(slot), strict=True)]
+            if index in self._case.unknown_shapes and isinstance(slot, TensorSpec):
+                arrays = [_cut(arrays[0], next(reported))]
+            outputs.append(tuple(arrays) if isinstance(slot, tuple) else arrays[0] if arrays else None)
+        return tuple(outputs)
+
+    def _add(self, name: str, role: Role, size: int, content: Array | None) -> int:
+        self.regions.append(Region(name, role, size, self._size, content))
+        self._size += -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+        return len(self.regions) - 1
+
+    def _add_constant(self, name: str, data: bytes) -> int:
+        return self._add(name, Role.CONSTANT, len(data), np.frombuffer(data, np.uint8))
+
+    def _add_input(self, parameter: Parameter, slot: Slot, arrays: ArraySlot, overwritten: bool) -> list[int]:
+        role, word = (Role.IN_OUT, "output") if overwritten else (Role.INPUT, "input")
+        return [
+            self._add(name, role, tensor.device_bytes, to_device(array, tensor))
+            for (name, tensor), array in zip(_named(word, parameter, slot), members(arrays), strict=True)
+        ]
+
+    def _add_output(self, parameter: Parameter, slot: Slot) -> list[int]:
+        def initial(tensor: TensorSpec) -> Array | None:
+            if parameter.initial_value is None:
+                return None
+            return to_device(np.full(tensor.shape, parameter.initial_value).astype(tensor.dtype.numpy), tensor)
+
+        named = _named("output", parameter, slot)
+        return [self._add(name, Role.OUTPUT, tensor.device_bytes, initial(tensor)) for name, tensor in named]
+
+    def _pass(self, parameter: Parameter, slot: Slot, regions: list[int]) -> list[int]:
+        """Makes the regions the kernel's next argument."""
+        argument = regions[0] if regions else -1
+        if parameter.kind == "dynamic":
+            words = [
+                word
+                for tensor in members(slot)
+                for word in (len(tensor.shape) | len(regions) << 32, *(tensor.shape or (0xFFFFFFFF,)))
+            ] or [0]
+            table = 8 * (1 + len(words))
+            descriptor = struct.pack(f"<{1 + len(words)}Q", table, *words) + bytes(8 * len(regions))
+            argument = self._add_constant(f"the list {parameter.name}", descriptor)
+            for position, region in enumerate(regions):
+                self._links += ["link", argument, table + 8 * position, region]
+        self._arguments += ["argument", argument]
+        return regions
+
+
+def _named(word: str, parameter: Parameter, slot: Slot) -> Iterator[tuple[str, TensorSpec]]:
+    for index, tensor in enumerate(members(slot)):
+        yield f"{word} {parameter.name}" + (f"[{index}]" if isinstance(slot, tuple) else ""), tensor
+
+
+def _cut(array: Array, words: Array) -> Array:
+    rank = int(words[0]) & 0x7FFFFFFF  # The bit above says that the dimensions have 64 bits.
+    if not words.any():
+        return array
+    shape = tuple(map(int, words[1 : 1 + rank]))
+    count = int(np.prod(shape, dtype=object))
+    if rank >= _SHAPE_WORDS or count > array.size:
+        raise OperatorFault(f"the kernel reports an output of rank {rank} and shape {shape}, which {array.shape} cannot hold")
+    return array.reshape(-1)[:count].reshape(shape)

@@ -1,0 +1,75 @@
+"""Turns the model's suspicions into findings, where another launch proves them.
+
+Valid kernels compute on padding and poll each other's memory, and the shadow state cannot always tell that from a
+fault. So it only suspects. A suspicion is reported if an output changes under another poison, or with the cores in the
+other order.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+
+from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison
+from ci_runner.backends.cpu.kernel.records import Record, finding_of
+from ci_runner.domain.case import Array, Origin, flatten
+from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.findings import Finding, Severity
+
+_PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
+"""Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
+_MOST_FINDINGS = 3
+
+
+def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Outcome) -> tuple[Finding, ...]:
+    def suspected(kind: str) -> list[Record]:
+        return [record for record in outcome.suspicions if record["kind"] == kind]
+
+    def changes(other: Poison, *, reverse: bool = False) -> int:
+        """How many output elements differ in another launch."""
+        try:
+            return _differences(outcome, launch.run(modules, other, reverse=reverse))
+        except OperatorFault:
+            return 1
+
+    findings = list(outcome.findings)
+    unwritten = [record for record in suspected("unwritten-output") if record["tensor"] not in launch.layout.shapes_depend_on_data]
+    stale = suspected("stale-read")
+    if stale or unwritten:
+        others = (Poison(*[pattern] * len(fields(Poison))) for pattern in _PATTERNS)
+        changed = next(filter(None, (changes(other) for other in others if other != poison)), 0)
+        if changed:
+            findings += (_unwritten(record, modules, launch) for record in unwritten)
+            reaching = [record for record in stale if "tensor" in record]
+            findings += _stale(reaching or ([] if unwritten else stale), modules, changed)
+    if (races := suspected("core-race")) and (changed := changes(poison, reverse=True)):
+        findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
+    return tuple(findings)
+
+
+def _differences(first: Outcome, second: Outcome) -> int:
+    def count(a: Array, b: Array) -> int:
+        if a.shape != b.shape:
+            return max(a.size, b.size)
+        a, b = (array.reshape(-1).view(np.uint8).reshape(array.size, array.itemsize) for array in (a, b))
+        return 0 if np.array_equal(a, b) else int(np.count_nonzero((a != b).any(axis=1)))
+
+    return sum(count(a, b) for a, b in zip(flatten(first.outputs), flatten(second.outputs), strict=True))
+
+
+def _unwritten(record: Record, modules: Sequence[Path], launch: Launch) -> Finding:
+    message = f"{record['bytes']} bytes of {record['tensor']} are never written, the first at offset {record['first']}"
+    finding = replace(finding_of(record, modules, elements=record["bytes"]), message=message)
+    # A generated case takes its output shapes from inference, which may only give an upper bound.
+    return replace(finding, severity=Severity.WARNING) if launch.case.origin is Origin.GENERATED else finding
+
+
+def _stale(records: Sequence[Record], modules: Sequence[Path], changed: int) -> Iterable[Finding]:
+    for record in records[:_MOST_FINDINGS]:
+        finding = finding_of(record, modules, elements=record.get("bytes", changed))
+        if "tensor" in record:
+            effect = f"{record['bytes']} bytes of {record['tensor']} come from memory that this launch never wrote"
+        else:
+            effect = "the outputs depend on memory that this launch never wrote"
+        yield replace(finding, message=f"{effect}: {finding.message}")

@@ -1,0 +1,68 @@
+"""One operator on the model: its host side, and the variants of its kernel that cases reach."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.host import HostProgram
+from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
+from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube, Poison
+from ci_runner.backends.cpu.kernel.source import KernelSource
+from ci_runner.backends.cpu.kernel.witness import settle
+from ci_runner.backends.protocol import Execution
+from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
+from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.sources import operator_sources
+from ci_runner.settings import Settings
+
+
+class CpuProgram:
+    def __init__(self, builder: Builder, operator: Operator, soc: Soc, settings: Settings) -> None:
+        self._builder, self._soc, self._settings = builder, soc, settings
+        self._sources = operator_sources(builder.repository, operator, soc)
+        self._host = HostProgram(builder, operator, self._sources, soc, settings)
+        self.signature = self._host.signature
+        source = KernelSource(builder, operator, self._sources, self._host)
+        self._kernels = KernelBuilds(builder, source, soc)
+
+    def infer(self, case: Case) -> tuple[Shape | None, ...]:
+        return self._host.infer(case)
+
+    def probe(self, case: Case) -> None:
+        self._host.tile(case, None)
+
+    def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
+        seconds: dict[str, float] = {}
+        with _timed(seconds, "tiling"):
+            tiling = self._host.tile(case, inputs)
+        if tiling.block_dim == 0 and any(tensor.elements for tensor in flatten(case.outputs)):
+            raise OperatorFault("tiling sets a block dim of 0, so no core would run", log=tiling.log)
+        launch = Launch(
+            launcher(self._builder), self._soc, self.signature, case, inputs, tiling,
+            auto_sync=self._sources.auto_sync, timeout=self._settings.timeout,
+        )
+        poison = Poison()
+        for cube in (self._kernels.uses_cube, True):
+            with _timed(seconds, "build"):
+                modules = self._kernels.modules(case, tiling, cube=cube)
+            try:
+                with _timed(seconds, "launch"):
+                    outcome = launch.run(modules, poison)
+                    findings = settle(launch, modules, poison, outcome)
+                break
+            except NeedsCube:
+                continue
+        findings += self._host.warnings
+        return Execution(outcome.outputs, findings, outcome.profile, seconds, tiling.log + outcome.log)
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    try:
+        yield
+    finally:
+        seconds[stage] = seconds.get(stage, 0.0) + time.perf_counter() - start

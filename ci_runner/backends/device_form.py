@@ -1,0 +1,25 @@
+"""Between numpy's form of a tensor and its bytes on a device. They differ for 4-bit types, which a device packs."""
+
+import numpy as np
+
+from ci_runner.domain.case import Array, TensorSpec
+
+
+def to_device(array: Array, tensor: TensorSpec) -> Array:
+    data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    if tensor.dtype.bits != 4:
+        return data
+    pairs = np.pad(data & 15, (0, data.size % 2)).reshape(-1, 2)
+    packed: Array = pairs[:, 0] | pairs[:, 1] << 4
+    return packed
+
+
+def from_device(data: Array, tensor: TensorSpec) -> Array:
+    dtype = tensor.dtype
+    if dtype.bits == 1:
+        return data[: tensor.device_bytes]
+    if dtype.bits == 4:
+        data = np.stack([data & 15, data >> 4], axis=1).reshape(-1)[: tensor.elements]
+    else:
+        data = data[: tensor.device_bytes]
+    return data.view(dtype.numpy).reshape((*tensor.shape, 2) if dtype.name == "complex32" else tensor.shape)
