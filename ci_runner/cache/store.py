@@ -10,6 +10,9 @@ from filelock import FileLock
 
 from ci_runner.domain.errors import MachineError
 
+_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
+"""The standard mark of a cache folder, which backups and the operator scan pass over."""
+
 
 def digest(*parts: str | bytes) -> str:
     hasher = hashlib.sha256()
@@ -49,6 +52,8 @@ class Store:
     def _locked(self, key: str) -> Iterator[None]:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
+            if not (tag := self.root / "CACHEDIR.TAG").exists():
+                tag.write_text(_TAG)
             with FileLock(self.root / f"{key}.lock").acquire(poll_interval=0.01):
                 yield
         except OSError as error:

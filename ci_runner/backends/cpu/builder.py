@@ -55,7 +55,7 @@ class Builder:
         """Called before each step of the one-time set-up that is still to do."""
         self._jobs = settings.jobs
         self._machine = Store(settings.toolchain_dir)
-        self._store = Store(settings.cache_dir)
+        self._store = Store(settings.cache_dir, *settings.shared_cache)
         self._toolchain: Toolchain = (
             SystemClang(settings.compiler) if settings.compiler else BundledClang(self._machine)
         )
@@ -97,7 +97,7 @@ class Builder:
 
     def link_runtime(self, objects: Sequence[Path]) -> Path:
         """Links an executable of the model's own objects."""
-        key = digest("program", self._toolchain.identity, *map(_identity, objects))
+        key = digest("runtime", self._toolchain.identity, *map(_identity, objects))
         entry = self._set_up(key, lambda folder: run_setup(self._toolchain.link_program(objects, "out"), folder))
         return entry / "out"
 

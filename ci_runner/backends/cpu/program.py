@@ -41,8 +41,14 @@ class CpuProgram:
         if tiling.block_dim == 0 and any(tensor.elements for tensor in flatten(case.outputs)):
             raise OperatorFault("tiling sets a block dim of 0, so no core would run", log=tiling.log)
         launch = Launch(
-            launcher(self._builder), self._soc, self.signature, case, inputs, tiling,
-            auto_sync=self._sources.auto_sync, timeout=self._settings.timeout,
+            launcher(self._builder),
+            self._soc,
+            self.signature,
+            case,
+            inputs,
+            tiling,
+            auto_sync=self._sources.auto_sync,
+            timeout=self._settings.timeout,
         )
         poison = Poison()
         for cube in (self._kernels.uses_cube, True):

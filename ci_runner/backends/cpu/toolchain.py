@@ -94,7 +94,15 @@ class BundledClang:
         loader, start, *rest = json.loads((libraries / "link.json").read_text())
         return [
             *self._linker(output),
-            *("--gc-sections", "--eh-frame-hdr", "-znow", "--export-dynamic-symbol=*npuci*", "-dynamic-linker", loader),
+            *(
+                "--gc-sections",
+                "--eh-frame-hdr",
+                "-znow",
+                "--export-dynamic-symbol=*npuci*",
+                "--export-dynamic-symbol=__sanitizer_cov_*",
+                "-dynamic-linker",
+                loader,
+            ),
             *map(str, (libraries / start, *objects, "--as-needed", *(libraries / name for name in rest))),
         ]
 

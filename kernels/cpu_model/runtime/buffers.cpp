@@ -130,15 +130,17 @@ Tensor Buffers::Allocate(uint32_t id, Site site) {
     return slot.tensor;
   }
   Fail("deadlock", site,
-       Format("AllocTensor waits for ever: all %zu buffers of the queue are in use, and none was freed", queue.slots.size()));
+       Format("AllocTensor waits for ever: all %zu buffers of the queue are in use, and none was freed",
+              queue.slots.size()));
 }
 
 void Buffers::Enqueue(uint32_t id, const Tensor& tensor, Route route, Site site) {
   Queue& queue = Find(id, site);
   Slot& slot = Find(queue, tensor, "EnQue", site);
   if (slot.state != Slot::kHeld) {
-    Fail("queue-misuse", site, Format("EnQue is given a tensor that was %s at %s",
-                                      slot.state == Slot::kFree ? "freed" : "already queued", Mention(slot.site).c_str()));
+    Fail("queue-misuse", site,
+         Format("EnQue is given a tensor that was %s at %s", slot.state == Slot::kFree ? "freed" : "already queued",
+                Mention(slot.site).c_str()));
   }
   if (queue.depth > 0 && static_cast<int32_t>(queue.order.size()) >= queue.depth) {
     Fail("queue-misuse", site, Format("EnQue overfills a queue of depth %d", queue.depth));
@@ -222,7 +224,9 @@ bool RemainingMemory(Tensor& tensor, TPosition position) {
 uint8_t* LocalAddress(TPosition position, uint32_t offset) { return core->Local(GetPhyType(position)).data + offset; }
 
 void AllocateFromQueue(uint32_t queue, Tensor& tensor) { Adopt(tensor, core->buffers.Allocate(queue, NPUCI_SITE)); }
-void Enqueue(uint32_t queue, const Tensor& tensor, Route route) { core->buffers.Enqueue(queue, tensor, route, NPUCI_SITE); }
+void Enqueue(uint32_t queue, const Tensor& tensor, Route route) {
+  core->buffers.Enqueue(queue, tensor, route, NPUCI_SITE);
+}
 void Dequeue(uint32_t queue, Tensor& tensor) { Adopt(tensor, core->buffers.Dequeue(queue, NPUCI_SITE)); }
 void FreeToQueue(uint32_t queue, const Tensor& tensor) { core->buffers.Free(queue, tensor, NPUCI_SITE); }
 void AwaitFreedBuffers(uint32_t queue) { core->buffers.AwaitFreed(queue, NPUCI_SITE); }

@@ -125,7 +125,8 @@ void ResetModes() {
 void LoadTiling(void* data, uint64_t bytes, const void* tiling) {
   std::memset(data, 0, bytes);
   const Memory* memory = arena.Find(tiling);
-  if (memory == nullptr) Fail("out-of-bounds", NPUCI_SITE, "the tiling data is read through a pointer that is not the tiling argument");
+  if (memory == nullptr)
+    Fail("out-of-bounds", NPUCI_SITE, "the tiling data is read through a pointer that is not the tiling argument");
   const int64_t available = memory->data + memory->bytes - static_cast<const uint8_t*>(tiling);
   std::memcpy(data, tiling, std::clamp<int64_t>(available, 0, bytes));
 }

@@ -23,7 +23,7 @@ struct Launch {
   bool autoSync = true;
   int64_t blocks = 0, cubeCores = 0, vectorCores = 0;
   uint64_t key = 0;
-  int64_t taskType = -1;  // From the tiling key's selection, which overrules the kernel's own.
+  int64_t taskType = -1;             // From the tiling key's selection, which overrules the kernel's own.
   std::vector<std::string> modules;  // For vector cores, then for cube cores if there is one.
   std::array<int64_t, kHardwareKinds> localBytes{};
   std::array<Pattern, kHardwareKinds> poison{};

@@ -68,7 +68,9 @@ void MeetCores(bool vectorCoresOnly, int32_t count) {
   if (vectorCoresOnly && core->cube) return;
   const size_t vectorCores = CountCores([](const Core& each) { return !each.cube; });
   if (static_cast<int64_t>(vectorCores) > launch.vectorCores) {
-    Fail("deadlock", site, Format("SyncAll needs all %zu blocks to run at once, and the SoC has %ld vector cores", vectorCores, launch.vectorCores));
+    Fail("deadlock", site,
+         Format("SyncAll needs all %zu blocks to run at once, and the SoC has %ld vector cores", vectorCores,
+                launch.vectorCores));
   }
   const size_t expected = count > 0 ? count : vectorCoresOnly ? vectorCores : cores.size();
   static std::map<size_t, Meeting> meetings;

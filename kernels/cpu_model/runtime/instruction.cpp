@@ -35,7 +35,9 @@ const char* NameOf(Type type) {
 }
 
 Instruction::Instruction(const char* api, pipe_t on, void* caller)
-    : name(api), pipe(on), site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
+    : name(api),
+      pipe(on),
+      site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
       stamp_{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(on), false, false} {
   ++(pipe == PIPE_S ? core->work.scalarAccesses : core->work.instructions);
 }
@@ -45,14 +47,19 @@ Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
   if (allocation == nullptr) {
     const Memory* memory = arena.Find(tensor.npuciData);
     if (memory == nullptr) {
-      Fail("out-of-bounds", site, Format("%s is given a tensor with no memory: it has had no InitBuffer or SetGlobalBuffer, or is an absent input", name));
+      Fail(
+          "out-of-bounds", site,
+          Format(
+              "%s is given a tensor with no memory: it has had no InitBuffer or SetGlobalBuffer, or is an absent input",
+              name));
     }
     allocation = arena.Allocated(arena.IdOf(*memory));
   }
   const Place place{allocation, tensor.npuciData - allocation->memory->data};
   if (!place.Home().Global() && (place.offset & (alignment - 1)) != 0) {
-    Fail("misaligned", site, Format("%s needs an address aligned to %ld bytes, and is given offset %ld of %s", name,
-                                    alignment, place.offset - allocation->begin, Describe(*allocation).c_str()));
+    Fail("misaligned", site,
+         Format("%s needs an address aligned to %ld bytes, and is given offset %ld of %s", name, alignment,
+                place.offset - allocation->begin, Describe(*allocation).c_str()));
   }
   return place;
 }
@@ -68,7 +75,8 @@ void Instruction::Require(Type type, Types supported) {
 }
 
 void Instruction::Bound(Place place, int64_t bytes, bool write) {
-  if (place.offset < place.allocation->begin || place.offset + bytes > place.allocation->end) Exceeds(place, bytes, write);
+  if (place.offset < place.allocation->begin || place.offset + bytes > place.allocation->end)
+    Exceeds(place, bytes, write);
   core->work.bytes[pipe] += bytes;
 }
 
@@ -82,7 +90,8 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   };
   if (begin < -Memory::kSlack || end > memory.bytes + Memory::kSlack) Fail("out-of-bounds", site, message());
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
-  const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) && end < memory.bytes + kBlock;
+  const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) &&
+                           end < memory.bytes + kBlock;
   const bool outside = begin < 0 || end > memory.bytes;
   if (outside) memory.OpenSlack();
   if (withinBlock && !write) return;
@@ -118,8 +127,9 @@ std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierW
   const std::string what = Describe(*place.allocation), where = Mention(earlier.site);
   const auto other = static_cast<pipe_t>(earlier.pipe);
   if (earlier.core != core->id) {
-    return Format("%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld",
-                  name, what.c_str(), cores[earlier.core]->Name().c_str(), where.c_str(), place.offset);
+    return Format(
+        "%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld", name,
+        what.c_str(), cores[earlier.core]->Name().c_str(), where.c_str(), place.offset);
   }
   const std::string cure = other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe))
                                          : Format("%s flag", NameOfEvent(EventOf(other, pipe)).c_str());
@@ -156,7 +166,8 @@ void Instruction::Claim(Place place, int64_t bytes) {
   const auto [begin, end] = Inside(place, bytes);
   const auto defer = [&](const char* kind, const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
     if (overwrites_.size() == kMostOverwrites) return;
-    overwrites_.push_back({{place.allocation, from}, {memory.data + from, memory.data + to}, kind, earlier, earlierWrote});
+    overwrites_.push_back(
+        {{place.allocation, from}, {memory.data + from, memory.data + to}, kind, earlier, earlierWrote});
   };
   memory.Reach(begin, end);
   if (!memory.Writable()) return defer("input-overwritten", {}, false, begin, end);
@@ -174,10 +185,14 @@ void Instruction::Claim(Place place, int64_t bytes) {
 void Instruction::JudgeOverwrites() {
   for (const Overwrite& write : overwrites_) {
     if (!blind && std::equal(write.before.begin(), write.before.end(), write.place.As())) continue;
-    Find(write.kind, Severity::kError, site, [&] {
-      if (write.earlier.tick != 0) return Hazard(write.place, write.earlier, write.earlierWrote, true);
-      return Format("%s changes %s, offset %ld", name, Describe(*write.place.allocation).c_str(), write.place.offset);
-    }, 0);
+    Find(
+        write.kind, Severity::kError, site,
+        [&] {
+          if (write.earlier.tick != 0) return Hazard(write.place, write.earlier, write.earlierWrote, true);
+          return Format("%s changes %s, offset %ld", name, Describe(*write.place.allocation).c_str(),
+                        write.place.offset);
+        },
+        0);
   }
 }
 
@@ -235,7 +250,8 @@ void Instruction::Move(Place dst, Place src, int64_t bytes) {
 
 void Instruction::Fill(Place place, int64_t bytes, uint64_t value, int width) {
   Write(place, bytes);
-  for (int filled = width; filled < 8; filled *= 2) value = (value & ((uint64_t{1} << filled * 8) - 1)) * ((uint64_t{1} << filled * 8) + 1);
+  for (int filled = width; filled < 8; filled *= 2)
+    value = (value & ((uint64_t{1} << filled * 8) - 1)) * ((uint64_t{1} << filled * 8) + 1);
   uint8_t* const data = place.As();
   for (int64_t at = 0; at + 8 <= bytes; at += 8) std::memcpy(data + at, &value, 8);
   if (bytes > 0) std::memcpy(data + bytes / 8 * 8, &value, bytes % 8);

@@ -13,7 +13,9 @@ struct Place {
 
   Memory& Home() const { return *allocation->memory; }
   template <class T = uint8_t>
-  T* As() const { return reinterpret_cast<T*>(Home().data + offset); }
+  T* As() const {
+    return reinterpret_cast<T*>(Home().data + offset);
+  }
   Place operator+(int64_t bytes) const { return {allocation, offset + bytes}; }
 };
 
@@ -23,7 +25,9 @@ const char* NameOf(Type type);
 // A set of element types.
 using Types = uint32_t;
 template <class... Members>
-constexpr Types TypesOf(Members... types) { return ((Types{1} << static_cast<int>(types)) | ...); }
+constexpr Types TypesOf(Members... types) {
+  return ((Types{1} << static_cast<int>(types)) | ...);
+}
 
 class Instruction {
  public:
@@ -38,7 +42,7 @@ class Instruction {
   const pipe_t pipe;
   const Site site;
   bool atomic = false;
-  bool raw = false;  // A scalar access through a pointer, which auto-sync does not see.
+  bool raw = false;    // A scalar access through a pointer, which auto-sync does not see.
   bool blind = false;  // Its store follows it, so it cannot tell whether that changes anything.
 
   const Stamp& Made() const { return stamp_; }

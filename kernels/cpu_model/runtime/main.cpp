@@ -66,7 +66,8 @@ class Request {
     const char* name = Word();
     const auto role = static_cast<Role>(Number());
     const int64_t bytes = Number(), offset = Number();
-    Memory& memory = arena.Add(name, role, Hardware::GM, bytes, launch.poison[0], offset < 0 ? -1 : dataFile_, std::max<int64_t>(offset, 0));
+    Memory& memory = arena.Add(name, role, Hardware::GM, bytes, launch.poison[0], offset < 0 ? -1 : dataFile_,
+                               std::max<int64_t>(offset, 0));
     if (Number()) memory.Clear();
     if (role == Role::kWorkspace) launch.workspace = memory.data;
   }
@@ -90,8 +91,9 @@ void OnSignal(int number, siginfo_t* info, void* context) {
   if (number == SIGALRM) Fail("hang", stack, "the kernel is still running when its time is up");
   if (number == SIGFPE) Fail("crash", stack, "an integer is divided by zero");
   if (const Memory* memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr) {
-    Fail("out-of-bounds", stack, Format("a pointer reaches offset %ld of %s (%ld bytes)",
-                                        static_cast<uint8_t*>(info->si_addr) - memory->data, memory->name.c_str(), memory->bytes));
+    Fail("out-of-bounds", stack,
+         Format("a pointer reaches offset %ld of %s (%ld bytes)", static_cast<uint8_t*>(info->si_addr) - memory->data,
+                memory->name.c_str(), memory->bytes));
   }
   Fail("crash", stack, Format("the kernel dies of signal %d (%s)", number, strsignal(number)));
 }
@@ -103,12 +105,14 @@ void CatchSignals() {
   struct sigaction action{};
   action.sa_sigaction = OnSignal;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM}) sigaction(number, &action, nullptr);
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM})
+    sigaction(number, &action, nullptr);
 }
 
 const Entry& Load(const std::string& module) {
   void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) Fail("compile-error", CallStack{}, std::string("the kernel does not link: ") + (dlerror() + module.size() + 2));
+  if (handle == nullptr)
+    Fail("compile-error", CallStack{}, std::string("the kernel does not link: ") + (dlerror() + module.size() + 2));
   return *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
 }
 
@@ -128,7 +132,8 @@ void MatchArguments(const Entry& entry, size_t optional) {
   if (entry.parameters == given || entry.parameters == given + 1) return;
   Fail("invalid-argument", CallStack{},
        Format("the kernel's entry has %d parameters, and the definition calls for %d: its inputs, its outputs, the "
-              "workspace and the tiling data", entry.parameters, given));
+              "workspace and the tiling data",
+              entry.parameters, given));
 }
 
 void CreateCores(const Entry& vector) {
@@ -137,12 +142,14 @@ void CreateCores(const Entry& vector) {
   const bool hasCube = cubeOnly || type == KERNEL_TYPE_MIX_AIC_1_1 || type == KERNEL_TYPE_MIX_AIC_1_2;
   const int64_t subBlocks = cubeOnly ? 0 : type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
   if (hasCube && launch.modules.size() < 2) Stop(Ending::kNeedsCube);
-  if (launch.blocks * (subBlocks + hasCube) > static_cast<int64_t>(kMostCores)) NotModelled("a launch of more than 2048 cores");
+  if (launch.blocks * (subBlocks + hasCube) > static_cast<int64_t>(kMostCores))
+    NotModelled("a launch of more than 2048 cores");
   const Entry* cube = hasCube ? &Load(launch.modules[1]) : nullptr;
   for (int64_t block = 0; block < launch.blocks; ++block) {
     if (cube) cores.emplace_back(new Core(cores.size(), true, {block, launch.blocks, 0, 1, launch.workspace}, *cube));
     for (int64_t sub = 0; sub < subBlocks; ++sub) {
-      cores.emplace_back(new Core(cores.size(), false, {block, launch.blocks, sub, subBlocks, launch.workspace}, vector));
+      cores.emplace_back(
+          new Core(cores.size(), false, {block, launch.blocks, sub, subBlocks, launch.workspace}, vector));
     }
   }
 }

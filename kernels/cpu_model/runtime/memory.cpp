@@ -93,7 +93,8 @@ uint32_t Arena::Allocate(const Allocation& allocation) {
 }
 
 const char* NameOf(Hardware hardware) {
-  constexpr const char* kNames[] = {"global memory", "UB", "L1", "L0A", "L0B", "L0C", "the bias table", "the Fixpipe buffer"};
+  constexpr const char* kNames[] = {"global memory",     "UB", "L1", "L0A", "L0B", "L0C", "the bias table",
+                                    "the Fixpipe buffer"};
   return kNames[static_cast<int>(hardware)];
 }
 

@@ -75,8 +75,12 @@ class Arena {
   const std::vector<std::unique_ptr<Memory>>& Memories() const { return memories_; }
 
   uint32_t Allocate(const Allocation& allocation);
-  const Allocation* Allocated(uint32_t id) const { return id - 1 < allocations_.size() ? &allocations_[id - 1] : nullptr; }
-  uint32_t IdOf(const Memory& memory) const { return wholes_[(reinterpret_cast<uintptr_t>(memory.data) - base_) >> shift_]; }
+  const Allocation* Allocated(uint32_t id) const {
+    return id - 1 < allocations_.size() ? &allocations_[id - 1] : nullptr;
+  }
+  uint32_t IdOf(const Memory& memory) const {
+    return wholes_[(reinterpret_cast<uintptr_t>(memory.data) - base_) >> shift_];
+  }
 
  private:
   uintptr_t base_ = 0, size_ = 0;

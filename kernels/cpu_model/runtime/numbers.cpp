@@ -18,8 +18,12 @@ template <class Stored, class Bits_>
 struct Native {
   using Bits = Bits_;
   template <class From>
-  static Bits Nearest(From value) { return __builtin_bit_cast(Bits, static_cast<Stored>(value)); }
-  static auto Value(Bits bits) { return static_cast<std::conditional_t<sizeof(Stored) == 8, double, float>>(__builtin_bit_cast(Stored, bits)); }
+  static Bits Nearest(From value) {
+    return __builtin_bit_cast(Bits, static_cast<Stored>(value));
+  }
+  static auto Value(Bits bits) {
+    return static_cast<std::conditional_t<sizeof(Stored) == 8, double, float>>(__builtin_bit_cast(Stored, bits));
+  }
 };
 using Half = Native<half, uint16_t>;
 using Single = Native<float, uint32_t>;
@@ -61,7 +65,10 @@ From Integral(From value) {
 template <class T, class From>
 T Saturated(From value) {
   constexpr T kLow = std::numeric_limits<T>::min(), kHigh = std::numeric_limits<T>::max();
-  return value != value ? 0 : value <= static_cast<From>(kLow) ? kLow : value >= static_cast<From>(kHigh) ? kHigh : static_cast<T>(value);
+  return value != value                      ? 0
+         : value <= static_cast<From>(kLow)  ? kLow
+         : value >= static_cast<From>(kHigh) ? kHigh
+                                             : static_cast<T>(value);
 }
 
 template <class Visit>
@@ -82,16 +89,21 @@ void Map(void* dst, const void* src, int64_t count, Function function) {
 
 template <class To>
 void Decode(Type type, const void* src, int64_t count, To* dst) {
-  const auto floats = [&](auto format) { Map<To, typename decltype(format)::Bits>(dst, src, count, [](auto bits) { return decltype(format)::Value(bits); }); };
+  const auto floats = [&](auto format) {
+    Map<To, typename decltype(format)::Bits>(dst, src, count, [](auto bits) { return decltype(format)::Value(bits); });
+  };
   if (type == Type::kHalf) return floats(Half());
   if (type == Type::kBfloat16) return floats(Bfloat16());
   if (type == Type::kFloat) return floats(Single());
   if (type == Type::kDouble) return floats(Double());
   if (type == Type::kInt4) {
-    for (int64_t i = 0; i < count; ++i) dst[i] = static_cast<int8_t>(static_cast<const uint8_t*>(src)[i / 2] << (i % 2 ? 0 : 4)) >> 4;
+    for (int64_t i = 0; i < count; ++i)
+      dst[i] = static_cast<int8_t>(static_cast<const uint8_t*>(src)[i / 2] << (i % 2 ? 0 : 4)) >> 4;
     return;
   }
-  if (!WithInteger(type, [&](auto zero) { Map<To, decltype(zero)>(dst, src, count, [](auto value) { return value; }); })) NoConversion(type);
+  if (!WithInteger(type,
+                   [&](auto zero) { Map<To, decltype(zero)>(dst, src, count, [](auto value) { return value; }); }))
+    NoConversion(type);
 }
 
 template <class From>
@@ -117,7 +129,8 @@ void Encode(Type type, const From* src, int64_t count, void* dst, RoundMode give
       return;
     }
     const bool known = WithInteger(type, [&](auto zero) {
-      Map<decltype(zero), From>(dst, src, count, [](From value) { return Saturated<decltype(zero)>(Integral<mode>(value)); });
+      Map<decltype(zero), From>(dst, src, count,
+                                [](From value) { return Saturated<decltype(zero)>(Integral<mode>(value)); });
     });
     if (!known) NoConversion(type);
   });
@@ -130,7 +143,8 @@ void ConvertBatch(Type to, void* dst, Type from, const void* src, int64_t count,
   const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
   if (from == Type::kFloat && to == Type::kFloat && mode != RoundMode::CAST_NONE) {
     // From float to float, the modes round to an integral value.
-    return WithMode(mode, [&](auto constant) { Map<float, float>(dst, src, count, Integral<decltype(constant)::value, float>); });
+    return WithMode(
+        mode, [&](auto constant) { Map<float, float>(dst, src, count, Integral<decltype(constant)::value, float>); });
   }
   if (FitsFloat(from) || (to == Type::kFloat && nearest)) {
     // Through a buffer, since the source may lie in the destination.
@@ -168,7 +182,9 @@ void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t cou
 }
 
 float RoundTo(Type type, float value) {
-  return type == Type::kHalf ? Half::Value(Half::Nearest(value)) : type == Type::kBfloat16 ? Bfloat16::Value(Bfloat16::Nearest(value)) : value;
+  return type == Type::kHalf       ? Half::Value(Half::Nearest(value))
+         : type == Type::kBfloat16 ? Bfloat16::Value(Bfloat16::Nearest(value))
+                                   : value;
 }
 
 float RoundFloat(float value, Type to, RoundMode mode) {

@@ -24,16 +24,25 @@ float RoundTo(Type type, float value);
 template <class Visit>
 bool WithInteger(Type type, Visit visit) {
   switch (type) {
-    case Type::kInt8: return visit(int8_t{}), true;
+    case Type::kInt8:
+      return visit(int8_t{}), true;
     case Type::kBool:
-    case Type::kUint8: return visit(uint8_t{}), true;
-    case Type::kInt16: return visit(int16_t{}), true;
-    case Type::kUint16: return visit(uint16_t{}), true;
-    case Type::kInt32: return visit(int32_t{}), true;
-    case Type::kUint32: return visit(uint32_t{}), true;
-    case Type::kInt64: return visit(int64_t{}), true;
-    case Type::kUint64: return visit(uint64_t{}), true;
-    default: return false;
+    case Type::kUint8:
+      return visit(uint8_t{}), true;
+    case Type::kInt16:
+      return visit(int16_t{}), true;
+    case Type::kUint16:
+      return visit(uint16_t{}), true;
+    case Type::kInt32:
+      return visit(int32_t{}), true;
+    case Type::kUint32:
+      return visit(uint32_t{}), true;
+    case Type::kInt64:
+      return visit(int64_t{}), true;
+    case Type::kUint64:
+      return visit(uint64_t{}), true;
+    default:
+      return false;
   }
 }
 

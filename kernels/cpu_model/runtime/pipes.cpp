@@ -56,7 +56,8 @@ void Pipes::ReceiveFromOtherCore(const Stamp& write) {
 }
 
 void Pipes::Set(uint8_t event, int32_t id, Site site) {
-  if (id < 0 || id >= kEventIds) Fail("unpaired-flag", site, Format("SetFlag is given event id %d, and there are only 0 to 7", id));
+  if (id < 0 || id >= kEventIds)
+    Fail("unpaired-flag", site, Format("SetFlag is given event id %d, and there are only 0 to 7", id));
   std::deque<Flag>& pending = flags_[{event, id}];
   if (!pending.empty()) {
     Find("unpaired-flag", Severity::kError, site, [&] {
@@ -69,7 +70,9 @@ void Pipes::Set(uint8_t event, int32_t id, Site site) {
 
 void Pipes::Wait(uint8_t event, int32_t id, Site site) {
   std::deque<Flag>& pending = flags_[{event, id}];
-  if (pending.empty()) Fail("deadlock", site, Format("WaitFlag<%s>(%d) waits for a flag that was not set", NameOfEvent(event).c_str(), id));
+  if (pending.empty())
+    Fail("deadlock", site,
+         Format("WaitFlag<%s>(%d) waits for a flag that was not set", NameOfEvent(event).c_str(), id));
   Receive(TargetOf(event), pending.front().signal);
   pending.pop_front();
 }
@@ -77,7 +80,9 @@ void Pipes::Wait(uint8_t event, int32_t id, Site site) {
 int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
   const int id = __builtin_ctz(~uint32_t{reserved_[event]});
   if (id == kEventIds) {
-    Fail("queue-misuse", site, Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds, NameOfEvent(event).c_str()));
+    Fail("queue-misuse", site,
+         Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds,
+                NameOfEvent(event).c_str()));
   }
   reserved_[event] |= reserve << id;
   return id;
@@ -87,7 +92,8 @@ void Pipes::CheckAtExit() const {
   for (const auto& [flag, pending] : flags_) {
     if (pending.empty()) continue;
     Find("unpaired-flag", Severity::kError, pending.back().site, [&, event = flag.first, id = flag.second] {
-      return Format("nothing waits for SetFlag<%s>(%d), so the next kernel would find it set", NameOfEvent(event).c_str(), id);
+      return Format("nothing waits for SetFlag<%s>(%d), so the next kernel would find it set",
+                    NameOfEvent(event).c_str(), id);
     });
   }
 }

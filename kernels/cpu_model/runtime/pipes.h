@@ -34,9 +34,12 @@ class Pipes {
   // Whether an instruction that is issued to `pipe` now starts after `earlier` has ended.
   bool After(pipe_t pipe, const Stamp& earlier) const {
     // The scalar unit issues every instruction, so each starts after whatever that unit has waited for.
-    return earlier.tick <= known_[pipe][earlier.pipe] || (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
+    return earlier.tick <= known_[pipe][earlier.pipe] ||
+           (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
   }
-  bool AfterOtherCore(const Stamp& earlier) const { return earlier.core < others_.size() && earlier.tick <= others_[earlier.core]; }
+  bool AfterOtherCore(const Stamp& earlier) const {
+    return earlier.core < others_.size() && earlier.tick <= others_[earlier.core];
+  }
 
   // What is certain once `pipe` has done all that it was given so far.
   Clock Signal(pipe_t pipe) const;

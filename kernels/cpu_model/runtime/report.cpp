@@ -106,8 +106,9 @@ bool Count(const char* kind, Severity severity, Site site, int64_t elements) {
 
 void Report(const char* kind, Severity severity, const CallStack& stack, const std::string& message) {
   const std::string where = core == nullptr ? "" : ", " + core->Name();
-  Emit("finding", Format("\"kind\":\"%s\",\"severity\":\"%s\",", kind, severity == Severity::kError ? "error" : "warning") +
-                      "\"message\":" + Quoted(message + where) + ",\"stack\":" + Listed(stack));
+  Emit("finding",
+       Format("\"kind\":\"%s\",\"severity\":\"%s\",", kind, severity == Severity::kError ? "error" : "warning") +
+           "\"message\":" + Quoted(message + where) + ",\"stack\":" + Listed(stack));
 }
 
 void Fail(const char* kind, const CallStack& stack, const std::string& message) {

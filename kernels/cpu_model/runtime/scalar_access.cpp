@@ -22,11 +22,15 @@ void CheckCacheLine(Instruction& store, Place place) {
   static std::unordered_map<uintptr_t, Stamp> lines;
   Stamp& last = lines[reinterpret_cast<uintptr_t>(place.As()) / kCacheLine];
   if (last.tick != 0 && last.core != core->id && !core->pipes.AfterOtherCore(last)) {
-    Find("core-race", Severity::kError, store.site, [&] {
-      return Format("%s writes the same %ld-byte cache line of %s as %s does at %s, so either can undo the other, offset %ld",
-                    store.name, kCacheLine, Describe(*place.allocation).c_str(), cores[last.core]->Name().c_str(),
-                    Mention(last.site).c_str(), place.offset);
-    }, 0);
+    Find(
+        "core-race", Severity::kError, store.site,
+        [&] {
+          return Format(
+              "%s writes the same %ld-byte cache line of %s as %s does at %s, so either can undo the other, offset %ld",
+              store.name, kCacheLine, Describe(*place.allocation).c_str(), cores[last.core]->Name().c_str(),
+              Mention(last.site).c_str(), place.offset);
+        },
+        0);
   }
   last = store.Made();
 }
@@ -39,10 +43,14 @@ void Store(Instruction& store, Place place, int64_t bytes) {
 [[gnu::noinline]] void RawAccess(void* address, int64_t bytes, bool write, void* caller) {
   const Memory* memory = arena.Find(address);
   // Tiling data and list descriptors are read all the time, and only their bounds matter.
-  if (!write && memory && !memory->Writable() && static_cast<uint64_t>(static_cast<uint8_t*>(address) - memory->data) + bytes <= static_cast<uint64_t>(memory->bytes) && address >= memory->data) {
+  if (!write && memory && !memory->Writable() &&
+      static_cast<uint64_t>(static_cast<uint8_t*>(address) - memory->data) + bytes <=
+          static_cast<uint64_t>(memory->bytes) &&
+      address >= memory->data) {
     return;
   }
-  const auto reference = std::find_if(references.begin(), references.end(), [&](const Reference& each) { return each.address == address; });
+  const auto reference = std::find_if(references.begin(), references.end(),
+                                      [&](const Reference& each) { return each.address == address; });
   const bool raw = reference == references.end();
   Instruction access(raw ? "a pointer" : "operator()", PIPE_S, caller);
   access.raw = raw;
@@ -80,12 +88,12 @@ uint32_t GlobalAllocationAt(const void* address) {
 }  // namespace npuci
 
 // With -fsanitize-coverage, a kernel calls one of these before each load and store.
-#define NPUCI_HOOKS(bytes)                                                                              \
-  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                               \
+#define NPUCI_HOOKS(bytes)                                                                                 \
+  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                                  \
     if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, false, __builtin_return_address(0)); \
-  }                                                                                                     \
-  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                              \
-    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, true, __builtin_return_address(0)); \
+  }                                                                                                        \
+  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                                 \
+    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, true, __builtin_return_address(0));  \
   }
 NPUCI_HOOKS(1)
 NPUCI_HOOKS(2)

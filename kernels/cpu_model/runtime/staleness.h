@@ -22,7 +22,8 @@ class Staleness {
     map_.ForEach(begin, end, [&](const Map::Chunk& chunk, int64_t from, int64_t to) {
       if (found == end && chunk.parts == nullptr && chunk.whole != kClean) found = at;
       if (found == end && chunk.parts != nullptr && !AllClean(chunk.parts + from, to - from)) {
-        found = at + (std::find_if(chunk.parts + from, chunk.parts + to, [](Origin o) { return o; }) - chunk.parts - from);
+        found =
+            at + (std::find_if(chunk.parts + from, chunk.parts + to, [](Origin o) { return o; }) - chunk.parts - from);
       }
       at += to - from;
     });

@@ -17,7 +17,8 @@ constexpr Origin kFirstRead = kUnwritten + 1;
 std::vector<StaleRead> reads;
 
 void Suspect(const char* kind, const CallStack& stack, const std::string& message, const std::string& more = "") {
-  Emit("suspicion", "\"kind\":" + Quoted(kind) + ",\"stack\":" + Listed(stack) + ",\"message\":" + Quoted(message) + more);
+  Emit("suspicion",
+       "\"kind\":" + Quoted(kind) + ",\"stack\":" + Listed(stack) + ",\"message\":" + Quoted(message) + more);
 }
 
 struct Extent {
@@ -34,7 +35,8 @@ std::map<Origin, Extent> StaleExtents(Memory& memory) {
     Extent* extent = nullptr;
     for (int64_t i = 0; i < count; ++i) {
       if (origins[i] == kClean) continue;
-      if (i == 0 || origins[i] != origins[i - 1]) extent = &extents.try_emplace(origins[i], Extent{begin + i}).first->second;
+      if (i == 0 || origins[i] != origins[i - 1])
+        extent = &extents.try_emplace(origins[i], Extent{begin + i}).first->second;
       ++extent->bytes;
     }
   }
@@ -71,7 +73,8 @@ void InspectOutputs() {
   for (const auto& memory : arena.Memories()) {
     if (memory->role != Role::kOutput && memory->role != Role::kInOut) continue;
     for (const auto& [origin, extent] : StaleExtents(*memory)) {
-      const std::string where = ",\"tensor\":" + Quoted(memory->name) + Format(",\"first\":%ld,\"bytes\":%ld", extent.first, extent.bytes);
+      const std::string where =
+          ",\"tensor\":" + Quoted(memory->name) + Format(",\"first\":%ld,\"bytes\":%ld", extent.first, extent.bytes);
       if (origin == kUnwritten) {
         Suspect("unwritten-output", StackAt(memory->lastWrite), "", where);
       } else {

@@ -3,7 +3,9 @@
 namespace npuci {
 namespace {
 
-constexpr uint64_t LowBits(int64_t count) { return count >= 64 ? ~uint64_t{0} : count <= 0 ? 0 : (uint64_t{1} << count) - 1; }
+constexpr uint64_t LowBits(int64_t count) {
+  return count >= 64 ? ~uint64_t{0} : count <= 0 ? 0 : (uint64_t{1} << count) - 1;
+}
 
 void LoadMask(const uint64_t* words, bool bitwise) {
   Registers& registers = core->registers;
@@ -55,8 +57,10 @@ void ActiveLanes::Count(int64_t lanes) const {
 }
 
 Operand::Operand(Instruction& instruction, const Tensor& tensor, const Lanes& lanes, int index, int widest)
-    : place(instruction.Locate(tensor)), bits(BitsOf(tensor.npuciType)),
-      stride(lanes.form == Lanes::kCount ? Stride{1, static_cast<uint32_t>(8 * bits / widest)} : lanes.strides[index]) {}
+    : place(instruction.Locate(tensor)),
+      bits(BitsOf(tensor.npuciType)),
+      stride(lanes.form == Lanes::kCount ? Stride{1, static_cast<uint32_t>(8 * bits / widest)} : lanes.strides[index]) {
+}
 
 void BeginSeries() {
   core->pipes.Order(PIPE_V, PIPE_V);

@@ -64,7 +64,8 @@ void Walk(const ActiveLanes& lanes, std::initializer_list<const Operand*> operan
   for (const Operand* operand : operands) {
     if (!*operand) continue;
     if (operand->stride.block != 1) piece = std::min(piece, kBlockBits / operand->bits);
-    spans &= operand->stride.block == 1 && (lanes.repeats == 1 || operand->stride.repeat * kBlockBits == lanes.perRepeat * operand->bits);
+    spans &= operand->stride.block == 1 &&
+             (lanes.repeats == 1 || operand->stride.repeat * kBlockBits == lanes.perRepeat * operand->bits);
   }
   if (spans) return lanes.total > 0 ? run(int64_t{0}, int64_t{0}, lanes.total) : void();
   for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {

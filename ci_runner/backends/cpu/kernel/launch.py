@@ -58,11 +58,21 @@ class Outcome:
 
 class Launch:
     def __init__(
-        self, launcher: Path, soc: Soc, signature: Signature, case: Case, inputs: Sequence[ArraySlot], tiling: Tiling,
-        *, auto_sync: bool, timeout: float,
+        self,
+        launcher: Path,
+        soc: Soc,
+        signature: Signature,
+        case: Case,
+        inputs: Sequence[ArraySlot],
+        tiling: Tiling,
+        *,
+        auto_sync: bool,
+        timeout: float,
     ) -> None:
         if tiling.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
-            raise OperatorFault(f"tiling asks for a workspace of {tiling.workspace_bytes} bytes, more than a device has")
+            raise OperatorFault(
+                f"tiling asks for a workspace of {tiling.workspace_bytes} bytes, more than a device has"
+            )
         self.case = case
         self.layout = Layout(signature, case, inputs, tiling)
         self._launcher, self._soc, self._tiling = launcher, soc, tiling

@@ -25,7 +25,9 @@ def finding_of(record: Record, modules: Sequence[Path], *, elements: int) -> Fin
 
     def spell(mention: re.Match[str]) -> str:
         other, other_line = _place([mention[1]] if mention[1] else [], modules)
-        return "a library's line" if other is None else f"line {other_line}" if other == file else f"{other}:{other_line}"
+        return (
+            "a library's line" if other is None else f"line {other_line}" if other == file else f"{other}:{other_line}"
+        )
 
     severity = Severity(record.get("severity", "error"))
     return Finding(record["kind"], severity, _MENTION.sub(spell, record["message"]), file, line, max(elements, 1))

@@ -8,6 +8,7 @@ from pathlib import Path
 from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.staging import Staged
+from ci_runner.cases.binding import variant_of
 from ci_runner.domain.case import Case, members
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Severity
@@ -74,7 +75,9 @@ class KernelSource:
         """The operator's files, with its entry under a name that cannot clash with the C library's."""
         files = dict(self._builder.stager.stage([self._entry_file], self._operator).files)
         entries = {
-            name: list(_ENTRY.finditer(_without_comments(text))) for name, text in files.items() if b"__global__" in text
+            name: list(_ENTRY.finditer(_without_comments(text)))
+            for name, text in files.items()
+            if b"__global__" in text
         }
         names = [entry["name"].decode() for found in entries.values() for entry in found]
         wanted = (self._host.kernel_function, _snake_case(self._host.signature.op_type), self._entry_file.stem)
@@ -126,7 +129,7 @@ class KernelSource:
             yield "TILING_KEY_VAR", f"{tiling.key}UL"
         signature = self._host.signature
         parameters, slots = (*signature.inputs, *signature.outputs), (*case.inputs, *case.outputs)
-        variant = signature.variant_of(case)
+        variant = variant_of(case.inputs, case.outputs, signature) or 0
         for parameter, slot in zip(parameters, slots, strict=True):
             tensor = next(iter(members(slot)), None)
             dtype = tensor.dtype if tensor else parameter.dtypes[variant]

@@ -55,7 +55,11 @@ class Layout:
             for index, (parameter, slot, arrays) in enumerate(zip(signature.inputs, case.inputs, inputs, strict=True))
         ]
         self._of_outputs = [
-            self._pass(parameter, slot, of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot))
+            self._pass(
+                parameter,
+                slot,
+                of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot),
+            )
             for index, (parameter, slot) in enumerate(zip(signature.outputs, case.outputs, strict=True))
         ]
         self.shapes_depend_on_data = {
@@ -71,7 +75,14 @@ class Layout:
     def words(self) -> Iterator[object]:
         yield from ("reserve", len(self.regions), max(region.size for region in self.regions))
         for region in self.regions:
-            yield from ("tensor", region.name, int(region.role), region.size, region.offset, int(region.content is None))
+            yield from (
+                "tensor",
+                region.name,
+                int(region.role),
+                region.size,
+                region.offset,
+                int(region.content is None),
+            )
         yield from (*self._links, *self._arguments)
 
     def fill(self, file: int) -> None:
@@ -92,7 +103,9 @@ class Layout:
         reported = iter(content(self._shapes).view(np.uint64).reshape(-1, _SHAPE_WORDS))
         outputs: list[ArraySlot] = []
         for index, (slot, regions) in enumerate(zip(self._case.outputs, self._of_outputs, strict=True)):
-            arrays = [from_device(content(region), tensor) for region, tensor in zip(regions, members(slot), strict=True)]
+            arrays = [
+                from_device(content(region), tensor) for region, tensor in zip(regions, members(slot), strict=True)
+            ]
             if index in self._case.unknown_shapes and isinstance(slot, TensorSpec):
                 arrays = [_cut(arrays[0], next(reported))]
             outputs.append(tuple(arrays) if isinstance(slot, tuple) else arrays[0] if arrays else None)
@@ -152,5 +165,7 @@ def _cut(array: Array, words: Array) -> Array:
     shape = tuple(map(int, words[1 : 1 + rank]))
     count = int(np.prod(shape, dtype=object))
     if rank >= _SHAPE_WORDS or count > array.size:
-        raise OperatorFault(f"the kernel reports an output of rank {rank} and shape {shape}, which {array.shape} cannot hold")
+        raise OperatorFault(
+            f"the kernel reports an output of rank {rank} and shape {shape}, which {array.shape} cannot hold"
+        )
     return array.reshape(-1)[:count].reshape(shape)

@@ -34,7 +34,11 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
             return 1
 
     findings = list(outcome.findings)
-    unwritten = [record for record in suspected("unwritten-output") if record["tensor"] not in launch.layout.shapes_depend_on_data]
+    unwritten = [
+        record
+        for record in suspected("unwritten-output")
+        if record["tensor"] not in launch.layout.shapes_depend_on_data
+    ]
     stale = suspected("stale-read")
     if stale or unwritten:
         others = (Poison(*[pattern] * len(fields(Poison))) for pattern in _PATTERNS)

@@ -38,17 +38,17 @@ NPUCI_API void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, C
   npuci::CompareLanes(nullptr, src0, &src1, 0, mode, params.NpuciLanes(mask, isSetMask, 1));
 }
 
-#define NPUCI_COMPARE_SCALAR(Name)                                                                                  \
-  template <class T, class U>                                                                                       \
-  NPUCI_API void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode,           \
-                      uint32_t count) {                                                                             \
-    npuci::CompareLanes(&dst, src, nullptr, npuci::BitsOfScalar(scalar), mode, count);                              \
-  }                                                                                                                 \
-  template <class T, class U, bool isSetMask = true>                                                                \
-  NPUCI_API void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode,           \
-                      npuci::Mask mask, uint8_t repeats, const UnaryRepeatParams& params) {                         \
-    npuci::CompareLanes(&dst, src, nullptr, npuci::BitsOfScalar(scalar), mode,                                      \
-                        params.NpuciLanes(mask, isSetMask, repeats));                                               \
+#define NPUCI_COMPARE_SCALAR(Name)                                                                        \
+  template <class T, class U>                                                                             \
+  NPUCI_API void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
+                      uint32_t count) {                                                                   \
+    npuci::CompareLanes(&dst, src, nullptr, npuci::BitsOfScalar(scalar), mode, count);                    \
+  }                                                                                                       \
+  template <class T, class U, bool isSetMask = true>                                                      \
+  NPUCI_API void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, const T scalar, CMPMODE mode, \
+                      npuci::Mask mask, uint8_t repeats, const UnaryRepeatParams& params) {               \
+    npuci::CompareLanes(&dst, src, nullptr, npuci::BitsOfScalar(scalar), mode,                            \
+                        params.NpuciLanes(mask, isSetMask, repeats));                                     \
   }
 NPUCI_COMPARE_SCALAR(Compares)
 NPUCI_COMPARE_SCALAR(CompareScalar)
@@ -91,8 +91,12 @@ NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, con
 }
 
 template <class T>
-NPUCI_API void SetCmpMask(const LocalTensor<T>& src) { npuci::LoadCompareRegister(src); }
+NPUCI_API void SetCmpMask(const LocalTensor<T>& src) {
+  npuci::LoadCompareRegister(src);
+}
 template <class T>
-NPUCI_API void GetCmpMask(const LocalTensor<T>& dst) { npuci::StoreCompareRegister(dst); }
+NPUCI_API void GetCmpMask(const LocalTensor<T>& dst) {
+  npuci::StoreCompareRegister(dst);
+}
 
 }  // namespace AscendC

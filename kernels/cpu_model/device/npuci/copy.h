@@ -74,52 +74,62 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
   using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
-#define NPUCI_DATA_COPY(Dst, Src)                                                                         \
-  template <class T>                                                                                      \
-  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) {           \
+#define NPUCI_DATA_COPY(Dst, Src)                                                                                  \
+  template <class T>                                                                                               \
+  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) {                    \
     npuci::CopyRows(dst, src, {params.blockCount, params.blockLen * 32u, params.srcGap * 32, params.dstGap * 32}); \
-  }                                                                                                       \
-  template <class T>                                                                                      \
-  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {                         \
-    DataCopy(dst, src, DataCopyParams(1, count / (256 / npuci::kBitsOf<T>), 0, 0));                       \
+  }                                                                                                                \
+  template <class T>                                                                                               \
+  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {                                  \
+    DataCopy(dst, src, DataCopyParams(1, count / (256 / npuci::kBitsOf<T>), 0, 0));                                \
   }
 NPUCI_DATA_COPY(LocalTensor, GlobalTensor)
 NPUCI_DATA_COPY(GlobalTensor, LocalTensor)
 NPUCI_DATA_COPY(LocalTensor, LocalTensor)
 
-#define NPUCI_DATA_COPY_PAD(Params, PadParams)                                                                 \
-  template <class T>                                                                                           \
-  NPUCI_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,      \
-                             const PadParams& pad) {                                                           \
+#define NPUCI_DATA_COPY_PAD(Params, PadParams)                                                                         \
+  template <class T>                                                                                                   \
+  NPUCI_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,              \
+                             const PadParams& pad) {                                                                   \
     const npuci::Padding padding{pad.isPad, pad.leftPadding, pad.rightPadding, npuci::BitsOfScalar(pad.paddingValue)}; \
-    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride}, &padding); \
-  }                                                                                                            \
-  template <class T>                                                                                           \
-  NPUCI_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {    \
-    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride}, nullptr); \
+    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride},          \
+                          &padding);                                                                                   \
+  }                                                                                                                    \
+  template <class T>                                                                                                   \
+  NPUCI_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {            \
+    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride},          \
+                          nullptr);                                                                                    \
   }
 NPUCI_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 NPUCI_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 
 template <class T, TPosition = TPosition::MAX>
-NPUCI_API void SetPadValue(T value) { npuci::SetPaddingRegister(npuci::BitsOfScalar(value)); }
+NPUCI_API void SetPadValue(T value) {
+  npuci::SetPaddingRegister(npuci::BitsOfScalar(value));
+}
 
 template <class T>
 NPUCI_API void Fill(const GlobalTensor<T>& dst, uint64_t elements, const T value) {
   npuci::FillGlobal(dst, elements, npuci::BitsOfScalar(value));
 }
 template <class T>
-NPUCI_API void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t elements, const T value) { Fill(dst, elements, value); }
+NPUCI_API void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t elements, const T value) {
+  Fill(dst, elements, value);
+}
 template <class T>
-NPUCI_API void InitOutput(const GlobalTensor<T>& dst, uint32_t elements, T value = 0) { Fill(dst, elements, value); }
+NPUCI_API void InitOutput(const GlobalTensor<T>& dst, uint32_t elements, T value = 0) {
+  Fill(dst, elements, value);
+}
 
 template <class T>
-NPUCI_API void SetAtomicType() { npuci::SetAtomicElement(npuci::kTypeOf<T>); }
-#define NPUCI_ATOMIC(Name)                          \
-  template <class T>                                \
-  NPUCI_API void SetAtomic##Name() {                \
+NPUCI_API void SetAtomicType() {
+  npuci::SetAtomicElement(npuci::kTypeOf<T>);
+}
+#define NPUCI_ATOMIC(Name)                             \
+  template <class T>                                   \
+  NPUCI_API void SetAtomic##Name() {                   \
     npuci::SetAtomicOperation(npuci::Atomic::k##Name); \
-    SetAtomicType<T>();                             \
+    SetAtomicType<T>();                                \
   }
 NPUCI_ATOMIC(Add)
 NPUCI_ATOMIC(Max)

@@ -4,7 +4,16 @@
 #include "npuci/lanes.h"
 
 namespace AscendC {
-enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, CAST_HYBRID };
+enum class RoundMode : uint8_t {
+  CAST_NONE,
+  CAST_RINT,
+  CAST_FLOOR,
+  CAST_CEIL,
+  CAST_ROUND,
+  CAST_TRUNC,
+  CAST_ODD,
+  CAST_HYBRID
+};
 }
 
 namespace npuci {
@@ -23,56 +32,56 @@ using IfSame = std::enable_if_t<std::is_same_v<T, U>, int>;
 
 }  // namespace npuci
 
-#define NPUCI_OPERATION(Name) \
-  namespace npuci {           \
+#define NPUCI_OPERATION(Name)                                    \
+  namespace npuci {                                              \
   [[gnu::visibility("default")]] extern const Operation k##Name; \
   }
 
-#define NPUCI_UNARY(Name)                                                                                        \
-  NPUCI_OPERATION(Name)                                                                                          \
-  namespace AscendC {                                                                                            \
-  template <class T>                                                                                             \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {              \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                                  \
-  }                                                                                                              \
-  template <class T, bool isSetMask = true>                                                                      \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuci::Mask mask, uint8_t repeats,   \
-                      const UnaryRepeatParams& params) {                                                         \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, params.NpuciLanes(mask, isSetMask, repeats));            \
-  }                                                                                                              \
+#define NPUCI_UNARY(Name)                                                                                      \
+  NPUCI_OPERATION(Name)                                                                                        \
+  namespace AscendC {                                                                                          \
+  template <class T>                                                                                           \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {            \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                                \
+  }                                                                                                            \
+  template <class T, bool isSetMask = true>                                                                    \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuci::Mask mask, uint8_t repeats, \
+                      const UnaryRepeatParams& params) {                                                       \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, params.NpuciLanes(mask, isSetMask, repeats));          \
+  }                                                                                                            \
   }
 
 // `Source` is the sources' type: T, or U where it may differ from the destination's.
-#define NPUCI_BINARY_OF(Name, Source, ...)                                                                       \
-  NPUCI_OPERATION(Name)                                                                                          \
-  namespace AscendC {                                                                                            \
-  template <__VA_ARGS__>                                                                                         \
+#define NPUCI_BINARY_OF(Name, Source, ...)                                                                         \
+  NPUCI_OPERATION(Name)                                                                                            \
+  namespace AscendC {                                                                                              \
+  template <__VA_ARGS__>                                                                                           \
   NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                      const int32_t& count) {                                                                    \
-    npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, count);                                                   \
-  }                                                                                                              \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                  \
+                      const int32_t& count) {                                                                      \
+    npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, count);                                                     \
+  }                                                                                                                \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                    \
   NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
-                      npuci::Mask mask, uint8_t repeats, const BinaryRepeatParams& params) {                     \
-    npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, params.NpuciLanes(mask, isSetMask, repeats));             \
-  }                                                                                                              \
+                      npuci::Mask mask, uint8_t repeats, const BinaryRepeatParams& params) {                       \
+    npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, params.NpuciLanes(mask, isSetMask, repeats));               \
+  }                                                                                                                \
   }
 #define NPUCI_BINARY(Name) NPUCI_BINARY_OF(Name, T, class T)
 #define NPUCI_MIXED_BINARY(Name) NPUCI_BINARY_OF(Name, U, class T, class U)
 
-#define NPUCI_SCALAR_OVERLOADS(Name, Source, Scalar, ...)                                                        \
-  namespace AscendC {                                                                                            \
-  template <__VA_ARGS__>                                                                                         \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Scalar& scalar,           \
-                      const int32_t& count) {                                                                    \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(scalar), {count, isSetMask});           \
-  }                                                                                                              \
-  template <__VA_ARGS__>                                                                                         \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Scalar& scalar,           \
-                      npuci::Mask mask, uint8_t repeats, const UnaryRepeatParams& params) {                      \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(scalar),                                \
-                 params.NpuciLanes(mask, isSetMask, repeats));                                                   \
-  }                                                                                                              \
+#define NPUCI_SCALAR_OVERLOADS(Name, Source, Scalar, ...)                                              \
+  namespace AscendC {                                                                                  \
+  template <__VA_ARGS__>                                                                               \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Scalar& scalar, \
+                      const int32_t& count) {                                                          \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(scalar), {count, isSetMask}); \
+  }                                                                                                    \
+  template <__VA_ARGS__>                                                                               \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const Scalar& scalar, \
+                      npuci::Mask mask, uint8_t repeats, const UnaryRepeatParams& params) {            \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(scalar),                      \
+                 params.NpuciLanes(mask, isSetMask, repeats));                                         \
+  }                                                                                                    \
   }
 #define NPUCI_WITH_SCALAR(Name)                                      \
   NPUCI_OPERATION(Name)                                              \
@@ -151,8 +160,9 @@ struct CopyRepeatParams {
 template <class T, bool isSetMask = true>
 NPUCI_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, npuci::Mask mask, uint8_t repeats,
                     const CopyRepeatParams& params) {
-  npuci::Apply(npuci::kCopy, dst, &src, nullptr, 0,
-               {mask, isSetMask, repeats, {params.dstStride, params.dstRepeatSize}, {params.srcStride, params.srcRepeatSize}});
+  npuci::Apply(
+      npuci::kCopy, dst, &src, nullptr, 0,
+      {mask, isSetMask, repeats, {params.dstStride, params.dstRepeatSize}, {params.srcStride, params.srcRepeatSize}});
 }
 template <class T, bool isSetMask = true>
 NPUCI_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {

@@ -7,9 +7,17 @@
 #include "npuci/types.h"
 
 enum KernelMetaType : uint8_t {
-  KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
-  KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE,
-  KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX
+  KERNEL_TYPE_AIV_ONLY,
+  KERNEL_TYPE_AIC_ONLY,
+  KERNEL_TYPE_MIX_AIV_1_0,
+  KERNEL_TYPE_MIX_AIC_1_0,
+  KERNEL_TYPE_MIX_AIC_1_1,
+  KERNEL_TYPE_MIX_AIC_1_2,
+  KERNEL_TYPE_AICORE,
+  KERNEL_TYPE_VECTORCORE,
+  KERNEL_TYPE_MIX_AICORE,
+  KERNEL_TYPE_MIX_VECTOR_CORE,
+  KERNEL_TYPE_MAX
 };
 
 namespace npuci {
@@ -31,7 +39,9 @@ struct Entry {
 NPUCI_CALL void LoadTiling(void* data, uint64_t bytes, const void* tiling);
 
 template <class... Parameters>
-constexpr int CountParameters(void (*)(Parameters...)) { return sizeof...(Parameters); }
+constexpr int CountParameters(void (*)(Parameters...)) {
+  return sizeof...(Parameters);
+}
 
 template <class... Parameters, size_t... index>
 NPUCI_API void CallKernel(void (*kernel)(Parameters...), uint8_t* const* arguments, std::index_sequence<index...>) {
@@ -42,7 +52,9 @@ NPUCI_API void CallKernel(void (*kernel)(Parameters...), uint8_t* const* argumen
 template <uint64_t value>
 struct KeyValue {
   template <class T>
-  constexpr operator T() const { return static_cast<T>(value); }
+  constexpr operator T() const {
+    return static_cast<T>(value);
+  }
 };
 
 template <uint64_t dataType>
@@ -61,21 +73,26 @@ NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
 }  // namespace npuci
 
 #define NPUCI_KEY_FIELD(index) npuci::key::Decode(g_tilingDeclareParams, index, TILING_KEY_VAR)
-#define NPUCI_KEY_VALUE(index) npuci::KeyValue<NPUCI_KEY_FIELD(index)>{}
+#define NPUCI_KEY_VALUE(index) \
+  npuci::KeyValue<NPUCI_KEY_FIELD(index)> {}
 #define NPUCI_KEY_TYPE(index) npuci::KeyType<NPUCI_KEY_FIELD(index)>::type
 
-#define NPUCI_ENTRY(...)                                                                                \
-  extern "C" [[gnu::weak, gnu::visibility("hidden")]] const npuci::TaskType __start_npuci_tasks[], __stop_npuci_tasks[]; \
-  constexpr int kNpuciParameters = npuci::CountParameters(&__VA_ARGS__);                                \
-  extern "C" [[gnu::visibility("default")]] const npuci::Entry npuci_entry = {                          \
-      kNpuciParameters,                                                                                 \
-      [](uint8_t* const* arguments) {                                                                   \
-        npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>());       \
-      },                                                                                                \
+#define NPUCI_ENTRY(...)                                                                           \
+  extern "C" [[gnu::weak, gnu::visibility("hidden")]] const npuci::TaskType __start_npuci_tasks[], \
+      __stop_npuci_tasks[];                                                                        \
+  constexpr int kNpuciParameters = npuci::CountParameters(&__VA_ARGS__);                           \
+  extern "C" [[gnu::visibility("default")]] const npuci::Entry npuci_entry = {                     \
+      kNpuciParameters,                                                                            \
+      [](uint8_t* const* arguments) {                                                              \
+        npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>());  \
+      },                                                                                           \
       __start_npuci_tasks, __stop_npuci_tasks}
 
-#define KERNEL_TASK_TYPE(key, type) \
-  { [[gnu::used, gnu::section("npuci_tasks")]] static const npuci::TaskType npuciTask{static_cast<uint64_t>(key), type}; }
+#define KERNEL_TASK_TYPE(key, type)                                                                               \
+  {                                                                                                               \
+    [[gnu::used, gnu::section("npuci_tasks")]] static const npuci::TaskType npuciTask{static_cast<uint64_t>(key), \
+                                                                                      type};                      \
+  }
 #define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(npuci::TaskType::kDefault, type)
 
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
@@ -89,10 +106,11 @@ NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
   Struct name;                                            \
   npuci::LoadTiling(&name, sizeof(name), tiling);
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(NpuciTiling, name, tiling)
-#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) \
-  GET_TILING_DATA_WITH_STRUCT(decltype(static_cast<Struct*>(nullptr)->member), name, (tiling) + __builtin_offsetof(Struct, member))
+#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling)                         \
+  GET_TILING_DATA_WITH_STRUCT(decltype(static_cast<Struct*>(nullptr)->member), name, \
+                              (tiling) + __builtin_offsetof(Struct, member))
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling);
-#define COPY_TILING_WITH_STRUCT(Struct, source, name)                \
+#define COPY_TILING_WITH_STRUCT(Struct, source, name)           \
   Struct name##Copy = *reinterpret_cast<const Struct*>(source); \
   const Struct* name = &name##Copy;
 #define COPY_TILING_WITH_ARRAY(T, count, source, name) \

@@ -32,8 +32,11 @@ struct Lanes {
   NPUCI_API Lanes(int64_t count, bool setMask = true)
       : form(kCount), setsMask(setMask), repeats(1), mask{static_cast<uint64_t>(count), 0} {}
   NPUCI_API Lanes(const Mask& given, bool setMask, uint32_t repeatTime, Stride dst, Stride src0 = {}, Stride src1 = {})
-      : form(given.bitwise ? kBitwise : kLeading), setsMask(setMask), repeats(repeatTime),
-        mask{given.words[0], given.words[1]}, strides{dst, src0, src1} {}
+      : form(given.bitwise ? kBitwise : kLeading),
+        setsMask(setMask),
+        repeats(repeatTime),
+        mask{given.words[0], given.words[1]},
+        strides{dst, src0, src1} {}
 };
 
 NPUCI_CALL void SetMaskMode(bool counter);
@@ -67,11 +70,19 @@ struct BinaryRepeatParams {
   NPUCI_API BinaryRepeatParams() = default;
   NPUCI_API BinaryRepeatParams(uint8_t dstBlk, uint8_t src0Blk, uint8_t src1Blk, uint8_t dstRep, uint8_t src0Rep,
                                uint8_t src1Rep)
-      : dstBlkStride(dstBlk), src0BlkStride(src0Blk), src1BlkStride(src1Blk), dstRepStride(dstRep),
-        src0RepStride(src0Rep), src1RepStride(src1Rep) {}
+      : dstBlkStride(dstBlk),
+        src0BlkStride(src0Blk),
+        src1BlkStride(src1Blk),
+        dstRepStride(dstRep),
+        src0RepStride(src0Rep),
+        src1RepStride(src1Rep) {}
 
   NPUCI_API npuci::Lanes NpuciLanes(const npuci::Mask& mask, bool setMask, uint8_t repeats) const {
-    return {mask, setMask, repeats, {dstBlkStride, dstRepStride}, {src0BlkStride, src0RepStride},
+    return {mask,
+            setMask,
+            repeats,
+            {dstBlkStride, dstRepStride},
+            {src0BlkStride, src0RepStride},
             {src1BlkStride, src1RepStride}};
   }
 };

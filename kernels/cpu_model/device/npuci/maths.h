@@ -5,24 +5,24 @@
 #include "npuci/elementwise.h"
 
 // Each function comes with and without a scratch tensor, and with and without a count.
-#define NPUCI_FUNCTION_OVERLOADS(Name, src0, src1, scalar, whole, ...)                                     \
-  namespace AscendC {                                                                                      \
-  template <class T, bool = false, auto&... config>                                                        \
-  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, uint32_t count) {                            \
-    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, count);                                          \
-  }                                                                                                        \
-  template <class T, bool = false, auto&... config>                                                        \
+#define NPUCI_FUNCTION_OVERLOADS(Name, src0, src1, scalar, whole, ...)                                       \
+  namespace AscendC {                                                                                        \
+  template <class T, bool = false, auto&... config>                                                          \
+  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, uint32_t count) {                              \
+    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, count);                                            \
+  }                                                                                                          \
+  template <class T, bool = false, auto&... config>                                                          \
   NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>&, uint32_t count) { \
-    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, count);                                          \
-  }                                                                                                        \
-  template <class T, bool = false, auto&... config>                                                        \
-  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__) {                                            \
-    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, whole.GetSize());                                \
-  }                                                                                                        \
-  template <class T, bool = false, auto&... config>                                                        \
-  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>&) {               \
-    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, whole.GetSize());                                \
-  }                                                                                                        \
+    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, count);                                            \
+  }                                                                                                          \
+  template <class T, bool = false, auto&... config>                                                          \
+  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__) {                                              \
+    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, whole.GetSize());                                  \
+  }                                                                                                          \
+  template <class T, bool = false, auto&... config>                                                          \
+  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<uint8_t>&) {                 \
+    npuci::Apply(npuci::k##Name, dst, src0, src1, scalar, whole.GetSize());                                  \
+  }                                                                                                          \
   }
 
 #define NPUCI_FUNCTION(Name) \
@@ -32,32 +32,32 @@
   NPUCI_OPERATION(Name)             \
   NPUCI_FUNCTION_OVERLOADS(Name, &src0, &src1, 0, src0, const LocalTensor<T>& src0, const LocalTensor<T>& src1)
 
-#define NPUCI_ACTIVATION(Name)                                                                                \
-  NPUCI_OPERATION(Name)                                                                                       \
-  namespace AscendC {                                                                                         \
-  template <class T, bool = false, bool = false>                                                              \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {                 \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                               \
-  }                                                                                                           \
-  template <class T, bool = false, bool = false>                                                              \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,      \
-                      uint32_t count) {                                                                       \
-    Name(dst, src, count);                                                                                    \
-  }                                                                                                           \
+#define NPUCI_ACTIVATION(Name)                                                                           \
+  NPUCI_OPERATION(Name)                                                                                  \
+  namespace AscendC {                                                                                    \
+  template <class T, bool = false, bool = false>                                                         \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {            \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                          \
+  }                                                                                                      \
+  template <class T, bool = false, bool = false>                                                         \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, \
+                      uint32_t count) {                                                                  \
+    Name(dst, src, count);                                                                               \
+  }                                                                                                      \
   }
 
-#define NPUCI_CLAMP(Name)                                                                                      \
-  NPUCI_OPERATION(Name)                                                                                        \
-  namespace AscendC {                                                                                          \
-  template <class T, bool = false>                                                                             \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T bound, uint32_t count) {   \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(bound), count);                       \
-  }                                                                                                            \
-  template <class T, bool = false>                                                                             \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,       \
-                      const T bound, uint32_t count) {                                                         \
-    Name(dst, src, bound, count);                                                                              \
-  }                                                                                                            \
+#define NPUCI_CLAMP(Name)                                                                                    \
+  NPUCI_OPERATION(Name)                                                                                      \
+  namespace AscendC {                                                                                        \
+  template <class T, bool = false>                                                                           \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T bound, uint32_t count) { \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(bound), count);                     \
+  }                                                                                                          \
+  template <class T, bool = false>                                                                           \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,     \
+                      const T bound, uint32_t count) {                                                       \
+    Name(dst, src, bound, count);                                                                            \
+  }                                                                                                          \
   }
 
 NPUCI_FUNCTION(Acos)
@@ -91,8 +91,10 @@ NPUCI_FUNCTION(Trunc)
 NPUCI_FUNCTION_OF_TWO(Fmod)
 NPUCI_FUNCTION_OF_TWO(Power)
 NPUCI_FUNCTION_OF_TWO(Xor)
-NPUCI_FUNCTION_OVERLOADS(Power, &base, nullptr, npuci::BitsOfScalar(exponent), base, const LocalTensor<T>& base, const T& exponent)
-NPUCI_FUNCTION_OVERLOADS(Power, nullptr, &exponent, npuci::BitsOfScalar(base), exponent, const T& base, const LocalTensor<T>& exponent)
+NPUCI_FUNCTION_OVERLOADS(Power, &base, nullptr, npuci::BitsOfScalar(exponent), base, const LocalTensor<T>& base,
+                         const T& exponent)
+NPUCI_FUNCTION_OVERLOADS(Power, nullptr, &exponent, npuci::BitsOfScalar(base), exponent, const T& base,
+                         const LocalTensor<T>& exponent)
 
 NPUCI_ACTIVATION(FasterGelu)
 NPUCI_ACTIVATION(Gelu)

@@ -37,14 +37,22 @@ NPUCI_CALL bool HasFreeBuffer(uint32_t queue);
 constexpr Route RouteOf(AscendC::TPosition position) {
   using P = AscendC::TPosition;
   switch (position) {
-    case P::VECOUT: return {P::VECOUT, P::GM};
-    case P::A2: return {P::A1, P::A2};
-    case P::B2: return {P::B1, P::B2};
-    case P::C2: return {P::C1, P::C2};
-    case P::C2PIPE2GM: return {P::B1, P::C2PIPE2GM};
-    case P::CO1: return {P::CO1, P::CO2};
-    case P::CO2: return {P::CO2, P::GM};
-    default: return {P::GM, position};
+    case P::VECOUT:
+      return {P::VECOUT, P::GM};
+    case P::A2:
+      return {P::A1, P::A2};
+    case P::B2:
+      return {P::B1, P::B2};
+    case P::C2:
+      return {P::C1, P::C2};
+    case P::C2PIPE2GM:
+      return {P::B1, P::C2PIPE2GM};
+    case P::CO1:
+      return {P::CO1, P::CO2};
+    case P::CO2:
+      return {P::CO2, P::GM};
+    default:
+      return {P::GM, position};
   }
 }
 
@@ -67,7 +75,9 @@ class TQueBind {
   uint32_t npuciQueue = 0;
 
   template <class T>
-  NPUCI_API void AllocTensor(LocalTensor<T>& tensor) { npuci::AllocateFromQueue(npuciQueue, tensor); }
+  NPUCI_API void AllocTensor(LocalTensor<T>& tensor) {
+    npuci::AllocateFromQueue(npuciQueue, tensor);
+  }
   template <class T>
   NPUCI_API LocalTensor<T> AllocTensor() {
     LocalTensor<T> tensor;
@@ -81,7 +91,9 @@ class TQueBind {
     return true;
   }
   template <class T>
-  NPUCI_API bool EnQue(const LocalTensor<T>& tensor) { return EnQue<from, to>(tensor); }
+  NPUCI_API bool EnQue(const LocalTensor<T>& tensor) {
+    return EnQue<from, to>(tensor);
+  }
 
   template <TPosition userFrom, TPosition userTo, class T>
   NPUCI_API LocalTensor<T> DeQue() {
@@ -90,12 +102,18 @@ class TQueBind {
     return tensor;
   }
   template <class T>
-  NPUCI_API LocalTensor<T> DeQue() { return DeQue<from, to, T>(); }
+  NPUCI_API LocalTensor<T> DeQue() {
+    return DeQue<from, to, T>();
+  }
   template <class T>
-  NPUCI_API void DeQue(LocalTensor<T>& tensor) { npuci::Dequeue(npuciQueue, tensor); }
+  NPUCI_API void DeQue(LocalTensor<T>& tensor) {
+    npuci::Dequeue(npuciQueue, tensor);
+  }
 
   template <class T>
-  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) { npuci::FreeToQueue(npuciQueue, tensor); }
+  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) {
+    npuci::FreeToQueue(npuciQueue, tensor);
+  }
   NPUCI_API void FreeAllEvent() { npuci::AwaitFreedBuffers(npuciQueue); }
 
   NPUCI_API int32_t GetTensorCountInQue() { return npuci::QueuedCount(npuciQueue); }
@@ -113,7 +131,9 @@ class TBuf {
   npuci::Tensor npuciBuffer;
 
   template <class T>
-  NPUCI_API LocalTensor<T> Get() const { return {npuciBuffer, 0}; }
+  NPUCI_API LocalTensor<T> Get() const {
+    return {npuciBuffer, 0};
+  }
   template <class T>
   NPUCI_API LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t byteOffset) const {
     LocalTensor<T> tensor(Get<T>(), byteOffset);
@@ -121,13 +141,19 @@ class TBuf {
     return tensor;
   }
   template <class T>
-  NPUCI_API LocalTensor<T> Get(uint32_t elements) const { return GetWithOffset<T>(elements, 0); }
+  NPUCI_API LocalTensor<T> Get(uint32_t elements) const {
+    return GetWithOffset<T>(elements, 0);
+  }
   template <class T>
-  NPUCI_API LocalTensor<T> AllocTensor() const { return Get<T>(); }
+  NPUCI_API LocalTensor<T> AllocTensor() const {
+    return Get<T>();
+  }
   template <class T>
   NPUCI_API void EnQue(const LocalTensor<T>&) const {}
   template <class T>
-  NPUCI_API LocalTensor<T> DeQue() const { return Get<T>(); }
+  NPUCI_API LocalTensor<T> DeQue() const {
+    return Get<T>();
+  }
   template <class T>
   NPUCI_API void FreeTensor(const LocalTensor<T>&) const {}
 };
@@ -195,11 +221,17 @@ class TPipe : public npuci::BufferSource<TPipe> {
 
   NPUCI_API TEventID FetchEventID(HardEvent event) { return npuci::FreeEventId(static_cast<uint8_t>(event), false); }
   template <HardEvent event>
-  NPUCI_API TEventID FetchEventID() { return FetchEventID(event); }
+  NPUCI_API TEventID FetchEventID() {
+    return FetchEventID(event);
+  }
   template <HardEvent event>
-  NPUCI_API TEventID AllocEventID() { return npuci::FreeEventId(static_cast<uint8_t>(event), true); }
+  NPUCI_API TEventID AllocEventID() {
+    return npuci::FreeEventId(static_cast<uint8_t>(event), true);
+  }
   template <HardEvent event>
-  NPUCI_API void ReleaseEventID(TEventID id) { npuci::ReleaseEventId(static_cast<uint8_t>(event), id); }
+  NPUCI_API void ReleaseEventID(TEventID id) {
+    npuci::ReleaseEventId(static_cast<uint8_t>(event), id);
+  }
 
   NPUCI_API npuci::Pool* NpuciPool() { return nullptr; }
 
@@ -213,7 +245,9 @@ class TPipe : public npuci::BufferSource<TPipe> {
 };
 
 template <class T, TPosition position>
-NPUCI_API bool PopStackBuffer(LocalTensor<T>& tensor) { return npuci::RemainingMemory(tensor, position); }
+NPUCI_API bool PopStackBuffer(LocalTensor<T>& tensor) {
+  return npuci::RemainingMemory(tensor, position);
+}
 
 template <Hardware hardware = Hardware::UB>
 class LocalMemAllocator {
@@ -227,11 +261,17 @@ class LocalMemAllocator {
     return tensor;
   }
   template <TPosition position, class T, uint32_t elements>
-  NPUCI_API LocalTensor<T> Alloc() { return Alloc<position, T>(elements); }
+  NPUCI_API LocalTensor<T> Alloc() {
+    return Alloc<position, T>(elements);
+  }
   template <class T>
-  NPUCI_API LocalTensor<T> Alloc(uint32_t elements) { return Alloc<kPositions[static_cast<int>(hardware)], T>(elements); }
+  NPUCI_API LocalTensor<T> Alloc(uint32_t elements) {
+    return Alloc<kPositions[static_cast<int>(hardware)], T>(elements);
+  }
   template <class T, uint32_t elements>
-  NPUCI_API LocalTensor<T> Alloc() { return Alloc<T>(elements); }
+  NPUCI_API LocalTensor<T> Alloc() {
+    return Alloc<T>(elements);
+  }
 
  private:
   static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,

@@ -39,14 +39,27 @@ struct TransDataTo5HDParams {
 
   NPUCI_API TransDataTo5HDParams() = default;
   NPUCI_API TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRepeat, uint16_t srcRepeat)
-      : dstHighHalf(dstHigh), srcHighHalf(srcHigh), repeatTimes(repeats), dstRepStride(dstRepeat),
+      : dstHighHalf(dstHigh),
+        srcHighHalf(srcHigh),
+        repeatTimes(repeats),
+        dstRepStride(dstRepeat),
         srcRepStride(srcRepeat) {}
 };
 
 enum class TransposeType : uint8_t {
-  TRANSPOSE_TYPE_NONE, TRANSPOSE_NZ2ND_0213, TRANSPOSE_NZ2NZ_0213, TRANSPOSE_NZ2NZ_012_WITH_N,
-  TRANSPOSE_NZ2ND_012_WITH_N, TRANSPOSE_NZ2ND_012_WITHOUT_N, TRANSPOSE_NZ2NZ_012_WITHOUT_N, TRANSPOSE_ND2ND_ONLY,
-  TRANSPOSE_ND_UB_GM, TRANSPOSE_GRAD_ND_UB_GM, TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW
+  TRANSPOSE_TYPE_NONE,
+  TRANSPOSE_NZ2ND_0213,
+  TRANSPOSE_NZ2NZ_0213,
+  TRANSPOSE_NZ2NZ_012_WITH_N,
+  TRANSPOSE_NZ2ND_012_WITH_N,
+  TRANSPOSE_NZ2ND_012_WITHOUT_N,
+  TRANSPOSE_NZ2NZ_012_WITHOUT_N,
+  TRANSPOSE_ND2ND_ONLY,
+  TRANSPOSE_ND_UB_GM,
+  TRANSPOSE_GRAD_ND_UB_GM,
+  TRANSPOSE_ND2ND_B16,
+  TRANSPOSE_NCHW2NHWC,
+  TRANSPOSE_NHWC2NCHW
 };
 
 struct TransposeParamsExt {
@@ -65,14 +78,16 @@ namespace npuci {
 // `indexed` is addressed by the byte offsets; `linear` is walked by the lanes.
 NPUCI_CALL void MoveByOffsets(bool scatter, const Tensor& linear, const Tensor& indexed, const Tensor& offsets,
                               uint32_t base, const Lanes& lanes);
-NPUCI_CALL void GatherBlocks(const Tensor& dst, const Tensor& src, const Tensor& offsets, uint32_t repeats, Stride stride);
+NPUCI_CALL void GatherBlocks(const Tensor& dst, const Tensor& src, const Tensor& offsets, uint32_t repeats,
+                             Stride stride);
 NPUCI_CALL uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, uint8_t builtInPattern,
                              bool counter, uint32_t count, const AscendC::GatherMaskParams& params);
 NPUCI_CALL void FillBlocks(const Tensor& dst, const Tensor& src, uint32_t repeats, Stride stride);
 NPUCI_CALL void TransposeBlocks(Type type, const uint64_t* dst, const uint64_t* src,
                                 const AscendC::TransDataTo5HDParams& params);
 NPUCI_CALL void TransposeMatrices(const Tensor& dst, const Tensor& src, const AscendC::TransposeParamsExt& params);
-NPUCI_CALL void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, const uint32_t* srcShape, int rank);
+NPUCI_CALL void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, const uint32_t* srcShape,
+                       int rank);
 NPUCI_CALL void Progression(const Tensor& dst, double first, double step, const Lanes& lanes);
 
 }  // namespace npuci
@@ -117,7 +132,8 @@ NPUCI_API void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
 }
 
 template <class T>
-NPUCI_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats, const BrcbRepeatParams& params) {
+NPUCI_API void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats,
+                    const BrcbRepeatParams& params) {
   npuci::FillBlocks(dst, src, repeats, {params.dstBlkStride, params.dstRepStride});
 }
 
@@ -142,24 +158,28 @@ NPUCI_API void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor
 }
 
 template <class T>
-NPUCI_API void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) { npuci::TransposeMatrices(dst, src, {}); }
+NPUCI_API void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
+  npuci::TransposeMatrices(dst, src, {});
+}
 template <class T>
 NPUCI_API void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
                          const TransposeParamsExt& params) {
   npuci::TransposeMatrices(dst, src, params);
 }
 
-#define NPUCI_BROADCAST(Name)                                                                                  \
-  template <class T, int32_t rank, int32_t axis, bool = false, class... Scratch>                               \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[],         \
-                      const uint32_t srcShape[], const LocalTensor<Scratch>&...) {                             \
-    npuci::Expand(dst, src, dstShape, srcShape, rank);                                                         \
+#define NPUCI_BROADCAST(Name)                                                                          \
+  template <class T, int32_t rank, int32_t axis, bool = false, class... Scratch>                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[], \
+                      const uint32_t srcShape[], const LocalTensor<Scratch>&...) {                     \
+    npuci::Expand(dst, src, dstShape, srcShape, rank);                                                 \
   }
 NPUCI_BROADCAST(Broadcast)
 NPUCI_BROADCAST(BroadCast)
 
 template <class T>
-NPUCI_API void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t count) { npuci::Progression(dst, first, 1, count); }
+NPUCI_API void CreateVecIndex(LocalTensor<T> dst, const T& first, uint32_t count) {
+  npuci::Progression(dst, first, 1, count);
+}
 template <class T>
 NPUCI_API void CreateVecIndex(const LocalTensor<T>& dst, const T& first, npuci::Mask mask, uint8_t repeats,
                               uint16_t blockStride, uint8_t repeatStride) {

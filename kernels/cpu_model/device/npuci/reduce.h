@@ -42,19 +42,20 @@ NPUCI_API Lanes ReductionLanes(const Mask& mask, bool setMask, uint32_t repeats,
 namespace AscendC {
 
 // The older names differ in the order of the mask and the repeat count.
-#define NPUCI_REDUCE(Name, group, type, First, Second, defaultOrder, ...)                                       \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                 \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, First, Second, int32_t dstRepStride, \
-                      int32_t srcBlkStride, int32_t srcRepStride, ReduceOrder order = ReduceOrder::defaultOrder) { \
-    npuci::ReduceGroups(npuci::Group::group, type, order, dst, src,                                             \
+#define NPUCI_REDUCE(Name, group, type, First, Second, defaultOrder, ...)                                           \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                     \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, First, Second, int32_t dstRepStride,    \
+                      int32_t srcBlkStride, int32_t srcRepStride, ReduceOrder order = ReduceOrder::defaultOrder) {  \
+    npuci::ReduceGroups(npuci::Group::group, type, order, dst, src,                                                 \
                         npuci::ReductionLanes(mask, isSetMask, repeats, dstRepStride, srcBlkStride, srcRepStride)); \
   }
 #define NPUCI_REDUCE_REPEAT(Name, type) \
   NPUCI_REDUCE(Name, kRepeat, ReduceType::type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, class T)
 #define NPUCI_REDUCE_PART(Name, group, type) \
   NPUCI_REDUCE(Name, group, ReduceType::type, int32_t repeats, npuci::Mask mask, ORDER_ONLY_VALUE, class T)
-#define NPUCI_REDUCE_ANY(Name, group) \
-  NPUCI_REDUCE(Name, group, type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, ReduceType type, class T, class = T)
+#define NPUCI_REDUCE_ANY(Name, group)                                                                             \
+  NPUCI_REDUCE(Name, group, type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, ReduceType type, class T, \
+               class = T)
 
 NPUCI_REDUCE_REPEAT(WholeReduceSum, SUM)
 NPUCI_REDUCE_REPEAT(WholeReduceMax, MAX)
@@ -81,54 +82,63 @@ NPUCI_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, c
 template <class T>
 NPUCI_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,
                          npuci::Mask mask, int32_t repeats, int32_t srcRepStride) {
-  npuci::ReduceWhole(ReduceType::SUM, false, dst, src, scratch, npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));
+  npuci::ReduceWhole(ReduceType::SUM, false, dst, src, scratch,
+                     npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));
 }
 
-#define NPUCI_REDUCE_EXTREME(Name, type)                                                                         \
-  template <class T>                                                                                             \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,       \
-                      int32_t count, bool withIndex = false) {                                                   \
-    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch, count);                                   \
-  }                                                                                                              \
-  template <class T>                                                                                             \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch,       \
-                      npuci::Mask mask, int32_t repeats, int32_t srcRepStride, bool withIndex = false) {         \
-    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch,                                           \
-                       npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));                          \
+#define NPUCI_REDUCE_EXTREME(Name, type)                                                                   \
+  template <class T>                                                                                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, \
+                      int32_t count, bool withIndex = false) {                                             \
+    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch, count);                             \
+  }                                                                                                        \
+  template <class T>                                                                                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, \
+                      npuci::Mask mask, int32_t repeats, int32_t srcRepStride, bool withIndex = false) {   \
+    npuci::ReduceWhole(ReduceType::type, withIndex, dst, src, scratch,                                     \
+                       npuci::ReductionLanes(mask, true, repeats, 1, 1, srcRepStride));                    \
   }
 NPUCI_REDUCE_EXTREME(ReduceMax, MAX)
 NPUCI_REDUCE_EXTREME(ReduceMin, MIN)
 
 template <class T>
-NPUCI_API T GetReduceRepeatSumSpr() { return npuci::FromReductionRegister<T>(0); }
+NPUCI_API T GetReduceRepeatSumSpr() {
+  return npuci::FromReductionRegister<T>(0);
+}
 template <class T>
-NPUCI_API T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }
+NPUCI_API T GetAccVal() {
+  return GetReduceRepeatSumSpr<T>();
+}
 template <class T>
-NPUCI_API void GetReduceRepeatMaxMinSpr(T& value) { value = npuci::FromReductionRegister<T>(1); }
+NPUCI_API void GetReduceRepeatMaxMinSpr(T& value) {
+  value = npuci::FromReductionRegister<T>(1);
+}
 template <class T>
 NPUCI_API void GetReduceRepeatMaxMinSpr(T& value, T& index) {
   value = npuci::FromReductionRegister<T>(1);
   index = npuci::FromReductionRegister<T>(2);
 }
 template <class T, class... Index>
-NPUCI_API void GetReduceMaxMinCount(T& value, Index&... index) { GetReduceRepeatMaxMinSpr(value, index...); }
+NPUCI_API void GetReduceMaxMinCount(T& value, Index&... index) {
+  GetReduceRepeatMaxMinSpr(value, index...);
+}
 
 namespace Pattern::Reduce {
 struct AR {};
 struct RA {};
 }  // namespace Pattern::Reduce
 
-#define NPUCI_REDUCE_AXIS(Name, type)                                                                             \
-  template <class T, class Axes, bool = false>                                                                    \
+#define NPUCI_REDUCE_AXIS(Name, type)                                                                              \
+  template <class T, class Axes, bool = false>                                                                     \
   NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], bool padded) { \
-    constexpr uint32_t kBlock = ONE_BLK_SIZE / sizeof(T);                                                         \
-    npuci::ReduceAxis(npuci::AxisReduction::type, std::is_same_v<Axes, Pattern::Reduce::AR>, dst, src, shape[0],  \
-                      shape[1], padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1]);                   \
-  }                                                                                                               \
-  template <class T, class Axes, bool = false>                                                                    \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,          \
-                      const uint32_t shape[], bool padded) {                                                      \
-    Name<T, Axes>(dst, src, shape, padded);                                                                       \
+    constexpr uint32_t kBlock = ONE_BLK_SIZE / sizeof(T);                                                          \
+    npuci::ReduceAxis(npuci::AxisReduction::type, std::is_same_v<Axes, Pattern::Reduce::AR>, dst, src, shape[0],   \
+                      shape[1], padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1]);                    \
+  }                                                                                                                \
+  template <class T, class Axes, bool = false>                                                                     \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,           \
+                      const uint32_t shape[], bool padded) {                                                       \
+    Name<T, Axes>(dst, src, shape, padded);                                                                        \
   }
 NPUCI_REDUCE_AXIS(ReduceSum, kSum)
 NPUCI_REDUCE_AXIS(ReduceMax, kMax)
@@ -138,18 +148,18 @@ NPUCI_REDUCE_AXIS(ReduceProd, kProduct)
 NPUCI_REDUCE_AXIS(ReduceAny, kAny)
 NPUCI_REDUCE_AXIS(ReduceAll, kAll)
 
-#define NPUCI_REDUCE_ROWS(Name, type, ...)                                                                     \
-  struct Name##Params {                                                                                        \
-    uint32_t outter = 1, inner = 0, n = 0;                                                                     \
-  };                                                                                                           \
-  template <__VA_ARGS__>                                                                                       \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Name##Params& params) {      \
-    npuci::ReduceAxis(npuci::AxisReduction::type, true, dst, src, params.outter, params.n, params.inner);      \
-  }                                                                                                            \
-  template <__VA_ARGS__>                                                                                       \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,       \
-                      const Name##Params& params) {                                                            \
-    Name(dst, src, params);                                                                                    \
+#define NPUCI_REDUCE_ROWS(Name, type, ...)                                                                \
+  struct Name##Params {                                                                                   \
+    uint32_t outter = 1, inner = 0, n = 0;                                                                \
+  };                                                                                                      \
+  template <__VA_ARGS__>                                                                                  \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Name##Params& params) { \
+    npuci::ReduceAxis(npuci::AxisReduction::type, true, dst, src, params.outter, params.n, params.inner); \
+  }                                                                                                       \
+  template <__VA_ARGS__>                                                                                  \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,  \
+                      const Name##Params& params) {                                                       \
+    Name(dst, src, params);                                                                               \
   }
 NPUCI_REDUCE_ROWS(Sum, kSum, class T, auto... options)
 NPUCI_REDUCE_ROWS(Mean, kMean, class T, class Accumulator = T, auto... options)

@@ -25,10 +25,21 @@ namespace AscendC {
 
 enum class HardEvent : uint8_t {
 #define NPUCI_BOTH_WAYS(a, b) a##_##b = npuci::EventOf(PIPE_##a, PIPE_##b), b##_##a = npuci::EventOf(PIPE_##b, PIPE_##a)
-  NPUCI_BOTH_WAYS(S, V), NPUCI_BOTH_WAYS(S, MTE2), NPUCI_BOTH_WAYS(S, MTE3), NPUCI_BOTH_WAYS(V, MTE1),
-  NPUCI_BOTH_WAYS(V, MTE2), NPUCI_BOTH_WAYS(V, MTE3), NPUCI_BOTH_WAYS(V, M), NPUCI_BOTH_WAYS(M, MTE1),
-  NPUCI_BOTH_WAYS(M, MTE2), NPUCI_BOTH_WAYS(M, FIX), NPUCI_BOTH_WAYS(MTE1, MTE2), NPUCI_BOTH_WAYS(MTE1, MTE3),
-  NPUCI_BOTH_WAYS(MTE1, FIX), NPUCI_BOTH_WAYS(MTE2, MTE3), NPUCI_BOTH_WAYS(MTE2, FIX),
+  NPUCI_BOTH_WAYS(S, V),
+  NPUCI_BOTH_WAYS(S, MTE2),
+  NPUCI_BOTH_WAYS(S, MTE3),
+  NPUCI_BOTH_WAYS(V, MTE1),
+  NPUCI_BOTH_WAYS(V, MTE2),
+  NPUCI_BOTH_WAYS(V, MTE3),
+  NPUCI_BOTH_WAYS(V, M),
+  NPUCI_BOTH_WAYS(M, MTE1),
+  NPUCI_BOTH_WAYS(M, MTE2),
+  NPUCI_BOTH_WAYS(M, FIX),
+  NPUCI_BOTH_WAYS(MTE1, MTE2),
+  NPUCI_BOTH_WAYS(MTE1, MTE3),
+  NPUCI_BOTH_WAYS(MTE1, FIX),
+  NPUCI_BOTH_WAYS(MTE2, MTE3),
+  NPUCI_BOTH_WAYS(MTE2, FIX),
 #undef NPUCI_BOTH_WAYS
   V_V = npuci::EventOf(PIPE_V, PIPE_V),
   M_S = npuci::EventOf(PIPE_M, PIPE_S),
@@ -40,15 +51,23 @@ enum class HardEvent : uint8_t {
 using TEventID = int8_t;
 
 template <HardEvent event>
-NPUCI_API void SetFlag(int32_t id) { npuci::SetEvent(static_cast<uint8_t>(event), id); }
+NPUCI_API void SetFlag(int32_t id) {
+  npuci::SetEvent(static_cast<uint8_t>(event), id);
+}
 template <HardEvent event>
-NPUCI_API void WaitFlag(int32_t id) { npuci::WaitEvent(static_cast<uint8_t>(event), id); }
+NPUCI_API void WaitFlag(int32_t id) {
+  npuci::WaitEvent(static_cast<uint8_t>(event), id);
+}
 template <pipe_t pipe>
-NPUCI_API void PipeBarrier() { npuci::Barrier(pipe); }
+NPUCI_API void PipeBarrier() {
+  npuci::Barrier(pipe);
+}
 
 enum class MemDsbT { ALL, DDR, UB, SEQ };
 template <MemDsbT>
-NPUCI_API void DataSyncBarrier() { npuci::Barrier(PIPE_S); }
+NPUCI_API void DataSyncBarrier() {
+  npuci::Barrier(PIPE_S);
+}
 
 template <pipe_t from, pipe_t to>
 struct TQueSync {
@@ -57,16 +76,22 @@ struct TQueSync {
 };
 
 template <bool vectorCoresOnly = true>
-NPUCI_API void SyncAll() { npuci::MeetCores(vectorCoresOnly, 0); }
+NPUCI_API void SyncAll() {
+  npuci::MeetCores(vectorCoresOnly, 0);
+}
 template <bool vectorCoresOnly = true>
 NPUCI_API void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t cores = 0) {
   npuci::MeetCores(true, cores);
 }
 
 template <uint8_t mode, pipe_t>
-NPUCI_API void CrossCoreSetFlag(uint16_t id) { npuci::SetCrossCoreFlag(mode, id); }
+NPUCI_API void CrossCoreSetFlag(uint16_t id) {
+  npuci::SetCrossCoreFlag(mode, id);
+}
 template <uint8_t = 0, pipe_t = PIPE_S>
-NPUCI_API void CrossCoreWaitFlag(uint16_t id) { npuci::WaitCrossCoreFlag(id); }
+NPUCI_API void CrossCoreWaitFlag(uint16_t id) {
+  npuci::WaitCrossCoreFlag(id);
+}
 NPUCI_API void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
 
 template <bool = true>

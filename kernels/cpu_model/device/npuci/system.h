@@ -67,9 +67,13 @@ NPUCI_API void OOMCheckAddrRange(T*, uint64_t) {}
 
 NPUCI_API void Trap() { trap(); }
 template <class... Arguments>
-NPUCI_API void printf(const char* format, Arguments... arguments) { npuci::Print(format, arguments...); }
+NPUCI_API void printf(const char* format, Arguments... arguments) {
+  npuci::Print(format, arguments...);
+}
 template <class... Arguments>
-NPUCI_API void PRINTF(const char* format, Arguments... arguments) { npuci::Print(format, arguments...); }
+NPUCI_API void PRINTF(const char* format, Arguments... arguments) {
+  npuci::Print(format, arguments...);
+}
 template <class... Options>
 NPUCI_API void DumpTensor(const npuci::Tensor&, Options&&...) {}
 NPUCI_API void PrintTimeStamp(uint32_t) {}

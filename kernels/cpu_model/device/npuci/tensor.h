@@ -6,8 +6,25 @@
 namespace AscendC {
 
 enum class TPosition : uint8_t {
-  GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
-  C2PIPE2LOCAL, MAX
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  SPM,
+  SHM = SPM,
+  TSCM,
+  C2PIPE2GM,
+  C2PIPE2LOCAL,
+  MAX
 };
 using QuePosition = TPosition;
 
@@ -15,15 +32,27 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 constexpr Hardware GetPhyType(TPosition position) {
   switch (position) {
-    case TPosition::GM: case TPosition::CO2: return Hardware::GM;
-    case TPosition::A1: case TPosition::B1: case TPosition::C1: case TPosition::SHM: case TPosition::TSCM:
+    case TPosition::GM:
+    case TPosition::CO2:
+      return Hardware::GM;
+    case TPosition::A1:
+    case TPosition::B1:
+    case TPosition::C1:
+    case TPosition::SHM:
+    case TPosition::TSCM:
       return Hardware::L1;
-    case TPosition::A2: return Hardware::L0A;
-    case TPosition::B2: return Hardware::L0B;
-    case TPosition::C2: return Hardware::BIAS;
-    case TPosition::CO1: return Hardware::L0C;
-    case TPosition::C2PIPE2GM: return Hardware::FIXBUF;
-    default: return Hardware::UB;
+    case TPosition::A2:
+      return Hardware::L0A;
+    case TPosition::B2:
+      return Hardware::L0B;
+    case TPosition::C2:
+      return Hardware::BIAS;
+    case TPosition::CO1:
+      return Hardware::L0C;
+    case TPosition::C2PIPE2GM:
+      return Hardware::FIXBUF;
+    default:
+      return Hardware::UB;
   }
 }
 
@@ -111,7 +140,9 @@ class LocalTensor : public npuci::TypedTensor<T> {
   }
 
   template <class U>
-  NPUCI_API LocalTensor<U> ReinterpretCast() const { return {*this, 0}; }
+  NPUCI_API LocalTensor<U> ReinterpretCast() const {
+    return {*this, 0};
+  }
   // A pointer of this process, whose low 32 bits are the address on the device.
   NPUCI_API uint64_t GetPhyAddr(uint32_t index = 0) const {
     return reinterpret_cast<uint64_t>(this->npuciData + Offset(index));
@@ -125,7 +156,9 @@ class LocalTensor : public npuci::TypedTensor<T> {
     Place(static_cast<TPosition>(address.logicPos), address.bufferAddr, address.dataLen);
   }
   template <class U>
-  NPUCI_API void SetAddrWithOffset(LocalTensor<U>& source, uint32_t index) { this->NpuciView(source[index], 0); }
+  NPUCI_API void SetAddrWithOffset(LocalTensor<U>& source, uint32_t index) {
+    this->NpuciView(source[index], 0);
+  }
 
  private:
   // Local addresses have 32 bits, so an index that wrapped below zero steps back.
@@ -160,7 +193,9 @@ class GlobalTensor : public npuci::TypedTensor<T> {
   }
 
   template <class U>
-  NPUCI_API GlobalTensor<U> ReinterpretCast() const { return {*this, 0}; }
+  NPUCI_API GlobalTensor<U> ReinterpretCast() const {
+    return {*this, 0};
+  }
   NPUCI_API const T* GetPhyAddr() const { return GetPhyAddr(0); }
   NPUCI_API T* GetPhyAddr(uint64_t index) const { return reinterpret_cast<T*>(this->npuciData + Offset(index)); }
   NPUCI_API uint64_t GetSize() const { return this->npuciBytes * 8 / npuci::kBitsOf<T>; }

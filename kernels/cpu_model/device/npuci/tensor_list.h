@@ -35,7 +35,9 @@ class ListTensorDesc {
 
   NPUCI_API uint32_t GetSize() const { return words_[1] >> 32; }
   template <class T>
-  NPUCI_API T* GetDataPtr(uint32_t index) const { return reinterpret_cast<T*>(words_[words_[0] / 8 + index]); }
+  NPUCI_API T* GetDataPtr(uint32_t index) const {
+    return reinterpret_cast<T*>(words_[words_[0] / 8 + index]);
+  }
   template <class T>
   NPUCI_API void GetDesc(TensorDesc<T>& desc, uint32_t index) const {
     const uint64_t* record = words_ + 1;

@@ -18,7 +18,9 @@ using IntegralConstant = std::integral_constant<T, value>;
 using TrueType = std::true_type;
 using FalseType = std::false_type;
 template <class T, class... Choices>
-constexpr bool SupportType() { return (std::is_same_v<T, Choices> || ...); }
+constexpr bool SupportType() {
+  return (std::is_same_v<T, Choices> || ...);
+}
 
 namespace Std {
 using std::add_const, std::add_lvalue_reference, std::add_pointer, std::add_rvalue_reference, std::bool_constant,
@@ -33,9 +35,13 @@ using std::add_const, std::add_lvalue_reference, std::add_pointer, std::add_rval
     std::tuple_size_v;
 
 template <class T, class U>
-NPUCI_API constexpr T min(const T a, const U b) { return a < b ? a : b; }
+NPUCI_API constexpr T min(const T a, const U b) {
+  return a < b ? a : b;
+}
 template <class T, class U>
-NPUCI_API constexpr T max(const T a, const U b) { return a > b ? a : b; }
+NPUCI_API constexpr T max(const T a, const U b) {
+  return a > b ? a : b;
+}
 }  // namespace Std
 
 }  // namespace AscendC

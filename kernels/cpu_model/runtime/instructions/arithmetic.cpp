@@ -25,7 +25,9 @@ T Smaller(T a, T b) {
   return std::min(a, b);
 }
 template <class T>
-T Rectified(T value) { return Larger<T>(value, 0); }
+T Rectified(T value) {
+  return Larger<T>(value, 0);
+}
 
 template <class T>
 T Magnitude(T value) {
@@ -42,9 +44,13 @@ T Quotient(T a, T b) {
 template <class T>
 constexpr uint64_t kWidth = sizeof(T) * 8;
 template <class T>
-T ShiftedLeft(T value, T bits) { return static_cast<uint64_t>(bits) >= kWidth<T> ? 0 : static_cast<uint64_t>(value) << bits; }
+T ShiftedLeft(T value, T bits) {
+  return static_cast<uint64_t>(bits) >= kWidth<T> ? 0 : static_cast<uint64_t>(value) << bits;
+}
 template <class T>
-T ShiftedRight(T value, T bits) { return static_cast<uint64_t>(bits) >= kWidth<T> ? value >> (kWidth<T> - 1) >> 1 : value >> bits; }
+T ShiftedRight(T value, T bits) {
+  return static_cast<uint64_t>(bits) >= kWidth<T> ? value >> (kWidth<T> - 1) >> 1 : value >> bits;
+}
 
 template <class T>
 T Raised(T base, T exponent) {
@@ -81,8 +87,8 @@ NPUCI_ON_FLOATS(Sqrt, kFloats, kPlain, std::sqrt(a));
 NPUCI_ON_NUMBERS(Add, kSigned, kPlain, a + b);
 NPUCI_ON_NUMBERS(Adds, kSigned, kPlain, a + b);
 NPUCI_ON_NUMBERS(Sub, kSigned, kPlain, a - b);
-NPUCI_ON_NUMBERS(Mul, kSigned, kPlain, a * b);
-NPUCI_ON_NUMBERS(Muls, kSigned, kPlain, a * b);
+NPUCI_ON_NUMBERS(Mul, kSigned, kPlain, a* b);
+NPUCI_ON_NUMBERS(Muls, kSigned, kPlain, a* b);
 NPUCI_ON_NUMBERS(Div, kFloats, kPlain, Quotient(a, b));
 NPUCI_ON_NUMBERS(Max, kSigned, kPlain, Larger(a, b));
 NPUCI_ON_NUMBERS(Maxs, kSigned, kPlain, Larger(a, b));
@@ -94,14 +100,14 @@ NPUCI_ON_NUMBERS(AddRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(
 NPUCI_ON_NUMBERS(SubRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(a - b));
 NPUCI_ON_FLOATS(AddReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a + b));
 NPUCI_ON_FLOATS(SubReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a - b));
-NPUCI_ON_FLOATS(MulCast, TypesOf(Type::kHalf), kPlain, a * b);
-NPUCI_ON_NUMBERS(Axpy, kFloats, kAccumulates, a * b + d);
-NPUCI_ON_NUMBERS(MulAddDst, kFloats, kAccumulates, a * b + d);
-NPUCI_ON_NUMBERS(FusedMulAdd, kFloats, kAccumulates, a * d + b);
-NPUCI_ON_FLOATS(FusedMulAddRelu, kFloats, kAccumulates, Rectified(a * d + b));
-NPUCI_ON_FLOATS(MulAddRelu, kFloats, kAccumulates, Rectified(a * d + b));
+NPUCI_ON_FLOATS(MulCast, TypesOf(Type::kHalf), kPlain, a* b);
+NPUCI_ON_NUMBERS(Axpy, kFloats, kAccumulates, a* b + d);
+NPUCI_ON_NUMBERS(MulAddDst, kFloats, kAccumulates, a* b + d);
+NPUCI_ON_NUMBERS(FusedMulAdd, kFloats, kAccumulates, a* d + b);
+NPUCI_ON_FLOATS(FusedMulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
+NPUCI_ON_FLOATS(MulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
 
-NPUCI_ON_INTEGERS(And, kMovable, kOnWords, a & b);
+NPUCI_ON_INTEGERS(And, kMovable, kOnWords, a& b);
 NPUCI_ON_INTEGERS(Or, kMovable, kOnWords, a | b);
 NPUCI_ON_INTEGERS(Not, kMovable, kOnWords, ~a);
 NPUCI_ON_INTEGERS(ShiftLeft, kInt16s | kInt32s, kPlain, ShiftedLeft(a, b));
@@ -125,11 +131,11 @@ NPUCI_ON_FLOATS(Cosh, kFloats, kHighLevel, std::cosh(a));
 NPUCI_ON_FLOATS(Digamma, kFloats, kHighLevel, Digamma(a));
 NPUCI_ON_FLOATS(Erf, kFloats, kHighLevel, std::erf(a));
 NPUCI_ON_FLOATS(Erfc, kFloats, kHighLevel, std::erfc(a));
-NPUCI_ON_FLOATS(FasterGelu, kFloats, kHighLevel, a * Logistic(1.702f * a));
+NPUCI_ON_FLOATS(FasterGelu, kFloats, kHighLevel, a* Logistic(1.702f * a));
 NPUCI_ON_FLOATS(Floor, kFloats, kHighLevel, std::floor(a));
 NPUCI_ON_FLOATS(Fmod, kFloats, kHighLevel, std::fmod(a, b));
 NPUCI_ON_FLOATS(Frac, kFloats, kHighLevel, a - std::trunc(a));
-NPUCI_ON_FLOATS(Gelu, kFloats, kHighLevel, a * Logistic(1.5957691f * (a + 0.044715f * a * a * a)));
+NPUCI_ON_FLOATS(Gelu, kFloats, kHighLevel, a* Logistic(1.5957691f * (a + 0.044715f * a * a * a)));
 NPUCI_ON_FLOATS(Lgamma, kFloats, kHighLevel, std::lgamma(a));
 NPUCI_ON_FLOATS(Log, kFloats, kHighLevel, std::log(a));
 NPUCI_ON_FLOATS(Log10, kFloats, kHighLevel, std::log10(a));
@@ -138,10 +144,10 @@ NPUCI_ON_NUMBERS(Power, kFloats | TypesOf(Type::kInt32), kHighLevel, Raised(a, b
 NPUCI_ON_FLOATS(Round, kFloats, kHighLevel, std::rint(a));
 NPUCI_ON_FLOATS(Sigmoid, kFloats, kHighLevel, Logistic(a));
 NPUCI_ON_NUMBERS(Sign, kFloats, kHighLevel, (a > 0) - (a < 0));
-NPUCI_ON_FLOATS(Silu, kFloats, kHighLevel, a * Logistic(a));
+NPUCI_ON_FLOATS(Silu, kFloats, kHighLevel, a* Logistic(a));
 NPUCI_ON_FLOATS(Sin, kFloats, kHighLevel, std::sin(a));
 NPUCI_ON_FLOATS(Sinh, kFloats, kHighLevel, std::sinh(a));
-NPUCI_ON_FLOATS(Swish, kFloats, kHighLevel, a * Logistic(a * b));
+NPUCI_ON_FLOATS(Swish, kFloats, kHighLevel, a* Logistic(a* b));
 NPUCI_ON_FLOATS(Tan, kFloats, kHighLevel, std::tan(a));
 NPUCI_ON_FLOATS(Tanh, kFloats, kHighLevel, std::tanh(a));
 NPUCI_ON_FLOATS(Trunc, kFloats, kHighLevel, std::trunc(a));

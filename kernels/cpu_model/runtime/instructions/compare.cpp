@@ -23,12 +23,18 @@ void Holds(CMPMODE mode, const T* a, const T* b, int64_t step, int64_t count, ui
     }
   };
   switch (mode) {
-    case CMPMODE::LT: return each(std::less<T>());
-    case CMPMODE::GT: return each(std::greater<T>());
-    case CMPMODE::EQ: return each(std::equal_to<T>());
-    case CMPMODE::LE: return each(std::less_equal<T>());
-    case CMPMODE::GE: return each(std::greater_equal<T>());
-    case CMPMODE::NE: return each(std::not_equal_to<T>());
+    case CMPMODE::LT:
+      return each(std::less<T>());
+    case CMPMODE::GT:
+      return each(std::greater<T>());
+    case CMPMODE::EQ:
+      return each(std::equal_to<T>());
+    case CMPMODE::LE:
+      return each(std::less_equal<T>());
+    case CMPMODE::GE:
+      return each(std::greater_equal<T>());
+    case CMPMODE::NE:
+      return each(std::not_equal_to<T>());
   }
 }
 
@@ -41,7 +47,8 @@ void Test(Type type, CMPMODE mode, const uint8_t* a, const uint8_t* b, int64_t s
   for (int64_t done = 0; !integers && done < count; done += kBatch) {
     const int64_t n = std::min(kBatch, count - done), skip = done * BitsOf(type) / 8;
     float buffers[2][kBatch];
-    Holds(mode, Widen(type, a + skip, n, buffers[0]), Widen(type, b + skip * step, step ? n : 1, buffers[1]), step, n, results + done);
+    Holds(mode, Widen(type, a + skip, n, buffers[0]), Widen(type, b + skip * step, step ? n : 1, buffers[1]), step, n,
+          results + done);
   }
 }
 
@@ -76,8 +83,9 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
   const int64_t perRepeat = kRepeatBits / bits;
   const bool counted = given.form == Lanes::kCount;
   const bool whole = old && dst != nullptr && (counted || !core->registers.counterMask);
-  const ActiveLanes lanes = whole ? ActiveLanes::Whole(counted ? uint32_t(given.mask[0]) / perRepeat : given.repeats, bits)
-                                  : ActiveLanes(given, bits);
+  const ActiveLanes lanes =
+      whole ? ActiveLanes::Whole(counted ? uint32_t(given.mask[0]) / perRepeat : given.repeats, bits)
+            : ActiveLanes(given, bits);
   if (lanes.repeats == 0) return;
   const Operand a(compare, src0, given, 1, bits), b = src1 ? Operand(compare, *src1, given, 2, bits) : Operand();
 
@@ -89,7 +97,8 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
     if (b) flow.Read(b.At(repeat, lane), bits);
     const int64_t index = repeat * perRepeat + lane;
     results.resize(lanes.repeats * perRepeat);
-    Test(type, mode, a.At(repeat, lane).As(), b ? b.At(repeat, lane).As() : reinterpret_cast<uint8_t*>(&scalar), b ? 1 : 0, count, &results[index]);
+    Test(type, mode, a.At(repeat, lane).As(), b ? b.At(repeat, lane).As() : reinterpret_cast<uint8_t*>(&scalar),
+         b ? 1 : 0, count, &results[index]);
     if (flow.Clean()) return;
     origins.resize(results.size());
     std::copy_n(flow.Origins(), count, &origins[index]);
@@ -104,11 +113,12 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
   } else {
     core->registers.compareOrigin = origins.empty() ? kClean : *std::max_element(origins.begin(), origins.end());
   }
-  for (int64_t byte = 0; byte * 8 < (dst ? count : std::min(count, perRepeat)); ++byte) packed[byte] = Packed(&results[byte * 8]);
+  for (int64_t byte = 0; byte * 8 < (dst ? count : std::min(count, perRepeat)); ++byte)
+    packed[byte] = Packed(&results[byte * 8]);
 }
 
-void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, const Tensor* src1, const uint64_t* scalar,
-                 SELMODE mode, const Lanes& given) {
+void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, const Tensor* src1,
+                 const uint64_t* scalar, SELMODE mode, const Lanes& given) {
   if (core->cube) return;
   const Registers& registers = core->registers;
   // It first loads the bits, their address or the scalar into the compare register, behind a barrier.

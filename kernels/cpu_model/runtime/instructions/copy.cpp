@@ -43,7 +43,8 @@ void Combine(Instruction& copy, Place dst, Place src, int64_t bytes) {
   for (int64_t done = 0; done < count; done += kBatch) {
     const int64_t n = std::min(kBatch, count - done), skip = done * bits / 8;
     float buffers[3][kBatch];
-    operation.onFloats(buffers[2], Widen(type, dst.As() + skip, n, buffers[0]), Widen(type, src.As() + skip, n, buffers[1]), n);
+    operation.onFloats(buffers[2], Widen(type, dst.As() + skip, n, buffers[0]),
+                       Widen(type, src.As() + skip, n, buffers[1]), n);
     Narrow(type, buffers[2], n, dst.As() + skip);
   }
 }
@@ -81,8 +82,10 @@ void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, cons
     return;
   }
   const int width = std::max(1, BitsOf(dst.npuciType) / 8);
-  const int64_t left = padding->left * width, right = padding->right * width, padded = WholeBlocks(left + bytes + right);
-  if (left > kBlock || right > kBlock) copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
+  const int64_t left = padding->left * width, right = padding->right * width,
+                padded = WholeBlocks(left + bytes + right);
+  if (left > kBlock || right > kBlock)
+    copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
   if (padding->given) core->registers.padding = padding->value;
   for (int64_t row = 0; row < rows.count; ++row) {
     const Place start = to + row * (padded + rows.dstGap * kBlock);

@@ -9,10 +9,13 @@ namespace {
 
 using Modes = uint32_t;
 template <class... Members>
-constexpr Modes ModesOf(Members... modes) { return ((Modes{1} << static_cast<int>(modes)) | ...); }
+constexpr Modes ModesOf(Members... modes) {
+  return ((Modes{1} << static_cast<int>(modes)) | ...);
+}
 
 constexpr Modes kNone = ModesOf(RoundMode::CAST_NONE);
-constexpr Modes kRounding = ModesOf(RoundMode::CAST_RINT, RoundMode::CAST_FLOOR, RoundMode::CAST_CEIL, RoundMode::CAST_ROUND, RoundMode::CAST_TRUNC);
+constexpr Modes kRounding = ModesOf(RoundMode::CAST_RINT, RoundMode::CAST_FLOOR, RoundMode::CAST_CEIL,
+                                    RoundMode::CAST_ROUND, RoundMode::CAST_TRUNC);
 
 struct Conversion {
   Type from;
@@ -45,8 +48,9 @@ void CheckConversion(const Instruction& cast, Type to, Type from, RoundMode mode
     if (conversion.from == from && (conversion.to & TypesOf(to)) && (conversion.modes & ModesOf(mode))) return;
   }
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
-  Fail("unsupported", cast.site, Format("npuArch %d has no Cast from %s to %s with CAST_%s", launch.arch, NameOf(from),
-                                        NameOf(to), kNames[static_cast<int>(mode) & 7]));
+  Fail("unsupported", cast.site,
+       Format("npuArch %d has no Cast from %s to %s with CAST_%s", launch.arch, NameOf(from), NameOf(to),
+              kNames[static_cast<int>(mode) & 7]));
 }
 
 // Holds a scalar operand, repeated, so that the loops need no form of their own for it.
@@ -54,7 +58,9 @@ struct Repeated {
   alignas(32) uint8_t bytes[kBatch * sizeof(uint64_t)];
 
   void Fill(uint64_t scalar, int bits, int64_t count) {
-    WithWidth(bits, [&](auto zero) { std::fill_n(reinterpret_cast<decltype(zero)*>(bytes), std::min(count, kBatch), scalar); });
+    WithWidth(bits, [&](auto zero) {
+      std::fill_n(reinterpret_cast<decltype(zero)*>(bytes), std::min(count, kBatch), scalar);
+    });
   }
 };
 
@@ -109,7 +115,8 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
       Narrow(to, buffers[2], n, target);
     }
   };
-  MapLanes(instruction, lanes, operand(&dst, to, 0), operand(src0, from, 1), operand(src1, from, 2), accumulates, compute);
+  MapLanes(instruction, lanes, operand(&dst, to, 0), operand(src0, from, 1), operand(src1, from, 2), accumulates,
+           compute);
 }
 
 void Convert(const Tensor& dst, const Tensor& src, RoundMode mode, const Lanes& given) {
@@ -123,7 +130,8 @@ void Convert(const Tensor& dst, const Tensor& src, RoundMode mode, const Lanes& 
   const auto compute = [&](uint8_t* out, const uint8_t* in, const uint8_t*, int64_t count) {
     if (from != Type::kInt32 || to != Type::kHalf) return ConvertElements(to, out, from, in, count, mode);
     for (int64_t i = 0; i < count; ++i) {
-      reinterpret_cast<half*>(out)[i] = static_cast<half>(reinterpret_cast<const int32_t*>(in)[i] * core->registers.dequantScale);
+      reinterpret_cast<half*>(out)[i] =
+          static_cast<half>(reinterpret_cast<const int32_t*>(in)[i] * core->registers.dequantScale);
     }
   };
   MapLanes(cast, lanes, {cast, dst, given, 0, widest}, {cast, src, given, 1, widest}, {}, false, compute);

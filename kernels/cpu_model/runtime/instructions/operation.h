@@ -18,8 +18,8 @@ struct Operation {
   enum Traits : uint8_t {
     kPlain = 0,
     kAccumulates = 1,
-    kOnBits = 2,    // It takes any type as unsigned integers of the same width.
-    kOnWords = 4,   // On npuArch 2201 it counts lanes of 16 bits, whatever the type.
+    kOnBits = 2,   // It takes any type as unsigned integers of the same width.
+    kOnWords = 4,  // On npuArch 2201 it counts lanes of 16 bits, whatever the type.
     kHighLevel = 8,
   };
 
@@ -48,13 +48,13 @@ Operation::Loop IntegerLoop(Type type) {
 }  // namespace npuci
 
 // Defines an operation from an expression in `a` and `b`, the sources, and `d`, the destination's old value.
-#define NPUCI_DEFINE(Name, types, traits, floats, integers, ...)                                     \
-  struct Name##Function {                                                                            \
-    template <class T>                                                                               \
-    auto operator()([[maybe_unused]] T d, [[maybe_unused]] T a, [[maybe_unused]] T b) const {        \
-      return __VA_ARGS__;                                                                            \
-    }                                                                                                \
-  };                                                                                                 \
+#define NPUCI_DEFINE(Name, types, traits, floats, integers, ...)                              \
+  struct Name##Function {                                                                     \
+    template <class T>                                                                        \
+    auto operator()([[maybe_unused]] T d, [[maybe_unused]] T a, [[maybe_unused]] T b) const { \
+      return __VA_ARGS__;                                                                     \
+    }                                                                                         \
+  };                                                                                          \
   const Operation k##Name = {#Name, types, traits, floats, integers}
 #define NPUCI_ON_FLOATS(Name, types, traits, ...) \
   NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), nullptr, __VA_ARGS__)

@@ -13,7 +13,8 @@ constexpr int64_t kBlock = 32;
 // Elements on their way from one arrangement to another, with their origins.
 class Staged {
  public:
-  Staged(Instruction& instruction, int64_t count, int bits) : instruction_(instruction), bits_(bits), data_(count * bits / 8) {}
+  Staged(Instruction& instruction, int64_t count, int bits)
+      : instruction_(instruction), bits_(bits), data_(count * bits / 8) {}
 
   void Load(int64_t index, Place place, int64_t count) {
     if (instruction_.Read(place, count * bits_ / 8) != kClean) {
@@ -103,7 +104,8 @@ uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, u
   if (core->cube) return 0;
   Instruction instruction("GatherMask", PIPE_V);
   if (launch.arch == 2201) instruction.Require(src.npuciType, kMovable);
-  if (pattern == nullptr && (builtInPattern < 1 || builtInPattern > 7)) instruction.Reject("has built-in patterns 1 to 7 only");
+  if (pattern == nullptr && (builtInPattern < 1 || builtInPattern > 7))
+    instruction.Reject("has built-in patterns 1 to 7 only");
   core->registers.counterMask = false;
   const int bits = BitsOf(src.npuciType);
   const int64_t lanes = counter ? count : kRepeatBits / bits, perBlock = kBlockBits / bits;
@@ -120,7 +122,8 @@ uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, u
     if (chosen.empty()) continue;
     const int64_t reach = chosen.back() + 1, piece = source.stride.block == 1 ? reach : perBlock;
     Staged staged(instruction, reach, bits);
-    for (int64_t lane = 0; lane < reach; lane += piece) staged.Load(lane, source.At(repeat, lane), std::min(piece, reach - lane));
+    for (int64_t lane = 0; lane < reach; lane += piece)
+      staged.Load(lane, source.At(repeat, lane), std::min(piece, reach - lane));
     staged.Store(target + kept * bits / 8, chosen.size(), [&](int64_t i) { return chosen[i]; });
     kept += chosen.size();
   }
@@ -149,11 +152,13 @@ void TransposeBlocks(Type type, const uint64_t* dst, const uint64_t* src, const 
   const int64_t perBlock = kBlockBits / bits;
   const auto block = [&](uint64_t address, int64_t repeat, int64_t stride) {
     // A single repeat starts one stride in.
-    return instruction.Locate(core->Local(Hardware::UB).data + uint32_t(address)) + (params.repeatTimes == 1 ? 1 : repeat) * stride * kBlock;
+    return instruction.Locate(core->Local(Hardware::UB).data + uint32_t(address)) +
+           (params.repeatTimes == 1 ? 1 : repeat) * stride * kBlock;
   };
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
     Staged staged(instruction, 16 * perBlock, bits);
-    for (int row = 0; row < 16; ++row) staged.Load(row * perBlock, block(src[row], repeat, params.srcRepStride), perBlock);
+    for (int row = 0; row < 16; ++row)
+      staged.Load(row * perBlock, block(src[row], repeat, params.srcRepStride), perBlock);
     for (int row = 0; row < 16; ++row) {
       // A column has 16 elements: half a block of 8-bit ones, and two blocks of 32-bit ones.
       const int64_t column = bits == 32 ? row / 2 : row + (bits == 8 && params.srcHighHalf ? 16 : 0);
@@ -170,16 +175,23 @@ void TransposeMatrices(const Tensor& dst, const Tensor& src, const AscendC::Tran
   using AscendC::TransposeType;
   const bool square = params.transposeType == TransposeType::TRANSPOSE_ND2ND_B16;
   const bool channelsLast = params.transposeType == TransposeType::TRANSPOSE_NCHW2NHWC;
-  if (!square && !channelsLast && params.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW) NotModelled("Transpose of this type");
+  if (!square && !channelsLast && params.transposeType != TransposeType::TRANSPOSE_NHWC2NCHW)
+    NotModelled("Transpose of this type");
   Instruction instruction("Transpose", PIPE_V);
   const int bits = BitsOf(src.npuciType);
   if (square && bits != 16) instruction.Require(src.npuciType, 0);
   const int64_t plane = params.hSize * params.wSize;
-  const int64_t rows = square ? 16 : channelsLast ? params.cSize : plane, columns = square ? 16 : channelsLast ? plane : params.cSize;
+  const int64_t rows = square         ? 16
+                       : channelsLast ? params.cSize
+                                      : plane,
+                columns = square         ? 16
+                          : channelsLast ? plane
+                                         : params.cSize;
   const int64_t size = rows * columns, count = size * (square ? 1 : params.nSize);
   Staged staged(instruction, count, bits);
   staged.Load(0, instruction.Locate(src), count);
-  staged.Store(instruction.Locate(dst), count, [&](int64_t i) { return i / size * size + i % rows * columns + i % size / rows; });
+  staged.Store(instruction.Locate(dst), count,
+               [&](int64_t i) { return i / size * size + i % rows * columns + i % size / rows; });
 }
 
 void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, const uint32_t* srcShape, int rank) {
@@ -202,7 +214,8 @@ void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, cons
   const int64_t columns = dstShape[rank - 1], step = srcShape[rank - 1] != 1;
   for (int64_t row = 0; row < count / columns; ++row) {
     int64_t first = 0;
-    for (int64_t axis = rank - 2, rest = row, pitch = srcShape[rank - 1]; axis >= 0; rest /= dstShape[axis], pitch *= srcShape[axis--]) {
+    for (int64_t axis = rank - 2, rest = row, pitch = srcShape[rank - 1]; axis >= 0;
+         rest /= dstShape[axis], pitch *= srcShape[axis--]) {
       first += rest % dstShape[axis] % srcShape[axis] * pitch;
     }
     staged.Store(target + row * columns * bits / 8, columns, [&](int64_t i) { return first + i * step; });

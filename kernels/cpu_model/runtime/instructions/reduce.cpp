@@ -40,7 +40,8 @@ void Keep(ReduceType type, Result& best, float value, uint32_t index) {
 // The lanes of one repeat, as floats.
 class Repeat {
  public:
-  Repeat(Instruction& instruction, const ActiveLanes& lanes, const Operand& src, Type type, int64_t repeat) : type_(type) {
+  Repeat(Instruction& instruction, const ActiveLanes& lanes, const Operand& src, Type type, int64_t repeat)
+      : type_(type) {
     const int64_t piece = src.stride.block == 1 ? lanes.perRepeat : kBlockBits / src.bits;
     lanes.ForEach(repeat, [&](int64_t first, int64_t count) {
       for (int64_t lane = first, next; lane < first + count; lane = next) {
@@ -49,7 +50,8 @@ class Repeat {
         if (instruction.Read(place, src.Bytes(next - lane)) != kClean) {
           instruction.Trace(place, next - lane, src.bits, origins_ + lane);
         }
-        std::memmove(values_ + lane, Widen(type, place.As(), next - lane, values_ + lane), (next - lane) * sizeof(float));
+        std::memmove(values_ + lane, Widen(type, place.As(), next - lane, values_ + lane),
+                     (next - lane) * sizeof(float));
         std::fill(active_ + lane, active_ + next, true);
       }
     });
@@ -123,7 +125,9 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
   if (lanes.repeats == 0) return;
   if (group != Group::kRepeat || reduction == ReduceType::SUM) order = ReduceOrder::ORDER_ONLY_VALUE;
   const int64_t size = group == Group::kPair ? 2 : group == Group::kBlock ? kBlockBits / bits : lanes.perRepeat;
-  const int64_t resultBytes = order == ReduceOrder::ORDER_ONLY_VALUE ? width : order == ReduceOrder::ORDER_ONLY_INDEX ? 4 : 2 * width;
+  const int64_t resultBytes = order == ReduceOrder::ORDER_ONLY_VALUE   ? width
+                              : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
+                                                                       : 2 * width;
   const int64_t repeatBytes = lanes.perRepeat / size * resultBytes;
   const Operand source(instruction, src, given, 1, bits);
   const Place target = instruction.Locate(dst, std::min<int64_t>(repeatBytes, 32));
@@ -136,8 +140,8 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
       if (!result.any) continue;
       const uint64_t value = Encoded(type, result.value), index = result.index;
       const uint64_t forms[] = {value | index << bits, index | value << bits, value, index};
-      Put(instruction, target + repeat * given.strides[0].repeat * repeatBytes + first / size * resultBytes, resultBytes,
-          forms[static_cast<int>(order)], result.origin);
+      Put(instruction, target + repeat * given.strides[0].repeat * repeatBytes + first / size * resultBytes,
+          resultBytes, forms[static_cast<int>(order)], result.origin);
       Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);
     }
   }
@@ -201,13 +205,27 @@ void ReduceAxis(AxisReduction reduction, bool alongRows, const Tensor& dst, cons
       const double value = row[c];
       const bool first = (alongRows ? c : r) == 0;
       switch (reduction) {
-        case AxisReduction::kSum: total += value; break;
-        case AxisReduction::kMean: total += value / terms; break;
-        case AxisReduction::kProduct: total = first ? value : total * value; break;
-        case AxisReduction::kMax: total = first || value > total || value != value ? value : total; break;
-        case AxisReduction::kMin: total = first || value < total || value != value ? value : total; break;
-        case AxisReduction::kAny: total = total != 0 || value != 0; break;
-        case AxisReduction::kAll: total = (first || total != 0) && value != 0; break;
+        case AxisReduction::kSum:
+          total += value;
+          break;
+        case AxisReduction::kMean:
+          total += value / terms;
+          break;
+        case AxisReduction::kProduct:
+          total = first ? value : total * value;
+          break;
+        case AxisReduction::kMax:
+          total = first || value > total || value != value ? value : total;
+          break;
+        case AxisReduction::kMin:
+          total = first || value < total || value != value ? value : total;
+          break;
+        case AxisReduction::kAny:
+          total = total != 0 || value != 0;
+          break;
+        case AxisReduction::kAll:
+          total = (first || total != 0) && value != 0;
+          break;
       }
     }
   }
