@@ -1,0 +1,157 @@
+"""Whatever the code under test does, its case gets the right status and the other cases keep theirs."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from junitparser import JUnitXml
+
+REPORTS = ("results.json", "junit.xml", "summary.md", "report.html")
+
+
+def test_the_examples_pass_and_nothing_is_written_into_them(run, examples):
+    files = sorted(examples.root.rglob("*"))
+    done = run("--all")
+    assert done.verdict == ("passed", 0), done.printed
+    results = done.document["results"]
+    assert len(results) == 13
+    assert all(result["comparisons"] and not result["findings"] for result in results)
+    assert all(result["seconds"].keys() >= {"inputs", "launch", "golden", "compare"} for result in results)
+    assert all((done.out / name).stat().st_size for name in REPORTS)
+    assert len(list((done.out / "profile").iterdir())) == 13
+    assert sorted(examples.root.rglob("*")) == files
+
+
+def test_faults_of_a_kernel_and_of_its_tiling_fail_their_own_cases(run, cli, examples, scaled_add, monkeypatch):
+    scaled_add.in_kernel(
+        "if (alpha_ == 11) alpha_ = 10;\n"
+        "if (alpha_ == 12) *reinterpret_cast<volatile int*>(8) = 1;\n"
+        "if (alpha_ == 13) for (volatile int spin = 1; spin;) {}"
+    )
+    examples.replace(
+        scaled_add.tiling,
+        "  context->SetBlockDim(",
+        "  if (tiling->alpha == 14) return ge::GRAPH_FAILED;\n"
+        "  if (tiling->alpha == 15) __builtin_trap();\n  context->SetBlockDim(",
+    )
+    faults = {"wrong [1] 'a'": 11, "crash": 12, "hang": 13, "refused": 14, "tiling_crash": 15}
+    scaled_add.rows("good", "wrong 1 'a'", **{name: {"alpha": alpha} for name, alpha in faults.items()})
+    done = run("--op", "scaled_add", "--timeout", 2, "--seed", 7)
+    assert done.verdict == ("failed", 1)
+    assert done.statuses == {"good": "passed", "wrong 1 'a'": "passed", **dict.fromkeys(faults, "failed")}
+    assert JUnitXml.fromfile(str(done.out / "junit.xml")).failures == len(faults)
+
+    wrong = done.cases["wrong [1] 'a'"]
+    assert wrong["reproduce"] in done.printed
+    monkeypatch.chdir(examples.root.parent)
+    again = cli(*shlex.split(wrong["reproduce"])[1:], "--json")
+    assert again.exit_code == 1
+    assert [result["comparisons"] for result in again.json["results"]] == [wrong["comparisons"]]
+
+
+def test_faults_of_a_golden_or_of_a_row_are_errors_of_their_own_cases(run, scaled_add):
+    faults = {
+        "raises": ("raise ValueError('no luck')", "no luck"),
+        "exits": ("sys.exit(0)", "golden"),
+        "vanishes": ("os._exit(0)", "exited with status 0"),
+        "crashes": ("os.kill(os.getpid(), signal.SIGSEGV)", "signal 11"),
+        "hangs": ("time.sleep(1000)", "timed out after 1 s"),
+        "floods": ("while True: print('x' * 9999)", "timed out after 1 s"),
+        "eats_memory": ("np.ones(1 << 40, np.uint8)", "llocate"),
+        "reads_input": ("input()", "EOF"),
+        "returns_too_few": ("return []", "output"),
+    }
+    scaled_add.in_golden(talks="print('::error::hello')", **{name: code for name, (code, _) in faults.items()})
+    scaled_add.rows("first", *faults, "talks", "last", broken={"shape": "(,)"})
+    done = run("--op", "scaled_add", "--timeout", 1)
+    assert done.verdict == ("failed", 1)
+    whole = dict.fromkeys(("first", "talks", "last"), "passed")
+    assert done.statuses == {**whole, **dict.fromkeys((*faults, "broken"), "error")}
+    for name, (_, cause) in faults.items():
+        assert cause in done.cases[name]["reason"]
+    assert scaled_add.case_file in done.cases["broken"]["reason"]
+    assert "::error::hello" in (done.out / done.cases["talks"]["log"]).read_text()
+    assert (done.out / done.cases["floods"]["log"]).stat().st_size < 200_000
+    assert all((done.out / name).exists() for name in REPORTS)
+
+
+def test_a_golden_has_no_token_in_its_environment_and_no_checkout_on_its_path(spawn, examples, scaled_add, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "dummy-token")
+    for module in ("numpy", "click", "sitecustomize"):
+        examples.write(f"{module}.py", "import os; os._exit(9)")
+    scaled_add.in_golden(spy="print(dict(os.environ), open('/proc/self/environ').read(), os.getcwd())")
+    scaled_add.rows("spy")
+    _, wait = spawn("--op", "scaled_add", cwd=examples.root)
+    done = wait()
+    assert done.verdict == ("passed", 0)
+    seen = (done.out / done.cases["spy"]["log"]).read_text()
+    assert "PATH" in seen
+    assert "dummy-token" not in seen
+    assert str(examples.root) not in seen
+
+
+def test_the_import_of_a_large_library_is_not_charged_to_a_case(run, scaled_add, tmp_path, monkeypatch):
+    (tmp_path / "installed").mkdir()
+    (tmp_path / "installed/tensorflow.py").write_text("import time; time.sleep(2)")
+    monkeypatch.syspath_prepend(tmp_path / "installed")
+    scaled_add.in_golden(slow="import tensorflow")
+    scaled_add.rows("slow")
+    assert run("--op", "scaled_add", "--timeout", 1).verdict == ("passed", 0)
+
+
+def test_what_is_not_run_or_not_compared_makes_the_verdict_partial(run, examples, scaled_add):
+    (examples.root / scaled_add.golden).unlink()
+    scaled_add.rows("runs", off={"enabled": 0}, huge={"shape": "(1000000, 1000000)"})
+    done = run("--op", "scaled_add", "--repeat", 2)
+    assert done.verdict == ("partial", 0)
+    assert done.statuses == {"runs": "uncompared", "off": "skipped", "huge": "skipped"}
+    assert [done.cases[name]["skip"] for name in ("off", "huge")] == ["disabled", "over-budget"]
+
+
+def test_max_cases_keeps_a_spread_and_never_hides_a_broken_row(run, scaled_add):
+    scaled_add.rows(**{f"size_{n}": {"shape": f"({n},)"} for n in range(1, 10)}, broken={"shape": "(,)"})
+    done = run("--op", "scaled_add", "--max-cases", 3)
+    assert done.statuses == {"size_1": "passed", "size_5": "passed", "size_9": "passed", "broken": "error"}
+    assert "left out 6 of 10" in done.notices("note")[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "names"), [((), ["one", "two"]), (("--case", "tw*"), ["two"]), (("--case", "other"), ["(all cases)"])]
+)
+def test_an_operator_that_does_not_build_fails_each_row_and_no_glob_hides_it(run, examples, scaled_add, options, names):
+    examples.replace(scaled_add.definition, "OP_ADD(", "int broken = undeclared_name;\nOP_ADD(")
+    scaled_add.rows("one", "two")
+    done = run("--op", "scaled_add", *options)
+    assert done.verdict == ("failed", 1)
+    assert done.statuses == dict.fromkeys(names, "failed")
+    assert done.cases[names[0]]["findings"][0]["file"] == scaled_add.definition
+
+
+def test_results_do_not_depend_on_the_number_of_jobs(run, scaled_add):
+    scaled_add.in_golden(**dict.fromkeys("bd", "x1 = x1 + 1"))
+    scaled_add.rows(*"abcd")
+
+    def outcome(jobs):
+        return json.dumps(
+            [{**it, "seconds": 0} for it in run("--op", "scaled_add", "--jobs", jobs).document["results"]]
+        )
+
+    assert outcome(1) == outcome(3)
+
+
+@pytest.mark.parametrize("folder", ["--out", "--cache-dir"])
+def test_a_full_disk_is_the_fault_of_the_machine(spawn, scaled_add, tmp_path, folder):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=8k none "$0" && exec "$@"', disk]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
+        pytest.skip("this machine cannot mount a small disk in a namespace")
+    scaled_add.rows("good")
+    _, wait = spawn("--op", "scaled_add", folder, disk / "folder", through=mounted)
+    done = wait()
+    assert done.exit_code == 3, done.printed
+    assert "space" in done.printed
+    if folder == "--cache-dir":
+        assert done.statuses == {"good": "error"}
