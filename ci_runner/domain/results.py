@@ -36,6 +36,8 @@ class CaseResult(Record):
     reproduce: str = ""
     log: str | None = None
     """What the code under test printed: a file, relative to the results folder."""
+    arrays: tuple[str, ...] = ()
+    """Each wrong output and then its golden: `.npy` files, likewise."""
 
 
 class SelectedOperator(Record):

@@ -2,10 +2,12 @@
 
 import errno
 import hashlib
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import numpy as np
 
@@ -97,12 +99,15 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
                 course.update(comparisons=trial.compare(execution.outputs, golden))
             if wrong := next((each for each in course.attempt.comparisons if not each.passed), None):
                 course.fail(f"output {wrong.output}: {wrong.message}{which}")
+                with tempfile.TemporaryDirectory() as scratch:
+                    files = trial.save_failure(Path(scratch), execution.outputs, golden, course.attempt.comparisons)
+                    course.update(arrays={file.stem: file.read_bytes() for file in files})
         if course.attempt.status is Status.FAILED:
             return
     if golden is not None and golden.complete:
         course.update(status=Status.PASSED)
         return
-    reason = "it has no golden" if golden is None else "its golden leaves out an output"
+    reason = trial.why_uncompared if golden is None else "its golden leaves out an output"
     course.update(status=Status.UNCOMPARED, reason=reason)
     if digests:
         course.update(outputs_digest=_digest(execution.outputs))

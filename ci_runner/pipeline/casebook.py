@@ -7,12 +7,14 @@ from ci_runner.cases.planning import row_names
 from ci_runner.domain.results import CaseResult, Notice
 from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.folder import ResultsFolder
-from ci_runner.pipeline.judgement import Judgement
+from ci_runner.pipeline.judgement import Files, Judgement
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
 from ci_runner.pipeline.patterns import matches
 from ci_runner.pipeline.plan import Ended, Entry, Target, Unplanned
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.scope import Job, Request
+
+_ARRAY_BYTES = 128 << 20
 
 
 class Casebook:
@@ -20,36 +22,45 @@ class Casebook:
         self._request = request
         self._folder = folder
         self._reproducer = Reproducer(request.root, request.settings, cwd)
-        self._logs: dict[tuple[str, str, str], str] = {}
+        self._files: dict[tuple[str, str, str], Files] = {}
+        self._room_for_arrays = _ARRAY_BYTES
         self.results: list[CaseResult] = []
         self.notices: list[Notice] = []
         self.may_read_rows: Callable[[], bool] = lambda: True
         """Whether there is time to name the rows of an operator that was never planned."""
 
     def file(self, target: Target, event: Unplanned | Ended) -> None:
-        """Writes what a case printed and its profile, at once: the ledger does not keep the log."""
+        """Writes a case's files at once, since the ledger keeps neither logs nor arrays."""
         key = target.operator, target.soc, event.case if isinstance(event, Ended) else WHOLE_OPERATOR
-        if event.attempt.log:
-            self._logs[key] = self._folder.write_log(key, event.attempt.log)
-        if event.attempt.profile:
-            self._folder.write_profile(key, event.attempt.profile)
+        attempt, folder = event.attempt, self._folder
+        if attempt.profile:
+            folder.write_profile(key, attempt.profile)
+        self._room_for_arrays -= sum(map(len, attempt.arrays.values()))
+        arrays = attempt.arrays if self._room_for_arrays >= 0 else {}
+        self._files[key] = Files(
+            folder.write_log(key, attempt.log) if attempt.log else None,
+            tuple(folder.write_array(key, stem, data) for stem, data in arrays.items()),
+        )
 
     def settle(self, job: Job, head: Account, base: Baseline | None) -> Sequence[CaseResult]:
         """Judges a complete account, and gives its results."""
         judgement = Judgement(self._request.settings, self._reproducer, head, job.edited, base)
 
-        def log(name: str) -> str | None:
-            return self._logs.get((head.target.operator, head.target.soc, name))
+        def files(name: str) -> Files:
+            return self._files.pop((head.target.operator, head.target.soc, name), Files())
 
         if head.unplanned is None:
-            results = [judgement.result(entry, head.attempts[name], log(name)) for name, entry in head.entries.items()]
+            results = [
+                judgement.result(entry, head.attempts[name], files(name)) for name, entry in head.entries.items()
+            ]
             left_empty = not results
         else:
             readable = job.obstacle is None and self.may_read_rows()
             rows = row_names(self._request.root, job.operator, job.soc) if readable else ()
             wanted = [name for name in rows if matches(name, self._request.patterns)]
             names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
-            results = [judgement.result(Entry(name=name), head.unplanned, log(WHOLE_OPERATOR)) for name in names]
+            shared = files(WHOLE_OPERATOR)
+            results = [judgement.result(Entry(name=name), head.unplanned, shared) for name in names]
             left_empty = bool(rows) and not wanted
         self.results += results
         self.notices += judgement.notices(results, left_empty=left_empty)

@@ -17,7 +17,7 @@ _CASE_FOLDERS = ("logs", "profile")
 # One file marks the folder as ours, carries the lock, and keeps the folder out of git and so out of the selection.
 _MARKER = ".gitignore"
 _MARK = b"# npu-kernel-ci writes its results into this folder.\n*\n"
-_NAME_CHARACTERS = 120
+_PART_CHARACTERS = 55
 
 
 class ResultsFolder:
@@ -26,6 +26,9 @@ class ResultsFolder:
 
     def write_log(self, key: tuple[str, ...], text: str) -> str:
         return self.write(f"logs/{_file_name(key)}.log", text.encode(errors="replace"))
+
+    def write_array(self, key: tuple[str, ...], stem: str, data: bytes) -> str:
+        return self.write(f"logs/{_file_name((*key, stem))}.npy", data)
 
     def write_profile(self, key: tuple[str, str, str], profile: Mapping[str, object]) -> None:
         document = dict(zip(("operator", "soc", "case", "profile"), (*key, profile), strict=True))
@@ -113,5 +116,5 @@ def _disk_errors(path: Path) -> Iterator[None]:
 
 def _file_name(key: tuple[str, ...]) -> str:
     """Readable, and yet safe on every file system and distinct for any two cases."""
-    readable = re.sub(r"[^A-Za-z0-9_]+", "-", "-".join(key)).strip("-")
-    return f"{readable[:_NAME_CHARACTERS]}-{digest(*key)[:8]}"
+    readable = "-".join(re.sub(r"[^A-Za-z0-9_]+", "-", part).strip("-")[:_PART_CHARACTERS] for part in key)
+    return f"{readable.lstrip('-')}-{digest(*key)[:8]}"

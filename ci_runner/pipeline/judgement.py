@@ -21,6 +21,14 @@ _NO_TIME = dict.fromkeys((stage.value for stage in (Stage.INPUTS, Stage.LAUNCH, 
 
 
 @dataclass(frozen=True)
+class Files:
+    """A case's files, relative to the results folder."""
+
+    log: str | None = None
+    arrays: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Judgement:
     """Of one operator on one SoC."""
 
@@ -31,7 +39,7 @@ class Judgement:
     base: Baseline | None
     """None if the run has no base."""
 
-    def result(self, entry: Entry, attempt: Attempt, log: str | None) -> CaseResult:
+    def result(self, entry: Entry, attempt: Attempt, files: Files) -> CaseResult:
         judged = self._with_warnings(entry, attempt)
         by_new_warning = judged.broke and not attempt.broke
         twin = self.base.twin(entry, attempt) if self.base else None
@@ -67,7 +75,8 @@ class Judgement:
             profile=judged.profile,
             seconds=_NO_TIME | judged.seconds,
             reproduce=self.reproducer.command(target, entry.name, strict=by_new_warning),
-            log=log,
+            log=files.log,
+            arrays=files.arrays,
         )
 
     def notices(self, results: Sequence[CaseResult], *, left_empty: bool) -> Iterator[Notice]:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Protocol
 
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
@@ -51,6 +51,8 @@ class Entry(Record):
 class Attempt(Record):
     """What became of a case on one tree, before the gate has a say."""
 
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
     status: Status
     stage: Stage
     """The last one that it entered."""
@@ -68,6 +70,8 @@ class Attempt(Record):
     inputs_digest: str | None = None
     outputs_digest: str | None = None
     log: str = ""
+    arrays: dict[str, bytes] = Field(default_factory=dict)
+    """Wrong outputs and their goldens, as the content of `.npy` files by their stems."""
 
     @property
     def broke(self) -> bool:

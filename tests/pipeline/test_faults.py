@@ -44,6 +44,7 @@ def test_faults_of_a_kernel_and_of_its_tiling_fail_their_own_cases(run, cli, exa
     assert JUnitXml.fromfile(str(done.out / "junit.xml")).failures == len(faults)
 
     wrong = done.cases["wrong [1] 'a'"]
+    assert cli("compare", *(done.out / name for name in wrong["arrays"])).exit_code == 1
     assert wrong["reproduce"] in done.printed
     monkeypatch.chdir(examples.root.parent)
     again = cli(*shlex.split(wrong["reproduce"])[1:], "--json")
