@@ -71,7 +71,7 @@ def main() -> None:
             print(f"{name:32}" + "".join(f"{value:7.2f} {unit:2}" for value in (*seconds, goal)), flush=True)
 
         show("--help", 0.2, bench.time(["--help"]))
-        show("nothing cached", 10, bench.time(bench.run, lambda: shutil.rmtree(bench.cache)))
+        show("nothing cached", 10, bench.time(bench.run, lambda: shutil.rmtree(bench.cache, ignore_errors=True)))
         show("kernel edited", 3, bench.time(bench.run, lambda: bench.append(kernel, "static_assert(#);\n")))
         show(
             "cases edited", 2, bench.time(bench.run, lambda: bench.append(bench.case_file, _SMALL_ROW.format("new_#")))

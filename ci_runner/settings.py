@@ -76,7 +76,7 @@ def _command(value: str) -> str:
 
 _Listed = BeforeValidator(_items)
 # Workers have another current folder, and no shell expands `~` in a variable or after `=`.
-_Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.normpath(path.expanduser().absolute())))]
+_Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
 class KnownFailure(BaseModel):

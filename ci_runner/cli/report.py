@@ -10,6 +10,7 @@ from ci_runner.cli.progress import Progress, finish
 from ci_runner.domain.errors import UsageError
 from ci_runner.pipeline.folder import claim
 from ci_runner.pipeline.merge import merge
+from ci_runner.reports.reader import read_results
 from ci_runner.reports.writer import write_reports
 
 
@@ -28,6 +29,8 @@ def command(folders: tuple[Path, ...], out: Path, socs: tuple[str, ...], as_json
     in_place = any(folder.resolve() == out.resolve() for folder in folders)
     if in_place and len(folders) > 1:
         raise UsageError(f"--out {out} is one of the shards. Choose another folder.")
+    if in_place:
+        read_results(out)  # Only results make a folder ours.
     with claim(out, Path.cwd(), keep=in_place) as folder, Progress(to_stderr=as_json) as progress:
         results = merge(folders, socs)
         for source in () if in_place else folders:

@@ -24,7 +24,8 @@ from ci_runner.process.confinement import growth_limit
 class Course:
     """An attempt in the making. Each stage is announced first, since the process may not survive it."""
 
-    def __init__(self, announce: Callable[[Attempt], None], test_memory: int) -> None:
+    def __init__(self, announce: Callable[[Attempt], None], test_memory: int, fatal: type[FatalError]) -> None:
+        self._fatal = fatal
         self.attempt = Attempt(status=Status.ERROR, stage=Stage.BUILD)
         self._announce = announce
         self._test_memory = test_memory
@@ -61,7 +62,7 @@ class Course:
         """Turns whatever is raised into the attempt's end, unless it is the end of the whole run."""
         try:
             yield
-        except FatalError:
+        except self._fatal:
             raise
         except CaseStopped as stop:
             self.update(findings=self.attempt.findings + stop.findings, log=self.attempt.log + stop.log)

@@ -1,13 +1,14 @@
 """Holding a case against the base commit: what is new, what was there before, and what coverage is lost."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt, Entry, Rerun
+from ci_runner.pipeline.plan import Attempt, Entry, Plan, Rerun
 
 _WITNESSES = 3
 
@@ -27,6 +28,27 @@ def rerun_for(head: Account) -> Rerun | None:
     settled = _left_empty(head) or any(attempt.compared or attempt.interrupted for attempt in head.ends())
     witnesses = 0 if settled else _WITNESSES
     return Rerun(names=names, witnesses=witnesses) if names or witnesses else None
+
+
+def on_base(plan: Plan, root: Path, changed: Sequence[str]) -> Plan:
+    """The same plan over an export of the base commit.
+
+    A library inside the repository is taken from the base too, or a fault that the change brings into it would seem
+    old. Only one that git does not export, such as a submodule, stays where it is, unless the change touches it.
+    """
+
+    def earlier(library: Path) -> Path:
+        if not library.is_relative_to(plan.root):
+            return library
+        inside = library.relative_to(plan.root)
+        touched = any(inside.is_relative_to(path) or Path(path).is_relative_to(inside) for path in changed)
+        if not touched and not any((root / inside).glob("*")):
+            return library
+        (root / inside).mkdir(parents=True, exist_ok=True)
+        return root / inside
+
+    settings = plan.settings.model_copy(update={"library": tuple(map(earlier, plan.settings.library))})
+    return plan.model_copy(update={"root": root, "settings": settings})
 
 
 def _left_empty(account: Account) -> bool:

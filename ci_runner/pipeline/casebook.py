@@ -9,7 +9,7 @@ from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.folder import ResultsFolder
 from ci_runner.pipeline.judgement import Files, Judgement
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
-from ci_runner.pipeline.patterns import matches
+from ci_runner.pipeline.patterns import matches, unmatched
 from ci_runner.pipeline.plan import Ended, Entry, Target, Unplanned
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.scope import Job, Request
@@ -26,6 +26,8 @@ class Casebook:
         self._room_for_arrays = _ARRAY_BYTES
         self.results: list[CaseResult] = []
         self.notices: list[Notice] = []
+        self.unmatched = set(request.patterns)
+        """The `--case` globs that no case so far matches."""
         self.may_read_rows: Callable[[], bool] = lambda: True
         """Whether there is time to name the rows of an operator that was never planned."""
 
@@ -44,6 +46,7 @@ class Casebook:
 
     def settle(self, job: Job, head: Account, base: Baseline | None) -> Sequence[CaseResult]:
         """Judges a complete account, and gives its results."""
+        patterns = self._request.patterns
         judgement = Judgement(self._request.settings, self._reproducer, head, job.edited, base)
 
         def files(name: str) -> Files:
@@ -54,14 +57,17 @@ class Casebook:
                 judgement.result(entry, head.attempts[name], files(name)) for name, entry in head.entries.items()
             ]
             left_empty = not results
+            self.unmatched.intersection_update(head.planned.unmatched if head.planned else ())
         else:
-            readable = job.obstacle is None and self.may_read_rows()
+            readable = (job.obstacle is None or patterns) and self.may_read_rows()
             rows = row_names(self._request.root, job.operator, job.soc) if readable else ()
-            wanted = [name for name in rows if matches(name, self._request.patterns)]
+            wanted = [name for name in rows if matches(name, patterns)]
             names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
             shared = files(WHOLE_OPERATOR)
             results = [judgement.result(Entry(name=name), head.unplanned, shared) for name in names]
             left_empty = bool(rows) and not wanted
+            # Without rows its cases are not known, and any pattern may have matched one.
+            self.unmatched.intersection_update(unmatched(patterns, rows) if rows else ())
         self.results += results
         self.notices += judgement.notices(results, left_empty=left_empty)
         return results

@@ -10,7 +10,7 @@ from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.baseline import Baseline, fails_alike
 from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.patterns import fits
+from ci_runner.pipeline.patterns import covers, fits
 from ci_runner.pipeline.plan import Attempt, Entry, Stage
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.verdict import blocks, untested
@@ -121,7 +121,11 @@ class Judgement:
     def _known_failure(self, case: str) -> str | None:
         target = self.head.target
         for known in self.settings.known_failures:
-            if fits(target.operator, known.operator) and fits(target.soc, known.soc) and fits(case, known.case):
+            if (
+                covers(known.operator, target.operator)
+                and fits(target.soc, known.soc.lower())
+                and fits(case, known.case)
+            ):
                 return known.reason
         return None
 

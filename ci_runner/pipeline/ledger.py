@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Target, Unplanned
+from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Step, Target
 
 WHOLE_OPERATOR = "(all cases)"
 """The name of the one result of an operator whose cases are not known."""
@@ -43,7 +43,7 @@ class Ledger:
         self.total = len(targets)
         """Steps: the planning of each target, and each case."""
 
-    def record(self, event: Planned | Unplanned | Ended) -> Account | None:
+    def record(self, event: Step) -> Account | None:
         """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
         if not 0 <= event.target < len(self.accounts) or (account := self.accounts[event.target]).complete:
             return None

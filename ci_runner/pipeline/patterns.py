@@ -10,6 +10,12 @@ def fits(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
+def covers(pattern: str, path: str) -> bool:
+    """Whether a glob in the settings names an operator or a file: by its path, its name or a folder above it."""
+    pattern = pattern.removeprefix("./").rstrip("/")
+    return fits(path, pattern) or fits(path.rpartition("/")[2], pattern) or fits(path, f"{pattern}/*")
+
+
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """No patterns at all match every name."""
     return not patterns or any(fits(name, pattern) for pattern in patterns)

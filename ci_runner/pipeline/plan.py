@@ -178,7 +178,8 @@ class Aborted(Record):
     message: str
 
 
-Event = Announced | Planned | Unplanned | Ended | Aborted
+Step = Planned | Unplanned | Ended
+Event = Announced | Step | Aborted
 
 
 @cache

@@ -1,8 +1,8 @@
 """A run from the request to the reports. It executes nothing of the repository itself: its executor does."""
 
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.results import CaseResult, Results, SelectedOperator, Shard
 from ci_runner.domain.status import Status, Verdict
-from ci_runner.pipeline.baseline import Baseline, in_doubt, rerun_for
+from ci_runner.pipeline.baseline import Baseline, in_doubt, on_base, rerun_for
 from ci_runner.pipeline.casebook import Casebook
 from ci_runner.pipeline.clock import Clock, interruption
 from ci_runner.pipeline.folder import ResultsFolder
@@ -20,19 +20,19 @@ from ci_runner.pipeline.plan import (
     Aborted,
     Announced,
     Attempt,
-    Ended,
     Executor,
     Plan,
     Planned,
     Rerun,
+    Step,
     Target,
-    Unplanned,
 )
 from ci_runner.pipeline.scope import Job, Request, survey
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.repository import Repository
+from ci_runner.reports.outcome import plural
 from ci_runner.reports.writer import write_reports
 from ci_runner.settings import NATIVE
 
@@ -66,13 +66,13 @@ class Run:
         self._reruns: dict[Target, tuple[Account, Rerun]] = {}
         self._spare_seconds = 0.0
         self._fatal: FatalError | None = None
-        self._broken_off = False
+        self._cancelled = False
 
     def complete(self) -> Results:
         """Writes the reports, also for a run that is cancelled or that the machine stops. The latter then raises."""
-        head = self._run_head()
+        self._run_head()
         self._run_base()
-        unmatched = self._unmatched(head)
+        unmatched = self._book.unmatched if self._whole.jobs else set()
         results = conclude(self._assemble(unmatched))
         if self._fatal is not None:
             with suppress(MachineError):
@@ -87,22 +87,25 @@ class Run:
         write_reports(results, self._folder.path)
         return results
 
-    def _run_head(self) -> Sequence[Account]:
+    def _run_head(self) -> None:
         ledger = Ledger([job.target for job in self._scope.jobs if job.obstacle is None])
-        self._execute(self._request.root, ledger, self._on_head_event, lambda: self._clock.is_up(self._spare_seconds))
+        with self._noting_fatal_errors():
+            self._execute(
+                self._plan(ledger), ledger, self._on_head_event, lambda: self._clock.is_up(self._spare_seconds)
+            )
         if unfinished := [account for account in ledger.accounts if not account.complete]:
             self._book.may_read_rows = self._clock.allowance()
             ending = interruption(f"the run stopped: {self._fatal}") if self._fatal else self._clock.interruption()
+            self._cancelled = self._clock.cancelled()
             for account in unfinished:
                 account.close(ending)
                 self._on_complete(account)
-        barred = [Account(job.target, unplanned=job.obstacle) for job in self._scope.jobs if job.obstacle]
-        for account in barred:
-            self._on_complete(account)
-        return [*ledger.accounts, *barred]
+        for job in self._scope.jobs:
+            if job.obstacle is not None:
+                self._on_complete(Account(job.target, unplanned=job.obstacle))
 
     def _run_base(self) -> None:
-        if not self._reruns or self._scope.selection is None:
+        if not self._reruns or (selection := self._scope.selection) is None:
             return
         ledger = Ledger(
             [
@@ -111,52 +114,57 @@ class Run:
             ]
         )
         if self._fatal is None and not self._clock.is_up():
-            commit = self._scope.selection.base_commit
-            self._observer.announce(f"running {len(self._reruns):,} of these on the base, {commit[:12]}")
-            with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-base-", ignore_cleanup_errors=True) as scratch:
-                root = Path(scratch).resolve() / self._request.root.name
+            commit = selection.base_commit
+            self._observer.announce(f"running {plural(len(self._reruns), 'operator')} on the base, {commit[:12]}")
+            scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-base-", ignore_cleanup_errors=True)
+            with scratch, self._noting_fatal_errors():
+                root = Path(scratch.name).resolve() / self._request.root.name
                 export_tree(self._request.root, commit, root)
-                self._execute(root, ledger, lambda *_: None, self._clock.is_up)
+                self._execute(on_base(self._plan(ledger), root, selection.changed), ledger, None, self._clock.is_up)
         for (head, _), base in zip(self._reruns.values(), ledger.accounts, strict=True):
-            self._broken_off |= not base.complete and (self._fatal is not None or self._clock.cancelled())
+            self._cancelled |= not base.complete and self._clock.cancelled()
             self._judge(head, Baseline(base, whole=base.complete))
 
-    def _execute(
-        self,
-        root: Path,
-        ledger: Ledger,
-        recorded: Callable[[Account, Planned | Unplanned | Ended], None],
-        stop: Callable[[], bool],
-    ) -> None:
-        if not ledger.accounts:
-            return
-        plan = Plan(
-            root=root,
+    def _plan(self, ledger: Ledger) -> Plan:
+        return Plan(
+            root=self._request.root,
             backend=self._backend.name,
             settings=self._settings,
             targets=tuple(account.target for account in ledger.accounts),
             patterns=self._request.patterns,
             digests=self._scope.selection is not None,
         )
+
+    def _execute(
+        self, plan: Plan, ledger: Ledger, recorded: Callable[[Account, Step], None] | None, stop: Callable[[], bool]
+    ) -> None:
+        if not plan.targets:
+            return
         self._observer.advance(ledger.done, ledger.total)
+        with closing(self._executor.execute(plan, stop)) as events:
+            for event in events:
+                if isinstance(event, Aborted):
+                    raise (UsageError if event.exit_code == UsageError.exit_code else MachineError)(event.message)
+                if isinstance(event, Announced):
+                    self._observer.announce(event.text)
+                    continue
+                if (account := ledger.record(event)) and recorded:
+                    recorded(account, event)
+                self._observer.advance(ledger.done, ledger.total)
+        if ledger.done < ledger.total and not stop():
+            raise MachineError("the process that ran the cases ended before they did.")
+
+    @contextmanager
+    def _noting_fatal_errors(self) -> Iterator[None]:
+        """The results so far are worth their reports, whatever stops the run."""
         try:
-            with closing(self._executor.execute(plan, stop)) as events:
-                for event in events:
-                    if isinstance(event, Aborted):
-                        raise (UsageError if event.exit_code == UsageError.exit_code else MachineError)(event.message)
-                    if isinstance(event, Announced):
-                        self._observer.announce(event.text)
-                    elif account := ledger.record(event):
-                        recorded(account, event)
-                        self._observer.advance(ledger.done, ledger.total)
-            if ledger.done < ledger.total and not stop():
-                raise MachineError("the process that ran the cases ended before they did.")
+            yield
         except FatalError as error:
             self._fatal = error
-        if ledger.done < ledger.total and (self._fatal is not None or self._clock.cancelled()):
-            self._broken_off = True
+        except OSError as error:
+            self._fatal = MachineError(f"this machine is not fit for the run: {error}")
 
-    def _on_head_event(self, account: Account, event: Planned | Unplanned | Ended) -> None:
+    def _on_head_event(self, account: Account, event: Step) -> None:
         try:
             if not isinstance(event, Planned):
                 self._spare_time_for(account, event.attempt)
@@ -192,11 +200,6 @@ class Run:
         if results := self._book.settle(self._jobs[head.target], head, base):
             self._observer.judged(results)
 
-    def _unmatched(self, accounts: Sequence[Account]) -> set[str]:
-        """Where an operator's cases are not known, any pattern may have matched one."""
-        unmatched = set(self._request.patterns if self._whole.jobs else ())
-        return unmatched.intersection(*(account.planned.unmatched if account.planned else () for account in accounts))
-
     def _assemble(self, unmatched: set[str]) -> Results:
         scope, shard = self._scope, None
         if self._request.shard is not None:
@@ -216,7 +219,7 @@ class Run:
             base=scope.selection.base_commit if scope.selection else None,
             shard=shard,
             image=None if self._settings.container == NATIVE else self._settings.container,
-            cancelled=self._broken_off,
+            cancelled=self._cancelled or self._fatal is not None,
             seconds=round(self._clock.elapsed, 3),
             operators=tuple(
                 SelectedOperator(

@@ -97,7 +97,7 @@ class _Placement:
         operator, path = affected.operator, affected.operator.path
         registered = [soc for soc in self.asked or self.repository.socs.socs if operator.may_register(soc.name)]
         if not affected.exercised and (registered or not operator.socs):
-            message = f"{path}: the {self.backend.name} back end does not read {affected.reasons[0]}"
+            message = f"{path}: no case of it on {self.backend.name} depends on {affected.reasons[0]}"
             yield Notice(kind=NoticeKind.NOT_EXERCISED, operator=path, message=message)
             return
         chosen = registered if self.asked else self._one_for_each_arch(operator, registered) or registered[:1]

@@ -6,7 +6,7 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.findings import Severity
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
 from ci_runner.domain.status import Status, Verdict
-from ci_runner.pipeline.patterns import fits
+from ci_runner.pipeline.patterns import covers
 from ci_runner.reports.outcome import outcome
 from ci_runner.settings import Settings
 
@@ -20,7 +20,7 @@ def blocks(result: CaseResult) -> bool:
 def untested(settings: Settings, path: str, message: str, *, is_operator: bool = True) -> Notice:
     """The notice for an operator or a source file that went untested, unless the settings accept that."""
     allowed = settings.allow_untested
-    accepted = allowed if isinstance(allowed, bool) else any(fits(path, glob.rstrip("/")) for glob in allowed)
+    accepted = allowed if isinstance(allowed, bool) else any(covers(glob, path) for glob in allowed)
     kind = NoticeKind.ALLOWED_UNTESTED if accepted else NoticeKind.UNTESTED
     return Notice(kind=kind, message=message, operator=path if is_operator else None)
 

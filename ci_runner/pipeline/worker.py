@@ -10,14 +10,14 @@ from ci_runner.backends.protocol import Program
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.planning import plan_cases
 from ci_runner.cases.trial import Trial
-from ci_runner.domain.errors import FatalError
+from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.pipeline.attempt import Course, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
 from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Task
 from ci_runner.pipeline.plan import Aborted, Announced, Ended, Entry, Plan, Stage, Unplanned
-from ci_runner.process.confinement import ImportWatch
+from ci_runner.process.confinement import ImportWatch, unmetered
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB
 
@@ -39,10 +39,11 @@ class _Channel:
         self._socket.sendall(Reply(message=message).model_dump_json().encode() + b"\n")
 
     @contextmanager
-    def untimed(self) -> Iterator[None]:
+    def uncharged(self) -> Iterator[None]:
         self.send(Importing(over=False))
         try:
-            yield
+            with unmetered():
+                yield
         finally:
             self.send(Importing(over=True))
 
@@ -57,7 +58,9 @@ class _Bench:
 
     def do(self, task: Task) -> Message:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
-        course = Course(lambda attempt: self._channel.send(Entered(attempt=attempt)), memory)
+        # What is wrong with the base's files is nothing that the user of this run can mend.
+        fatal = FatalError if task.target.rerun is None else MachineError
+        course = Course(lambda attempt: self._channel.send(Entered(attempt=attempt)), memory, fatal)
         if task.entry is not None:
             with course.contained(task.entry.origin):
                 self._run(course, task, task.entry)
@@ -95,7 +98,7 @@ class _Bench:
 def serve(descriptor: int) -> None:
     channel = _Channel(descriptor)
     faulthandler.enable()
-    sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.untimed))
+    sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.uncharged))
     bench = None
     for task in channel.tasks():
         try:

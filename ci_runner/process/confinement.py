@@ -9,17 +9,38 @@ from pathlib import Path
 from types import ModuleType
 
 
+def _data_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+
+
+def _limit_data(limit: int, ceiling: int) -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(
+        resource.RLIMIT_DATA, (limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling), hard)
+    )
+
+
 @contextmanager
 def growth_limit(extra_bytes: int) -> Iterator[None]:
     """Lets this process allocate so much more. Past that, Python raises `MemoryError`."""
-    before = soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-    limit = in_use + extra_bytes
-    resource.setrlimit(resource.RLIMIT_DATA, (limit if soft == resource.RLIM_INFINITY else min(limit, soft), hard))
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    _limit_data(_data_bytes() + extra_bytes, ceiling=before[0])
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+@contextmanager
+def unmetered() -> Iterator[None]:
+    """What is allocated in here does not count against the `growth_limit` around it."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    room = soft - _data_bytes()
+    resource.setrlimit(resource.RLIMIT_DATA, (hard, hard))
+    try:
+        yield
+    finally:
+        _limit_data(soft if soft == resource.RLIM_INFINITY else _data_bytes() + room, ceiling=hard)
 
 
 class ImportWatch:

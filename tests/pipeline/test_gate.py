@@ -1,5 +1,7 @@
 """The rules of the gate, with scripted attempts in place of builds and launches."""
 
+import os
+
 import pytest
 from junitparser import JUnitXml
 
@@ -273,3 +275,23 @@ def test_an_executor_that_breaks_off_stops_the_run_and_every_case_still_has_a_re
     script.head[OP] = {"ends": PASSES, "never_ends": None}
     done = run("--op", OP)
     assert (done.exit_code, done.statuses) == (3, {"ends": "passed", "never_ends": "error"})
+
+
+def test_a_library_inside_the_repository_is_taken_from_the_base_unless_git_does_not_hold_it(run, script, examples):
+    examples.write(".gitignore", "fetched/")
+    examples.write("npu-kernel-ci.toml", 'library = ["vendored", "fetched"]')
+    for library in ("vendored", "fetched"):
+        examples.write(f"{library}/library.h", "int library;")
+    base = examples.commit()
+    examples.append("common/inc/op_host/work_split.h", "constexpr int kMore = 1;\n")
+    script.head[OP] = {"case": compared(5)}
+    run("--base", base)
+    on_base = script.plans[1]
+    assert on_base.settings.library == (on_base.root / "vendored", examples.root / "fetched")
+
+
+def test_a_file_whose_name_is_not_utf_8_does_not_cost_the_reports(run, script, examples):
+    base = examples.commit()
+    examples.write(os.fsdecode(f"{OP}/op_kernel/算子.h".encode("gbk")), "int more;")
+    examples.write(os.fsdecode("math/stray/op_kernel/算子.cpp".encode("gbk")), "int more;")
+    assert run("--base", base).verdict == ("untested", 4)
