@@ -1,14 +1,27 @@
 """The schema of `results.json`. Every report is rendered from it."""
 
 from collections import Counter
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.findings import Finding, LintFinding
 from ci_runner.domain.status import Label, SkipKind, Status, Verdict
+
+
+def _encodable(text: object) -> object:
+    """JSON cannot hold the bytes of a file name that is not UTF-8, so they are spelled out."""
+    return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else text
+
+
+def _encodable_finding(finding: LintFinding) -> LintFinding:
+    return replace(finding, file=str(_encodable(finding.file)), message=str(_encodable(finding.message)))
+
+
+_Text = Annotated[str, BeforeValidator(_encodable)]
 
 
 class Record(BaseModel):
@@ -20,7 +33,7 @@ class CaseResult(Record):
     soc: str
     case: str
     status: Status
-    reason: str = ""
+    reason: _Text = ""
     skip: SkipKind | None = None
     origin: Origin = Origin.OWN
     pre_existing: bool = False
@@ -44,7 +57,7 @@ class SelectedOperator(Record):
     path: str
     name: str
     socs: tuple[str, ...]
-    reasons: tuple[str, ...]
+    reasons: tuple[_Text, ...]
     edited: bool
 
 
@@ -61,7 +74,7 @@ class Notice(Record):
     """Something that the reader should know and that belongs to no single case."""
 
     kind: NoticeKind
-    message: str
+    message: _Text
     operator: str | None = None
 
 
@@ -95,7 +108,7 @@ class Results(Record):
     seconds: float = 0.0
     operators: tuple[SelectedOperator, ...] = ()
     notices: tuple[Notice, ...] = ()
-    lint: tuple[LintFinding, ...] = ()
+    lint: tuple[Annotated[LintFinding, AfterValidator(_encodable_finding)], ...] = ()
     results: tuple[CaseResult, ...] = ()
 
     def counts(self) -> Counter[Status]:
