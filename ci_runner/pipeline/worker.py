@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from ci_runner.backends.protocol import Program
 from ci_runner.backends.registry import open_backend
@@ -21,6 +22,7 @@ from ci_runner.process.confinement import ImportWatch, unmetered
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB
 
+_PROGRAMS_KEPT = 2
 _LARGE_LIBRARIES = ("torch", "tensorflow")
 _TEST_MEMORY_BYTES = 2 * GIB
 _TEST_MEMORY_FACTOR = 8
@@ -54,6 +56,7 @@ class _Bench:
         self._channel = channel
         self._repository = Repository(plan.root, plan.settings.soc_table)
         self._backend = open_backend(plan.backend, self._repository, plan.settings)
+        self._program = lru_cache(_PROGRAMS_KEPT)(self._backend.load)
         self._prepared: set[Soc] = set()
 
     def do(self, task: Task) -> Message:
@@ -92,7 +95,7 @@ class _Bench:
             if soc not in self._prepared:
                 self._backend.prepare([soc], lambda text: self._channel.send(Announced(text=text)))
                 self._prepared.add(soc)
-            return operator, soc, self._backend.load(operator, soc)
+            return operator, soc, self._program(operator, soc)
 
 
 def serve(descriptor: int) -> None:
