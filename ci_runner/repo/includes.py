@@ -1,7 +1,7 @@
 """Include resolution over a repository and its source libraries: the compiler's search path."""
 
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -18,8 +18,9 @@ _NOT_LIBRARY = TEST_FOLDERS | {"stub", "stubs", "examples", "docs", "third_party
 class IncludeResolver:
     """Takes every `#if` branch. Toolkit and standard headers resolve to nothing."""
 
-    def __init__(self, repository: Repository, libraries: Sequence[Path] = ()) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository, libraries: Sequence[Path] = (), built_in: Container[str] = ()) -> None:
+        """`built_in` names headers that the caller supplies in a library's place."""
+        self._repository, self._built_in = repository, built_in
         self._libraries = [_Library(library.absolute()) for library in libraries]
         self._resolved: dict[tuple[Path, str | None], Mapping[str, Path]] = {}
 
@@ -57,7 +58,8 @@ class IncludeResolver:
         path = search.near(file, spelled, built)
         if not path and (shared := self._in_libraries(file, spelled)):
             return shared
-        path = path or search.far(file, spelled)
+        if not path and spelled[1:-1] not in self._built_in:
+            path = search.far(file, spelled)
         return self._repository.root / path if path else None
 
     def _from_library(self, home: "_Library", file: str, spelled: str) -> Path | None:

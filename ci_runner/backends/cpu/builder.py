@@ -18,6 +18,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
 MODEL = Path(str(files("ci_runner"))) / "kernels" / "cpu_model"
+_STAND_INS = MODEL / "host/include/op_common/op_host"
 
 _EVERY_BUILD = ("-std=gnu++17", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer", "-fno-strict-aliasing")
 _OPERATOR_BUILD = (
@@ -49,7 +50,7 @@ def _headers(folders: tuple[str, ...]) -> Staged:
 class Builder:
     def __init__(self, repository: Repository, settings: Settings) -> None:
         self.repository = repository
-        self.resolver = IncludeResolver(repository, settings.library)
+        self.resolver = IncludeResolver(repository, settings.library, {path.name for path in _STAND_INS.glob("*.h")})
         self.stager = Stager(repository.root, settings.library, self.resolver)
         self.on_setup: Callable[[], None] = lambda: None
         """Called before each step of the one-time set-up that is still to do."""

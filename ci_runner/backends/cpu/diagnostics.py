@@ -47,6 +47,8 @@ def _errors(output: str) -> list[_Error]:
 
 def _gap(message: str) -> str | None:
     """The documented name or header that an error misses."""
+    if message == "variable-sized object may not be initialized":
+        return "an initialiser for an array of variable length, which only g++ accepts"
     if header := _MISSING_HEADER.search(message):
         name = header[1]
         return name if name in _documented() or f"{name.partition('/')[0]}/" in _documented() else None

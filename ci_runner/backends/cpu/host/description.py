@@ -57,8 +57,10 @@ def _config(configs: Mapping[str, Record], soc: Soc) -> Record:
 
 
 def _merged(records: Sequence[Record], overrides: Sequence[Record]) -> list[Record]:
-    by_name = {record["name"]: record for record in overrides}
-    return [{**record, **by_name.get(record["name"], {})} for record in records]
+    merged: dict[str, Record] = {}
+    for record in (*records, *overrides):
+        merged[record["name"]] = {**merged.get(record["name"], {}), **record}
+    return list(merged.values())
 
 
 def _columns(records: Sequence[Record]) -> list[list[str]]:

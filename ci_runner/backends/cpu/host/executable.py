@@ -60,7 +60,7 @@ class Executable:
         self._searched: set[str] = set()
         self.broken_inference: list[CaseStopped] = []
         """Why sources that serve only shape inference were left out."""
-        self._add([*sources.host, *self._providers.registering()])
+        self._add(self._providers.roots())
         self._link()
 
     def absent_at(self, address: int) -> str | None:

@@ -16,7 +16,8 @@ from ci_runner.repo.tree import Tree, ancestors, basename, join, parent
 
 _NOT_HOST = TEST_FOLDERS | {"op_api", "op_kernel", "op_kernel_aicpu", "op_graph", "framework", "examples", "stub"}
 _HEADER_FOLDERS = ("inc", "include", "pkg_inc")
-_ARCH_FOLDER = re.compile(r"arch\d+")
+_ARCH = re.compile(r"(?<![a-z])arch\d+")
+_REGISTERS = re.compile(r"^[A-Z][A-Z_0-9]+\s*\(|\b(IMPL_OP|OP_ADD|REGISTER_)", re.MULTILINE)
 
 
 class Providers:
@@ -27,23 +28,31 @@ class Providers:
         self._trees = [*(Tree(library.absolute()) for library in libraries), builder.repository.tree]
         self._texts: dict[Path, str] = {}
 
-    def registering(self) -> list[Path]:
-        """The sources of declared dependencies that register tiling or shape inference for this operator."""
+    def roots(self) -> list[Path]:
+        """What is always built: the operator's sources, and those in declared dependencies that register for it.
+
+        Another arch's tiling can take a minute to compile. Unless it registers something, it waits until it is called.
+        """
+        own = (s for s in self._sources.host if not self._for_another_arch(s) or _REGISTERS.search(self._text(s)))
         registration = re.compile(rf'^[ \t]*[A-Z][A-Z_0-9]+\(\s*"?{re.escape(self._operator.op_type or "")}\b', re.M)
-        return [source for source in self._declared if registration.search(self._text(source))]
+        return [*own, *(source for source in self._declared if registration.search(self._text(source)))]
 
     def defining(self, name: SourceName, users: Iterable[Path], *, any_arch: bool) -> Iterator[Path]:
         """The sources that seem to define a name, near the headers through which `users` know it."""
         closure = self._builder.resolver.closure(users, self._operator)
         declaring = [file for file in closure if name.parts[-1] in self._text(file)]
-        candidates = dict.fromkeys((*(source for file in declaring for source in self._near(file)), *self._declared))
+        near = (source for file in declaring for source in self._near(file))
+        candidates = dict.fromkeys((*self._sources.host, *near, *self._declared))
         definition = _definition(name)
         for source in candidates:
-            folders = set(filter(_ARCH_FOLDER.fullmatch, source.parts))
-            if any_arch or folders <= set(self._soc.arch_dirs):
+            if any_arch or not self._for_another_arch(source):
                 text = self._text(source)
                 if all(part in text for part in name.parts[-2:]) and definition.search(text):
                     yield source
+
+    def _for_another_arch(self, source: Path) -> bool:
+        named = set(_ARCH.findall(self._builder.stager.name(source)))
+        return bool(named) and named.isdisjoint(self._soc.arch_dirs)
 
     @cached_property
     def _declared(self) -> list[Path]:

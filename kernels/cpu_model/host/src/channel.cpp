@@ -77,7 +77,10 @@ void AnswerVerbatim(std::string_view json) {
 
 void Answer(const Json& answer) { AnswerVerbatim(answer.text()); }
 
-void Refuse(const std::string& reason) { Answer(Json::Object().Add("refused", reason).Add("errors", LoggedErrors())); }
+void Refuse(const std::string& reason) {
+  if (SoughtLibrary()) NotModelled("a binary library of the toolkit that the operator loads");
+  Answer(Json::Object().Add("refused", reason).Add("errors", LoggedErrors()));
+}
 
 void NotModelled(const char* name) { Answer(Json::Object().Add("not_modelled", name)); }
 

@@ -55,4 +55,7 @@ class Json {
 
 Json LoggedErrors();
 
+// Whether the operator has tried to load a library. A failure after that is not its fault.
+bool SoughtLibrary();
+
 }  // namespace npuci::host

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 
 namespace npuci::key {
 
@@ -17,13 +18,10 @@ struct Field {
   int size = 0;
   uint64_t words[kMaxWords] = {};  // If indexed: a Listing, then the count of ranges and their bounds, then values.
 
-  template <class... Words>
-  constexpr Field(const char* fieldName, unsigned width, bool isIndexed, Words... declared)
-      : name(fieldName),
-        bits(width),
-        indexed(isIndexed),
-        size(sizeof...(declared)),
-        words{static_cast<uint64_t>(declared)...} {}
+  constexpr Field(const char* fieldName, unsigned width, std::initializer_list<uint64_t> declared = {})
+      : name(fieldName), bits(width), indexed(declared.size() > 0) {
+    for (const uint64_t word : declared) words[size++] = word;
+  }
 
   template <class Visit>
   constexpr void ForEachRun(Visit visit) const {

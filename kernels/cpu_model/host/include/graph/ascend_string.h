@@ -22,3 +22,8 @@ class AscendString {
 };
 
 }  // namespace ge
+
+template <>
+struct std::hash<ge::AscendString> {
+  size_t operator()(const ge::AscendString& text) const { return hash<string_view>()(text.GetString()); }
+};

@@ -43,6 +43,7 @@ class json {
   iterator find(npuci::host::Text) const { return end(); }
   iterator begin() const { return nullptr; }
   iterator end() const { return nullptr; }
+  iterator cend() const { return nullptr; }
 
   template <class Key>
   json& operator[](const Key&) const {

@@ -8,6 +8,8 @@
 
 constexpr uint64_t INVALID_TILING_KEY = ~uint64_t{0};
 
+namespace AscendC {}
+
 namespace npuci::key {
 
 struct Choice {

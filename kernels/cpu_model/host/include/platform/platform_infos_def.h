@@ -6,6 +6,11 @@
 #include <string>
 #include <vector>
 
+// Operators rely on the toolkit's header making these global.
+using std::map;
+using std::string;
+using std::vector;
+
 namespace fe {
 
 enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };

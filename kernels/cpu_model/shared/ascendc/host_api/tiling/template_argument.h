@@ -27,12 +27,12 @@
 #define ASCENDC_TPL_INPUT(index) (100000000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
 
-#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
-#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
-#define ASCENDC_TPL_FORMAT_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
-#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::npuci::key::Field(#name, 8, false)
-#define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(#name, 1, false)
-#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(#name, bits, true, __VA_ARGS__)
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) ::npuci::key::Field(#name, 8)
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) ::npuci::key::Field(#name, 8)
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) ::npuci::key::Field(#name, 8)
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::npuci::key::Field(#name, 8)
+#define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(#name, 1)
+#define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(#name, bits, {__VA_ARGS__})
 #define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_tilingDeclareParams[] = {__VA_ARGS__}
 
 #ifdef __NPU_ARCH__

@@ -1,0 +1,44 @@
+// What repositories expect of the toolkit's binary libraries, which the model does not have.
+#include <dlfcn.h>
+
+#include <functional>
+#include <memory>
+
+#include "channel.h"
+#include "exe_graph/runtime/tiling_context.h"
+#include "graph/ascend_string.h"
+
+namespace {
+bool soughtLibrary = false;
+}
+
+bool npuci::host::SoughtLibrary() { return soughtLibrary; }
+
+// Host code asks where it lies in order to load the library beside it.
+extern "C" int dladdr(const void*, Dl_info*) noexcept { return soughtLibrary = true, 0; }
+extern "C" void* dlopen(const char*, int) noexcept { return soughtLibrary = true, nullptr; }
+
+// Operators register with the store of tuned tilings while they start. The model's store stays empty.
+namespace tuningtiling {
+
+using ge::AscendString;
+using Convert = std::function<bool(const gert::TilingContext*, std::shared_ptr<void>&, size_t&)>;
+using Parse = std::function<bool(const std::shared_ptr<void>&, size_t, AscendString&)>;
+using Load = std::function<bool(std::shared_ptr<void>&, size_t&, const AscendString&)>;
+
+struct OpBankKeyFuncRegistryV2 {
+  OpBankKeyFuncRegistryV2(const AscendString&, const Convert&);
+  OpBankKeyFuncRegistryV2(const AscendString&, const Parse&, const Load&);
+};
+
+class TuningTilingDef;
+
+struct TuningTilingClassFactory {
+  static void RegisterTilingData(const AscendString&, std::shared_ptr<TuningTilingDef> (*)());
+};
+
+OpBankKeyFuncRegistryV2::OpBankKeyFuncRegistryV2(const AscendString&, const Convert&) {}
+OpBankKeyFuncRegistryV2::OpBankKeyFuncRegistryV2(const AscendString&, const Parse&, const Load&) {}
+void TuningTilingClassFactory::RegisterTilingData(const AscendString&, std::shared_ptr<TuningTilingDef> (*)()) {}
+
+}  // namespace tuningtiling

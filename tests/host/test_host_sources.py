@@ -1,0 +1,102 @@
+"""Code outside the operator's folder is found by what it defines or registers."""
+
+import pytest
+
+from ci_runner.domain.errors import NotModelled, OperatorFault, Refused
+
+DEPENDS = "add_all_modules_sources(OPTYPE probe ACLNNTYPE aclnn DEPENDENCIES %s)\n"
+
+
+def test_shared_sources_are_found_by_the_header_that_they_define_and_edits_show(shop):
+    shop.write(
+        "common/inc/op_host/split.h",
+        "namespace shared {\n"
+        "struct Split { Split(); virtual ~Split(); virtual int Parts() const; static int spare; }; }",
+    )
+    source = """#include "op_host/split.h"
+        #include "op_host/unit.h"
+        namespace shared {
+        Split::Split() = default;
+        Split::~Split() {}
+        int Split::Parts() const { return Unit(%d); }
+        }"""
+    shop.write("common/src/op_host/splitting.cpp", source % 2)
+    shop.write("common/src/op_host/spare.cpp", '#include "op_host/split.h"\nint shared::Split::spare = 5;')
+    shop.write("common/inc/op_host/unit.h", "int Unit(int count);")
+    shop.write("common/src/op_host/unit.cpp", "int Unit(int count)\n{\n  return 32 * count;\n}")
+    shop.write("common/src/op_host/unrelated.cpp", "#error nothing needs this file")
+    shop.tiling("report(shared::Split().Parts()), report(shared::Split::spare);", before='#include "op_host/split.h"')
+    assert shop.reported(shop.build()) == [64, 5]
+    assert shop.reported(shop.write("common/src/op_host/splitting.cpp", source % 3).build()) == [96, 5]
+
+
+def test_a_librarys_headers_and_sources_replace_the_stand_ins(shop, tmp_path):
+    (tmp_path / "include/kit/log").mkdir(parents=True)
+    (tmp_path / "src/deep").mkdir(parents=True)
+    (tmp_path / "include/kit/log/log.h").write_text("""
+        extern "C" void DlogRecord(int, int, const char*, ...);
+        namespace Ops::Base { const char* ToString(ge::DataType type); }
+        #define OP_LOGE(op, format, ...) \\
+          DlogRecord(0, 3, "[%s:%d][KIT][f][1] OpName:[%s] " format, __FILE__, __LINE__, op, __VA_ARGS__)""")
+    (tmp_path / "src/deep/names.cpp").write_text("""#include "kit/log/log.h"
+        const char* Ops::Base::ToString(ge::DataType) { return "[the library's name]"; }""")
+    shop.tiling('OP_LOGE("Probe", "%s is bad", std::string(Ops::Base::ToString(ge::DT_INT8)).c_str()); return 1;')
+    for library, name in (((), "DT_INT8"), ((tmp_path,), "[the library's name]")):
+        with pytest.raises(Refused) as refusal:
+            shop.build(library=library).tile(shop.case(), None)
+        assert refusal.value.reason == f"tiling turns the case down: {name} is bad"
+        assert [(finding.file, finding.line) for finding in refusal.value.findings] == [shop.place("is bad")]
+
+
+def test_tiling_templates_may_live_in_a_declared_dependency(shop):
+    shop.write("math/probe/CMakeLists.txt", DEPENDS % "family")
+    shop.write("math/family/CMakeLists.txt", "add_all_modules_sources(OPTYPE family ACLNNTYPE aclnn)\n")
+    shop.write(
+        "math/family/op_host/registry.h",
+        """#include "op_host/tiling_base_class.h"
+        using Attempt = ge::graphStatus (*)(gert::TilingContext*);
+        inline std::map<int, Attempt>& Templates() { static std::map<int, Attempt> all; return all; }
+        template <int kLimit> struct UpTo : Ops::Base::TilingBaseClass {
+          using TilingBaseClass::TilingBaseClass;
+          bool IsCapable() override { return context_->GetInputTensor(0)->GetShapeSize() <= kLimit; }
+          uint64_t GetTilingKey() const override { return kLimit; }
+          #define STEP(name) ge::graphStatus name() override { return 0; }
+          STEP(GetShapeAttrsInfo) STEP(GetPlatformInfo) STEP(DoOpTiling) STEP(DoLibApiTiling) STEP(GetWorkspaceSize)
+          STEP(PostTiling)
+        };
+        #define REGISTER_TEMPLATE(op, limit) \\
+          static auto added = Templates()[limit] = [](gert::TilingContext* c) { return UpTo<limit>(c).DoTiling(); }""",
+    )
+    for limit in (10, 100):
+        shop.write(
+            f"math/family/op_host/to{limit}_tiling.cpp", f'#include "registry.h"\nREGISTER_TEMPLATE("Probe", {limit});'
+        )
+    shop.write(
+        "math/family/op_host/family_tiling.cpp",
+        """#include "registry.h"
+        static ge::graphStatus First(gert::TilingContext* context) {
+          for (auto [limit, attempt] : Templates()) if (attempt(context) != ge::GRAPH_PARAM_INVALID) return 0;
+          return ge::GRAPH_FAILED;
+        }
+        IMPL_OP_OPTILING(Probe).Tiling(First);""",
+    )
+    program = shop.build()
+    assert [program.tile(shop.case((shop.tensor(size),)), None).key for size in (10, 11)] == [10, 100]
+
+
+def test_code_that_no_case_reaches_need_not_build(shop):
+    shop.write("math/probe/op_host/others.h", "int ForAnotherSoc(); int Broken(); int Nowhere();")
+    shop.write("math/probe/op_host/arch35/other.cpp", "int ForAnotherSoc() { return 35; }")
+    shop.write("math/probe/op_host/arch35/broken.cpp", "int Broken() { return misspelt; }")
+    shop.tiling(
+        """const int64_t size = context->GetInputTensor(0)->GetShapeSize();
+        report(size == 1 ? ForAnotherSoc() : size == 2 ? Broken() : size == 3 ? Nowhere() : 22);""",
+        before='#include "others.h"',
+    )
+    program = shop.build()
+    assert shop.reported(program) == [22]
+    assert shop.reported(program, shop.case((shop.tensor(1),))) == [35]
+    with pytest.raises(OperatorFault, match="misspelt"):
+        program.tile(shop.case((shop.tensor(2),)), None)
+    with pytest.raises(NotModelled, match="Nowhere"):
+        program.tile(shop.case((shop.tensor(3),)), None)
