@@ -1,5 +1,6 @@
 """Cached builds: the model's own parts once for each machine, and an operator's parts once for each content."""
 
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -47,6 +48,23 @@ def _headers(folders: tuple[str, ...]) -> Staged:
     return Staged({str(path.relative_to(MODEL)): path.read_bytes() for path in paths})
 
 
+@cache
+def _includes(text: bytes) -> tuple[str, ...]:
+    return tuple(f"/{name.decode()}" for name in re.findall(rb'#\s*include\s*"(?:\.\.?/)*([^"]+)"', text))
+
+
+def _included(text: bytes, headers: Mapping[str, bytes]) -> Staged:
+    """The model's headers that a source of the model can reach, so that an edit rebuilds little."""
+    reached: dict[str, bytes] = {}
+    pending = [text]
+    while pending:
+        suffixes = _includes(pending.pop())
+        new = {name: content for name, content in headers.items() if name.endswith(suffixes) and name not in reached}
+        reached |= new
+        pending += new.values()
+    return Staged(reached)
+
+
 class Builder:
     def __init__(self, repository: Repository, settings: Settings) -> None:
         self.repository = repository
@@ -84,11 +102,12 @@ class Builder:
         """Compiles the model's own sources in one folder."""
         folders = (source_dir, *include_dirs)
         flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
-        inputs = digest(self._toolchain.identity, _headers(folders).digest, *flags)
+        headers = _headers(folders).files
 
         def one(source: Path) -> Path:
             command = [*self._toolchain.compiler, *flags, *(f"-I{MODEL / folder}" for folder in folders)]
-            key = digest("runtime", inputs, source.name, source.read_bytes())
+            text = source.read_bytes()
+            key = digest("runtime", self._toolchain.identity, *flags, text, _included(text, headers).digest)
             return (
                 self._set_up(key, lambda folder: run_setup([*command, "-c", source, "-o", "out.o"], folder)) / "out.o"
             )
