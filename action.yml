@@ -38,6 +38,14 @@ inputs:
     description: Cases to keep for each operator and SoC.
   repeat:
     description: Launches of each case.
+  clear-l0:
+    description: A value to fill L0A, L0B and L0C with before each launch.
+  clear-ub:
+    description: A value to fill UB with before each launch.
+  clear-l1:
+    description: A value to fill L1 with before each launch.
+  clear-atomic:
+    description: "`true` zeroes the outputs and the workspace before each launch."
   timeout:
     description: Seconds that a case's tiling, kernel or golden may take.
   time-budget:
@@ -209,6 +217,10 @@ runs:
         INPUT_SEED: ${{ inputs.seed }}
         INPUT_MAX_CASES: ${{ inputs.max-cases }}
         INPUT_REPEAT: ${{ inputs.repeat }}
+        INPUT_CLEAR_L0: ${{ inputs.clear-l0 }}
+        INPUT_CLEAR_UB: ${{ inputs.clear-ub }}
+        INPUT_CLEAR_L1: ${{ inputs.clear-l1 }}
+        INPUT_CLEAR_ATOMIC: ${{ inputs.clear-atomic }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_TIME_BUDGET: ${{ inputs.time-budget }}
         INPUT_JOBS: ${{ inputs.jobs }}

@@ -15,6 +15,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ci_runner import SETTINGS_FILE
+from ci_runner.domain.clearing import parse_clear_value
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import SelectionRules
 from ci_runner.domain.socs import SocTable
@@ -39,6 +40,8 @@ class Option:
     machine: bool = False
     """It concerns the machine, so the repository under test may not set it."""
     file_only: bool = False
+    bare: str = ""
+    """What the flag means without a value, if it may stand so."""
 
 
 def items_of(text: str) -> list[str]:
@@ -56,6 +59,15 @@ def _items(value: object) -> object:
 def _switch_or_items(value: object) -> object:
     words = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
     return words.get(value.strip().lower(), _items(value)) if isinstance(value, str) else value
+
+
+def _clear_value(value: object) -> str | None:
+    """As a switch, which is all that a workflow or a TOML file may have been given, it means 0 or nothing."""
+    text = str(value).strip()
+    if text.lower() in ("true", "false", "none"):
+        return "0" if text.lower() == "true" else None
+    parse_clear_value(text)
+    return text
 
 
 def _user_cache() -> Path:
@@ -77,6 +89,7 @@ def _command(value: str) -> str:
 _Listed = BeforeValidator(_items)
 # Workers have another current folder, and no shell expands `~` in a variable or after `=`.
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_Clearing = Annotated[str | None, BeforeValidator(_clear_value), Option("[VALUE]", "a poison", bare="0")]
 
 
 class KnownFailure(BaseModel):
@@ -134,6 +147,12 @@ class Settings(BaseModel):
     )
     repeat: Annotated[int, Option("N")] = Field(
         default=1, ge=1, description="Launches of each case. Every one of them must hold."
+    )
+    clear_l0: _Clearing = Field(default=None, description="Fill L0A, L0B and L0C before each launch. Alone, with 0.")
+    clear_ub: _Clearing = Field(default=None, description="Fill UB before each launch. Alone, with 0.")
+    clear_l1: _Clearing = Field(default=None, description="Fill L1 before each launch. Alone, with 0.")
+    clear_atomic: Annotated[bool, Option()] = Field(
+        default=False, description="Zero the outputs and the workspace before each launch."
     )
     timeout: Annotated[float, Option("SECONDS")] = Field(
         default=120, gt=0, le=_LONGEST_SECONDS, description="Time that a case's tiling, kernel or golden may take."
@@ -229,7 +248,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
         given = "" if problem["type"] == "missing" else f", not {problem['input']!r}"
         where = where or f"{root / FILE_NAME}: {name}{key if OPTIONS[name].file_only else ''}"
-        raise UsageError(f"{where}: {problem['msg']}{given}.") from error
+        raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error
 
 
 def _read_variables() -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
 import click
@@ -9,6 +10,18 @@ import click
 from ci_runner.settings import OPTIONS, Settings, flag_of, load_settings
 
 Callback = Callable[..., None]
+
+
+class WithBareFlags(click.Command):
+    """Lets some flags stand without a value. click's own way would take the `-1` of `--clear-ub -1` for a flag."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        bare = {flag_of(name): option.bare for name, option in OPTIONS.items() if option.bare}
+        spelled = [
+            f"{word}={bare[word]}" if word in bare and (after.startswith("--") or after == "-h") else word
+            for word, after in pairwise([*args, "--"])
+        ]
+        return super().parse_args(ctx, spelled)
 
 
 def default_of(name: str) -> str:

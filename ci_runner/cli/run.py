@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ci_runner.cli.flags import with_settings
+from ci_runner.cli.flags import WithBareFlags, with_settings
 from ci_runner.cli.options import json_option, repo_option
 from ci_runner.cli.targets import with_targets
 from ci_runner.process.signals import cancellation
@@ -36,7 +36,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, text: str | Non
     return int(found[1]), int(found[2])
 
 
-@click.command("run")
+@click.command("run", cls=WithBareFlags)
 @repo_option
 @with_targets
 @click.option("--case", "patterns", metavar="GLOB", multiple=True, help="Only cases with such a name. Repeatable.")

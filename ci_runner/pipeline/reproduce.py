@@ -8,7 +8,21 @@ from ci_runner.pipeline.patterns import pattern_for
 from ci_runner.pipeline.plan import Target
 from ci_runner.settings import Settings, flag_of, read_settings_file
 
-_SHAPE_A_RESULT = ("backend", "seed", "standard", "repeat", "timeout", "memory", "library", "compiler", "strict")
+_SHAPE_A_RESULT = (
+    "backend",
+    "seed",
+    "standard",
+    "repeat",
+    "timeout",
+    "memory",
+    "library",
+    "compiler",
+    "strict",
+    "clear_l0",
+    "clear_ub",
+    "clear_l1",
+    "clear_atomic",
+)
 
 
 class Reproducer:

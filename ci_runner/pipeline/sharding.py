@@ -23,7 +23,20 @@ _SHARD_SECONDS = 300
 _MOST_JOBS = 256
 """GitHub's limit for a matrix."""
 
-_SHAPE_A_RUN = {"seed", "standard", "max_cases", "repeat", "fail_on", "strict", "allow_untested", "known_failures"}
+_SHAPE_A_RUN = {
+    "seed",
+    "standard",
+    "max_cases",
+    "repeat",
+    "fail_on",
+    "strict",
+    "allow_untested",
+    "known_failures",
+    "clear_l0",
+    "clear_ub",
+    "clear_l1",
+    "clear_atomic",
+}
 
 
 def own_part(repository: Repository, scope: Scope, index: int, count: int) -> Scope:
