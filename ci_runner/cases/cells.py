@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+import unicodedata
 from contextlib import suppress
 from typing import Any
 
@@ -21,8 +22,8 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-# What word processors and Chinese input methods put in place of the ASCII marks.
-_TYPOGRAPHY = str.maketrans("‘’“”（），：［］｛｝−–", "''\"\"(),:[]{}--")
+# What word processors put in place of the ASCII marks. NFKC undoes the full-width forms of Chinese input methods.
+_TYPOGRAPHY = str.maketrans("‘’“”−–", "''\"\"--")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _CONSTANTS = {"none": None, "null": None, "true": True, "false": False}
 _NON_FINITE = re.compile(r"([-+]?)(?:(?:np|numpy|math|torch)\.)?(inf|infinity|nan)", re.IGNORECASE)
@@ -42,7 +43,7 @@ def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
     # Inside proper quotes, typographic marks are the text's own.
     with suppress(CellError):
         return _Parser(text.strip(), signed_zero).parenthesised("", 0)
-    return _Parser(text.translate(_TYPOGRAPHY).strip(), signed_zero).parenthesised("", 0)
+    return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip(), signed_zero).parenthesised("", 0)
 
 
 class _Parser:

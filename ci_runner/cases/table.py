@@ -66,14 +66,15 @@ def read_table(path: Path) -> Iterator[Record]:
         except csv.Error as error:
             raise TableError(f"the file is not valid CSV: {error}", position + 1) from None
         line, position = position + 1, position + reader.line_num
-        # A cell may span lines, but not one that is a whole row by itself.
-        if any(len(next(_reader([text], delimiter))) == len(header) for text in lines[line : min(position, line + 3)]):
+        # A cell may span lines, but not from the end of one whole row over the next.
+        whole = [len(next(_reader([text], delimiter))) == len(header) for text in lines[line - 1 : position][1:4]]
+        if any(whole) and (len(cells) != len(header) or "\n" in cells[-1]):
             position = line
             name = "".join(cells[name_column : name_column + 1]).partition("\n")[0]
             yield Record(line, {NAME: name}, "a quote is left open, and takes in the rows below. Close it")
             continue
         # A comment has one cell, and pasting two files together repeats the header.
-        comment = cells and cells[0].startswith("#") and not any(cells[1:])
+        comment = cells and cells[0].startswith(("#", "```")) and not any(cells[1:])
         if any(cells) and not comment and NAME not in map(_column, cells[name_column : name_column + 1]):
             yield _record(line, header, cells, delimiter)
 
@@ -123,6 +124,8 @@ def _record(line: int, header: list[str], row: list[str], delimiter: str) -> Rec
     # The one column of bare fractions, which a spreadsheet may write with a decimal comma.
     if re.fullmatch(r"\d+,\d+([eE][-+]?\d+)?", cells.get("absolute_precision", "")):
         cells["absolute_precision"] = cells["absolute_precision"].replace(",", ".")
+    if not cells.get(NAME, "").isprintable():
+        cells[NAME] = " ".join("".join(c if c.isprintable() else " " for c in cells[NAME]).split())
     if any(row[len(header) :]):
         fault = f"the row has {len(row)} cells and the header {len(header)}. Quote each cell that holds {delimiter!r}"
         return Record(line, cells, fault)
