@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,6 +41,26 @@ def each(slots: Sequence[T | tuple[T, ...] | None], function: Callable[[T], Any]
 
 def as_arguments(slots: Sequence[Any]) -> list[Any]:
     return [list(slot) if isinstance(slot, tuple) else slot for slot in slots]
+
+
+class _OneElement(np.ndarray[Any, Any]):
+    """Goldens call `int(axis)` on an array of shape (1,), which numpy allowed until 2.4."""
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+
+def as_ttk_passes(value: Any) -> Any:
+    """An argument of a plugin. Plugins know two dtypes by their names in en_dtypes; the bits are the same."""
+    if not isinstance(value, np.ndarray):
+        return value
+    dtype = find_dtype(value.dtype.name)
+    if dtype and dtype.name != value.dtype.name and find_spec("en_dtypes"):
+        value = value.view(getattr(import_module("en_dtypes"), dtype.name))
+    return value.view(_OneElement) if value.size == 1 else value
 
 
 def as_complex(array: Array) -> Array:
@@ -99,9 +121,10 @@ def _array(value: Any, source: str) -> Array:
     array = to_numpy(value)
     if array.dtype.kind == "f" and array.itemsize > 8:
         return array.astype(np.float64)
-    if find_dtype(array.dtype.name) is None:
+    dtype = find_dtype(array.dtype.name)
+    if dtype is None:
         raise CaseFault(f"{source} returned {value!r:.80}, which is not an array of numbers")
-    return array
+    return array.view(dtype.numpy) if dtype.storage else array
 
 
 def shaped_like(array: Array, tensor: TensorSpec) -> Array:

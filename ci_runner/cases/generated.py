@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from ci_runner.cases.binding import Infer
 from ci_runner.cases.drafts import Draft, ReferenceDraft, Variant, drafts, plain_variants, unknowns, with_outputs
 from ci_runner.cases.references.matching import find_reference
-from ci_runner.cases.sizes import TAIL, Size, sizes
+from ci_runner.cases.sizes import ALIGNED, TAIL, Size, sizes
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.domain.case import Case, Origin, TensorSpec, flatten, members
 from ci_runner.domain.errors import OperatorFault, Refused
@@ -57,32 +57,32 @@ class _Search:
 
     def cases(self, label: str, variant: Variant) -> Iterator[Case | Unrunnable]:
         try:
-            draft = self._suiting(variant)
+            draft, accepted = self._suiting(variant)
         except Refused as refused:
             yield Unrunnable.stopped(f"{TAIL.name}_{label}", refused, Origin.GENERATED)
             return
         # What suits one variant suits the others, or nothing does.
         self.candidates = [draft]
-        for turn, size in enumerate(self._sizes(draft, variant)):
+        for turn, size in enumerate(self._sizes(draft, variant, accepted is ALIGNED)):
             name = f"{size.name}_{label}"
             try:
                 yield self._inferred(draft, variant, draft.case(variant, name, size, turn))
             except OperatorFault as fault:
                 yield Unrunnable.stopped(name, fault, Origin.GENERATED)
 
-    def _sizes(self, draft: Draft | ReferenceDraft, variant: Variant) -> Sequence[Size]:
+    def _sizes(self, draft: Draft | ReferenceDraft, variant: Variant, aligned: bool) -> Sequence[Size]:
         sample = draft.case(variant, "", TAIL, 0)
         full = [t for t in flatten((*sample.inputs, *sample.outputs)) if t.elements >= TAIL.rows * TAIL.columns]
         bits = [tensor.dtype.bits for tensor in full] or [variant.dtypes[0].bits]
-        every = sizes(self.chip, bits[0], sum(bits))
+        every = sizes(self.chip, bits[0], sum(bits), aligned=aligned)
         last = draft.match.reference.largest if isinstance(draft, ReferenceDraft) else every[-1].name
         return every[: [size.name for size in every].index(last) + 1]
 
-    def _suiting(self, variant: Variant) -> Draft | ReferenceDraft:
-        """The first draft that the operator accepts. Some accept only whole blocks, so two sizes are tried."""
+    def _suiting(self, variant: Variant) -> tuple[Draft | ReferenceDraft, Size]:
+        """The first draft that the operator accepts, and at which size. Some accept only whole blocks."""
         first = None
         for draft in self.candidates:
-            for size in (TAIL, Size("aligned", 16, 256)):
+            for size in (TAIL, ALIGNED):
                 try:
                     case = self._inferred(draft, variant, draft.case(variant, size.name, size, 0))
                     self.probe(case)
@@ -91,7 +91,7 @@ class _Search:
                     continue
                 if isinstance(draft, Draft) and (unchecked := self._unchecked(draft, variant.signature, case)):
                     raise Refused(f"the input {unchecked} has a shape of its own, which the tiling does not check")
-                return draft
+                return draft, size
         raise Refused(f"it turns down every shape that was tried: {first}")
 
     def _unchecked(self, draft: Draft, signature: Signature, case: Case) -> str | None:
@@ -123,6 +123,9 @@ class _Search:
             elif any(size <= 0 for size in shape):
                 raise Refused(f"shape inference gives {shape} for the output {parameter.name}")
             elif isinstance(draft, ReferenceDraft) and math.prod(shape) != math.prod(drafted):
-                raise Refused(f"shape inference gives {shape} for the output {parameter.name}, and torch {drafted}")
+                # The project template's inference copies the first input's shape, and callers of aclnn never notice.
+                if shape != next(flatten(case.inputs)).shape:
+                    raise Refused(f"shape inference gives {shape} for the output {parameter.name}, and torch {drafted}")
+                shape = drafted
             shapes.append(shape)
         return with_outputs(case, variant, shapes)

@@ -1,8 +1,10 @@
 """Which cases an operator gets on a SoC: its own rows, else another SoC's, else generated ones."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ci_runner.cases.binding import Infer, bind, variant_of
@@ -68,7 +70,27 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
         # Another SoC may have other parameters, so a row that does not fit is no fault.
         with suppress(RowError, CaseStopped):
             cases.append(bind(row, signature, infer, Origin.BORROWED))
-    return [case for case in cases if variant_of(case.inputs, case.outputs, signature) is not None]
+    return [_as_inferred(case, infer) for case in cases if variant_of(case.inputs, case.outputs, signature) is not None]
+
+
+def _as_inferred(case: Case, infer: Infer) -> Case:
+    """A borrowed row's output shapes may be loose, or the other SoC's, so the size that is inferred counts."""
+    try:
+        shapes = infer(case)
+    except CaseStopped:
+        return case
+    outputs = list(case.outputs)
+    for position, (slot, shape) in enumerate(zip(case.outputs, shapes, strict=True)):
+        fixed = position not in case.unknown_shapes and position not in case.inplace
+        if (
+            fixed
+            and shape
+            and isinstance(slot, TensorSpec)
+            and not slot.ori_shape
+            and math.prod(shape) != slot.elements
+        ):
+            outputs[position] = replace(slot, shape=shape)
+    return replace(case, outputs=tuple(outputs))
 
 
 def spread(cases: Sequence[Case], limit: int) -> tuple[Case, ...]:

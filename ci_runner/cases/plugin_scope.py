@@ -14,7 +14,7 @@ from typing import Any
 
 from ci_runner.cases.tensors import to_numpy, to_torch
 from ci_runner.domain.dtypes import DTYPES
-from ci_runner.domain.errors import CaseFault, OverBudget
+from ci_runner.domain.errors import CaseFault
 
 TORCH_INSTALL = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _INSTALL = {"torch": TORCH_INSTALL, "cv2": "pip install opencv-python-headless", "sklearn": "pip install scikit-learn"}
@@ -30,6 +30,8 @@ class PluginScope:
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
         self._paths: list[str] = []
+        # `torch.compile` in a plugin would need a C++ compiler, and many seconds for each shape.
+        os.environ["TORCHDYNAMO_DISABLE"] = "1"
         self._modules = {} if "ttk" in sys.modules or find_spec("ttk") else _ttk_modules()
 
     def load(self, path: Path) -> dict[str, Any]:
@@ -59,8 +61,6 @@ class PluginScope:
                 warnings.simplefilter("ignore")
                 os.chdir(scratch)
                 yield
-        except MemoryError:
-            raise OverBudget(f"{what} ran out of memory") from None
         except (Exception, SystemExit) as error:
             raise self._fault(what, error) from None
         finally:
@@ -87,6 +87,8 @@ class PluginScope:
             return CaseFault(
                 f"{what} needs {error.name}{place}, which is not installed. Install it: {install}", log=log
             )
+        if isinstance(error, MemoryError):
+            return CaseFault(f"{what} ran out of memory{place}", log=log)
         if isinstance(error, SystemExit):
             return CaseFault(f"{what} called exit({error.code!r}){place}. It must return its result", log=log)
         return PluginRaised(f"{what} raised {type(error).__name__}{place}: {str(error)[:500]}", log=log)

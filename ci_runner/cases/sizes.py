@@ -6,9 +6,6 @@ from ci_runner.domain.case import Shape
 from ci_runner.domain.socs import Chip
 
 _BLOCK_BITS = 256
-# Primes, so that no row ends on a block and no share of a core on a row.
-_COLUMNS = 467
-_WIDE_COLUMNS = 1021
 _ELEMENTS_PER_CORE = 1024
 
 
@@ -30,19 +27,21 @@ class Size:
 
 
 TAIL = Size("tail", 3, 37)
+ALIGNED = Size("aligned", 16, 256)
 
 
-def sizes(chip: Chip, narrowest_bits: int, bits_per_element: int) -> tuple[Size, ...]:
-    """`bits_per_element` sums all full-size tensors: one tile of each must fit in UB."""
+def sizes(chip: Chip, first_bits: int, bits_per_element: int, *, aligned: bool = False) -> tuple[Size, ...]:
+    """`bits_per_element` sums all full-size tensors, since one tile of each must fit in UB."""
 
-    def rows(elements: int, columns: int) -> int:
-        return 15 * ((elements // columns // 15 + 1) | 1)
+    def size(name: str, elements: int, columns: int) -> Size:
+        return Size(name, 15 * ((elements // columns // 15 + 1) | 1), columns)
 
-    beyond_ub = chip.vector_cores * chip.ub * 8 // bits_per_element
+    # Primes, so that no row ends on a block and no core's share on a row.
+    narrow, wide = (512, 1024) if aligned else (467, 1021)
     return (
         Size("one", 1, 1),
         TAIL,
-        Size("block", 1, max(_BLOCK_BITS // narrowest_bits, 1)),
-        Size("cores", rows(chip.vector_cores * _ELEMENTS_PER_CORE, _COLUMNS), _COLUMNS),
-        Size("tiles", rows(beyond_ub, _WIDE_COLUMNS), _WIDE_COLUMNS),
+        Size("block", 1, max(_BLOCK_BITS // first_bits, 1)),
+        size("cores", chip.vector_cores * _ELEMENTS_PER_CORE, narrow),
+        size("tiles", chip.vector_cores * chip.ub * 8 // bits_per_element, wide),
     )

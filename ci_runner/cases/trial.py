@@ -1,5 +1,6 @@
 """One case from its inputs to its judgement. It runs the operator's own Python, so it belongs in a worker."""
 
+import math
 import random
 import re
 import sys
@@ -77,6 +78,7 @@ class Trial:
         self._case, self._seed, self._standard = case, seed, standard
         self.why_uncompared = f"no golden. `npu-kernel-ci init {operator.path}` writes one to start from"
         """What to report if `golden` gives None."""
+        self._place = f"{case.file}, row {case.row}: " if case.file else ""
         self._outputs = tuple(flatten(case.outputs))
         self._defaults = {a.name: a.default for a in signature.attributes if a.default is not None}
 
@@ -123,7 +125,7 @@ class Trial:
         if torch := sys.modules.get("torch"):
             torch.default_generator.manual_seed(seed)
         try:
-            return hook(as_arguments(slots), keywords, self._defaults)
+            return hook(as_arguments(each(slots, calling.as_ttk_passes)), keywords, self._defaults)
         except PluginRaised as raised:
             if self._case.origin is Origin.GENERATED:
                 raise Unsuited(
@@ -139,9 +141,20 @@ class Trial:
         if hook := self._plugin.golden:
             outputs = returned_arrays(self._ask(hook, inputs), self._case.outputs, hook.source, "output")
             if any(array is not None for array in outputs):
+                self._require_sizes(outputs, hook.source)
                 return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
             self.why_uncompared = f"{hook.source} returns None for every output"
         return self._reference(inputs)
+
+    def _require_sizes(self, outputs: Sequence[Array | None], source: str) -> None:
+        """A row and a golden that disagree on a shape are the test's fault, whatever the kernel does."""
+        if self._case.file is None or self._case.unknown_shapes or self._plugin.pre_compare or self._plugin.compare:
+            return
+        for name, array, tensor in zip(self._names, outputs, self._outputs, strict=True):
+            if array is not None and array.size not in (tensor.elements, math.prod(data.array_shape(tensor))):
+                raise CaseFault(
+                    f"{self._place}output {name} has shape {tensor.shape}, but {source} gives {array.shape}"
+                )
 
     def _reference(self, inputs: Sequence[ArraySlot]) -> Golden | None:
         match = find_reference(self._operator, self._signature)
@@ -166,13 +179,21 @@ class Trial:
         )
 
     def _ask(self, hook: Hook, inputs: Sequence[ArraySlot]) -> Any:
-        inputs = self._operands(inputs)
-        if any(criterion.standard in PROMOTING for criterion in self._criteria):
-            # Goldens that predate promotion know only the operator's own dtypes.
+        def ask(promote: bool) -> Any:
+            given = calling.promoted_inputs(operands, self._case.inputs) if promote else each(operands, np.copy)
+            return self._call(
+                hook, given, {**self._keywords(promote), "golden_mode": "Promote" if promote else "Enable"}
+            )
+
+        operands = self._operands(inputs)
+        promote = any(criterion.standard in PROMOTING for criterion in self._criteria)
+        try:
+            return ask(promote)
+        except (PluginRaised, Unsuited):
+            # Some goldens know only the operator's own dtypes, and some only those that torch takes from numpy.
             with suppress(PluginRaised, Unsuited):
-                wide = calling.promoted_inputs(inputs, self._case.inputs)
-                return self._call(hook, wide, {**self._keywords(promote=True), "golden_mode": "Promote"})
-        return self._call(hook, each(inputs, np.copy), {**self._keywords(), "golden_mode": "Enable"})
+                return ask(not promote)
+            raise
 
     def _third_party(self, inputs: Sequence[ArraySlot]) -> tuple[Array | None, ...] | None:
         hook = self._plugin.third_party
@@ -231,8 +252,7 @@ class Trial:
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
             )
         except UnfitStandard as error:
-            place = f"{self._case.file}, row {self._case.row}: " if self._case.file else ""
-            raise CaseFault(f"{place}output {name}: {error}") from None
+            raise CaseFault(f"{self._place}output {name}: {error}") from None
 
     def _expected(self, outputs: Sequence[ArraySlot], golden: Golden) -> list[Array | None]:
         expected = []

@@ -33,6 +33,11 @@ def test_without_own_rows_another_socs_are_borrowed_where_the_dtypes_exist(sketc
     assert [(case.name, case.origin) for case in op.plan()] == [("case0", Origin.BORROWED)]
 
 
+def test_a_borrowed_row_takes_the_output_size_that_the_operator_infers(sketch):
+    (case,) = sketch().rows({"output_shapes": "(80,)"}, path="st/arch35/a.csv").plan()
+    assert case.outputs[0].shape == (40,)
+
+
 def test_disabled_and_broken_rows_count_as_rows(sketch):
     disabled, broken = sketch().rows({"is_enabled": "False"}, {"input_shapes": "((4,"}).plan()
     assert (disabled.status, disabled.skip) == (Status.SKIPPED, SkipKind.DISABLED)

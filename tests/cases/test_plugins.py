@@ -136,8 +136,15 @@ def test_every_output_needs_a_golden_or_an_explicit_none(sketch):
 
 
 def test_a_golden_of_another_size_does_not_broadcast(sketch):
-    trial = sketch().golden("def golden(x1, x2): return np.zeros(1)").trial()
-    assert not judged(trial, lambda x1, x2: x1 * 0)[0].passed
+    op = sketch().golden("def golden(x1, x2): return np.zeros(1)")
+    assert not judged(op.trial(op.plan()[1]), lambda x1, x2: x1 * 0)[0].passed
+    with pytest.raises(CaseFault, match=r"row 2: output y has shape \(40,\), but .* gives \(1,\)"):
+        judged(op.trial())
+
+
+def test_a_golden_may_take_a_one_element_input_for_a_number(sketch):
+    op = sketch().golden("def golden(x1, x2): return x1 + float(x2) + 0 * int(x2)")
+    assert judged(op.trial(input_shapes="((40,), ())"))[0].passed
 
 
 @pytest.mark.parametrize("body", ["return abs(x1), x2", "np.abs(x1, out=x1)"])

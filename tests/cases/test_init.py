@@ -1,0 +1,56 @@
+"""`init`, and the generated cases of real builds."""
+
+import json
+import shutil
+
+import pytest
+
+from ci_runner.cases.starter import case_file, golden_file
+from ci_runner.domain.signature import Attribute
+from ci_runner.domain.status import SkipKind
+
+OP = "math/scaled_add"
+
+
+@pytest.fixture
+def bare(examples):
+    shutil.rmtree(examples.root / OP / "tests")
+    return examples
+
+
+def run(cli, repo, tmp_path):
+    done = cli(
+        "run", "--repo", repo, "--op", OP, "--soc", "ascend910b", "--case", "tail_float32", "--out", tmp_path / "out"
+    )
+    results = json.loads((tmp_path / "out" / "results.json").read_text())
+    return done.exit_code, [(result["origin"], result["status"]) for result in results["results"]]
+
+
+def test_the_starter_runs_at_once_and_passes_only_when_its_golden_is_filled_in(cli, bare, tmp_path):
+    assert run(cli, bare, tmp_path) == (0, [("generated", "uncompared")])
+    assert cli("init", "scaled_add", "--repo", bare).exit_code == 0
+    assert run(cli, bare, tmp_path) == (0, [("own", "uncompared")])
+    bare.replace(f"{OP}/tests/assets/golden.py", "y = None", "y = x1 + alpha * x2")
+    assert run(cli, bare, tmp_path) == (0, [("own", "passed")])
+
+
+def test_nothing_is_overwritten(cli, bare):
+    bare.write(f"{OP}/tests/assets/golden.py", "# Something else.\n")
+    assert cli("init", OP, "--repo", bare).exit_code == 0
+    files = {path: path.read_bytes() for path in (bare.root / OP / "tests").rglob("*.*")}
+    assert files[bare.root / OP / "tests/assets/golden.py"] == b"# Something else.\n"
+    assert len(files) == 3
+    assert "already" in cli("init", OP, "--repo", bare).stdout
+    assert files == {path: path.read_bytes() for path in (bare.root / OP / "tests").rglob("*.*")}
+
+
+def test_rows_that_need_the_author_are_disabled_and_say_what_to_give(sketch):
+    op = sketch(inputs="x* axis$:int64 lambda?", attributes=[Attribute("groups", "int", True)])
+    text = op.write("st/starter.csv", case_file("blend", op.signature, ())).read_text()
+    assert [case.skip for case in op.plan()] == [SkipKind.DISABLED] * 2
+    assert "the attribute groups, the input axis" in text
+    op.write("st/starter.csv", text.replace(",False,", ",True,"))
+    op.write("assets/golden.py", golden_file("blend", op.signature))
+    trial = op.trial(op.plan()[0])
+    assert trial.golden(trial.inputs()) is None
+    assert "returns None for every output" in trial.why_uncompared
