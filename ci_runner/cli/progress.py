@@ -72,7 +72,9 @@ class Progress:
         for reason in list(reasons)[:_REASONS_SHOWN]:
             self._say(f"  {_line(reason)}")
         failures = [result for result in results if outcome(result).blocks]
-        warned = [result for result in results if result.findings and result.status.value in ("passed", "uncompared")]
+        warned = [
+            result for result in results if result.findings and outcome(result) in (Outcome.PASSED, Outcome.UNCOMPARED)
+        ]
         distinct = list({result.reason: result for result in reversed(failures)}.values())[::-1]
         for result in [*distinct[:_BLOCKS_SHOWN], *warned[:1]]:
             self._say(f"\n{describe(result)}\n")
@@ -102,7 +104,7 @@ def finish(results: Results, out: Path, *, as_json: bool) -> NoReturn:
     _echo(_line(f"The reports are in {out}, after {results.seconds:.1f} s."), as_json)
     _echo(click.style(headline(results), fg=_COLOURS.get(results.verdict), bold=True), as_json)
     if as_json:
-        _echo(results.to_json(), False)
+        click.echo(results.to_json())
     click.get_current_context().exit(results.verdict.exit_code)
 
 
@@ -111,7 +113,6 @@ def _line(text: str) -> str:
 
 
 def _echo(text: str, to_stderr: bool) -> None:
-    with suppress(
-        BrokenPipeError
-    ):  # A reader that has left, such as `head`, costs neither the reports nor the verdict.
+    # A reader that has left, such as `head`, costs neither the reports nor the verdict.
+    with suppress(OSError):
         click.echo(text, err=to_stderr)

@@ -20,6 +20,8 @@ from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
 
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE)
+
 
 class Course:
     """An attempt in the making. Each stage is announced first, since the process may not survive it."""
@@ -73,8 +75,10 @@ class Course:
             else:
                 self.attempt = self.attempt.stopped(stop.status, stop.reason, stop.skip)
         except BaseException as error:
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise MachineError(f"the disk is full: {error}. Free some space.") from error
+            if isinstance(error, OSError) and error.errno in _SHORTAGES:
+                raise MachineError(
+                    f"this machine is short of something: {error}. Free some space, or raise its limits."
+                ) from error
             culprit = TEST_STAGES.get(self.attempt.stage, f"npu-kernel-ci's {self.attempt.stage} stage")
             self.update(log=self.attempt.log + traceback.format_exc())
             self.attempt = self.attempt.stopped(Status.ERROR, f"{culprit} raised {error!r}")

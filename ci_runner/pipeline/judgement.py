@@ -17,6 +17,7 @@ from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.pipeline.wording import some
 from ci_runner.settings import FILE_NAME, Settings
 
+_HELD = (Status.PASSED, Status.UNCOMPARED)
 _NO_TIME = dict.fromkeys((stage.value for stage in (Stage.INPUTS, Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE)), 0.0)
 
 
@@ -95,7 +96,7 @@ class Judgement:
             yield notice(NoticeKind.NOTE, f"uncompared outputs changed since the base, in {some(changed)}")
         mended = defaultdict(list)
         for result in results:
-            if result.status is Status.PASSED and (excuse := self._known_failure(result.case)):
+            if result.status in _HELD and (excuse := self._known_failure(result.case)):
                 mended[excuse].append(result.case)
         for excuse, names in mended.items():
             news = f"the known failure {excuse!r} passes in {some(names)}. Take it out of {FILE_NAME}"
@@ -138,7 +139,7 @@ class Judgement:
 
 
 def _failed_by(attempt: Attempt, warnings: Sequence[Finding], why: str) -> Attempt:
-    if not warnings or attempt.status not in (Status.PASSED, Status.UNCOMPARED):
+    if not warnings or attempt.status not in _HELD:
         return attempt
     first_line = warnings[0].message.partition("\n")[0]
     return attempt.having(status=Status.FAILED, reason=f"{why}: {warnings[0].kind}: {first_line}")

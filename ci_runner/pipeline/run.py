@@ -71,7 +71,12 @@ class Run:
     def complete(self) -> Results:
         """Writes the reports, also for a run that is cancelled or that the machine stops. The latter then raises."""
         self._run_head()
-        self._run_base()
+        # Removing the export of a large repository takes seconds, which the reports should not wait for.
+        with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-base-", ignore_cleanup_errors=True) as scratch:
+            self._run_base(Path(scratch).resolve() / self._request.root.name)
+            return self._report()
+
+    def _report(self) -> Results:
         unmatched = self._book.unmatched if self._whole.jobs else set()
         results = conclude(self._assemble(unmatched))
         if self._fatal is not None:
@@ -104,7 +109,7 @@ class Run:
             if job.obstacle is not None:
                 self._on_complete(Account(job.target, unplanned=job.obstacle))
 
-    def _run_base(self) -> None:
+    def _run_base(self, root: Path) -> None:
         if not self._reruns or (selection := self._scope.selection) is None:
             return
         ledger = Ledger(
@@ -116,9 +121,7 @@ class Run:
         if self._fatal is None and not self._clock.is_up():
             commit = selection.base_commit
             self._observer.announce(f"running {plural(len(self._reruns), 'operator')} on the base, {commit[:12]}")
-            scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-base-", ignore_cleanup_errors=True)
-            with scratch, self._noting_fatal_errors():
-                root = Path(scratch.name).resolve() / self._request.root.name
+            with self._noting_fatal_errors():
                 export_tree(self._request.root, commit, root)
                 self._execute(on_base(self._plan(ledger), root, selection.changed), ledger, None, self._clock.is_up)
         for (head, _), base in zip(self._reruns.values(), ledger.accounts, strict=True):

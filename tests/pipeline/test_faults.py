@@ -130,6 +130,12 @@ def test_an_operator_that_does_not_build_fails_each_row_and_no_glob_hides_it(run
     assert done.cases[names[0]]["findings"][0]["file"] == scaled_add.definition
 
 
+def test_a_limit_on_the_size_of_files_is_the_fault_of_the_machine(spawn, scaled_add):
+    scaled_add.rows(large={"shape": "(1000000,)"})
+    _, wait = spawn("--op", "scaled_add", through=["sh", "-c", 'ulimit -f 200 && exec "$@"', "sh"])
+    assert wait().exit_code == 3
+
+
 def test_results_do_not_depend_on_the_number_of_jobs(run, scaled_add):
     scaled_add.in_golden(**dict.fromkeys("bd", "x1 = x1 + 1"))
     scaled_add.rows(*"abcd")
