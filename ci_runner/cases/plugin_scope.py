@@ -81,6 +81,7 @@ class PluginScope:
     def _fault(self, what: str, error: BaseException) -> CaseFault:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if self._inside(frame.filename)]
         place = f" at {os.path.relpath(frames[-1].filename, self._root)}:{frames[-1].lineno}" if frames else ""
+        place = place.replace(f" at {what.partition(':')[0]}:", " at line ")
         log = "".join(traceback.format_exception(error))
         if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
             install = _INSTALL.get(error.name, f"pip install {error.name}")

@@ -5,7 +5,6 @@ import random
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -187,13 +186,14 @@ class Trial:
 
         operands = self._operands(inputs)
         promote = any(criterion.standard in PROMOTING for criterion in self._criteria)
-        try:
-            return ask(promote)
-        except (PluginRaised, Unsuited):
-            # Some goldens know only the operator's own dtypes, and some only those that torch takes from numpy.
-            with suppress(PluginRaised, Unsuited):
-                return ask(not promote)
-            raise
+        # Some goldens know only the operator's own dtypes, and some only those that torch takes from numpy.
+        stops = {}
+        for wide in (promote, not promote):
+            try:
+                return ask(wide)
+            except (PluginRaised, Unsuited) as stop:
+                stops[wide] = stop
+        raise stops[False]
 
     def _third_party(self, inputs: Sequence[ArraySlot]) -> tuple[Array | None, ...] | None:
         hook = self._plugin.third_party
@@ -247,6 +247,9 @@ class Trial:
             chosen = Criterion("mixed", {})
         if expected.size == actual.size:
             expected = expected.reshape(actual.shape)
+            if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 < expected.itemsize:
+                # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
+                expected = nearest((expected, expected.astype(actual.dtype).astype(expected.dtype)), actual)
         try:
             return judge(
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party

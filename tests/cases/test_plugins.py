@@ -104,7 +104,10 @@ def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, mon
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("def golden(x1, x2): return 1 / 0", r"raised ZeroDivisionError at math/blend/tests/assets/golden.py:3"),
+        (
+            "def golden(x1, x2): return 1 / 0",
+            "math/blend/tests/assets/golden.py:golden raised ZeroDivisionError at line 3",
+        ),
         ("import sys\ndef golden(x1, x2): sys.exit(0)", r"called exit\(0\)"),
         ("raise SystemExit", "called exit"),
         ("def golden(x1, x2): x1 + x2", "returned 0 of the case's 1 outputs"),
@@ -201,6 +204,13 @@ def test_under_hf32_the_golden_gets_the_operands_as_the_910b_rounds_them(sketch)
     trial = sketch().golden("def golden(x1, x2): return x1").trial(attributes="{'enable_hf32': True}")
     low_bits = trial.golden(trial.inputs()).outputs[0].view(np.uint32) & 0x1FFF
     assert set(low_bits.tolist()) == {0, 0x1000}
+
+
+def test_a_correctly_rounded_result_meets_a_tolerance_finer_than_its_dtype(sketch):
+    op = sketch().golden("def golden(x1, x2): return x1.astype(float) + x2")
+    row = {"input_dtypes": "fp16", "output_dtypes": "fp16", "precision_tolerances": "(0.00001, 0)"}
+    assert judged(op.trial(**row))[0].passed
+    assert not judged(op.trial(**row), lambda x1, x2: np.nextafter(x1 + x2, np.float16(9)))[0].passed
 
 
 def test_a_rows_tolerance_that_accepts_anything_is_an_error(sketch):

@@ -182,7 +182,7 @@ STRUCTURE = (
     ),
     Reference(
         "cross",
-        lambda x, other, *, dim=None: torch.cross(x, other, dim),
+        lambda x, other, *, dim=None: x.cross(other, x.shape.index(3) if dim is None else dim),
         integers=True,
         ranges={"x": (-2, 2), "other": (-2, 2)},
         ranks=(1,),

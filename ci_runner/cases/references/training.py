@@ -33,7 +33,7 @@ def _loss_grad(names: str, formula: Any, **ranges: tuple[float, ...]) -> Referen
 
 
 def _kl_div(x: Any, target: Any, *, reduction: str, log_target: bool = False) -> Any:
-    return functional.kl_div(x, target, reduction=reduction, log_target=log_target)
+    return _reduced(functional.kl_div(x, target, reduction="none", log_target=log_target), reduction)
 
 
 def _gaussian_nll(x: Any, target: Any, var: Any, *, reduction: str, full: bool = False, eps: float = 1e-6) -> Any:
