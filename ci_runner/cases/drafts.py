@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ci_runner.cases.binding import PLAIN_FORMATS, same_names, typed_attribute
+from ci_runner.cases.columns import leaves
 from ci_runner.cases.references.entry import Range
 from ci_runner.cases.references.matching import Match
 from ci_runner.cases.sizes import Size
@@ -104,23 +105,26 @@ def _default_range(dtype: DType, position: int) -> Range:
 def drafts(signature: Signature) -> Iterator[Draft]:
     """The likeliest first."""
 
+    has_gamma = any(parameter.name.lower() == "gamma" for parameter in signature.inputs)
+
     def role(position: int, parameter: Parameter) -> Role:
         name = parameter.name.lower()
         if parameter.kind == "optional" and position:
             return "absent"
-        if parameter.scalar or (position and _SCALAR.fullmatch(name)):
+        if parameter.scalar or (position and (_SCALAR.fullmatch(name) or (name == "beta" and not has_gamma))):
             return "one"
         return "row" if position and _PER_CHANNEL.fullmatch(name) else "full"
 
     named = tuple(role(position, parameter) for position, parameter in enumerate(signature.inputs))
     present: tuple[Role, ...] = tuple("full" if role == "absent" else role for role in named)
-    alike: tuple[Role, ...] = tuple("full" for _ in named)
+    alike: tuple[Role, ...] = tuple("one" if parameter.scalar else "full" for parameter in signature.inputs)
     choices = [named, present, alike]
     others: tuple[Role, ...] = ("one", "row")
     for other in others:
         choices += [(*named[:i], other, *named[i + 1 :]) for i in reversed(range(len(named)))]
         choices.append((*named[:1], *(role if role == "absent" else other for role in named[1:])))
-    for roles in dict.fromkeys(choices):
+    # With no input of the full size, nothing says how large the outputs are.
+    for roles in dict.fromkeys(roles for roles in choices if "full" in roles):
         yield from (Draft(rank, roles) for rank in _RANKS if rank > 1 or "row" not in roles)
 
 
@@ -138,7 +142,8 @@ class ReferenceDraft:
         for position, (parameter, known) in enumerate(zip(signature.inputs, self.match.inputs, strict=False)):
             shape, dtype = shapes.get(known, full), variant.dtype(parameter)
             if isinstance(shape, list):
-                inputs[position] = variant.slot(parameter, (len(shape),), values=tuple(shape))
+                size_of_rows = (len(shape[0]),) if isinstance(shape[0], list) else ()
+                inputs[position] = variant.slot(parameter, (len(shape), *size_of_rows), values=tuple(leaves(shape)))
                 continue
             data = reference.ranges.get(known, _INTEGERS if "int" in dtype.kind else _FLOATS)
             data = data[turn % len(data)] if isinstance(data, list) else data

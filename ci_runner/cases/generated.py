@@ -34,7 +34,7 @@ def generate(
         return nothing("the SoC table lacks its core count and buffer sizes")
     if not variants:
         return nothing("each of its variants needs a blocked format, or a dtype that no array holds")
-    if not signature.inputs or not signature.outputs:
+    if not signature.outputs or (not match and all(parameter.scalar for parameter in signature.inputs)):
         return nothing("it has no input whose shape could vary" if signature.outputs else "it has no output")
     if not match and (unknown := list(unknowns(signature))):
         return nothing(f"the definition does not say what is valid for {' and '.join(unknown)}")
@@ -80,14 +80,14 @@ class _Search:
 
     def _suiting(self, variant: Variant) -> tuple[Draft | ReferenceDraft, Size]:
         """The first draft that the operator accepts, and at which size. Some accept only whole blocks."""
-        first = None
+        first = "none fits its inputs"
         for draft in self.candidates:
             for size in (TAIL, ALIGNED):
                 try:
                     case = self._inferred(draft, variant, draft.case(variant, size.name, size, 0))
                     self.probe(case)
                 except OperatorFault as fault:
-                    first = first or fault.reason
+                    first = fault.reason if draft is self.candidates[0] and size is TAIL else first
                     continue
                 if isinstance(draft, Draft) and (unchecked := self._unchecked(draft, variant.signature, case)):
                     raise Refused(f"the input {unchecked} has a shape of its own, which the tiling does not check")

@@ -95,6 +95,7 @@ def _tally(standard: Standard, comparison: Comparison) -> Comparison:
         peak = max(peak, chunk.peak)
     if clashes:
         rule: str | None = f"{standard.share(clashes)} have a NaN or an infinity that the other side lacks"
+        rule = f"{rule}, and {bad:,} are wrong in all" if bad > clashes else rule
     else:
         rule = standard.broken_rule(bad)
     return replace(comparison, passed=rule is None, bad=bad, message=rule or "", max_error=peak)

@@ -33,10 +33,10 @@ def declared(reference):
     inputs, attributes = [], []
     listed = reference.names.startswith(("accumulate", "foreach"))
     outputs = ["out*" if reference.names.startswith("foreach") else "out", "second", "third"][: reference.outputs]
-    exact = reference.shapes((3,) * reference.ranks[0])
+    classes = reference.names in ("nll_loss", "cross_entropy_grad")
     for name, parameter in inspect.signature(reference.formula).parameters.items():
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
-            index = name == "index" or (isinstance(exact.get(name), list) and name not in ("start", "end", "step"))
+            index = name in ("index", "indices", "num", "dims", "paddings") or (name == "target" and classes)
             inputs.append(f"{name}:int64" if index else name + "*" * (name == "x" and listed))
         elif name not in CONTEXT:
             sample = reference.samples.get(name, (parameter.default,))[0]

@@ -48,8 +48,8 @@ class Reference:
     samples: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     """Attribute values to take turns over. A function gets the case's shape and its last output's dtype."""
     ranks: tuple[int, ...] = (1, 2, 3, 4, 5)
-    shapes: Callable[[Shape], Mapping[str, Shape | list[Number]]] = lambda shape: {}
-    """The inputs that do not have the case's shape: another shape, or a list of exact values."""
+    shapes: Callable[[Shape], Mapping[str, Shape | list[Any]]] = lambda shape: {}
+    """The inputs that do not have the case's shape: another shape, or exact values in a list or a list of lists."""
     output: Callable[[Shape, Mapping[str, Any]], Shape | list[Shape]] = lambda shape, attributes: shape
     largest: str = "tiles"
     """The last size to generate, where a larger one would overflow or take long."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ci_runner.cases.references.entry import Reference, functional, torch
+from ci_runner.cases.references.entry import Either, Reference, functional, torch
 from ci_runner.domain.case import Shape
 
 _FIRST_AND_LAST = {"dim": (lambda shape, _: len(shape) - 1, 0), "keepdim": (1,)}
@@ -40,7 +40,89 @@ def _matmul(x: Any, other: Any, *, transpose_x1: bool = False, transpose_x2: boo
     return (x.mT if transpose_x1 else x) @ (other.mT if transpose_x2 else other)
 
 
+def _invertible(shape: Shape) -> dict[str, Shape | list[Any]]:
+    """Random matrices are ill-conditioned too often. This one has a heavy diagonal."""
+    order = range(min(shape[-1], 41))
+    return {"x": [[4.0 * (row == column) + math.sin(7 * row + column**2) / 16 for column in order] for row in order]}
+
+
+def _length(shape: Shape) -> int:
+    """Of a sequence of whole numbers that every dtype holds exactly."""
+    return min(shape[0], 120)
+
+
+def _unpacked(x: Any) -> Either:
+    bits = (x.reshape(-1, 1) >> torch.arange(8)) & 1
+    return Either(2 * bits - 1, bits)
+
+
 STRUCTURE = (
+    Reference(
+        "range arange",
+        lambda start, end, step: torch.arange(start.item(), end.item(), step.item(), dtype=start.dtype),
+        integers=True,
+        ranks=(1,),
+        shapes=lambda shape: {"start": [3], "end": [3 + _length(shape)], "step": [1]},
+        output=lambda shape, _: (_length(shape),),
+        largest="block",
+    ),
+    Reference(
+        "lin_space",
+        lambda start, end, num: torch.linspace(start.item(), end.item(), num.item(), dtype=torch.float64),
+        integers=True,
+        ranks=(1,),
+        shapes=lambda shape: {"start": [1], "end": [9], "num": list(shape)},
+    ),
+    Reference(
+        "eye",
+        lambda x, *, rows, cols: torch.eye(rows, cols),
+        integers=True,
+        ranks=(2,),
+        samples={"rows": (lambda shape, _: shape[0],), "cols": (lambda shape, _: shape[1],)},
+        largest="cores",
+    ),
+    Reference(
+        "addr",
+        lambda x, x2, x3, beta, alpha: x.addr(x2, x3, beta=beta.item(), alpha=alpha.item()),
+        ranges={"x2": (-2, 2), "x3": (-1, 1)},
+        ranks=(2,),
+        shapes=lambda shape: {"x2": shape[:1], "x3": shape[1:], "beta": [1], "alpha": [1]},
+    ),
+    Reference(
+        "ger",
+        lambda x, y, a, *, alpha=1.0: a + alpha * x.outer(y),
+        ranges={"x": (-2, 2), "y": (-1, 1)},
+        ranks=(2,),
+        shapes=lambda shape: {"x": shape[:1], "y": shape[1:]},
+    ),
+    Reference("logdet", lambda x: x.logdet(), ranks=(2,), shapes=_invertible, output=lambda *_: (1,), largest="cores"),
+    Reference(
+        "slogdet",
+        lambda x: x.slogdet(),
+        outputs=2,
+        ranks=(2,),
+        shapes=_invertible,
+        output=lambda *_: (1,),
+        largest="cores",
+    ),
+    Reference(
+        "sign_bits_unpack",
+        _unpacked,
+        integers=True,
+        ranges={"x": (0, 255)},
+        ranks=(1,),
+        output=lambda shape, _: (8 * shape[0],),
+        largest="cores",
+    ),
+    Reference(
+        "index_fill",
+        lambda x, indices, value, *, dim: x.index_fill(dim, indices, value.reshape(())),
+        integers=True,
+        scalars="value",
+        ranks=(2,),
+        shapes=lambda shape: {"indices": sorted({0, shape[0] // 2})},
+        samples={"dim": (0,)},
+    ),
     Reference("tensor_move identity", lambda x: x, integers=True),
     Reference("zeros_like", lambda x: torch.zeros_like(x), integers=True),
     Reference("ones_like", lambda x: torch.ones_like(x), integers=True),

@@ -65,6 +65,22 @@ def _adam(
     return var - lr * (1 - beta2_power).sqrt() / (1 - beta1_power) * step / (v.sqrt() + eps), m, v
 
 
+def _adam_apply_one(
+    input0: Any,
+    input1: Any,
+    input2: Any,
+    input3: Any,
+    input4: Any,
+    mul0_x: Any,
+    mul1_x: Any,
+    mul2_x: Any,
+    mul3_x: Any,
+    add2_y: Any,
+) -> Any:
+    v, m = input0 * input0 * mul3_x + input1 * mul2_x, input2 * mul0_x + input0 * mul1_x
+    return v, m, input3 - m / (v.sqrt() + add2_y) * input4
+
+
 def _rms_norm(x: Any, gamma: Any, *, eps: float = 1e-6) -> Any:
     rstd = (x.square().mean(tuple(range(-gamma.dim(), 0)), keepdim=True) + eps).rsqrt()
     return x * rstd * gamma, rstd
@@ -145,6 +161,34 @@ TRAINING = (
         "sigmoid_cross_entropy_with_logits_grad",
         lambda x, target, grad, *, reduction="none": _scaled(grad * (x.sigmoid() - target), reduction),
         target=(0, 1),
+    ),
+    Reference(
+        "cross_entropy_grad",
+        lambda logits, target: logits.softmax(-1) - functional.one_hot(target, logits.shape[-1]),
+        ranges={"target": (0, 7)},
+        ranks=(2,),
+        shapes=lambda shape: {"logits": (shape[0], shape[1] + 7), "target": shape[:1]},
+        output=lambda shape, _: (shape[0], shape[1] + 7),
+    ),
+    Reference(
+        "nll_loss",
+        lambda x, target, *, reduction, ignore_index=-100: (
+            functional.nll_loss(x, target, ignore_index=ignore_index, reduction=reduction),
+            (target != ignore_index).sum(),
+        ),
+        outputs=2,
+        ranges={"x": (-4, 0), "target": (0, 7)},
+        samples={"reduction": ("mean",)},
+        ranks=(2,),
+        shapes=lambda shape: {"x": (shape[0], shape[1] + 7), "target": shape[:1]},
+        output=lambda *_: (1,),
+        largest="cores",
+    ),
+    Reference(
+        "adam_apply_one",
+        _adam_apply_one,
+        outputs=3,
+        ranges=dict.fromkeys(("input1", "input4", "mul0_x", "mul1_x", "mul2_x", "mul3_x", "add2_y"), (0.25, 1)),
     ),
     Reference(
         "rms_norm",
