@@ -2,6 +2,7 @@
 // operator compiles quickly and the work is done by code that was optimised once.
 #pragma once
 
+#include "kernel_tiling/kernel_tiling.h"
 #include "npuci/compare.h"
 #include "npuci/copy.h"
 #include "npuci/data_type_macros.h"

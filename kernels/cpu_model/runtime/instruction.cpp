@@ -131,11 +131,15 @@ std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierW
         "%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld", name,
         what.c_str(), cores[earlier.core]->Name().c_str(), where.c_str(), place.offset);
   }
-  const std::string cure = other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe))
-                                         : Format("%s flag", NameOfEvent(EventOf(other, pipe)).c_str());
-  return Format("%s %s %s while pipe %s may still be %s it for %s: no %s lies between them, offset %ld", name,
-                Verb(write), what.c_str(), NameOf(other), earlierWrote ? "writing" : "reading", where.c_str(),
-                cure.c_str(), place.offset - place.allocation->begin);
+  const std::string cure =
+      other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe)) : NameOfEvent(EventOf(other, pipe)) + " flag";
+  const bool automatic = pipe == PIPE_S || other == PIPE_S || (pipe == PIPE_V && other == PIPE_V);
+  const char* why = !automatic || core->cube ? ""
+                    : launch.autoSync        ? " (auto-sync does not see raw pointers)"
+                                             : " (this operator is built with auto-sync off)";
+  return Format("no %s orders this after %s%s\n%s %s %s while pipe %s may still be %s it, offset %ld", cure.c_str(),
+                where.c_str(), why, name, Verb(write), what.c_str(), NameOf(other),
+                earlierWrote ? "writing" : "reading", place.offset - place.allocation->begin);
 }
 
 Origin Instruction::Read(Place place, int64_t bytes) {
@@ -204,7 +208,11 @@ void Instruction::Write(Place place, int64_t bytes, Origin origin) {
 }
 
 Origin Instruction::Entered(Origin origin, Place place) {
-  return origin == kUnwritten ? OriginOfRead(name, site, *place.allocation, place.offset) : origin;
+  if (origin != kUnwritten) return origin;
+  return OriginAt(site, [&] {
+    return Format("%s reads %s, offset %ld", name, Describe(*place.allocation).c_str(),
+                  place.offset - place.allocation->begin);
+  });
 }
 
 void Instruction::Trace(Place place, int64_t elements, int bits, Origin* origins) {

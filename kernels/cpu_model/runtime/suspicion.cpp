@@ -45,12 +45,11 @@ std::map<Origin, Extent> StaleExtents(Memory& memory) {
 
 }  // namespace
 
-Origin OriginOfRead(const char* api, Site site, const Allocation& allocation, int64_t offset) {
+Origin OriginAt(Site site, const std::function<std::string()>& message) {
   static std::vector<Origin> bySite(1 << 16);
   if (bySite[site] == kClean) {
     bySite[site] = kFirstRead + reads.size();
-    reads.push_back({StackAt(site), Format("%s reads %s, offset %ld, %s", api, Describe(allocation).c_str(),
-                                           offset - allocation.begin, core->Name().c_str())});
+    reads.push_back({StackAt(site), message() + ", " + core->Name()});
   }
   return bySite[site];
 }

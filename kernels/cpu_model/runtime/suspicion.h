@@ -2,12 +2,14 @@
 // another poison or with the cores in another order, and reports only what changes an output.
 #pragma once
 
+#include <functional>
+
 #include "memory.h"
 
 namespace npuci {
 
-// Numbers a read of bytes that were never written.
-Origin OriginOfRead(const char* api, Site site, const Allocation& allocation, int64_t offset);
+// Numbers a place where undefined data comes in.
+Origin OriginAt(Site site, const std::function<std::string()>& message);
 // The scalar unit has read stale data, which can then steer anything.
 void SuspectScalar(Origin origin);
 // Two cores touch the same bytes, one of them writing, in no order that the model knows of.

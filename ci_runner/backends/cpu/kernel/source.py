@@ -24,6 +24,7 @@ _ENTRY = re.compile(
     __global__\b[^;{}]*?\bvoid\s+(?:__\w+\s+)*(?P<name>\w+)\s*\(""",
     re.VERBOSE,
 )
+_HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
 
 
@@ -34,6 +35,10 @@ def _snake_case(op_type: str) -> str:
 def _without_comments(text: bytes) -> bytes:
     """Blanks them, so that offsets and lines stay."""
     return _COMMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]) if match[1] else match[0], text)
+
+
+def _no_launch(launch: re.Match[bytes]) -> bytes:
+    return b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n")
 
 
 @cache
@@ -74,6 +79,8 @@ class KernelSource:
     def _closure(self) -> dict[str, bytes]:
         """The operator's files, with its entry under a name that cannot clash with the C library's."""
         files = dict(self._builder.stager.stage([self._entry_file], self._operator).files)
+        # A launch with `<<<>>>` is for the host, and is not C++.
+        files |= {name: _HOST_LAUNCH.sub(_no_launch, text) for name, text in files.items() if b"<<<" in text}
         entries = {
             name: list(_ENTRY.finditer(_without_comments(text)))
             for name, text in files.items()

@@ -76,4 +76,4 @@ def _stale(records: Sequence[Record], modules: Sequence[Path], changed: int) -> 
             effect = f"{record['bytes']} bytes of {record['tensor']} come from memory that this launch never wrote"
         else:
             effect = "the outputs depend on memory that this launch never wrote"
-        yield replace(finding, message=f"{effect}: {finding.message}")
+        yield replace(finding, message=f"{effect}\n{finding.message}")

@@ -38,6 +38,9 @@ struct Entry {
 // Copies what tiling wrote, and zeroes the rest.
 NPUCI_CALL void LoadTiling(void* data, uint64_t bytes, const void* tiling);
 
+template <class... Arguments>
+void IgnoreLaunch(Arguments&&...) {}
+
 template <class... Parameters>
 constexpr int CountParameters(void (*)(Parameters...)) {
   return sizeof...(Parameters);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "operation.h"
+#include "suspicion.h"
 #include "walker.h"
 
 namespace npuci {
@@ -59,14 +60,16 @@ uint8_t Packed(const uint8_t* results) {
   return bytes * 0x0102040810204080 >> 56;
 }
 
-void CheckSelectScratch(Instruction& select) {
+// npuArch 2201 passes the scalar, or the address of the bits, through the start of the last 8 KiB of UB.
+void UseSelectScratch(const Instruction& select) {
   Memory& ub = core->Local(Hardware::UB);
-  const int64_t scratch = ub.bytes - kSelectScratch;
-  if (core->buffers.Used(Hardware::UB) <= scratch) return;
-  Find("buffer-capacity", Severity::kWarning, select.site, [&] {
-    return Format("Select in this mode needs the last 8 KiB of UB for itself, and the buffers leave %ld bytes",
-                  ub.bytes - core->buffers.Used(Hardware::UB));
-  });
+  const int64_t begin = ub.bytes - kSelectScratch, end = begin + 64;
+  if (core->buffers.Used(Hardware::UB) <= begin) return;
+  ub.Poison(begin, end);
+  ub.staleness.Assign(
+      begin, end, OriginAt(select.site, [] {
+        return "Select in this mode writes to the last 8 KiB of UB, which must be left free and are part of a buffer";
+      }));
 }
 
 }  // namespace
@@ -128,7 +131,7 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, c
   const bool sameBits = mode == SELMODE::VSEL_CMPMASK_SPR;
   if (launch.arch == 2201) {
     select.Require(dst.npuciType, kMovable);
-    if (!sameBits) CheckSelectScratch(select);
+    if (!sameBits && chooser != nullptr) UseSelectScratch(select);
   }
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
