@@ -8,6 +8,7 @@ namespace npuci {
 namespace {
 
 constexpr int64_t kBlock = 32;
+constexpr int64_t kAllocationGrain = 512;  // The frameworks round the memory of every tensor up to this.
 constexpr size_t kMostOverwrites = 64;
 
 const char* Verb(bool write) { return write ? "writes" : "reads"; }
@@ -92,11 +93,11 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
   const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) &&
                            end < memory.bytes + kBlock;
-  const bool outside = begin < 0 || end > memory.bytes;
-  if (outside) memory.OpenSlack();
+  if (begin < 0 || end > memory.bytes) memory.OpenSlack();
   if (withinBlock && !write) return;
-  // Reading a neighbouring buffer cannot fault, and whatever it does to the result is seen there.
-  const bool harmless = withinBlock || (!write && !outside);
+  // These reads cannot fault on a device, and whatever they do to the result is seen there.
+  const int64_t granted = memory.Global() ? (memory.bytes + kAllocationGrain - 1) & -kAllocationGrain : memory.bytes;
+  const bool harmless = withinBlock || (!write && begin >= 0 && end <= granted);
   Find("out-of-bounds", harmless ? Severity::kWarning : Severity::kError, site, message,
        std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));
 }
@@ -106,6 +107,7 @@ bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
   if (earlier.core != core->id) {
     if (pipes.AfterOtherCore(earlier) || (atomic && earlier.atomic)) return false;
     if (write && earlierWrote) return true;
+    if (atomic && earlierWrote) return false;  // Its write follows, and is judged.
     // Cores also synchronise by polling memory, so this proves nothing by itself.
     SuspectRace(name, site, earlier, write);
     if (earlierWrote) pipes.ReceiveFromOtherCore(earlier);

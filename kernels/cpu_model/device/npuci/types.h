@@ -6,6 +6,8 @@
 #include "npuci/dialect.h"
 
 using half = _Float16;
+using float16_t = half;
+using float32_t = float;
 
 namespace npuci {
 
