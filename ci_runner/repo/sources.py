@@ -30,6 +30,8 @@ class OperatorSources:
     kernel_defines: tuple[str, ...]
     dependencies: tuple[Operator, ...]
     """Declared, direct."""
+    auto_sync_inherited: bool = False
+    """Auto-sync is off only through a row of the repository's table that was written for other SoCs."""
     shared_host: tuple[Path, ...] = ()
     """Host sources of declared dependencies that are no operators, such as `matmul/common`."""
 
@@ -42,12 +44,13 @@ def operator_sources(repository: Repository, operator: Operator, soc: Soc) -> Op
     needed = repository.dependencies(folder)
     shared = [other for other in needed if repository.layout.owner(f"{other}/-") != other]
     entry = kernel_entry(repository, operator, soc)
-    auto_sync, options = _kernel_options(repository, operator, soc)
+    auto_sync, inherited, options = _kernel_options(repository, operator, soc)
     return OperatorSources(
         host=tuple(root / file for file in host),
         kernel_dir=root / folder / "op_kernel",
         kernel_entry=root / entry.text if entry and repository.tree.is_file(entry.text) else None,
         auto_sync=auto_sync,
+        auto_sync_inherited=inherited,
         kernel_defines=tuple(option[2:] for option in options if option.startswith("-D") and option[2:]),
         dependencies=tuple(op for other in needed if other not in shared for op in repository.operators_in(other)),
         shared_host=tuple(root / file for other in shared for file in _host_sources(repository, other, soc)),
@@ -110,20 +113,21 @@ def kernel_entry(repository: Repository, operator: Operator, soc: Soc) -> Word |
     return None
 
 
-def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> tuple[bool, list[str]]:
-    """Whether the compiler inserts synchronisation, and its options. CMake comes before the repository's table."""
+def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> tuple[bool, bool, list[str]]:
+    """`auto_sync`, `auto_sync_inherited` and the compiler's options. CMake comes before the repository's table."""
     names = ("add_kernel_sources", "add_ops_compile_options", "npu_op_kernel_options")
     commands = _for_operator(repository.declarations(operator.folder).for_soc(soc, *names), operator)
     row = table_row(repository.tree.text(join(repository.layout.base, KERNEL_TABLE)), operator.op_type or "")
     listed = _for_soc(row.get("compile_options"), soc)
     options = [word.text for command in commands for word in values(command, "OPTIONS")]
     options = " ".join(options or map(str, listed if isinstance(listed, list) else ())).split()
-    switched_off = (
-        any(word.text.lower() == "false" for command in commands for word in values(command, "AUTO_SYNC"))
-        or any(option in ("--cce-auto-sync=off", "--cce-auto-sync=false") for option in options)
-        or _for_soc(row.get("auto_sync"), soc) is False
-    )
-    return not switched_off, options
+    switched_off = any(
+        word.text.lower() == "false" for command in commands for word in values(command, "AUTO_SYNC")
+    ) or any(option in ("--cce-auto-sync=off", "--cce-auto-sync=false") for option in options)
+    off_in_table = _for_soc(row.get("auto_sync"), soc) is False
+    units = row.get("compute_units")
+    for_others = isinstance(units, list) and not any(soc.is_called(str(unit)) for unit in units)
+    return not (switched_off or off_in_table), off_in_table and for_others and not switched_off, options
 
 
 def _for_soc(value: object, soc: Soc) -> object:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-f16, f32, i8, u8, i16, u16, i32, u32, i64 = map(np.dtype, "f2 f4 i1 u1 i2 u2 i4 u4 i8".split())
+f16, f32, i8, u8, i16, u16, i32, u32, i64 = map(np.dtype, ["f2", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8"])
 bf16 = np.dtype(bfloat16)
 CPP = {f16: "half", f32: "float", bf16: "bfloat16_t"} | {t: f"{t}_t" for t in (i8, u8, i16, u16, i32, u32, i64)}
 BYTES = 4096

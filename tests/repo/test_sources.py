@@ -79,6 +79,18 @@ def test_the_repositorys_table_gives_options_by_soc(ops):
     assert (new.auto_sync, new.kernel_defines, old.auto_sync, old.kernel_defines) == (True, ("X",), False, ())
 
 
+def test_a_row_for_other_socs_turns_auto_sync_off_and_is_marked_as_inherited(ops):
+    ops.add("math/a")
+    ops.write(KERNEL_TABLE, json.dumps([{"name": "A", "compute_units": ["ascend950"], "auto_sync": False}]))
+    new, old = sources_of(ops, "ascend950"), sources_of(ops, "ascend910b")
+    assert (new.auto_sync, new.auto_sync_inherited, old.auto_sync, old.auto_sync_inherited) == (
+        False,
+        False,
+        False,
+        True,
+    )
+
+
 def test_dependencies_are_operators_or_shared_code(ops):
     ops.add("experimental/math/a", cmake="DEPENDENCIES b c matmul.common")
     for path in ("math/b", "experimental/math/b", "matmul/c"):

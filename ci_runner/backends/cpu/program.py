@@ -47,7 +47,7 @@ class CpuProgram:
             case,
             inputs,
             tiling,
-            auto_sync=self._sources.auto_sync,
+            sources=self._sources,
             timeout=self._settings.timeout,
         )
         poison = Poison()

@@ -21,6 +21,7 @@ constexpr int kHardwareKinds = static_cast<int>(Hardware::MAX);
 struct Launch {
   int arch = 0;
   bool autoSync = true;
+  bool autoSyncInherited = false;  // It is off only by a setting that was written for other SoCs.
   int64_t blocks = 0, cubeCores = 0, vectorCores = 0;
   uint64_t key = 0;
   int64_t taskType = -1;             // From the tiling key's selection, which overrules the kernel's own.

@@ -102,6 +102,17 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
        std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));
 }
 
+bool Instruction::AutoSyncCovers(const Stamp& earlier) const {
+  if (core->cube || earlier.core != core->id) return false;
+  return pipe == PIPE_S ? !raw : earlier.pipe == PIPE_S ? !earlier.raw : pipe == PIPE_V && earlier.pipe == PIPE_V;
+}
+
+// Operators that were written for auto-sync, and lost it to a setting for another SoC, are known to pass on devices.
+Severity Instruction::Gravity(const Stamp& earlier) const {
+  return earlier.tick != 0 && launch.autoSyncInherited && AutoSyncCovers(earlier) ? Severity::kWarning
+                                                                                  : Severity::kError;
+}
+
 bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
   Pipes& pipes = core->pipes;
   if (earlier.core != core->id) {
@@ -115,12 +126,11 @@ bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
   }
   if (earlier.tick == stamp_.tick || pipes.After(pipe, earlier)) return false;
   const auto other = static_cast<pipe_t>(earlier.pipe);
-  if (other == pipe) {
-    if (pipe == PIPE_V) return !write && launch.arch == 2201 && !launch.autoSync;
+  if (other == pipe && pipe != PIPE_V) {
     return (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) && write && earlierWrote && !(atomic && earlier.atomic);
   }
-  const bool accessor = pipe == PIPE_S ? !raw : other == PIPE_S && !earlier.raw;
-  if (!accessor || !launch.autoSync || core->cube) return true;
+  if (other == pipe && (write || launch.arch != 2201)) return false;
+  if (!launch.autoSync || !AutoSyncCovers(earlier)) return true;
   pipes.Order(other, pipe);
   return false;
 }
@@ -135,10 +145,9 @@ std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierW
   }
   const std::string cure =
       other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe)) : NameOfEvent(EventOf(other, pipe)) + " flag";
-  const bool automatic = pipe == PIPE_S || other == PIPE_S || (pipe == PIPE_V && other == PIPE_V);
-  const char* why = !automatic || core->cube ? ""
-                    : launch.autoSync        ? " (auto-sync does not see raw pointers)"
-                                             : " (this operator is built with auto-sync off)";
+  const char* why = AutoSyncCovers(earlier) ? " (this operator is built with auto-sync off)"
+                    : raw || earlier.raw    ? " (auto-sync does not see raw pointers)"
+                                            : "";
   return Format("no %s orders this after %s%s\n%s %s %s while pipe %s may still be %s it, offset %ld", cure.c_str(),
                 where.c_str(), why, name, Verb(write), what.c_str(), NameOf(other),
                 earlierWrote ? "writing" : "reading", place.offset - place.allocation->begin);
@@ -156,7 +165,7 @@ Origin Instruction::Read(Place place, int64_t bytes) {
     // The scalar unit has its value before it issues the next instruction, so no later write can overtake its read.
     memory.history.Read(begin, end, stamp_, pipe != PIPE_S, [&](const Stamp& earlier) {
       if (!Races(earlier, true, false)) return;
-      Find("missing-sync", Severity::kError, site, [&] { return Hazard(place, earlier, true, false); }, 0);
+      Find("missing-sync", Gravity(earlier), site, [&] { return Hazard(place, earlier, true, false); }, 0);
     });
     stale = memory.staleness.FindStale(begin, end);
   }
@@ -192,7 +201,7 @@ void Instruction::JudgeOverwrites() {
   for (const Overwrite& write : overwrites_) {
     if (!blind && std::equal(write.before.begin(), write.before.end(), write.place.As())) continue;
     Find(
-        write.kind, Severity::kError, site,
+        write.kind, Gravity(write.earlier), site,
         [&] {
           if (write.earlier.tick != 0) return Hazard(write.place, write.earlier, write.earlierWrote, true);
           return Format("%s changes %s, offset %ld", name, Describe(*write.place.allocation).c_str(),

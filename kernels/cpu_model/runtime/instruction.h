@@ -81,6 +81,8 @@ class Instruction {
   void Exceeds(Place place, int64_t bytes, bool write);
   void Claim(Place place, int64_t bytes);
   bool Races(const Stamp& earlier, bool earlierWrote, bool write);
+  bool AutoSyncCovers(const Stamp& earlier) const;
+  Severity Gravity(const Stamp& earlier) const;
   std::string Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const;
   void JudgeOverwrites();
   Origin Entered(Origin origin, Place place);

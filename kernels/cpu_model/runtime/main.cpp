@@ -24,6 +24,7 @@ class Request {
       if (key == "data") dataFile_ = Number();
       if (key == "arch") launch.arch = Number();
       if (key == "auto-sync") launch.autoSync = Number();
+      if (key == "inherited") launch.autoSyncInherited = Number();
       if (key == "blocks") launch.blocks = Number();
       if (key == "cube-cores") launch.cubeCores = Number();
       if (key == "vector-cores") launch.vectorCores = Number();

@@ -80,9 +80,11 @@ void Pipes::Wait(uint8_t event, int32_t id, Site site) {
 int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
   const int id = __builtin_ctz(~uint32_t{reserved_[event]});
   if (id == kEventIds) {
-    Fail("queue-misuse", site,
-         Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds,
-                NameOfEvent(event).c_str()));
+    Find("queue-misuse", Severity::kError, site, [&] {
+      return Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds,
+                    NameOfEvent(event).c_str());
+    });
+    return 0;
   }
   reserved_[event] |= reserve << id;
   return id;

@@ -16,6 +16,7 @@ from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
 from ci_runner.process import child
+from ci_runner.repo.sources import OperatorSources
 
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
 """NaN in every float type, so that it spreads through whatever reads it."""
@@ -66,7 +67,7 @@ class Launch:
         inputs: Sequence[ArraySlot],
         tiling: Tiling,
         *,
-        auto_sync: bool,
+        sources: OperatorSources,
         timeout: float,
     ) -> None:
         if tiling.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
@@ -76,7 +77,7 @@ class Launch:
         self.case = case
         self.layout = Layout(signature, case, inputs, tiling)
         self._launcher, self._soc, self._tiling = launcher, soc, tiling
-        self._auto_sync, self._timeout = auto_sync, timeout
+        self._sources, self._timeout = sources, timeout
 
     def run(self, modules: Sequence[Path], poison: Poison, *, reverse: bool = False) -> Outcome:
         """Raises `CaseStopped` unless every core reaches its end."""
@@ -106,7 +107,8 @@ class Launch:
     def _words(self, modules: Sequence[Path], poison: Poison, reverse: bool) -> Iterator[object]:
         chip, tiling = self._soc.chip, self._tiling
         assert chip is not None
-        yield from ("arch", self._soc.npu_arch, "auto-sync", int(self._auto_sync), "reversed", int(reverse))
+        yield from ("arch", self._soc.npu_arch, "reversed", int(reverse))
+        yield from ("auto-sync", int(self._sources.auto_sync), "inherited", int(self._sources.auto_sync_inherited))
         yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
         yield from ("blocks", tiling.block_dim, "key", tiling.key)
         if tiling.kernel_type in _TASK_TYPES:

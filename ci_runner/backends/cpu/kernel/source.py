@@ -1,5 +1,6 @@
 """The translation unit of one variant of a kernel: what the vendor's build would define, then the operator's file."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -37,8 +38,12 @@ def _without_comments(text: bytes) -> bytes:
     return _COMMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]) if match[1] else match[0], text)
 
 
-def _no_launch(launch: re.Match[bytes]) -> bytes:
-    return b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n")
+def _as_plain_cpp(text: bytes) -> bytes:
+    if b"<<<" in text:  # A launch is for the host.
+        text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
+    if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
+        text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
+    return text
 
 
 @cache
@@ -78,9 +83,8 @@ class KernelSource:
     @cached_property
     def _closure(self) -> dict[str, bytes]:
         """The operator's files, with its entry under a name that cannot clash with the C library's."""
-        files = dict(self._builder.stager.stage([self._entry_file], self._operator).files)
-        # A launch with `<<<>>>` is for the host, and is not C++.
-        files |= {name: _HOST_LAUNCH.sub(_no_launch, text) for name, text in files.items() if b"<<<" in text}
+        staged = self._builder.stager.stage([self._entry_file], self._operator)
+        files = {name: _as_plain_cpp(text) for name, text in staged.files.items()}
         entries = {
             name: list(_ENTRY.finditer(_without_comments(text)))
             for name, text in files.items()

@@ -21,6 +21,7 @@
 #define __cc__
 #define __fbuf__
 #define __local_mem__
+#define __tiling_data_ptr__
 #define __sync_alias__
 #define __sync_noalias__
 #define __forceinline__ inline

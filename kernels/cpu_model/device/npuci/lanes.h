@@ -106,6 +106,16 @@ NPUCI_API void SetVectorMask(int32_t lanes) {
 }
 NPUCI_API void ResetMask() { SetVectorMask<half>(FULL_MASK, FULL_MASK); }
 
+struct AscendCUtils {
+  template <class T, bool isSetMask = true, class... Words>
+  NPUCI_API static void SetMask(Words... words) {
+    if constexpr (isSetMask) SetVectorMask<T>(words...);
+  }
+  NPUCI_API static void ResetMask() { AscendC::ResetMask(); }
+  NPUCI_API static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
+  NPUCI_API static constexpr int32_t GetC0Count(int32_t elementBytes) { return GetC0Size() / elementBytes; }
+};
+
 }  // namespace AscendC
 
 NPUCI_API void set_mask_count() { AscendC::SetMaskCount(); }
