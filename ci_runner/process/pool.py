@@ -18,14 +18,19 @@ _READ_BYTES = 1 << 20
 _SEND_SECONDS = 60
 
 # The package is loaded from the parent's own files, since the folder above it may be a checkout that is under test.
+# Imports make no garbage, and looking for it would take a tenth of their time.
 _BOOTSTRAP = """
-import sys
+import gc, sys
+gc.disable()
 module, channel, package, *sys.path[:] = sys.argv[1:]
 from importlib import import_module, util
 spec = util.spec_from_file_location("ci_runner", package)
 sys.modules[spec.name] = util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[spec.name])
-import_module(module).serve(int(channel))
+serve = import_module(module).serve
+gc.freeze()
+gc.enable()
+serve(int(channel))
 """
 
 _THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")
