@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt, Entry, Plan, Rerun
+from ci_runner.pipeline.plan import Attempt, Entry, Plan, Rerun, Target
+from ci_runner.pipeline.scope import Job
+from ci_runner.repo.selection import Selection
+from ci_runner.repo.tree import basename
 
 _WITNESSES = 3
 
@@ -18,8 +21,24 @@ def in_doubt(attempt: Attempt) -> bool:
     return (attempt.broke and not attempt.interrupted) or bool(attempt.warnings)
 
 
-def rerun_for(head: Account) -> Rerun | None:
+def base_target(job: Job, head: Account, selection: Selection) -> Target | None:
     """What has to run on the base before this account can be judged."""
+    if (rerun := _rerun_for(head)) is None or (path := _earlier_path(job, selection)) is None:
+        return None
+    return Target(operator=path, soc=job.soc.name, urgent=any(map(in_doubt, head.ends())), rerun=rerun)
+
+
+def _earlier_path(job: Job, selection: Selection) -> str | None:
+    """Where the operator was at the base, if it registered this SoC there. The change may have moved it."""
+    base, operator, soc = selection.base, job.operator, job.soc.name
+    earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
+    if any(it.path == operator.path and it.may_register(soc) for it in earlier):
+        return operator.path
+    gone = (it.path for it in selection.unregistered if it.deleted and soc in it.socs)
+    return next((path for path in gone if basename(path) == basename(operator.path)), None)
+
+
+def _rerun_for(head: Account) -> Rerun | None:
     names = tuple(
         name
         for name, attempt in head.attempts.items()
@@ -97,6 +116,21 @@ class Baseline:
         if any(end.compared for end in self.account.ends()) and not any(end.compared for end in head.ends()):
             return "its outputs were compared at the base, and now none is"
         return None
+
+
+def relocated(base: Account, path: str) -> Account:
+    """The base's account, with its findings in the files that they are in now that the operator is at `path`."""
+    old = f"{base.target.operator}/"
+
+    def moved(attempt: Attempt) -> Attempt:
+        findings = (
+            replace(it, file=f"{path}/{it.file.removeprefix(old)}") if it.file and it.file.startswith(old) else it
+            for it in attempt.findings
+        )
+        return attempt.having(findings=tuple(findings))
+
+    attempts = {name: moved(attempt) for name, attempt in base.attempts.items()}
+    return replace(base, attempts=attempts, unplanned=base.unplanned and moved(base.unplanned))
 
 
 def fails_alike(attempt: Attempt, twin: Attempt) -> bool:

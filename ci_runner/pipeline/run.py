@@ -11,23 +11,13 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.results import CaseResult, Results, SelectedOperator, Shard
 from ci_runner.domain.status import Status, Verdict
-from ci_runner.pipeline.baseline import Baseline, in_doubt, on_base, rerun_for
+from ci_runner.pipeline.baseline import Baseline, base_target, in_doubt, on_base, relocated
 from ci_runner.pipeline.casebook import Casebook
 from ci_runner.pipeline.clock import Clock, interruption
 from ci_runner.pipeline.folder import ResultsFolder
 from ci_runner.pipeline.ledger import Account, Ledger
-from ci_runner.pipeline.plan import (
-    Aborted,
-    Announced,
-    Attempt,
-    Executor,
-    Plan,
-    Planned,
-    Rerun,
-    Step,
-    Target,
-)
-from ci_runner.pipeline.scope import Job, Request, survey
+from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Step, Target
+from ci_runner.pipeline.scope import Request, survey
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.git import export_tree
@@ -63,7 +53,9 @@ class Run:
         self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
         self._jobs = {job.target: job for job in self._scope.jobs}
         self._book = Casebook(request, folder, cwd)
-        self._reruns: dict[Target, tuple[Account, Rerun]] = {}
+        self._reruns: list[tuple[Account, Target]] = []
+        """The accounts that wait for the base, each with what it needs to run there."""
+        self._undecided: set[tuple[str, str]] = set()
         self._spare_seconds = 0.0
         self._fatal: FatalError | None = None
         self._cancelled = False
@@ -82,8 +74,9 @@ class Run:
         if self._fatal is not None:
             with suppress(MachineError):
                 write_reports(results, self._folder.path)
-            # A failure that was found before has the lower exit code.
-            if not any(result.status is Status.FAILED and blocks(result) for result in results.results):
+            # A failure that was established before has the lower exit code.
+            decided = (it for it in results.results if (it.operator, it.soc) not in self._undecided)
+            if not any(result.status is Status.FAILED and blocks(result) for result in decided):
                 raise self._fatal
             self._observer.announce(str(self._fatal))
             return results
@@ -112,21 +105,18 @@ class Run:
     def _run_base(self, root: Path) -> None:
         if not self._reruns or (selection := self._scope.selection) is None:
             return
-        ledger = Ledger(
-            [
-                target.model_copy(update={"rerun": rerun, "urgent": any(map(in_doubt, head.ends()))})
-                for target, (head, rerun) in self._reruns.items()
-            ]
-        )
+        ledger = Ledger([earlier for _, earlier in self._reruns])
         if self._fatal is None and not self._clock.is_up():
             commit = selection.base_commit
             self._observer.announce(f"running {plural(len(self._reruns), 'operator')} on the base, {commit[:12]}")
             with self._noting_fatal_errors():
                 export_tree(self._request.root, commit, root)
                 self._execute(on_base(self._plan(ledger), root, selection.changed), ledger, None, self._clock.is_up)
-        for (head, _), base in zip(self._reruns.values(), ledger.accounts, strict=True):
-            self._cancelled |= not base.complete and self._clock.cancelled()
-            self._judge(head, Baseline(base, whole=base.complete))
+        for (head, _), base in zip(self._reruns, ledger.accounts, strict=True):
+            if not base.complete:
+                self._cancelled |= self._clock.cancelled()
+                self._undecided.add((head.target.operator, head.target.soc))
+            self._judge(head, Baseline(relocated(base, head.target.operator), whole=base.complete))
 
     def _plan(self, ledger: Ledger) -> Plan:
         return Plan(
@@ -187,17 +177,10 @@ class Run:
         job = self._jobs[head.target]
         if self._scope.selection is None:
             self._judge(head, None)
-        elif (rerun := rerun_for(head)) and self._could_run_on_base(job, self._scope.selection.base):
-            self._reruns[head.target] = head, rerun
+        elif self._backend.supports(job.soc) and (earlier := base_target(job, head, self._scope.selection)):
+            self._reruns.append((head, earlier))
         else:
             self._judge(head, Baseline(Account(head.target)))
-
-    def _could_run_on_base(self, job: Job, base: Repository) -> bool:
-        folder, path = job.operator.folder, job.operator.path
-        earlier = base.operators_in(folder) if base.layout.is_operator(folder) else ()
-        return self._backend.supports(job.soc) and any(
-            it.path == path and it.may_register(job.soc.name) for it in earlier
-        )
 
     def _judge(self, head: Account, base: Baseline | None) -> None:
         if results := self._book.settle(self._jobs[head.target], head, base):

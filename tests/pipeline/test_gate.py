@@ -295,3 +295,17 @@ def test_a_file_whose_name_is_not_utf_8_does_not_cost_the_reports(run, script, e
     examples.write(os.fsdecode(f"{OP}/op_kernel/算子.h".encode("gbk")), "int more;")
     examples.write(os.fsdecode("math/stray/op_kernel/算子.cpp".encode("gbk")), "int more;")
     assert run("--base", base).verdict == ("untested", 4)
+
+
+def test_moving_an_operator_does_not_make_its_old_warnings_new(run, script, examples):
+    base = examples.commit()
+    (examples.root / "index").mkdir()
+    examples.git("mv", OP, "index/scaled_add")
+    script.head["index/scaled_add"] = {"case": warned(file="index/scaled_add/op_kernel/scaled_add.h")}
+    script.base[OP] = {"case": warned(file=f"{OP}/op_kernel/scaled_add.h")}
+    assert run("--base", base).verdict == ("passed", 0)
+
+
+def test_a_failure_that_the_machine_keeps_from_the_base_is_exit_3_and_no_verdict_on_the_change(run, script, reached):
+    script.head[OP], script.base[OP] = {"case": compared(5)}, {"case": None}
+    assert run(*reached).exit_code == 3
