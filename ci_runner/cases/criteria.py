@@ -18,6 +18,8 @@ PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
 class Criterion:
     standard: str
     options: Mapping[str, Any]
+    from_row: bool = False
+    """The row's tolerances alone chose it."""
 
 
 def asks_for_hf32(case: Case) -> bool:
@@ -47,7 +49,7 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
         options.update((name, value) for name, value in asdict(output.tolerance).items() if value is not None)
     if standard == "accumulate":
         options.setdefault("k", _terms(case, output))
-    return Criterion(standard, options)
+    return Criterion(standard, options, standard == "close" and standard not in candidates[:2])
 
 
 def _terms(case: Case, output: TensorSpec) -> int:

@@ -32,10 +32,10 @@ def generate(
     variants, match = plain_variants(signature), find_reference(operator, signature)
     if soc.chip is None:
         return nothing("the SoC table lacks its core count and buffer sizes")
-    if not variants:
-        return nothing("each of its variants needs a blocked format, or a dtype that no array holds")
     if not signature.outputs or (not match and all(parameter.scalar for parameter in signature.inputs)):
         return nothing("it has no input whose shape could vary" if signature.outputs else "it has no output")
+    if not variants:
+        return nothing("each of its variants needs a blocked format, or a dtype that no array holds")
     if not match and (unknown := list(unknowns(signature))):
         return nothing(f"the definition does not say what is valid for {' and '.join(unknown)}")
     candidates: Sequence[Draft | ReferenceDraft] = (

@@ -251,9 +251,14 @@ class Trial:
                 # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
                 expected = nearest((expected, expected.astype(actual.dtype).astype(expected.dtype)), actual)
         try:
-            return judge(
+            result = judge(
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
             )
+            # A borrowed row's tolerance was tuned to another SoC's kernel, and may loosen the default but not tighten it.
+            if not result.passed and self._case.origin is Origin.BORROWED and chosen.from_row:
+                usual = judge(actual, expected, output=name)
+                return usual if usual.passed else result
+            return result
         except UnfitStandard as error:
             raise CaseFault(f"{self._place}output {name}: {error}") from None
 

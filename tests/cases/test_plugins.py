@@ -213,6 +213,12 @@ def test_a_correctly_rounded_result_meets_a_tolerance_finer_than_its_dtype(sketc
     assert not judged(op.trial(**row), lambda x1, x2: np.nextafter(x1 + x2, np.float16(9)))[0].passed
 
 
+@pytest.mark.parametrize(("folder", "passed"), [("arch22", False), ("arch35", True)])
+def test_another_socs_tolerance_does_not_tighten_the_default(sketch, folder, passed):
+    op = sketch().golden(ADD).rows({"precision_tolerances": "(0.00001, 0)"}, path=f"st/{folder}/a.csv")
+    assert judged(op.trial(*op.plan()), lambda x1, x2: (x1 + x2) * 1.0001)[0].passed is passed
+
+
 def test_a_rows_tolerance_that_accepts_anything_is_an_error(sketch):
     with pytest.raises(CaseFault, match=r"cases\.csv, row 2: output y: ptol = 1 would accept a wrong result"):
         judged(sketch().golden(ADD).trial(precision_tolerances="((0.001, 1),)"))

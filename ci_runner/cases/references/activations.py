@@ -78,8 +78,8 @@ ACTIVATIONS = (
     Reference("swiglu_clamp", _swiglu_clamp, ranks=(2,), shapes=lambda shape: {"x": (shape[0], 2 * shape[1])}),
     Reference("softmax", lambda x, *, dim=-1: x.softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
     Reference("log_softmax", lambda x, *, dim=-1: x.log_softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
-    # The features of the first may be a mask, which is positive where the forward input was.
-    Reference("relu_grad", lambda grad, x: grad * (x > 0), integers=True),
+    # The features of the first may be a mask, which is 1 where the forward input was positive.
+    Reference("relu_grad", lambda grad, x: grad * (x > 0), integers=True, ranges={"x": (-1, 1, 0)}),
     Reference("relu_grad", lambda x, y: y * (x > 0), integers=True),
     Reference("threshold_grad", lambda grad, x, *, threshold=1.0: grad * (x > threshold), integers=True),
     Reference(

@@ -25,7 +25,7 @@ def evaluate(match: Match, signature: Signature, case: Case, inputs: Sequence[Ar
     """For each output tensor, the right answers: the usual one first."""
     tensors, outputs = list(flatten(case.inputs)), list(flatten(case.outputs))
     covered = len(match.inputs)
-    if None in case.inputs[:covered] or any(case.inputs[covered:]):
+    if None in case.inputs[: match.required] or any(case.inputs[covered:]):
         raise NotCovered("does not cover this choice of optional inputs")
     if any(tensor.ori_shape or tensor.dtype.bits < 8 for tensor in (*tensors, *outputs)):
         raise NotCovered("covers only plain formats and whole bytes")

@@ -26,6 +26,8 @@ class Match:
     name: str
     inputs: tuple[str, ...]
     """The formula's name for each leading input. The signature's further inputs are optional, and not covered."""
+    required: int
+    """How many of them the formula cannot do without."""
     attributes: Mapping[str, str]
     """The formula's name for each declared attribute."""
     keywords: Mapping[str, Any]
@@ -48,7 +50,9 @@ def _is_called(parameter: str, declared: str) -> bool:
 
 def _match(reference: Reference, name: str, signature: Signature) -> Match | None:
     parameters = inspect.signature(reference.formula).parameters.values()
-    inputs = tuple(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
+    positional = [p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    inputs = tuple(p.name for p in positional[: len(signature.inputs)])
+    required = sum(p.default is p.empty for p in positional)
     keywords = {p.name: None if p.default is p.empty else p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
     needed = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.default is p.empty} - set(CONTEXT)
     attributes = {
@@ -59,13 +63,13 @@ def _match(reference: Reference, name: str, signature: Signature) -> Match | Non
     }
     fits = (
         len(signature.outputs) == reference.outputs
-        and len(inputs) <= len(signature.inputs)
+        and required <= len(signature.inputs)
         and all(_is_called(wanted, given.name) for wanted, given in zip(inputs, signature.inputs, strict=False))
         and all(parameter.kind == "optional" for parameter in signature.inputs[len(inputs) :])
         and len(set(attributes.values())) == len(signature.attributes)
         and needed <= set(attributes.values())
     )
-    return Match(reference, name, inputs, attributes, keywords) if fits else None
+    return Match(reference, name, inputs, required, attributes, keywords) if fits else None
 
 
 def _same_kind(attribute: Attribute, example: Any) -> bool:

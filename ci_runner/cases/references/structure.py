@@ -36,8 +36,9 @@ def _square(shape: Shape) -> Shape:
     return (shape[-1], shape[-1])
 
 
-def _matmul(x: Any, other: Any, *, transpose_x1: bool = False, transpose_x2: bool = False) -> Any:
-    return (x.mT if transpose_x1 else x) @ (other.mT if transpose_x2 else other)
+def _matmul(x: Any, other: Any, bias: Any = None, *, transpose_x1: bool = False, transpose_x2: bool = False) -> Any:
+    product = (x.mT if transpose_x1 else x) @ (other.mT if transpose_x2 else other)
+    return product if bias is None else product + bias
 
 
 def _invertible(shape: Shape) -> dict[str, Shape | list[Any]]:
@@ -286,7 +287,7 @@ STRUCTURE = (
         _matmul,
         ranges={"x": _SMALL, "other": (-1, 1)},
         ranks=(2,),
-        shapes=lambda shape: {"x": (shape[0], 72), "other": (72, shape[1])},
+        shapes=lambda shape: {"x": (shape[0], 72), "other": (72, shape[1]), "bias": shape[1:]},
         largest="cores",
     ),
     Reference(
