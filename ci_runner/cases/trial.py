@@ -254,7 +254,7 @@ class Trial:
             result = judge(
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
             )
-            # A borrowed row's tolerance was tuned to another SoC's kernel, and may loosen the default but not tighten it.
+            # A borrowed row's tolerance was tuned to another SoC's kernel, so it must not tighten the default.
             if not result.passed and self._case.origin is Origin.BORROWED and chosen.from_row:
                 usual = judge(actual, expected, output=name)
                 return usual if usual.passed else result
