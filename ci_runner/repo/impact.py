@@ -66,7 +66,7 @@ class Impact:
                 hits += [Hit(op, chains[file], read, own and self._owns(op, changed)) for op in self._served(file)]
                 if roles.is_shipped(file, home) and (owner is not None or not file.endswith(cpp.HEADER_SUFFIXES)):
                     declared.setdefault((home, read), chains[file])
-            linked = roles.is_host_unit(file) and (owner is None or file == changed)
+            linked = roles.is_host_unit(file)
             for user in (*self._users.of(file), *(self._users.callers(file) if linked else ())):
                 if user not in chains:
                     chains[user] = f"{chains[file]} -> {user}"

@@ -71,14 +71,15 @@ def select(
     for operator in _named(repository, rules.always, "always"):
         hits.setdefault(operator, {})[""] = [Hit(operator, "the settings always select it", True)]
     excluded = {operator for operator in hits if _is_named(operator, rules.never)}
+    unregistered = tuple(_unregistered(change))
     kept = sorted(hits.keys() - excluded, key=lambda operator: operator.path)
     return Selection(
-        affected=tuple(_affected(operator, list(hits[operator].values()), backend) for operator in kept),
+        affected=tuple(_affected(it, list(hits[it].values()), backend, unregistered) for it in kept),
         base_commit=change.base_commit,
         changed=tuple(change.files),
         base=change.earlier,
         orphans=tuple(orphans),
-        unregistered=tuple(_unregistered(change)),
+        unregistered=unregistered,
         excluded=tuple(sorted(operator.path for operator in excluded)),
         ignored=ignored,
         notes=tuple(_notes(change, kept)),
@@ -86,9 +87,14 @@ def select(
     )
 
 
-def _affected(operator: Operator, by_file: list[list[Hit]], backend: str | None) -> Affected:
+def _affected(
+    operator: Operator, by_file: list[list[Hit]], backend: str | None, unregistered: Sequence[Unregistered]
+) -> Affected:
+    # One that has lost its definition still counts as edited, so that the loss cannot pass for an idle change.
+    is_built = _can_run(operator) or any(entry.path == operator.path for entry in unregistered)
+
     def counts(hit: Hit) -> bool:
-        return backend != "cpu" or (hit.read_by_cpu and _can_run(operator))
+        return backend != "cpu" or (hit.read_by_cpu and is_built)
 
     best = [min(hits, key=lambda hit: not counts(hit)) for hits in by_file]
     best.sort(key=lambda hit: (not counts(hit), not hit.own))

@@ -8,6 +8,7 @@ from ci_runner.repo import cpp, git
 from ci_runner.repo.change import Change
 from ci_runner.repo.declarations import BUILD_FILES
 from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
+from ci_runner.repo.search import is_kernel
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
 _NEVER_INCLUDED = (".py", ".csv", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
@@ -36,11 +37,18 @@ class Users:
         return self._users[path]
 
     def callers(self, unit: str) -> list[str]:
-        """The includers of the header that a source file implements. They are linked with it."""
-        stem = PurePosixPath(unit).stem
-        own = (name for name in self._included_by(unit) if PurePosixPath(name[1:-1]).stem == stem)
+        """The includers of the headers that a source file implements, which are linked with it.
+
+        That is the header of its own name; for a file that itself changed, any host header of its own operator.
+        """
         repository = self._now if self._tree.is_file(unit) else self._change.earlier
-        return [file for name in own if (header := repository.search.find(unit, name)) for file in self.of(header)]
+        owner, stem = repository.layout.owner(unit), PurePosixPath(unit).stem
+        names = [
+            it for it in self._included_by(unit) if unit in self._change.files or PurePosixPath(it[1:-1]).stem == stem
+        ]
+        headers = filter(None, (repository.search.find(unit, name) for name in names))
+        own = (header for header in headers if repository.layout.owner(header) == owner and not is_kernel(header))
+        return [file for header in own for file in self.of(header) if not is_kernel(file)]
 
     def dependents(self, folder: str) -> list[str]:
         """The folders that declare this one as a dependency, or did until it was deleted."""

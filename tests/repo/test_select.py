@@ -137,6 +137,11 @@ def test_an_operator_that_leaves_a_soc_is_reported_for_that_soc(repo):
     assert selection["unregistered"] == [{"path": A, "socs": ["ascend910b"], "deleted": False}]
 
 
+def test_an_operator_that_loses_its_definition_is_edited(repo):
+    repo.replace("math/b/op_host/b_def.cpp", "OP_ADD", "// OP_ADD")
+    assert on_cpu(repo) == {B: "edited"}
+
+
 def test_a_kernel_source_that_no_operator_can_run_is_an_orphan(repo):
     repo.write("kernels/loose.cpp", "__global__ __aicore__ void loose() {}")
     repo.write("kernels/host.cpp", "int host; // calls __aicore__ code")
@@ -172,12 +177,15 @@ def test_an_included_file_may_have_any_suffix_and_lie_anywhere(repo):
     assert set(repo.selected()) == {A}
 
 
-def test_a_host_source_selects_the_includers_of_the_header_that_it_implements(repo):
+@pytest.mark.parametrize("path", ["a_tiling.cpp", "more_tiling.cpp", "private.h"])
+def test_host_code_selects_the_includers_of_the_header_that_it_implements(repo, path):
     repo.write("math/a/op_host/a_tiling.h", "")
-    repo.append("math/a/op_host/a_tiling.cpp", '#include "a_tiling.h"')
+    repo.write("math/a/op_host/private.h", "")
+    repo.write("math/a/op_host/more_tiling.cpp", '#include "a_tiling.h"')
+    repo.append("math/a/op_host/a_tiling.cpp", '#include "a_tiling.h"\n#include "private.h"')
     repo.append("math/b/op_host/b_tiling.cpp", '#include "math/a/op_host/a_tiling.h"')
     repo.commit()
-    repo.edit("math/a/op_host/a_tiling.cpp")
+    repo.edit(f"math/a/op_host/{path}")
     assert set(repo.selected()) == {A, B}
 
 
