@@ -21,7 +21,9 @@ MISDEEDS = {
     "hog": "for (;;) new char[1 << 26];",
     "exit": "exit(0);",
     "spin": "while (zero == 0) {}",
-    "flood": 'for (int line = 0; line < 20000; ++line) OP_LOGE(context, "%0100d", line); report(1);',
+    "flood": 'for (int line = 0; line < 20000; ++line) OP_LOGE(context, "%0100d", line); context->SetBlockDim(1);',
+    "forgetful": 'OP_LOGE(context, "too wide");',
+    "loads": 'if (dlopen("libtoolkit.so", RTLD_LAZY) == nullptr) return ge::GRAPH_FAILED;',
     "declared": "ge::Operator().GetInputsSize();",
     "entry": 'std::string value; context->GetPlatformInfo()->GetPlatformRes("AICoreSpec", "unheard_of", value);',
     "debug": 'OP_LOGD(context, "%d", 1 / zero); report(NoReturn() * 0);',
@@ -34,7 +36,8 @@ def misbehaving(new_workshop):
     shop.tiling(
         "volatile long zero = 0; const std::string misdeed = context->GetAttrs()->GetStr(0);\n"
         + "\n".join(f'if (misdeed == "{name}") {{ {code} }}' for name, code in MISDEEDS.items()),
-        before="""#include "graph/operator.h"
+        before="""#include <dlfcn.h>
+        #include "graph/operator.h"
         #include "platform/platform_infos_def.h"
         static int Deeper(int depth) { return Deeper(depth + 1) + 1; }
         static int NoReturn() {}""",
@@ -63,6 +66,11 @@ def test_a_refusal_quotes_the_operators_own_error(misbehaving, misdeed, text):
 def test_a_refusal_needs_no_log(misbehaving):
     with pytest.raises(Refused, match=r"^tiling turns the case down$"):
         misbehaving[1]("silent")
+
+
+def test_logging_an_error_and_asking_for_no_cores_is_a_refusal(misbehaving):
+    with pytest.raises(Refused, match="tiling gives up: too wide"):
+        misbehaving[1]("forgetful")
 
 
 def test_reading_past_the_rank_refuses_only_cases_that_the_author_did_not_write(misbehaving):
@@ -110,12 +118,13 @@ def test_a_hang_is_a_finding_at_the_loop(misbehaving):
 
 def test_a_flood_of_output_is_cut_and_the_case_goes_on(misbehaving):
     tiling = misbehaving[1]("flood")
-    assert tiling.data[0] == 1
+    assert tiling.block_dim == 1
     assert "bytes of output cut" in tiling.log and len(tiling.log) < 200_000
 
 
 @pytest.mark.parametrize(
-    ("misdeed", "name"), [("declared", "ge::Operator::GetInputsSize"), ("entry", "AICoreSpec.unheard_of")]
+    ("misdeed", "name"),
+    [("declared", "ge::Operator::GetInputsSize"), ("entry", "AICoreSpec.unheard_of"), ("loads", "binary library")],
 )
 def test_a_gap_in_the_model_is_named_when_it_is_reached(misbehaving, misdeed, name):
     with pytest.raises(NotModelled, match=name):

@@ -28,6 +28,9 @@ def test_shared_sources_are_found_by_the_header_that_they_define_and_edits_show(
     shop.tiling("report(shared::Split().Parts()), report(shared::Split::spare);", before='#include "op_host/split.h"')
     assert shop.reported(shop.build()) == [64, 5]
     assert shop.reported(shop.write("common/src/op_host/splitting.cpp", source % 3).build()) == [96, 5]
+    shop.write("common/src/op_host/unit.cpp", "int Unit(int) { return FROM_THE_BUILD; }")
+    with pytest.raises(NotModelled, match=r"unit\.cpp, which does not compile: .*FROM_THE_BUILD"):
+        shop.reported(shop.build())
 
 
 def test_a_librarys_headers_and_sources_replace_the_stand_ins(shop, tmp_path):

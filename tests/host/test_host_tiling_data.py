@@ -134,6 +134,20 @@ def test_a_key_that_has_no_kernel_on_a_device_is_refused_at_its_line(templated, 
     assert [(finding.file, finding.line) for finding in refusal.value.findings] == [shop.place("SEL_PARAM")]
 
 
+def test_a_selection_that_only_the_kernel_can_see_refuses_nothing(shop):
+    shop.tiling(
+        "ASCENDC_TPL_SEL_PARAM(context, 1);",
+        before="""#include "ascendc/host_api/tiling/template_argument.h"
+        ASCENDC_TPL_SEL(
+        #if defined(ORIG_DTYPE_X)
+          ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_BOOL_SEL(WIDE, 1)),
+        #endif
+          ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_BOOL_SEL(WIDE, 0)));
+        ASCENDC_TPL_ARGS_DECL(Probe, ASCENDC_TPL_BOOL_DECL(WIDE, 0, 1));""",
+    )
+    assert shop.build().tile(shop.case(), None).key == 1
+
+
 def test_matmul_tiling_keeps_the_documented_constraints(shop):
     shop.define('Attr("given").ListInt();').tiling(
         """

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
+
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.signature import Attribute, Parameter, Signature
@@ -119,8 +121,4 @@ def _attribute(record: Record) -> Attribute:
 
 def _shortest(value: Any) -> Any:
     """A default of `1e-5f` reads 1e-05, as its author wrote it."""
-    if not isinstance(value, float):
-        return value
-    import numpy as np
-
-    return float(str(np.float32(value)))
+    return float(str(np.float32(value))) if isinstance(value, float) else value

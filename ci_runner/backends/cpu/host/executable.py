@@ -8,7 +8,7 @@ from pathlib import Path
 from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.host.linkage import linkage, source_name
 from ci_runner.backends.cpu.host.providers import Providers
-from ci_runner.backends.cpu.staging import Staged
+from ci_runner.backends.cpu.staging import Staged, unstage
 from ci_runner.domain.errors import CaseStopped, NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -66,10 +66,18 @@ class Executable:
     def absent_at(self, address: int) -> str | None:
         return self._absent.get(address - address % _ABSENT_ADDRESSES.step)
 
+    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether any file that went into it matches."""
+        return any(
+            pattern.search(file.read_bytes()) for file in self._builder.resolver.closure(self._objects, self._operator)
+        )
+
     def supply(self, symbol: str) -> None:
         """Links in the definition of a symbol that a request has reached. Raises `CaseStopped` if there is none."""
         if not self._find(symbol, any_arch=True):
-            raise self._failures.get(symbol) or NotModelled(str(source_name(symbol)))
+            name = source_name(symbol)
+            hint = "" if name.parts[0] in _TOOLKIT_NAMESPACES else ", which no source near its header defines"
+            raise self._failures.get(symbol) or NotModelled(f"{name}{hint}")
         self._link()
 
     def _add(self, sources: Iterable[Path]) -> None:
@@ -107,13 +115,19 @@ class Executable:
         addresses = {symbol: address for address, symbol in self._absent.items()}
         self.path = self._builder.link([*self._objects.values(), *self._runtime], addresses=addresses)
 
+    def _blame(self, source: Path, failure: CaseStopped) -> CaseStopped:
+        """The repository's build may leave out a source that only the search found, or give it other options."""
+        if self._providers.is_declared(source) or isinstance(failure, NotModelled):
+            return failure
+        return NotModelled(f"{unstage(self._builder.stager.name(source))}, which {failure.reason}", failure.log)
+
     def _find(self, symbol: str, *, any_arch: bool) -> bool:
         users = [source for source, built in self._objects.items() if symbol in linkage(built).needs]
         for source in self._providers.defining(source_name(symbol), users, any_arch=any_arch):
             if source not in self._objects:
                 built = self._compile([source])[source]
                 if isinstance(built, CaseStopped):
-                    self._failures.setdefault(symbol, built)
+                    self._failures.setdefault(symbol, self._blame(source, built))
                 elif symbol in linkage(built).defines:
                     self._objects[source] = built
                     return True

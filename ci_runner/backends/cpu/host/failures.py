@@ -26,13 +26,13 @@ class ValuesWithheld(Refused):
 def failure(
     stage: str, answer: Mapping[str, Any], done: Finished, executable: Path, timeout: float
 ) -> CaseStopped | None:
-    log = log_text(done)
+    log = unstage(done.output)
     if "not_modelled" in answer:
         return NotModelled(answer["not_modelled"], log)
     if "needs_values" in answer:
         return ValuesWithheld(f"{stage} reads the values of {answer['needs_values']}, which the case does not give")
     if "refused" in answer:
-        return _refusal(f"{stage} {answer['refused']}", answer["errors"], log)
+        return refusal(f"{stage} {answer['refused']}", answer["errors"], log)
     if done.timed_out:
         kind, message = "hang", f"{stage} did not end within {timeout:g} s"
     elif "stack" in answer or not answer:
@@ -43,11 +43,7 @@ def failure(
     return OperatorFault(message, [Finding(kind, Severity.ERROR, message, file, line)], log)
 
 
-def log_text(done: Finished) -> str:
-    return unstage(done.output).replace("[:0] ", "")
-
-
-def _refusal(reason: str, errors: list[str], log: str) -> Refused:
+def refusal(reason: str, errors: list[str], log: str) -> Refused:
     """The first error is the cause. Those after it come from the callers that pass the failure on."""
     parsed = [match.groups() if (match := _LOGGED.match(error)) else ("", "0", error) for error in errors]
     if not parsed:

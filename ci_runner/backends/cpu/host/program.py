@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,7 +13,8 @@ from ci_runner.backends.cpu.host import request
 from ci_runner.backends.cpu.host.declarations import declare
 from ci_runner.backends.cpu.host.description import describe
 from ci_runner.backends.cpu.host.executable import Executable
-from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, ValuesWithheld, failure, log_text
+from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, ValuesWithheld, failure, refusal
+from ci_runner.backends.cpu.staging import unstage
 from ci_runner.domain.case import ArraySlot, Case, Shape, TensorSpec, members
 from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.findings import Finding, Severity
@@ -24,6 +26,7 @@ from ci_runner.settings import Settings
 
 _STAGES = {"describe": "the definition", "infer": "shape inference", "tile": "tiling"}
 _GRACE_SECONDS = 2
+_CONDITIONAL_SELECTION = re.compile(rb"(?ms)\A(?=.*ASCENDC_TPL_ARGS_SEL).*^\s*#\s*(if|ifdef|elif|else)\b")
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,9 @@ class HostProgram:
             raise NotModelled(f"the toolkit's own tiling, since the repository registers none for {self._op_type}")
         answer, log = self._ask("tile", self._node(case, inputs))
         classes, selection = self._registered["tiling_classes"], answer["selection"] or {}
+        # Selections under a condition on the kernel's dtypes or arch look different to the host.
+        if "missing" in selection and not self._executable.mentions(_CONDITIONAL_SELECTION):
+            raise refusal("tiling gives a key for which no kernel is built", [selection["missing"]], log)
         layout = classes.get(f"{self._op_type}_{answer['key']}") or classes.get(self._op_type, {})
         return Tiling(
             key=answer["key"],
@@ -114,7 +120,7 @@ class HostProgram:
             answer, done = self._run(encoded)
         if stopped := failure(_STAGES[verb], answer, done, self._executable.path, self._timeout):
             raise stopped
-        return answer, log_text(done)
+        return answer, unstage(done.output)
 
     def _run(self, encoded: bytes) -> tuple[Mapping[str, Any], child.Finished]:
         with (

@@ -50,6 +50,9 @@ class Providers:
                 if all(part in text for part in name.parts[-2:]) and definition.search(text):
                     yield source
 
+    def is_declared(self, source: Path) -> bool:
+        return source.is_relative_to(self._builder.repository.root / self._operator.folder) or source in self._declared
+
     def _for_another_arch(self, source: Path) -> bool:
         named = set(_ARCH.findall(self._builder.stager.name(source)))
         return bool(named) and named.isdisjoint(self._soc.arch_dirs)

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from ci_runner.backends.cpu.host.platform_file import platform_entries
+from ci_runner.backends.device_form import to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, members
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute, Parameter, Signature
@@ -71,11 +74,11 @@ def _slots(
 
 
 def _values(tensor: TensorSpec, array: Array | None) -> tuple[Item, ...]:
-    if array is None and (tensor.values is not None or tensor.elements == 0):
-        import numpy as np
-
+    if array is None:
+        if tensor.values is None and tensor.elements:
+            return (_Values.WITHHELD,)
         array = np.resize(np.array(tensor.values or ()).astype(tensor.dtype.numpy), tensor.elements)
-    return (_Values.WITHHELD,) if array is None else (_Values.GIVEN, array.tobytes())
+    return _Values.GIVEN, to_device(array, tensor).tobytes()
 
 
 def _attribute(attribute: Attribute, value: Any) -> tuple[Item, ...]:

@@ -78,8 +78,8 @@ void AnswerVerbatim(std::string_view json) {
 void Answer(const Json& answer) { AnswerVerbatim(answer.text()); }
 
 void Refuse(const std::string& reason) {
-  if (SoughtLibrary()) NotModelled("a binary library of the toolkit that the operator loads");
-  Answer(Json::Object().Add("refused", reason).Add("errors", LoggedErrors()));
+  ExcuseMissingLibrary();
+  Answer(Json::Object().Add("refused", reason).Add("errors", Json::Array(LoggedErrors())));
 }
 
 void NotModelled(const char* name) { Answer(Json::Object().Add("not_modelled", name)); }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace npuci::host {
 
@@ -53,9 +54,12 @@ class Json {
 // Turns the case down, with the errors that the operator has logged.
 [[noreturn]] void Refuse(const std::string& reason);
 
-Json LoggedErrors();
+const std::vector<std::string>& LoggedErrors();
 
-// Whether the operator has tried to load a library. A failure after that is not its fault.
-bool SoughtLibrary();
+// What a logged error begins with.
+std::string Located(const char* file, int line);
+
+// Stops as not modelled if the operator has tried to load a library, since a failure after that is not its fault.
+void ExcuseMissingLibrary();
 
 }  // namespace npuci::host

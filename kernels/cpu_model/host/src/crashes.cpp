@@ -21,6 +21,7 @@ int length;
 
 // The C library keeps no frame pointers, and it is where `memcpy`, `printf` and `abort` fail. So this unwinds.
 [[noreturn]] void AnswerWithStack() {
+  ExcuseMissingLibrary();
   length += sprintf(answer + length, ",\"stack\":[0");
   int frames = 0;
   _Unwind_Backtrace(

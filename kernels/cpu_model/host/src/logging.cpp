@@ -24,12 +24,16 @@ void Record(const std::string& prefix, const char* format, va_list arguments) {
 
 }  // namespace
 
-Json LoggedErrors() { return Json::Array(Errors()); }
+const std::vector<std::string>& LoggedErrors() { return Errors(); }
+
+std::string Located(const char* file, int line) {
+  return line ? "[" + std::string(file) + ":" + std::to_string(line) + "] " : "";
+}
 
 void LogError(const char* file, int line, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  Record("[" + std::string(file) + ":" + std::to_string(line) + "] ", format, arguments);
+  Record(Located(file, line), format, arguments);
   va_end(arguments);
 }
 

@@ -1,6 +1,4 @@
 // Serves one request about one operator: describe, infer or tile.
-#include <cstdio>
-
 #include "node.h"
 #include "registry.h"
 
@@ -56,6 +54,8 @@ Json Tile(const Implementation& implementation) {
   }
   gert::TilingContext context;
   Require(implementation.tiling(&context), "turns the case down");
+  // Some operators log why they give up, and then forget to return a failure.
+  if (node.blockDim == 0 && !LoggedErrors().empty()) Refuse("gives up");
   if (node.tilingData.GetDataSize() > Node::kTilingCapacity) Refuse("sets a data size beyond its buffer's capacity");
   return Json::Object()
       .Add("key", node.key)

@@ -14,17 +14,11 @@ namespace {
 using host::Json;
 
 struct Made {
-  const Field* fields;
+  const char* selections;
   std::map<std::string, uint64_t> values;
   const char* file;
   int line;
 };
-
-// Each source file has its own copy of the fields and of the selections.
-std::map<const Field*, const char*>& Selections() {
-  static std::map<const Field*, const char*> selections;
-  return selections;
-}
 
 std::map<uint64_t, Made>& MadeKeys() {
   static std::map<uint64_t, Made> keys;
@@ -107,11 +101,10 @@ Json Describe(const Call& selection, const Made& made) {
 
 }  // namespace
 
-int AddSelections(const Field* fields, const char* text) { return Selections()[fields] = text, 0; }
-
 // As in the toolkit, missing values count as zero bits and spare ones are dropped.
-uint64_t Encode(const Field* fields, size_t count, std::initializer_list<uint64_t> values, const char* file, int line) {
-  Made made{fields, {}, file, line};
+uint64_t Encode(const Field* fields, size_t count, const char* selections, std::initializer_list<uint64_t> values,
+                const char* file, int line) {
+  Made made{selections, {}, file, line};
   uint64_t key = 0;
   unsigned shift = 0;
   for (size_t index = 0; index < std::min(count, values.size()); shift += fields[index++].bits) {
@@ -133,12 +126,10 @@ uint64_t Encode(const Field* fields, size_t count, std::initializer_list<uint64_
 npuci::host::Json npuci::host::SelectionOf(uint64_t key) {
   using namespace npuci::key;
   if (key == INVALID_TILING_KEY) Refuse("gives no valid tiling key");
-  if (MadeKeys().count(key) == 0 || Selections().count(MadeKeys()[key].fields) == 0) return Json::Null();
+  if (MadeKeys().count(key) == 0 || MadeKeys()[key].selections == nullptr) return Json::Null();
   const Made& made = MadeKeys()[key];
-  const char* text = Selections()[made.fields];
+  const char* text = made.selections;
   const std::vector<Call> selections = ReadCalls(text);
-  // Conditions on a kernel's dtypes can leave the host with no selection at all.
-  if (selections.empty()) return Json::Null();
   for (const Call& selection : selections) {
     const auto allows = [&](const Call& choice) { return Allows(choice, made); };
     if (std::all_of(selection.arguments.begin(), selection.arguments.end(), allows)) return Describe(selection, made);
@@ -146,6 +137,6 @@ npuci::host::Json npuci::host::SelectionOf(uint64_t key) {
   std::string values;
   for (const auto& [name, value] : made.values)
     values += (values.empty() ? "" : ", ") + name + " = " + std::to_string(value);
-  LogError(made.file, made.line, "ASCENDC_TPL_SEL selects no kernel for %s", values.c_str());
-  Refuse("gives a tiling key for which no kernel is built");
+  return Json::Object().Add("missing",
+                            Located(made.file, made.line) + "ASCENDC_TPL_SEL selects no kernel for " + values);
 }

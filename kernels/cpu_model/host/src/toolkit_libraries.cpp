@@ -12,7 +12,9 @@ namespace {
 bool soughtLibrary = false;
 }
 
-bool npuci::host::SoughtLibrary() { return soughtLibrary; }
+void npuci::host::ExcuseMissingLibrary() {
+  if (soughtLibrary) AnswerVerbatim(R"({"not_modelled":"a binary library of the toolkit that the operator loads"})");
+}
 
 // Host code asks where it lies in order to load the library beside it.
 extern "C" int dladdr(const void*, Dl_info*) noexcept { return soughtLibrary = true, 0; }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstring>
+#include <stdexcept>
 #include <string>
+#include <type_traits>
 
 #include "npuci/host_log.h"
 
@@ -12,8 +14,16 @@ namespace nlohmann {
 class json {
  public:
   enum class value_t { null, object, array, string, boolean, number_integer, number_unsigned, number_float };
-  using iterator = json*;
-  using const_iterator = const json*;
+  struct iterator {
+    json& operator*() const { Stop(); }
+    json* operator->() const { Stop(); }
+    json& value() const { Stop(); }
+    std::string key() const { Stop(); }
+    iterator& operator++() { Stop(); }
+    bool operator==(iterator) const { return true; }
+    bool operator!=(iterator) const { return false; }
+  };
+  using const_iterator = iterator;
   using exception = std::exception;
   using parse_error = std::runtime_error;
 
@@ -35,15 +45,18 @@ class json {
   bool is_object() const { return true; }
   bool is_null() const { return false; }
   bool is_array() const { return false; }
+  bool is_boolean() const { return false; }
+  bool is_number() const { return false; }
+  bool is_string() const { return false; }
   bool is_discarded() const { return false; }
   bool empty() const { return true; }
   size_t size() const { return 0; }
   bool contains(npuci::host::Text) const { return false; }
   size_t count(npuci::host::Text) const { return 0; }
   iterator find(npuci::host::Text) const { return end(); }
-  iterator begin() const { return nullptr; }
-  iterator end() const { return nullptr; }
-  iterator cend() const { return nullptr; }
+  iterator begin() const { return {}; }
+  iterator end() const { return {}; }
+  iterator cend() const { return {}; }
 
   template <class Key>
   json& operator[](const Key&) const {
@@ -61,12 +74,18 @@ class json {
   T& get_to(T&) const {
     Stop();
   }
-  template <class T>
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T> || std::is_same_v<T, std::string>>>
   operator T() const {
     Stop();
   }
-  bool operator==(const json&) const { Stop(); }
-  bool operator!=(const json&) const { Stop(); }
+  template <class T>
+  bool operator==(const T&) const {
+    Stop();
+  }
+  template <class T>
+  bool operator!=(const T&) const {
+    Stop();
+  }
 
  private:
   [[noreturn]] static void Stop() { npuci::host::NotModelled("JSON beyond the empty object (nlohmann/json.hpp)"); }

@@ -13,20 +13,21 @@ namespace AscendC {}
 
 namespace npuci::key {
 
-int AddSelections(const Field* fields, const char* text);
-
 // `INVALID_TILING_KEY` if a value is not declared.
-uint64_t Encode(const Field* fields, size_t count, std::initializer_list<uint64_t> values, const char* file, int line);
+uint64_t Encode(const Field* fields, size_t count, const char* selections, std::initializer_list<uint64_t> values,
+                const char* file, int line);
 
 }  // namespace npuci::key
 
 // The vendor's build reads the selections as preprocessed text, so they need not be valid C++.
 #define NPUCI_TEXT(...) #__VA_ARGS__
-#define ASCENDC_TPL_SEL(...)                     \
-  [[maybe_unused]] static int npuci_selections = \
-      ::npuci::key::AddSelections(g_tilingDeclareParams, NPUCI_TEXT(__VA_ARGS__))
+#define ASCENDC_TPL_SEL(...) \
+  static inline const char* npuci_selections(int) { return NPUCI_TEXT(__VA_ARGS__); }
+
+// The worse overload, for a source that sees no selections.
+inline const char* npuci_selections(...) { return nullptr; }
 
 #define GET_TPL_TILING_KEY(...)                                                                            \
   ::npuci::key::Encode(g_tilingDeclareParams, sizeof(g_tilingDeclareParams) / sizeof(::npuci::key::Field), \
-                       {__VA_ARGS__}, __FILE__, __LINE__)
+                       npuci_selections(0), {__VA_ARGS__}, __FILE__, __LINE__)
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
