@@ -20,7 +20,10 @@ def as_slots(arrays: Sequence[Array | None], case: Case) -> tuple[Any, ...]:
 def pre_compared(answer: Any, given: Sequence[Any], case: Case, source: str) -> list[Array | None]:
     """One that returns nothing has edited its arguments in place."""
     slots = [slot for slot in case.outputs if slot is not None] * 2
-    return returned_arrays(given if answer is None else answer, slots, source, "outputs and golden")
+    arrays = returned_arrays(given if answer is None else answer, slots, source, "outputs and golden")
+    if any(after is None and before is not None for after, before in zip(arrays, leaves(given), strict=True)):
+        raise CaseFault(f"{source} returned None for an array. To leave an output out, return None from the golden")
+    return arrays
 
 
 def verdicts(answer: Any, case: Case, names: Sequence[str], source: str) -> tuple[Comparison, ...]:

@@ -21,7 +21,18 @@ def name_keys(operator: Operator) -> set[str]:
 
 
 def files_of(root: Path, operator: Operator, suffix: str) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(root / operator.folder / "tests"):
+    seen = set()
+    for folder, subfolders, names in os.walk(root / operator.folder / "tests", followlinks=True):
+        # Operators share goldens through links, and a link may lead back up.
+        real = Path(folder).resolve()
+        if (
+            real in seen
+            or not real.is_relative_to(root.resolve())
+            or (root / operator.folder).resolve().is_relative_to(real)
+        ):
+            subfolders.clear()
+            continue
+        seen.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         # Editors and spreadsheets keep their lock and backup files under such names.
         yield from (Path(folder, n) for n in sorted(names) if n.lower().endswith(suffix) and n[0] not in ".~")

@@ -16,7 +16,7 @@ from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.operator import Operator
 
 _SPEC_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:__spec__\s*[:=]|class \w+TestSpec\b)", re.MULTILINE)
-_TABLE_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?__(?:golden|input)__\s*[:=]", re.MULTILINE)
+_TABLE_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*__(?:golden|input)__\s*[:=]", re.MULTILINE)
 _OTHER_LEVELS = re.compile(r"aclnn|torch|tf\.")
 _SPEC_MEMBERS = ("golden", "customize_inputs", "third_party", "pre_compare", "compare")
 

@@ -94,7 +94,7 @@ def _text(path: Path) -> str:
         raise TableError(f"the file cannot be read: {error.strerror}") from None
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030"], threshold=1).best()
     if match is None:
-        raise NotACaseFile("the file is not text in UTF-8, UTF-16 or GBK. Save it as CSV in UTF-8")
+        raise TableError("the file is not text in UTF-8, UTF-16 or GBK. Save it as CSV in UTF-8")
     return str(match)
 
 

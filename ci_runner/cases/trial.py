@@ -224,14 +224,11 @@ class Trial:
             if answer is not None:
                 return custom.verdicts(answer, self._case, self._names, hook.source)
         thirds = golden.third_party or (None,) * len(expected)
-        comparisons = tuple(
+        return tuple(
             self._judge(position, left, right, third)
             for position, (left, right, third) in enumerate(zip(actual, expected, thirds, strict=True))
             if left is not None and right is not None
         )
-        if not comparisons:
-            raise CaseFault("pre_compare left no output to compare")
-        return comparisons
 
     @cached_property
     def _names(self) -> list[str]:

@@ -1,12 +1,16 @@
 """Which rows an operator gets, and how they fit its signature."""
 
 import math
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from ci_runner.cases.planning import memory_needed, row_names, spread
 from ci_runner.domain.case import Case, Origin
+from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute
 from ci_runner.domain.socs import SocTable
 from ci_runner.domain.status import SkipKind, Status
@@ -108,6 +112,31 @@ def test_a_row_that_does_not_fit_the_signature_is_an_error(sketch, row, cause):
     planned = sketch(attributes=[Attribute("dim", "int", True)]).case(**{"attributes": "{'dim': 0}", **row})
     assert planned.status is Status.ERROR
     assert cause in planned.reason
+
+
+numbers = st.integers(-2, 5) | st.sampled_from([0.5, math.inf, math.nan, 2**64, True, None])
+cells = st.recursive(
+    numbers | st.sampled_from(["fp16", "ND", "ELEWISE", {}, {"dim": (0, 1)}, {"x": 1}, {"other": [[1], 2]}]),
+    lambda inner: st.lists(inner, max_size=3).map(tuple),
+    max_leaves=6,
+).map(repr)
+COLUMNS = [
+    *(f"{side}_{name}" for side in ("input", "output") for name in ("shapes", "dtypes", "formats", "ori_shapes")),
+    *("attributes", "input_data_ranges", "precision_tolerances", "absolute_precision", "output_inplace_indexes"),
+    *("soc_series", "is_enabled", "stc_input_as_list_distribution", "manual_input_binaries"),
+]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(row=st.dictionaries(st.sampled_from(COLUMNS), cells, min_size=1, max_size=2))
+def test_any_row_is_a_case_with_inputs_or_has_a_reason(sketch, row):
+    op = sketch(inputs="x* other?", attributes=[Attribute("dim", "int", False)])
+    planned = op.rows(row).plan()[0]
+    if isinstance(planned, Case):
+        with suppress(CaseFault):
+            assert len(op.trial(planned).inputs()) == 2
+    else:
+        assert planned.reason
 
 
 def test_a_case_crosses_processes_as_json_unchanged(sketch):

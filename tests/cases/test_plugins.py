@@ -232,6 +232,18 @@ def test_pre_compare_works_on_copies(sketch):
     assert np.array_equal(output, np.add(*inputs)[::-1])
 
 
+def test_pre_compare_cannot_drop_an_output_in_silence(sketch):
+    with pytest.raises(CaseFault, match="returned None for an array"):
+        judged(spec(sketch(), "def pre_compare(y, golden): return y, None").trial())
+
+
+def test_a_golden_is_found_through_a_link_even_beside_one_that_loops(sketch, tmp_path):
+    shared = sketch().golden(ADD).write("assets/notes.txt", "").parent.rename(tmp_path / "shared")
+    (tmp_path / "math/blend/tests/assets").symlink_to(shared)
+    (shared / "loop").symlink_to(shared)
+    assert judged(sketch().trial())[0].passed
+
+
 def test_a_custom_comparison_decides(sketch):
     op = spec(
         sketch(),
