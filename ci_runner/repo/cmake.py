@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _VARIABLE = re.compile(r"\$\{([^${}]*)\}")
-_MAX_VALUE = 1 << 16
+_MAX_ITEMS, _MAX_CHARACTERS = 1000, 1 << 16
 """A longer variable is left unexpanded, so that a file that doubles one on each line ends quickly."""
 
 
@@ -93,8 +93,10 @@ def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
 
 def _expand(word: Word, variables: Mapping[str, list[Word]]) -> list[Word]:
     def value(found: re.Match[str]) -> str:
-        joined = ";".join(item.text for item in variables.get(found[1], ()))
-        return joined if found[1] in variables and len(joined) <= _MAX_VALUE else found[0]
+        if (items := variables.get(found[1])) is None or len(items) > _MAX_ITEMS:
+            return found[0]
+        joined = ";".join(item.text for item in items)
+        return joined if len(joined) <= _MAX_CHARACTERS else found[0]
 
     if (whole := _VARIABLE.fullmatch(word.text)) and value(whole) != whole[0]:
         return variables[whole[1]]

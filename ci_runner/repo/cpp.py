@@ -11,7 +11,7 @@ UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
 SOURCE_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 
 _COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*.*?(?:\*/|\Z)"
-_STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|[^"\\\n]*(?:\\.[^"\\\n]*)*")'
+_STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|[^"\\\n]*(?:\\.[^"\\\n]*)*"?)'
 _CHARACTER = r"'(?:\\.\w*|[^'\\\n])'"
 _OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_CHARACTER}", re.DOTALL)
 _TOKEN = re.compile(

@@ -16,7 +16,8 @@ _STATEMENTS = frozenset(("if", "for", "while", "switch", "catch"))
 _MACRO = re.compile(r"#[ \t]*define[ \t]+(\w+)(?:[^\n]*\\\r?\n)*[^\n]*")
 _HANDED_OVER = re.compile(r"\*?this|&?(?:this\s*->\s*)?AICore\(\)")
 _MAX_HOPS = 8
-_MAX_STEPS = 1000
+_MAX_SCANNED = 20_000_000
+"""Characters that one definition may have read, counting each pass. Past that it is reported as unreadable."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,17 @@ def operator_types(code: str) -> list[str]:
 
 def registrations(code: Mapping[str, str]) -> list[Registration]:
     """`code` holds the live code of a definition, and after it of the headers that may register SoCs for it."""
+    try:
+        return _read(code)
+    except (_TooInvolved, RecursionError):
+        return [Registration("too many helpers to follow", False, next(iter(code)), 1, readable=False)]
+
+
+class _TooInvolved(Exception):
+    pass
+
+
+def _read(code: Mapping[str, str]) -> list[Registration]:
     reader = _Reader(code)
     found = []
     for file, position, arguments in reader.calls("AddConfig"):
@@ -58,12 +70,18 @@ class _Reader:
     def __init__(self, code: Mapping[str, str]) -> None:
         self._code = code
         self._definition = next(iter(code))
-        self._steps = 0
+        self._scanned = 0
         self._used: dict[str, bool] = {}
+
+    def _count_pass(self) -> None:
+        self._scanned += sum(map(len, self._code.values()))
+        if self._scanned > _MAX_SCANNED:
+            raise _TooInvolved
 
     def calls(self, name: str) -> Iterator[tuple[str, int, list[str]]]:
         for file, code in self._code.items():
             for found in re.finditer(rf"{name}\s*\(", code):
+                self._count_pass()
                 arguments, end = cpp.arguments(code, found.end() - 1)
                 before = code[max(found.start() - 80, 0) : found.start()]
                 declared = re.search(r"(?:\w|\b(?:void|bool|define)\s+(?:\w+::)*|&\s*)$", before)
@@ -78,6 +96,7 @@ class _Reader:
         for call in _CALLABLE.finditer(code):
             name = call[2]
             if name != "AddConfigByArch" and any(map(_HANDED_OVER.fullmatch, cpp.arguments(code, call.end() - 1)[0])):
+                self._count_pass()
                 heads = ((it, head) for it in self._code.values() for head in _CALLABLE.finditer(it) if head[2] == name)
                 if not any(head[1] or _BODY.match(it, cpp.arguments(it, head.end() - 1)[1]) for it, head in heads):
                     line = cpp.line_at(code, call.start())
@@ -85,6 +104,7 @@ class _Reader:
 
     def _is_reached(self, file: str, position: int) -> bool:
         """A macro, or a header's function, registers nothing unless the definition comes to use it."""
+        self._count_pass()
         code = self._code[file]
         name = next((macro[1] for macro in _MACRO.finditer(code) if macro.start() < position < macro.end()), None)
         if name is None and file != self._definition:
@@ -104,8 +124,8 @@ class _Reader:
         literal = _LITERAL.fullmatch(expression)
         if literal or (by_arch and npu_arch_of(expression)):
             return [Registration(literal[1] if literal else expression, by_arch, file, line)]
-        self._steps += 1
-        if re.fullmatch(r"[\w:]+", expression) and hops < _MAX_HOPS and self._steps < _MAX_STEPS:
+        self._count_pass()
+        if re.fullmatch(r"[\w:]+", expression) and hops < _MAX_HOPS:
             origins = self._origins(expression.rpartition(":")[2], file, position)
             if origins is not None:
                 return [entry for at, where, it in origins for entry in self.evaluate(it, by_arch, at, where, hops + 1)]

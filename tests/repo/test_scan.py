@@ -78,6 +78,9 @@ def test_only_the_macros_and_functions_of_a_header_that_the_definition_uses_coun
         'AICore().AddConfig("ascend950"); RegisterTheRest(this->AICore());',
         "AddConfigByArch(AICore(), archs[0]);",
         "ON_EVERY_SOC;",
+        pytest.param(
+            "#define M0 AddConfig(soc)\n" + "".join(f"#define M{n + 1} M{n}\n" for n in range(2000)), id="endless"
+        ),
     ],
 )
 def test_what_cannot_be_read_is_reported_and_counts_for_every_soc(ops, body):
