@@ -15,6 +15,7 @@ from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchai
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.repo.includes import IncludeResolver
+from ci_runner.repo.libraries import declares_libraries
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
@@ -72,7 +73,7 @@ class Builder:
         self.stager = Stager(repository.root, settings.library, self.resolver)
         self.on_setup: Callable[[], None] = lambda: None
         """Called before each step of the one-time set-up that is still to do."""
-        self._jobs = settings.jobs
+        self._jobs, self._libraries = settings.jobs, settings.library
         self._machine = Store(settings.toolchain_dir)
         self._store = Store(settings.cache_dir, *settings.shared_cache)
         self._toolchain: Toolchain = (
@@ -132,7 +133,7 @@ class Builder:
                 command = [*self.precompile(dialect), "-iquote.", "-xc++", "-c", f"./{main}", "-o", "../out.o"]
                 done = run_tool(command, Path(scratch))
             if not done.ok:
-                raise compile_failure(done)
+                raise compile_failure(done, lacks_libraries=not self._libraries and declares_libraries(self.repository))
 
         return (
             self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build) / "out.o"

@@ -59,7 +59,8 @@ def _gap(message: str) -> str | None:
     return None if only_unqualified else unknown[1]
 
 
-def compile_failure(done: Finished) -> CaseStopped:
+def compile_failure(done: Finished, *, lacks_libraries: bool) -> CaseStopped:
+    """`lacks_libraries`: the repository's build fetches source libraries, and the run was given none."""
     log = unstage(done.output)
     errors = _errors(done.output)
     if done.timed_out:
@@ -70,9 +71,12 @@ def compile_failure(done: Finished) -> CaseStopped:
     if _gap(errors[0].message):
         gaps = dict.fromkeys(gap for error in errors if (gap := _gap(error.message)))
         return NotModelled(", ".join(gaps), log)
+    header = _MISSING_HEADER.search(errors[0].message)
+    if header and lacks_libraries and re.match(r"\w+/", header[1]):
+        return NotModelled(f"{header[1]}. Name a checkout of the source library that has it with --library", log)
     findings = [Finding("compile-error", Severity.ERROR, error.message, error.file, error.line) for error in errors]
     reason = f"does not compile: {errors[0].message}"
-    if _MISSING_HEADER.search(reason):
+    if header:
         reason += ". If it belongs to a source library, name a checkout of that with --library"
     return OperatorFault(reason, list(dict.fromkeys(findings))[:_MOST_FINDINGS], log)
 

@@ -109,8 +109,9 @@ bool Instruction::AutoSyncCovers(const Stamp& earlier) const {
 
 // Operators that were written for auto-sync, and lost it to a setting for another SoC, are known to pass on devices.
 Severity Instruction::Gravity(const Stamp& earlier) const {
-  return earlier.tick != 0 && launch.autoSyncInherited && AutoSyncCovers(earlier) ? Severity::kWarning
-                                                                                  : Severity::kError;
+  const bool scalar = earlier.core == core->id && (pipe == PIPE_S || earlier.pipe == PIPE_S);
+  const bool excused = earlier.tick != 0 && launch.autoSyncInherited && (scalar || AutoSyncCovers(earlier));
+  return excused ? Severity::kWarning : Severity::kError;
 }
 
 bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {

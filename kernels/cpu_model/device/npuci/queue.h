@@ -60,6 +60,8 @@ constexpr Route RouteOf(AscendC::TPosition position) {
 
 namespace AscendC {
 
+using TBufHandle = uint8_t*;
+
 struct TQueConfig {
   bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
   uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
@@ -110,9 +112,10 @@ class TQueBind {
     npuci::Dequeue(npuciQueue, tensor);
   }
 
+  NPUCI_API TBufHandle DeQue() { return DeQue<uint8_t>().npuciData; }
+
   template <class T>
-  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) {
-    npuci::FreeToQueue(npuciQueue, tensor);
+  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) { npuci::FreeToQueue(npuciQueue, tensor);
   }
   NPUCI_API void FreeAllEvent() { npuci::AwaitFreedBuffers(npuciQueue); }
 
