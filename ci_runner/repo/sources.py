@@ -32,6 +32,8 @@ class OperatorSources:
     """Declared, direct."""
     auto_sync_inherited: bool = False
     """Auto-sync is off only through a row of the repository's table that was written for other SoCs."""
+    high_precision: bool = False
+    """The kernel is built in the `high_precision` implementation mode, and not in `high_performance`."""
     shared_host: tuple[Path, ...] = ()
     """Host sources of declared dependencies that are no operators, such as `matmul/common`."""
 
@@ -44,14 +46,15 @@ def operator_sources(repository: Repository, operator: Operator, soc: Soc) -> Op
     needed = repository.dependencies(folder)
     shared = [other for other in needed if repository.layout.owner(f"{other}/-") != other]
     entry = kernel_entry(repository, operator, soc)
-    auto_sync, inherited, options = _kernel_options(repository, operator, soc)
+    options = _kernel_options(repository, operator, soc)
     return OperatorSources(
         host=tuple(root / file for file in host),
         kernel_dir=root / folder / "op_kernel",
         kernel_entry=root / entry.text if entry and repository.tree.is_file(entry.text) else None,
-        auto_sync=auto_sync,
-        auto_sync_inherited=inherited,
-        kernel_defines=tuple(option[2:] for option in options if option.startswith("-D") and option[2:]),
+        auto_sync=options.auto_sync,
+        auto_sync_inherited=options.inherited,
+        high_precision=options.high_precision,
+        kernel_defines=tuple(option[2:] for option in options.flags if option.startswith("-D") and option[2:]),
         dependencies=tuple(op for other in needed if other not in shared for op in repository.operators_in(other)),
         shared_host=tuple(root / file for other in shared for file in _host_sources(repository, other, soc)),
     )
@@ -113,8 +116,16 @@ def kernel_entry(repository: Repository, operator: Operator, soc: Soc) -> Word |
     return None
 
 
-def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> tuple[bool, bool, list[str]]:
-    """`auto_sync`, `auto_sync_inherited` and the compiler's options. CMake comes before the repository's table."""
+@dataclass(frozen=True)
+class _KernelOptions:
+    auto_sync: bool
+    inherited: bool
+    high_precision: bool
+    flags: list[str]
+
+
+def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> _KernelOptions:
+    """CMake comes before the repository's table."""
     names = ("add_kernel_sources", "add_ops_compile_options", "npu_op_kernel_options")
     commands = _for_operator(repository.declarations(operator.folder).for_soc(soc, *names), operator)
     row = table_row(repository.tree.text(join(repository.layout.base, KERNEL_TABLE)), operator.op_type or "")
@@ -127,7 +138,13 @@ def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> tup
     off_in_table = _for_soc(row.get("auto_sync"), soc) is False
     units = row.get("compute_units")
     for_others = isinstance(units, list) and not any(soc.is_called(str(unit)) for unit in units)
-    return not (switched_off or off_in_table), off_in_table and for_others and not switched_off, options
+    modes = (word.text for command in commands for word in values(command, "IMPL_MODE"))
+    return _KernelOptions(
+        auto_sync=not (switched_off or off_in_table),
+        inherited=off_in_table and for_others and not switched_off,
+        high_precision=next(modes, str(row.get("impl_mode"))).startswith("high_precision"),
+        flags=options,
+    )
 
 
 def _for_soc(value: object, soc: Soc) -> object:

@@ -282,6 +282,7 @@ for dtype in FLOATS:
         ("Broadcast", "uint32_t to[] = {5, 7}, from[] = {5, 1}; Broadcast<S, 2, 1>(y, a, to, from)", lambda a, b: np.repeat(a[:5], 7)),
         ("Broadcast-rows", "uint32_t to[] = {3, 16}, from[] = {1, 16}; Broadcast<S, 2, 0>(y, a, to, from)", lambda a, b: np.tile(a[:16], 3)),
         ("Copy", "Copy(y, a, 256 / sizeof(S), 2, {1, 1, 8, 0})", lambda a, b: np.tile(repeats_of(a, 1), 2)),
+        ("Copy-counts-each-repeat", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(160); Copy<S, false>(y, a, MASK_PLACEHOLDER, 3, {1, 1, 160 * sizeof(S) / 32, 0}); SetMaskNorm()", lambda a, b: np.tile(a[:160], 3)),
         ("TransDataTo5HD", "LocalTensor<S> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = y[i * 32 / sizeof(S)], from[i] = a[i * 32 / sizeof(S)]; TransDataTo5HD(to, from, {false, false, 1, 0, 0})", lambda a, b: repeats_of(a, 2).reshape(16, -1).T),
         ("DataCopy-rounds-down", "DataCopy(y, GA<S>(), 37)", lambda a, b: a[:32]),
         ("DataCopy-gaps", "DataCopy(y, GA<S>(), DataCopyParams{3, 2, 1, 0})", lambda a, b, n=per_block: a[: 9 * n].reshape(3, -1)[:, : 2 * n]),

@@ -42,6 +42,8 @@ class History {
         if (both != 0) meet(earlier, wrote, start + __builtin_ctz(both), stop - __builtin_clz(both));
       };
       overlap(block.write, true);
+      if (part.atomic) overlap(block.initial, true);
+      if (!part.atomic || !block.write.atomic) block.initial = part.atomic ? block.write : Stamp{};
       for (Stamp& read : block.reads) {
         overlap(read, false);
         read.bytes &= ~part.bytes;
@@ -53,6 +55,7 @@ class History {
  private:
   struct Block {
     Stamp write{};
+    Stamp initial{};   // The plain write that atomic ones build on. Each of them must come after it.
     Stamp reads[2]{};  // By the last two pipes or cores that read it.
   };
   using Map = Chunks<Block, kBlock>;

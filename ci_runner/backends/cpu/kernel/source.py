@@ -133,6 +133,8 @@ class KernelSource:
 
     def _macros(self, case: Case, tiling: Tiling) -> Iterator[tuple[str, object]]:
         """Only those that the sources can see, so that cases which differ in the others share a build."""
+        yield "HIGH_PRECISION" if self._sources.high_precision else "HIGH_PERFORMANCE", 1
+        yield "DETERMINISTIC_MODE", 0
         for define in self._sources.kernel_defines:
             name, _, value = define.partition("=")
             yield name, value or 1

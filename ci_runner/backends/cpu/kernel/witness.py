@@ -13,7 +13,7 @@ import numpy as np
 
 from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison
 from ci_runner.backends.cpu.kernel.records import Record, finding_of
-from ci_runner.domain.case import Array, Origin, flatten
+from ci_runner.domain.case import Array, Case, Origin, flatten
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.findings import Finding, Severity
 
@@ -33,7 +33,7 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
         except OperatorFault:
             return 1
 
-    findings = list(outcome.findings)
+    findings = [_graded(finding, launch.case) for finding in outcome.findings]
     unwritten = [
         record
         for record in suspected("unwritten-output")
@@ -50,6 +50,13 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
     if (races := suspected("core-race")) and (changed := changes(poison, reverse=True)):
         findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
     return tuple(findings)
+
+
+def _graded(finding: Finding, case: Case) -> Finding:
+    """By convention an operator that updates one input in place, such as an optimiser, may update its other state."""
+    return (
+        replace(finding, severity=Severity.WARNING) if finding.kind == "input-overwritten" and case.inplace else finding
+    )
 
 
 def _differences(first: Outcome, second: Outcome) -> int:

@@ -114,7 +114,7 @@ NPUCI_ON_INTEGERS(ShiftLeft, kInt16s | kInt32s, kPlain, ShiftedLeft(a, b));
 NPUCI_ON_INTEGERS(ShiftRight, kInt16s | kInt32s, kPlain, ShiftedRight(a, b));
 NPUCI_ON_INTEGERS(RoundingShiftRight, kInt16s | kInt32s, kPlain,
                   ShiftedRight(a, b) + (std::is_signed_v<T> && b > 0 ? ShiftedRight<T>(a, b - 1) & 1 : 0));
-NPUCI_ON_INTEGERS(Copy, kMovable, kOnBits, a);
+NPUCI_ON_INTEGERS(Copy, kMovable, kOnBits | Operation::kCountsEachRepeat, a);
 NPUCI_ON_INTEGERS(Duplicate, kMovable, kOnBits, b);
 
 NPUCI_ON_FLOATS(Acos, kFloats, kHighLevel, std::acos(a));

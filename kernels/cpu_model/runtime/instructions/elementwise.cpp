@@ -115,8 +115,17 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
       Narrow(to, buffers[2], n, target);
     }
   };
-  MapLanes(instruction, lanes, operand(&dst, to, 0), operand(src0, from, 1), operand(src1, from, 2), accumulates,
-           compute);
+  const Operand out = operand(&dst, to, 0), a = operand(src0, from, 1), b = operand(src1, from, 2);
+  if (!(operation.traits & Operation::kCountsEachRepeat) || given.form == Lanes::kCount ||
+      !core->registers.counterMask) {
+    return MapLanes(instruction, lanes, out, a, b, accumulates, compute);
+  }
+  for (int64_t repeat = 0; repeat < given.repeats; ++repeat) {
+    const auto row = [&](const Operand& whole) {
+      return Operand(whole.At(repeat, 0), whole.bits, {whole.stride.block, 8 * whole.stride.block});
+    };
+    MapLanes(instruction, lanes, row(out), row(a), b, accumulates, compute);
+  }
 }
 
 void Convert(const Tensor& dst, const Tensor& src, RoundMode mode, const Lanes& given) {

@@ -21,6 +21,7 @@ struct Operation {
     kOnBits = 2,   // It takes any type as unsigned integers of the same width.
     kOnWords = 4,  // On npuArch 2201 it counts lanes of 16 bits, whatever the type.
     kHighLevel = 8,
+    kCountsEachRepeat = 16,  // In counter mode the mask counts the lanes of each repeat, and not of all.
   };
 
   const char* name;
