@@ -13,7 +13,7 @@ from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
 from ci_runner.cases.generated import generate
 from ci_runner.cases.rows import Row
 from ci_runner.cases.unrunnable import Unrunnable
-from ci_runner.domain.case import Case, Origin, Slot, TensorSpec, flatten
+from ci_runner.domain.case import Case, Origin, TensorSpec, flatten
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
@@ -73,20 +73,7 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
     suited = (case for case in cases if variant_of(case.inputs, case.outputs, signature) is not None)
     # Whether a kernel takes empty tensors, which the frameworks otherwise keep from it, differs from SoC to SoC.
     filled = (case for case in suited if all(tensor.elements for tensor in flatten(case.inputs)))
-    return [_as_inferred(replace(case, outputs=tuple(map(_reachable, case.outputs))), infer) for case in filled]
-
-
-def _reachable(slot: Slot) -> Slot:
-    """A tolerance below the dtype's spacing asks for the very bits that the other SoC's kernel gives."""
-    if isinstance(slot, tuple):
-        return tuple(flatten(map(_reachable, slot)))
-    if slot and slot.dtype.kind == "float" and slot.tolerance and slot.tolerance.rtol is not None:
-        from ml_dtypes import finfo
-
-        with suppress(TypeError, ValueError):  # ml_dtypes does not know every 8-bit and 4-bit type.
-            if slot.tolerance.rtol < float(finfo(slot.dtype.numpy).eps):
-                return replace(slot, tolerance=None)
-    return slot
+    return [_as_inferred(case, infer) for case in filled]
 
 
 def _as_inferred(case: Case, infer: Infer) -> Case:

@@ -42,10 +42,9 @@ def test_a_borrowed_row_takes_the_output_size_that_the_operator_infers(sketch):
     assert case.outputs[0].shape == (40,)
 
 
-def test_a_borrowed_row_brings_no_empty_tensor_and_no_tolerance_below_the_spacing(sketch):
-    rows = ({"input_shapes": "(0, 4)"}, {"precision_tolerances": "(1e-9, 0)"}, {"precision_tolerances": "(0.01, 0)"})
-    exact, loose = sketch().rows(*rows, path="st/arch35/a.csv").plan()
-    assert (exact.name, exact.outputs[0].tolerance, loose.outputs[0].tolerance.rtol) == ("case1", None, 0.01)
+def test_a_row_with_an_empty_input_is_not_borrowed(sketch):
+    op = sketch().rows({"input_shapes": "(0, 4)"}, {}, path="st/arch35/a.csv")
+    assert [case.name for case in op.plan()] == ["case1"]
 
 
 def test_disabled_and_broken_rows_count_as_rows(sketch):

@@ -70,10 +70,16 @@ struct Complex {
 }  // namespace AscendC
 
 using AscendC::int4b_t;
+// Operators for npuArch 2201 define these names themselves.
+#if __NPU_ARCH__ != 2201
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
+#endif
 
 namespace npuci {
+
+using complex32 = AscendC::Complex<half>;
+using complex64 = AscendC::Complex<float>;
 
 // clang-format off
 #define NPUCI_TYPES(X)                                                                                         \

@@ -107,9 +107,9 @@ NPUCI_ON_NUMBERS(FusedMulAdd, kFloats, kAccumulates, a* d + b);
 NPUCI_ON_FLOATS(FusedMulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
 NPUCI_ON_FLOATS(MulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
 
-NPUCI_ON_INTEGERS(And, kMovable, kOnWords, a& b);
-NPUCI_ON_INTEGERS(Or, kMovable, kOnWords, a | b);
-NPUCI_ON_INTEGERS(Not, kMovable, kOnWords, ~a);
+NPUCI_ON_INTEGERS(And, ~Types{0}, kOnWords, a& b);
+NPUCI_ON_INTEGERS(Or, ~Types{0}, kOnWords, a | b);
+NPUCI_ON_INTEGERS(Not, ~Types{0}, kOnWords, ~a);
 NPUCI_ON_INTEGERS(ShiftLeft, kInt16s | kInt32s, kPlain, ShiftedLeft(a, b));
 NPUCI_ON_INTEGERS(ShiftRight, kInt16s | kInt32s, kPlain, ShiftedRight(a, b));
 NPUCI_ON_INTEGERS(RoundingShiftRight, kInt16s | kInt32s, kPlain,
