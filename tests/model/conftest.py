@@ -116,14 +116,14 @@ class Bench:
             repository.find("math/bench"), SocTable().require("ascend910b")
         )
 
-    def run(self, name, a=(), b=(), *, cores=1, output_bytes=BYTES):
+    def run(self, name, a=(), b=(), *, cores=1, b_bytes=BYTES):
         """The inputs are padded with zeros. A launch that does not reach its end has no `y`."""
-        inputs = [np.zeros(self.BYTES, np.uint8), np.zeros(self.BYTES, np.uint8)]
+        inputs = [np.zeros(self.BYTES, np.uint8), np.zeros(b_bytes, np.uint8)]
         for padded, array in zip(inputs, (a, b), strict=True):
             data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
             padded[: data.size] = data
-        tensor, output = (TensorSpec((size,), find_dtype("uint8")) for size in (self.BYTES, output_bytes))
-        case = Case(name, (tensor, tensor), (output,), {"snippet": self._names.index(name), "cores": cores})
+        whole, second = (TensorSpec(array.shape, find_dtype("uint8")) for array in inputs)
+        case = Case(name, (whole, second), (whole,), {"snippet": self._names.index(name), "cores": cores})
         try:
             execution = self._program.launch(case, inputs)
         except OperatorFault as fault:

@@ -39,6 +39,8 @@ CHECKS = {
     "a write passes the output by less than a block": ("Load(); Store(); DataCopy(GY()[1017], Y(), 8);", "out-of-bounds?"),
     "a read passes the input": ("Load(); DataCopy(T_(), GA()[1000], 64); Store();", "out-of-bounds"),
     "a read passes the input by less than a block": ("Load(); DataCopy(T_(), GA()[1017], 8); Store();", ""),
+    "short input: DataCopy is rounded up to 256 bytes": ("DataCopy(T_(), GB(), 64); DataCopy(Y(), GA(), 1024); Store();", "out-of-bounds?"),
+    "short input: DataCopyPad reads as far": ("DataCopyPad(T_(), GB(), {1, 256, 0, 0, 0}, {false, 0, 0, 0}); DataCopy(Y(), GA(), 1024); Store();", "out-of-bounds"),
     "a read lies before the input": ("Load(); DataCopy(T_(), GA()[-8], 8); Store();", "out-of-bounds"),
     "a write passes the workspace": ("Load(); DataCopy(GW()[8], Y(), 1024); Store();", "out-of-bounds"),
     "a write passes its buffer": ("Load(); Abs(A()[1000], B(), 64); Store();", "out-of-bounds"),
@@ -116,7 +118,8 @@ def benches(new_bench):
     [(name, not off, kind) for name, (_, *kinds) in CHECKS.items() for off, kind in enumerate(kinds)],
 )
 def test_the_findings_are_exactly_the_fault(benches, name, auto_sync, kind):
-    ran = benches[auto_sync].run(name, A, B, cores=4 if name.startswith("cores") else 1)
+    b = B[:10] if name.startswith("short input") else B
+    ran = benches[auto_sync].run(name, A, b, cores=4 if name.startswith("cores") else 1, b_bytes=b.nbytes)
 
     assert ran.kinds == set(kind.split())
     assert all(finding.file == "math/bench/op_kernel/bench.cpp" and finding.line for finding in ran.findings)

@@ -96,7 +96,8 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   if (begin < 0 || end > memory.bytes) memory.OpenSlack();
   if (withinBlock && !write) return;
   // These reads cannot fault on a device, and whatever they do to the result is seen there.
-  const int64_t granted = memory.Global() ? (memory.bytes + kAllocationGrain - 1) & -kAllocationGrain : memory.bytes;
+  const int64_t grain = memory.Global() && roundsUp ? kAllocationGrain : 1;
+  const int64_t granted = (memory.bytes + grain - 1) & -grain;
   const bool harmless = withinBlock || (!write && begin >= 0 && end <= granted);
   Find("out-of-bounds", harmless ? Severity::kWarning : Severity::kError, site, message,
        std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));

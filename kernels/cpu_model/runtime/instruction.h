@@ -42,8 +42,9 @@ class Instruction {
   const pipe_t pipe;
   const Site site;
   bool atomic = false;
-  bool raw = false;    // A scalar access through a pointer, which auto-sync does not see.
-  bool blind = false;  // Its store follows it, so it cannot tell whether that changes anything.
+  bool roundsUp = false;  // It has no exact length, so kernels round theirs up on purpose.
+  bool raw = false;       // A scalar access through a pointer, which auto-sync does not see.
+  bool blind = false;     // Its store follows it, so it cannot tell whether that changes anything.
 
   const Stamp& Made() const { return stamp_; }
 

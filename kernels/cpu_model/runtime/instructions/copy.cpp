@@ -60,6 +60,7 @@ void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {
   const std::optional<pipe_t> pipe = PipeOf(dst, src);
   if (!pipe || rows.count == 0 || rows.bytes == 0) return;
   Instruction copy("DataCopy", *pipe);
+  copy.roundsUp = true;
   if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
   const Place to = copy.Locate(dst), from = copy.Locate(src);
   if (rows.srcGap == 0 && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * rows.bytes);
