@@ -11,16 +11,16 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.results import CaseResult, Results, SelectedOperator, Shard
 from ci_runner.domain.status import Status, Verdict
-from ci_runner.pipeline.baseline import Baseline, base_target, in_doubt, on_base, relocated
+from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.casebook import Casebook
 from ci_runner.pipeline.clock import Clock, interruption
 from ci_runner.pipeline.folder import ResultsFolder
 from ci_runner.pipeline.ledger import Account, Ledger
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Step, Target
+from ci_runner.pipeline.rerun import base_target, in_doubt, on_base, relocated
 from ci_runner.pipeline.scope import Request, survey
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
-from ci_runner.repo.git import export_tree
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.outcome import plural
 from ci_runner.reports.writer import write_reports
@@ -110,8 +110,7 @@ class Run:
             commit = selection.base_commit
             self._observer.announce(f"running {plural(len(self._reruns), 'operator')} on the base, {commit[:12]}")
             with self._noting_fatal_errors():
-                export_tree(self._request.root, commit, root)
-                self._execute(on_base(self._plan(ledger), root, selection.changed), ledger, None, self._clock.is_up)
+                self._execute(on_base(self._plan(ledger), selection, root), ledger, None, self._clock.is_up)
         for (head, _), base in zip(self._reruns, ledger.accounts, strict=True):
             if not base.complete:
                 self._cancelled |= self._clock.cancelled()

@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -137,7 +137,7 @@ def read_blobs(root: Path, blobs: Iterable[str]) -> Iterator[bytes]:
         yield stream.read(int(size) + 1)[:-1]
 
 
-def export_tree(root: Path, commit: str, destination: Path) -> None:
+def export_tree(root: Path, commit: str, destination: Path, wanted: Callable[[str], bool] = bool) -> None:
     """Writes `root` as it was at a commit, with no filter, hook or export attribute applied.
 
     A submodule is left as an empty folder, and a link that would lead out of the copy is left out.
@@ -147,7 +147,7 @@ def export_tree(root: Path, commit: str, destination: Path) -> None:
     for record in _records(_output(root, "ls-tree", "-r", "-z", commit)):
         about, _, path = record.partition("\t")
         mode, _, blob = about.split()
-        if {"..", ".git", ""}.isdisjoint(path.split("/")):
+        if {"..", ".git", ""}.isdisjoint(path.split("/")) and wanted(path):
             entries.append((mode, blob, destination / path))
     for folder in {target if mode == _SUBMODULE else target.parent for mode, _, target in entries}:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,102 @@
+"""What a run asks of the base commit: which cases, of which operators, over which files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ci_runner.domain.status import SkipKind, Status
+from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
+from ci_runner.pipeline.scope import Job
+from ci_runner.repo import roles
+from ci_runner.repo.git import export_tree
+from ci_runner.repo.selection import Selection
+from ci_runner.repo.tree import basename
+
+_WITNESSES = 3
+
+
+def in_doubt(attempt: Attempt) -> bool:
+    """Whether the base decides if it fails the run."""
+    return (attempt.broke and not attempt.interrupted) or bool(attempt.warnings)
+
+
+def base_target(job: Job, head: Account, selection: Selection) -> Target | None:
+    """What has to run on the base before this account can be judged."""
+    if (rerun := _rerun_for(head)) is None or (path := _earlier_path(job, selection)) is None:
+        return None
+    return Target(operator=path, soc=job.soc.name, urgent=any(map(in_doubt, head.ends())), rerun=rerun)
+
+
+def _earlier_path(job: Job, selection: Selection) -> str | None:
+    """Where the operator was at the base, if it registered this SoC there. The change may have moved it."""
+    base, operator, soc = selection.base, job.operator, job.soc.name
+    earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
+    if any(it.path == operator.path and it.may_register(soc) for it in earlier):
+        return operator.path
+    gone = (it.path for it in selection.unregistered if it.deleted and soc in it.socs)
+    return next((path for path in gone if basename(path) == basename(operator.path)), None)
+
+
+def _rerun_for(head: Account) -> Rerun | None:
+    names = tuple(
+        name
+        for name, attempt in head.attempts.items()
+        if in_doubt(attempt) or attempt.status is Status.UNCOMPARED or attempt.skip is SkipKind.NOT_MODELLED
+    )
+    settled = _left_empty(head) or any(attempt.compared or attempt.interrupted for attempt in head.ends())
+    witnesses = 0 if settled else _WITNESSES
+    return Rerun(names=names, witnesses=witnesses) if names or witnesses else None
+
+
+def on_base(plan: Plan, selection: Selection, root: Path) -> Plan:
+    """Exports the base commit to `root`, and gives the same plan over that.
+
+    A library inside the repository is taken from the base too, or a fault that the change brings into it would seem
+    old. Only one that git does not export, such as a submodule, stays where it is, unless the change touches it.
+    """
+    _export(plan, selection, root)
+
+    def earlier(library: Path) -> Path:
+        if not library.is_relative_to(plan.root):
+            return library
+        inside = library.relative_to(plan.root)
+        touched = any(inside.is_relative_to(path) or Path(path).is_relative_to(inside) for path in selection.changed)
+        if not touched and not any((root / inside).glob("*")):
+            return library
+        (root / inside).mkdir(parents=True, exist_ok=True)
+        return root / inside
+
+    settings = plan.settings.model_copy(update={"library": tuple(map(earlier, plan.settings.library))})
+    return plan.model_copy(update={"root": root, "settings": settings})
+
+
+def _export(plan: Plan, selection: Selection, root: Path) -> None:
+    """Leaves out what no build or golden takes from another operator, which is most of a large repository."""
+    folders = {selection.base.find(target.operator).folder for target in plan.targets}
+
+    def wanted(path: str) -> bool:
+        owner = selection.base.layout.owner(path)
+        if owner is None or owner in folders or path.endswith((".py", ".h")):
+            return True
+        return roles.is_shipped(path, owner) and not path.endswith((".md", ".png", ".json", ".ini"))
+
+    export_tree(plan.root, selection.base_commit, root, wanted)
+
+
+def _left_empty(account: Account) -> bool:
+    return account.planned is not None and not account.entries
+
+
+def relocated(base: Account, path: str) -> Account:
+    """The base's account, with its findings in the files that they are in now that the operator is at `path`."""
+    old = f"{base.target.operator}/"
+
+    def moved(attempt: Attempt) -> Attempt:
+        findings = (
+            replace(it, file=f"{path}/{it.file.removeprefix(old)}") if it.file and it.file.startswith(old) else it
+            for it in attempt.findings
+        )
+        return attempt.having(findings=tuple(findings))
+
+    attempts = {name: moved(attempt) for name, attempt in base.attempts.items()}
+    return replace(base, attempts=attempts, unplanned=base.unplanned and moved(base.unplanned))
