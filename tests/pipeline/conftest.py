@@ -148,7 +148,7 @@ class Script:
 
     def __init__(self, root, passed):
         self.head, self.base, self.origin, self.edited_rows = {}, {}, Origin.OWN, set()
-        self.plans = []
+        self.plans, self.files = [], set()
         self._root, self._passed = root, passed
 
     def __enter__(self):
@@ -159,6 +159,7 @@ class Script:
 
     def execute(self, plan, stop):
         self.plans.append(plan)
+        self.files = {path.relative_to(plan.root).as_posix() for path in plan.root.rglob("*.*")}
         is_head = plan.root == self._root
         for index, target in enumerate(plan.targets):
             cases = (self.head if is_head else self.base).get(target.operator, {"fine": self._passed})

@@ -60,7 +60,7 @@ def test_faults_of_a_golden_or_of_a_row_are_errors_of_their_own_cases(run, scale
         "crashes": ("os.kill(os.getpid(), signal.SIGSEGV)", "signal 11"),
         "hangs": ("time.sleep(1000)", "timed out after 1 s"),
         "floods": ("while True: print('x' * 9999)", "timed out after 1 s"),
-        "eats_memory": ("np.ones(1 << 40, np.uint8)", "llocate"),
+        "eats_memory": ("np.ones(1 << 40, np.uint8)", "memory"),
         "reads_input": ("input()", "EOF"),
         "returns_too_few": ("return []", "output"),
     }

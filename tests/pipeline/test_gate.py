@@ -309,3 +309,14 @@ def test_moving_an_operator_does_not_make_its_old_warnings_new(run, script, exam
 def test_a_failure_that_the_machine_keeps_from_the_base_is_exit_3_and_no_verdict_on_the_change(run, script, reached):
     script.head[OP], script.base[OP] = {"case": compared(5)}, {"case": None}
     assert run(*reached).exit_code == 3
+
+
+def test_of_other_operators_the_base_gets_sources_and_python_but_no_cases(run, script, scaled_add, edited):
+    script.head[OP] = {"case": compared(5)}
+    run(*edited)
+    assert {
+        scaled_add.case_file,
+        "math/row_sum/op_kernel/row_sum.cpp",
+        "math/row_sum/tests/assets/golden.py",
+    } <= script.files
+    assert "math/row_sum/tests/st/arch22/ttk_kernel_row_sum_st.csv" not in script.files
