@@ -148,6 +148,10 @@ runs:
             exit 2
             ;;
         esac
+        # In a job's own container the workspace belongs to another user, and git would refuse to read it.
+        if [ ! -O "$GITHUB_WORKSPACE" ] && command -v git >/dev/null; then
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
+        fi
         if python3 -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
           echo "python=python3" >>"$GITHUB_OUTPUT"
         fi
@@ -257,7 +261,7 @@ runs:
     - name: Publish
       if: >-
         ${{ inputs.command == 'publish' && success() ||
-        !cancelled() && inputs.publish != 'false' && steps.run.outputs.results != '' }}
+        !cancelled() && inputs.publish != 'false' && inputs.publish != '' && steps.run.outputs.results != '' }}
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}

@@ -89,8 +89,9 @@ def publish() -> None:
 
 
 def _run(job: Job, scratch: Scratch, out: Path) -> int:
-    os.environ.setdefault(variable_of("cache_dir"), str(scratch.cache / "builds"))
-    os.environ.setdefault(variable_of("toolchain_dir"), str(scratch.cache / "toolchain"))
+    if not _input("cache_dir"):
+        os.environ.setdefault(variable_of("cache_dir"), str(scratch.cache / "builds"))
+        os.environ.setdefault(variable_of("toolchain_dir"), str(scratch.cache / "toolchain"))
     os.environ.setdefault(variable_of("cache_layer"), "\n".join(job.cache_layers))
     settings = load_settings(_repo(), {})
     repository = Repository(_repo(), settings.soc_table)

@@ -28,6 +28,8 @@ def command(folder: Path, name: str, comment: bool, check: bool, repo: Path) -> 
     The exit code says whether that worked, and not what the verdict is. A read-only token is no failure.
     """
     results = read_results(folder)
+    if results.shard and results.shard.count > 1:
+        raise UsageError(f"{folder} holds one shard, which would pass for the whole run. Merge them with `report`.")
     job = Job.described_by(os.environ)
     if not (token := (os.environ.get("GITHUB_TOKEN") or os.environ.get("GH_TOKEN") or "").strip()):
         raise UsageError("GITHUB_TOKEN is not set. In a workflow, give the step `GITHUB_TOKEN: ${{ github.token }}`.")

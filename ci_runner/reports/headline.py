@@ -16,7 +16,9 @@ def headline(results: Results) -> str:
 def run_facts(results: Results) -> list[str]:
     """What ran where. The SoCs' names are as the results give them, so they need escaping."""
     socs = [f"{soc} (npuArch {arch})" for soc, arch in results.socs.items()]
-    return [_backend_name(results), *socs, f"seed {results.seed}", f"{results.seconds:.1f} s"]
+    part = [f"shard {results.shard.index} of {results.shard.count}"] if results.shard else []
+    base = [f"base {results.base[:12]}"] if results.base else []
+    return [_backend_name(results), *socs, *part, *base, f"seed {results.seed}", f"{results.seconds:.1f} s"]
 
 
 def _backend_name(results: Results) -> str:

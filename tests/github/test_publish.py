@@ -19,7 +19,7 @@ def waits(monkeypatch):
 
 @pytest.fixture
 def publish(cli, github, tmp_path, waits):
-    def send(results, *arguments, event="pull_request", payload=PULL_REQUEST, **variables):
+    def send(results, *arguments, call=(), event="pull_request", payload=PULL_REQUEST, **variables):
         if results:
             write_reports(results, tmp_path / "out")
         (tmp_path / "event.json").write_text(json.dumps(payload))
@@ -36,7 +36,7 @@ def publish(cli, github, tmp_path, waits):
             "GH_TOKEN": "",
             "no_proxy": "127.0.0.1",
         }
-        return cli("publish", tmp_path / "out", *arguments, env={**env, **variables})
+        return cli(*call or ("publish", tmp_path / "out"), *arguments, env={**env, **variables})
 
     return send
 
@@ -118,6 +118,19 @@ def test_a_forks_pull_request_is_found_by_its_head_commit(publish, github, head,
     assert len(github.comments) == comments
     assert github.checks[0]["head_sha"] == "c" * 40
     assert github.checks[0]["details_url"].endswith("/actions/runs/9")
+
+
+def test_one_shard_is_never_published_as_the_verdict(publish, github):
+    done = publish(run(case(), verdict="passed", shard={"index": 1, "count": 2, "run": "x"}))
+    assert (done.exit_code, github.requests) == (2, [])
+
+
+@pytest.mark.parametrize(("command", "exit_code"), [("run", 0), ("publish", 3)])
+def test_in_the_action_an_outage_after_a_run_is_only_a_warning(publish, github, tmp_path, command, exit_code):
+    github.refusals = [(502, {}, "down")] * 5
+    inputs = {"INPUT_COMMAND": command, "INPUT_PUBLISH": "comment", "INPUT_RESULTS": str(tmp_path / "out")}
+    done = publish(every_status(), call=("action", "publish"), GITHUB_STEP_SUMMARY=str(tmp_path / "summary"), **inputs)
+    assert (done.exit_code, "::warning " in done.stdout, github.checks) == (exit_code, not exit_code, [])
 
 
 def test_a_read_only_token_is_said_so_and_is_no_failure(publish, github, waits):
