@@ -34,14 +34,17 @@ def place(finding: Finding) -> str:
 
 def _lines(result: CaseResult) -> Iterator[str]:
     wrong = [comparison for comparison in result.comparisons if not comparison.passed]
-    if result.reason and not _restates(result, wrong):
-        yield clipped(result.reason, _MESSAGE_CHARACTERS)
+    before, after = _around_the_quote(result, wrong)
+    if before:
+        yield clipped(before, _MESSAGE_CHARACTERS)
     for finding in result.findings[:_FINDINGS_SHOWN]:
         yield from _finding_lines(finding)
     if len(result.findings) > _FINDINGS_SHOWN:
         yield f"{len(result.findings) - _FINDINGS_SHOWN} more findings are in results.json"
     for comparison in wrong[:_FINDINGS_SHOWN]:
         yield from _comparison_lines(comparison)
+    if after:
+        yield clipped(after, _MESSAGE_CHARACTERS)
     if outcome(result) in (Outcome.FAILED, Outcome.ERROR, Outcome.ALREADY_FAILING) or result.findings:
         if result.log:
             yield f"log: {result.log}"
@@ -49,14 +52,17 @@ def _lines(result: CaseResult) -> Iterator[str]:
             yield f"reproduce: {clipped(result.reproduce, _MESSAGE_CHARACTERS)}"
 
 
-def _restates(result: CaseResult, wrong: list[Comparison]) -> bool:
-    """Whether the reason is only one of the messages that follow, with at most a label before it."""
-    messages = [*(finding.message for finding in result.findings), *(comparison.message for comparison in wrong)]
-    for message in filter(None, messages):
-        label, found, rest = result.reason.partition(message.partition("\n")[0] or message)
-        if found and rest in message and len(label.split()) <= 2:
-            return True
-    return False
+def _around_the_quote(result: CaseResult, wrong: list[Comparison]) -> tuple[str, str]:
+    """What the reason says before and after the finding or comparison that it quotes, which is shown in full."""
+    labelled = [
+        *((finding.kind, finding.message.partition("\n")[0]) for finding in result.findings[:_FINDINGS_SHOWN]),
+        *((f"output {comparison.output}", comparison.message) for comparison in wrong[:_FINDINGS_SHOWN]),
+    ]
+    for label, message in labelled:
+        if message and message in result.reason:
+            before, _, after = result.reason.partition(message)
+            return before.removesuffix(f"{label}: ").rstrip(": "), after.lstrip(". \n")
+    return result.reason, ""
 
 
 def _finding_lines(finding: Finding) -> Iterator[str]:

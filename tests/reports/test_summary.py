@@ -38,6 +38,18 @@ def test_the_verdict_comes_first_then_failures_then_the_selection_then_the_gaps(
     assert positions == sorted(positions)
 
 
+def test_a_reason_that_quotes_a_finding_is_not_told_twice():
+    reason = f"under --strict: stale-read: {stale_read().message}. It fails at the base too"
+    assert describe(case("failed", reason=reason, findings=(stale_read(),))).splitlines() == [
+        "math/softsign  ascend910b  tail_fp16  FAILED",
+        "  under --strict",
+        "  stale-read: 32 bytes of UB that this launch never wrote reach output y",
+        "    math/softsign/op_kernel/softsign.h:88",
+        "  It fails at the base too",
+        "  reproduce: npu-kernel-ci run --op math/softsign --soc ascend910b --case tail_fp16",
+    ]
+
+
 def test_one_fault_is_told_once_however_many_cases_it_breaks():
     page = render_summary(run(*(case("failed", f"case{index}", findings=(stale_read(),)) for index in range(40))))
     assert page.count("softsign.h:88") == 1
