@@ -111,7 +111,7 @@ def act(need, image, sources, build_arguments, examples, tmp_path):
             text=True,
         )
         entries = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-        log = "\n".join(entry["msg"].rstrip() for entry in entries)
+        log = "\n".join(entry["msg"].rstrip() for entry in entries if entry["level"] != "warning")
         print(log or done.stdout)
         summary = "".join(entry["content"] for entry in entries if entry.get("command") == "summary")
         outputs = [json.loads(file.read_text()) for file in sorted(kept.glob("outputs*.json"))]
@@ -121,7 +121,7 @@ def act(need, image, sources, build_arguments, examples, tmp_path):
 
 
 def test_a_good_pull_request_passes_and_leaves_its_builds_for_the_next_run(act, examples):
-    examples.append(KERNEL, "// A harmless change.\n")
+    examples.replace(KERNEL, "Add(sum, a, b, count)", "Add(sum, b, a, count)")
     job = act()
     [outputs] = job.outputs
     assert job.succeeded

@@ -76,7 +76,7 @@ def docker_run(daemon, image, repo, *arguments):
 def test_docker_run_and_a_contained_worktree_give_the_native_results(run, examples, image, daemon, tmp_path):
     examples.commit()
     worktree = tmp_path / "a work tree, with: 空格"
-    examples.git("worktree", "add", worktree)
+    examples.git("worktree", "add", "--detach", worktree)
     native = judged(run(examples, "--all").json)
     assert native[0] == "passed"
     assert judged(run(worktree, "--all", "--container", image).json) == native
@@ -86,7 +86,7 @@ def test_docker_run_and_a_contained_worktree_give_the_native_results(run, exampl
 def test_the_base_runs_in_a_container_too_and_the_exit_code_is_the_gates(run, examples, image):
     examples.replace(KERNEL, "Add(sum, a, b, count)", "Sub(sum, a, b, count)")
     examples.commit()
-    examples.append("common/inc/op_kernel/tile_io.h", "// A change that reaches the broken operator.\n")
+    examples.replace("common/inc/op_kernel/tile_io.h", "a < b ? a : b", "b < a ? b : a")
     arguments = ("--base", "main", "--case", "tail_fp32", "--container", image)
     done = run(examples, *arguments)
     assert (done.exit_code, done.json["verdict"]) == (0, "partial")

@@ -54,7 +54,14 @@ function errorDecades({ error_decades: pairs }) {
   });
   const every = Math.ceil(decades.length / 7);
   const ticks = decades.map((decade, index) => (index % every ? "" : `1e${decade}`));
-  return figure("decades", "Absolute error", bars, ticks);
+  return figure("decades", "Elements by absolute error", bars, ticks);
+}
+
+// Where every element is wrong, their map would say nothing.
+function pictures(comparison) {
+  const { bad, elements, error_decades: decades } = comparison;
+  const figures = [bad < elements && badMap(comparison), decades.length > 0 && errorDecades(comparison)];
+  return figures.some(Boolean) && element("div", "pictures", ...figures);
 }
 
 function folded(title, text) {
@@ -73,7 +80,7 @@ function body(item) {
     "div",
     "body",
     item.text && element("pre", "", item.text),
-    ...wrong.map((c) => element("div", "pictures", badMap(c), c.error_decades.length > 0 && errorDecades(c))),
+    ...wrong.map(pictures),
     element("p", "faint", facts.filter(Boolean).join(" · ")),
     !item.text.includes(item.reproduce) && folded("Reproduce", item.reproduce),
     Object.hasOwn(logs, item.log) && folded("Log", logs[item.log]),
