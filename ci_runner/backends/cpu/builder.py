@@ -156,6 +156,10 @@ class Builder:
         key = digest("module" if module else "program", self._toolchain.identity, script, *map(_identity, objects))
         return self._build(key, build) / "out"
 
+    def derive(self, built: Sequence[Path], recipe: str, make: Callable[[Path], None]) -> Path:
+        """A cached folder, whose content follows from built files and a recipe alone."""
+        return self._build(digest("derived", recipe, *map(_identity, built)), make)
+
     def _set_up(self, key: str, build: Callable[[Path], object]) -> Path:
         def announced(folder: Path) -> None:
             self.on_setup()

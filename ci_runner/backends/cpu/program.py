@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
-from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube, Poison
+from ci_runner.backends.cpu.kernel.clearing import poison_after_helpers
+from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.cpu.kernel.witness import settle
 from ci_runner.backends.protocol import Execution
@@ -49,8 +50,11 @@ class CpuProgram:
             tiling,
             sources=self._sources,
             timeout=self._settings.timeout,
+            zeroed=self._settings.clear_atomic,
         )
-        poison = Poison()
+        with _timed(seconds, "build"):
+            values = (self._settings.clear_l0, self._settings.clear_ub, self._settings.clear_l1)
+            poison = poison_after_helpers(self._builder, self._soc, *values)
         for cube in (self._kernels.uses_cube, True):
             with _timed(seconds, "build"):
                 modules = self._kernels.modules(case, tiling, cube=cube)

@@ -77,6 +77,10 @@ void Core::Main() {
     Find("mode-left-on", Severity::kError, core->registers.atomicSite,
          [] { return "the kernel ends with this atomic mode on, and the next kernel's copies would inherit it"; });
   }
+  if (core->cubeRegisters.hf32) {
+    Find("mode-left-on", Severity::kError, core->cubeRegisters.hf32Site,
+         [] { return "the kernel ends with HF32 on, and the next kernel's float32 products would inherit it"; });
+  }
   core->finished_ = true;
 }
 

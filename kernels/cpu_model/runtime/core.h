@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "buffers.h"
+#include "cube_registers.h"
 #include "memory.h"
 #include "npuci/copy.h"
 #include "npuci/entry.h"
@@ -24,7 +25,10 @@ struct Launch {
   bool autoSyncInherited = false;  // It is off only by a setting that was written for other SoCs.
   int64_t blocks = 0, cubeCores = 0, vectorCores = 0;
   uint64_t key = 0;
-  int64_t taskType = -1;             // From the tiling key's selection, which overrules the kernel's own.
+  int64_t taskType = -1;         // From the tiling key's selection, which overrules the kernel's own.
+  int64_t inferredTaskType = 0;  // For a kernel that declares none.
+  bool idleCube = false;         // Without a module for them, a mixed kernel's cube cores can be left out.
+  int hf32Bits = 0;
   std::vector<std::string> modules;  // For vector cores, then for cube cores if there is one.
   std::array<int64_t, kHardwareKinds> localBytes{};
   std::array<Pattern, kHardwareKinds> poison{};
@@ -37,7 +41,7 @@ struct Launch {
 struct Work {
   std::array<int64_t, kPipes> bytes{};
   int64_t instructions = 0, vectorRepeats = 0, vectorLanes = 0, vectorLaneSlots = 0, cubeMacs = 0, scalarAccesses = 0;
-  int64_t ubHighWater = 0;
+  int64_t ubHighWater = 0, hf32Macs = 0;
 };
 
 // The special registers that instructions set, and later ones obey.
@@ -70,6 +74,7 @@ class Core {
   Pipes pipes;
   Buffers buffers;
   Registers registers;
+  CubeRegisters cubeRegisters;
   Work work;
 
   std::string Name() const;

@@ -30,6 +30,9 @@ class Request {
       if (key == "vector-cores") launch.vectorCores = Number();
       if (key == "key") launch.key = Number();
       if (key == "task-type") launch.taskType = Number();
+      if (key == "inferred-task-type") launch.inferredTaskType = Number();
+      if (key == "idle-cube") launch.idleCube = Number();
+      if (key == "hf32-bits") launch.hf32Bits = Number();
       if (key == "reversed") launch.reversed = Number();
       if (key == "module") launch.modules.push_back(Word());
       if (key == "memory") ReadMemory();
@@ -69,8 +72,11 @@ class Request {
     const int64_t bytes = Number(), offset = Number();
     Memory& memory = arena.Add(name, role, Hardware::GM, bytes, launch.poison[0], offset < 0 ? -1 : dataFile_,
                                std::max<int64_t>(offset, 0));
-    if (Number()) memory.Clear();
-    if (role == Role::kWorkspace) launch.workspace = memory.data;
+    const bool unwritten = Number();
+    if (unwritten) memory.Clear();
+    if (role != Role::kWorkspace) return;
+    launch.workspace = memory.data;
+    if (!unwritten) memory.poison = 0;
   }
 
   // Tensor, offset in it, the tensor whose address goes there.
@@ -119,7 +125,7 @@ const Entry& Load(const std::string& module) {
 
 KernelMetaType TaskTypeOf(const Entry& entry) {
   if (launch.taskType >= 0) return static_cast<KernelMetaType>(launch.taskType);
-  uint64_t type = launch.modules.size() > 1 ? KERNEL_TYPE_MIX_AIC_1_2 : KERNEL_TYPE_AIV_ONLY;
+  uint64_t type = launch.inferredTaskType;
   for (const TaskType* declared = entry.taskTypes; declared != entry.taskTypesEnd; ++declared) {
     if (declared->key == launch.key) return static_cast<KernelMetaType>(declared->type);
     if (declared->key == TaskType::kDefault) type = declared->type;
@@ -140,7 +146,8 @@ void MatchArguments(const Entry& entry, size_t optional) {
 void CreateCores(const Entry& vector) {
   const KernelMetaType type = TaskTypeOf(vector);
   const bool cubeOnly = type == KERNEL_TYPE_AIC_ONLY || type == KERNEL_TYPE_MIX_AIC_1_0;
-  const bool hasCube = cubeOnly || type == KERNEL_TYPE_MIX_AIC_1_1 || type == KERNEL_TYPE_MIX_AIC_1_2;
+  const bool mixed = type == KERNEL_TYPE_MIX_AIC_1_1 || type == KERNEL_TYPE_MIX_AIC_1_2;
+  const bool hasCube = cubeOnly || (mixed && (launch.modules.size() > 1 || !launch.idleCube));
   const int64_t subBlocks = cubeOnly ? 0 : type == KERNEL_TYPE_MIX_AIC_1_2 ? 2 : 1;
   if (hasCube && launch.modules.size() < 2) Stop(Ending::kNeedsCube);
   if (launch.blocks * (subBlocks + hasCube) > static_cast<int64_t>(kMostCores))
@@ -164,9 +171,9 @@ void EmitWork() {
     }
     Emit("work", "\"bytes\":{" + counts + "}," +
                      Format("\"instructions\":%ld,\"scalar_accesses\":%ld,\"vector_repeats\":%ld,\"vector_lanes\":%ld,"
-                            "\"vector_lane_slots\":%ld,\"cube_macs\":%ld,\"ub_high_water\":%ld",
+                            "\"vector_lane_slots\":%ld,\"cube_macs\":%ld,\"hf32_macs\":%ld,\"ub_high_water\":%ld",
                             work.instructions, work.scalarAccesses, work.vectorRepeats, work.vectorLanes,
-                            work.vectorLaneSlots, work.cubeMacs, work.ubHighWater));
+                            work.vectorLaneSlots, work.cubeMacs, work.hf32Macs, work.ubHighWater));
   }
 }
 

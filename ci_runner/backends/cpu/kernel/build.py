@@ -8,11 +8,13 @@ from pathlib import Path
 from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.source import MAIN, TOOLKIT, KernelSource
+from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.case import Case
 from ci_runner.domain.socs import Soc
 
 _INCLUDE_DIRS = ("device", "shared")
 _CORE_NAMES = {"2201": "220", "3510": "310"}
+_CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
 
 _KERNEL_FLAGS = (
     *("-O1", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden", f"-idirafter{TOOLKIT}"),
@@ -58,7 +60,14 @@ def launcher(builder: Builder) -> Path:
 def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
     launcher(builder)
     for soc in socs:
-        builder.precompile(_dialect(soc, cube=False))
+        for cube in (False, True):
+            builder.precompile(_dialect(soc, cube=cube))
+
+
+def build_modules(builder: Builder, staged: Staged, soc: Soc, *, cube: bool) -> tuple[Path, ...]:
+    """A kernel for vector cores and, with `cube`, for cube cores. Raises `CaseStopped`."""
+    dialects = [_dialect(soc, cube=side) for side in (False, True)[: 1 + cube]]
+    return tuple(builder.link([builder.compile(each, staged, MAIN)], module=True) for each in dialects)
 
 
 class KernelBuilds:
@@ -67,10 +76,8 @@ class KernelBuilds:
 
     @cached_property
     def uses_cube(self) -> bool:
-        return False
+        """Whether any variant might. Only its build can tell whether one does."""
+        return self._source.mentions(_CUBE_NAMES)
 
     def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
-        """The kernel for vector cores and, with `cube`, for cube cores. Raises `CaseStopped`."""
-        staged = self._source.variant(case, tiling)
-        dialects = [_dialect(self._soc, cube=side) for side in (False, True)[: 1 + cube]]
-        return tuple(self._builder.link([self._builder.compile(each, staged, MAIN)], module=True) for each in dialects)
+        return build_modules(self._builder, self._source.variant(case, tiling), self._soc, cube=cube)

@@ -9,12 +9,14 @@ from typing import Any
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
+from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
 from ci_runner.backends.cpu.kernel.tensors import Layout
+from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.signature import Signature
-from ci_runner.domain.socs import Soc
+from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.process import child
 from ci_runner.repo.sources import OperatorSources
 
@@ -30,6 +32,12 @@ _FIXPIPE_BUFFER_BYTES = 2048
 
 _TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
 """`KernelMetaType` by `ASCENDC_TPL_*` kernel type."""
+
+_HF32_NOTE = {
+    "kind": "hf32",
+    "severity": "note",
+    "message": "HF32 was on, though the case does not ask for it, so the outputs are held to the float32 standard",
+}
 
 
 class NeedsCube(Exception):
@@ -69,13 +77,14 @@ class Launch:
         *,
         sources: OperatorSources,
         timeout: float,
+        zeroed: bool = False,
     ) -> None:
         if tiling.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
             raise OperatorFault(
                 f"tiling asks for a workspace of {tiling.workspace_bytes} bytes, more than a device has"
             )
         self.case = case
-        self.layout = Layout(signature, case, inputs, tiling)
+        self.layout = Layout(signature, case, inputs, tiling, zeroed=zeroed)
         self._launcher, self._soc, self._tiling = launcher, soc, tiling
         self._sources, self._timeout = sources, timeout
 
@@ -100,6 +109,8 @@ class Launch:
                 for index, record in enumerate(records.get("finding", ()))
             )
             self._check_ending(end, findings, done)
+            if "hf32" in records and not asks_for_hf32(self.case):
+                findings += (finding_of({**records["hf32"][0], **_HF32_NOTE}, modules, elements=1),)
             profile = profile_of(records.get("work", ()), self._tiling)
             suspicions = tuple(records.get("suspicion", ()))
             return Outcome(self.layout.outputs(data.fileno()), findings, suspicions, profile, done.output)
@@ -111,6 +122,8 @@ class Launch:
         yield from ("auto-sync", int(self._sources.auto_sync), "inherited", int(self._sources.auto_sync_inherited))
         yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
         yield from ("blocks", tiling.block_dim, "key", tiling.key)
+        yield from ("hf32-bits", HF32_MANTISSA_BITS[self._soc.npu_arch])
+        yield from ("inferred-task-type", inferred_task_type(modules), "idle-cube", int(not may_wait_for_cube(modules)))
         if tiling.kernel_type in _TASK_TYPES:
             yield from ("task-type", _TASK_TYPES[tiling.kernel_type])
         for module in modules:

@@ -45,6 +45,7 @@ def profile_of(cores: Sequence[Record], tiling: Tiling) -> dict[str, Any]:
         "workspace_bytes": tiling.workspace_bytes,
         "bytes": {pipe: moved for pipe in pipes if (moved := sum(core["bytes"][pipe] for core in cores))},
         **{name: total(name) for name in ("instructions", "scalar_accesses", "vector_repeats", "cube_macs")},
+        "hf32": total("hf32_macs") > 0,
         "lane_use": round(total("vector_lanes") / max(total("vector_lane_slots"), 1), 4),
         "ub_high_water": max((core["ub_high_water"] for core in cores), default=0),
         "balance": round(sum(loads) / max(len(loads) * max(loads, default=0), 1), 4),

@@ -44,8 +44,11 @@ class Region:
 
 
 class Layout:
-    def __init__(self, signature: Signature, case: Case, inputs: Sequence[ArraySlot], tiling: Tiling) -> None:
-        self._case = case
+    def __init__(
+        self, signature: Signature, case: Case, inputs: Sequence[ArraySlot], tiling: Tiling, *, zeroed: bool
+    ) -> None:
+        """With `zeroed`, outputs and workspace start as zeros that a kernel may rely on."""
+        self._case, self._zeroed = case, zeroed
         self.regions: list[Region] = []
         self._size = 0
         self._links: list[object] = []
@@ -81,7 +84,7 @@ class Layout:
                 int(region.role),
                 region.size,
                 region.offset,
-                int(region.content is None),
+                int(region.content is None and not self._zeroed),
             )
         yield from (*self._links, *self._arguments)
 

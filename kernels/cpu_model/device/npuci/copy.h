@@ -21,6 +21,11 @@ struct Padding {
 
 enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 
+// The bytes that DataCopyParams counts in, for a copy to this position.
+NPUCI_API uint32_t CopyUnit(AscendC::TPosition to) {
+  return to == AscendC::TPosition::C2 ? 64 : to == AscendC::TPosition::C2PIPE2GM ? 128 : 32;
+}
+
 NPUCI_CALL void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows);
 // On the local side each row starts a block, and gaps count blocks.
 NPUCI_CALL void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding);
@@ -74,14 +79,15 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
   using DataCopyPadExtParams::DataCopyPadExtParams;
 };
 
-#define NPUCI_DATA_COPY(Dst, Src)                                                                                  \
-  template <class T>                                                                                               \
-  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) {                    \
-    npuci::CopyRows(dst, src, {params.blockCount, params.blockLen * 32u, params.srcGap * 32, params.dstGap * 32}); \
-  }                                                                                                                \
-  template <class T>                                                                                               \
-  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {                                  \
-    DataCopy(dst, src, DataCopyParams(1, count / (256 / npuci::kBitsOf<T>), 0, 0));                                \
+#define NPUCI_DATA_COPY(Dst, Src)                                                                                     \
+  template <class T>                                                                                                  \
+  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params) {                       \
+    const uint32_t unit = npuci::CopyUnit(dst.npuciPosition);                                                         \
+    npuci::CopyRows(dst, src, {params.blockCount, params.blockLen * unit, params.srcGap * 32, params.dstGap * unit}); \
+  }                                                                                                                   \
+  template <class T>                                                                                                  \
+  NPUCI_API void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) {                                     \
+    npuci::CopyRows(dst, src, {1, static_cast<uint16_t>(count / (256 / npuci::kBitsOf<T>)) * 32u, 0, 0});             \
   }
 NPUCI_DATA_COPY(LocalTensor, GlobalTensor)
 NPUCI_DATA_COPY(GlobalTensor, LocalTensor)

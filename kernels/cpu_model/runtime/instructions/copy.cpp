@@ -27,33 +27,48 @@ std::optional<pipe_t> PipeOf(const Tensor& dst, const Tensor& src) {
   return from == Hardware::UB ? PIPE_V : to == Hardware::FIXBUF ? PIPE_FIX : PIPE_MTE1;
 }
 
-void Combine(Instruction& copy, Place dst, Place src, int64_t bytes) {
+// `flow` has read `src`.
+void Combine(Instruction& copy, Place dst, const uint8_t* src, int64_t count, Flow& flow) {
   const Registers& registers = core->registers;
   const Type type = registers.atomicType;
   const Operation& operation = registers.atomic == Atomic::kAdd ? kAdd : registers.atomic == Atomic::kMax ? kMax : kMin;
   if (launch.arch == 2201) copy.Require(type, kSigned | TypesOf(Type::kBfloat16, Type::kInt8));
   const int bits = BitsOf(type);
-  const int64_t count = bytes * 8 / bits;
   copy.atomic = true;
-  Flow flow(copy, count);
-  flow.Read(src, bits);
   flow.Read(dst, bits);
   flow.Write(dst, bits);
-  if (const Operation::Loop loop = operation.onIntegers(type)) return loop(dst.As(), dst.As(), src.As(), count);
+  if (const Operation::Loop loop = operation.onIntegers(type)) return loop(dst.As(), dst.As(), src, count);
   for (int64_t done = 0; done < count; done += kBatch) {
     const int64_t n = std::min(kBatch, count - done), skip = done * bits / 8;
     float buffers[3][kBatch];
-    operation.onFloats(buffers[2], Widen(type, dst.As() + skip, n, buffers[0]),
-                       Widen(type, src.As() + skip, n, buffers[1]), n);
+    operation.onFloats(buffers[2], Widen(type, dst.As() + skip, n, buffers[0]), Widen(type, src + skip, n, buffers[1]),
+                       n);
     Narrow(type, buffers[2], n, dst.As() + skip);
   }
 }
 
+bool Combines(Place dst) { return dst.Home().Global() && core->registers.atomic != Atomic::kNone; }
+
 }  // namespace
 
 void Transfer(Instruction& copy, Place dst, Place src, int64_t bytes) {
-  if (dst.Home().Global() && core->registers.atomic != Atomic::kNone) return Combine(copy, dst, src, bytes);
-  copy.Move(dst, src, bytes);
+  if (!Combines(dst)) return copy.Move(dst, src, bytes);
+  const int bits = BitsOf(core->registers.atomicType);
+  Flow flow(copy, bytes * 8 / bits);
+  flow.Read(src, bits);
+  Combine(copy, dst, src.As(), bytes * 8 / bits, flow);
+}
+
+void Deliver(Instruction& copy, Place dst, const uint8_t* data, int64_t count, int bits, const Origin* origins) {
+  if (!Combines(dst)) {
+    copy.WriteTraced(dst, count, bits, origins);
+    return void(std::memcpy(dst.As(), data, (count * bits + 7) / 8));
+  }
+  if (BitsOf(core->registers.atomicType) != bits)
+    copy.Reject("writes elements of another width than the atomic mode's");
+  Flow flow(copy, count);
+  if (origins != nullptr) std::copy_n(origins, count, flow.Origins());
+  Combine(copy, dst, data, count, flow);
 }
 
 void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {

@@ -1,0 +1,131 @@
+#include "cube_tile.h"
+
+#include "numbers.h"
+#include "transfer.h"
+
+namespace npuci {
+namespace {
+
+// Calls run(offset in elements, region) for each part of the matrix that is contiguous in memory.
+template <class Run>
+void ForEachRun(Layout layout, int64_t rows, int64_t columns, Run run) {
+  for (int64_t column = 0; column < columns; column += layout.group) {
+    const int64_t width = std::min(layout.group, columns - column);
+    const int64_t height = layout.rowStride != width                       ? 1
+                           : layout.rowBlockStride == kFractalRows * width ? rows
+                                                                           : kFractalRows;
+    for (int64_t row = 0; row < rows; row += height) {
+      run(layout.At(row, column), Region{row, column, std::min(height, rows - row), width});
+    }
+  }
+}
+
+void Unpack(uint32_t* words, const uint8_t* data, int bits, int64_t first, int64_t count) {
+  if (bits == 4) {
+    for (int64_t i = first; i < first + count; ++i) *words++ = data[i / 2] >> i % 2 * 4 & 0xF;
+    return;
+  }
+  WithWidth(bits,
+            [&](auto element) { std::copy_n(reinterpret_cast<const decltype(element)*>(data) + first, count, words); });
+}
+
+void Pack(uint8_t* data, const uint32_t* words, int bits, int64_t first, int64_t count) {
+  if (bits == 4) {
+    for (int64_t i = first; i < first + count; ++i) data[i / 2] = i % 2 ? data[i / 2] | *words++ << 4 : *words++;
+    return;
+  }
+  WithWidth(bits, [&](auto element) { std::copy_n(words, count, reinterpret_cast<decltype(element)*>(data) + first); });
+}
+
+template <class T>
+std::vector<T> Transpose(const std::vector<T>& from, int64_t rows, int64_t columns) {
+  std::vector<T> to(from.size());
+  for (int64_t block = 0; block < rows && !from.empty(); block += kFractalRows) {
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t row = block; row < std::min(rows, block + kFractalRows); ++row) {
+        to[column * rows + row] = from[row * columns + column];
+      }
+    }
+  }
+  return to;
+}
+
+}  // namespace
+
+Tile Tile::Read(Instruction& instruction, Place place, int bits, Layout layout, int64_t rows, int64_t columns) {
+  Tile tile(rows, columns);
+  tile.Load(instruction, place, bits, layout, {0, 0, rows, columns});
+  return tile;
+}
+
+void Tile::Load(Instruction& instruction, Place place, int bits, Layout layout, Region region) {
+  std::vector<Origin> traced;
+  ForEachRun(layout, region.rows, region.columns, [&](int64_t offset, Region run) {
+    const Place from = place + offset * bits / 8;
+    const int64_t count = run.rows * run.columns;
+    const bool stale = instruction.Read(from, (count * bits + 7) / 8) != kClean;
+    if (stale) {
+      traced.assign(count, kClean);
+      instruction.Trace(from, count, bits, traced.data());
+    }
+    for (int64_t row = 0; row < run.rows; ++row) {
+      const int64_t to = (region.row + run.row + row) * columns + region.column + run.column;
+      Unpack(&words[to], from.As(), bits, row * run.columns, run.columns);
+      if (stale) std::copy_n(&traced[row * run.columns], run.columns, Origins() + to);
+    }
+  });
+}
+
+void Tile::Store(Instruction& instruction, Place place, int bits, Layout layout) const {
+  std::vector<uint8_t> data;
+  std::vector<Origin> traced;
+  ForEachRun(layout, rows, columns, [&](int64_t offset, Region run) {
+    const int64_t count = run.rows * run.columns;
+    data.resize((count * bits + 7) / 8);
+    traced.resize(origins.empty() ? 0 : count);
+    for (int64_t row = 0; row < run.rows; ++row) {
+      const int64_t from = (run.row + row) * columns + run.column;
+      Pack(data.data(), &words[from], bits, row * run.columns, run.columns);
+      if (!origins.empty()) std::copy_n(&origins[from], run.columns, &traced[row * run.columns]);
+    }
+    Deliver(instruction, place + offset * bits / 8, data.data(), count, bits,
+            origins.empty() ? nullptr : traced.data());
+  });
+}
+
+Tile Tile::Transposed() const {
+  Tile tile(0, 0);
+  tile.rows = columns;
+  tile.columns = rows;
+  tile.words = Transpose(words, rows, columns);
+  tile.origins = Transpose(origins, rows, columns);
+  return tile;
+}
+
+Tile Tile::Resized(int64_t height, int64_t width) const {
+  Tile tile(height, width);
+  const int64_t kept = std::min(width, columns);
+  for (int64_t row = 0; row < std::min(height, rows); ++row) {
+    std::copy_n(words.data() + row * columns, kept, tile.words.data() + row * width);
+    if (!origins.empty()) std::copy_n(origins.data() + row * columns, kept, tile.Origins() + row * width);
+  }
+  return tile;
+}
+
+void Tile::Widen(Type type) {
+  if (!IsNarrowFloat(type)) {
+    const int unused = 32 - BitsOf(type);
+    for (uint32_t& word : words) word = static_cast<int32_t>(word << unused) >> unused;
+    return;
+  }
+  const std::vector<uint16_t> narrow(words.begin(), words.end());
+  npuci::Widen(type, narrow.data(), narrow.size(), reinterpret_cast<float*>(words.data()));
+}
+
+void Tile::Narrow(Type type) {
+  std::vector<uint16_t> narrow(words.size());
+  npuci::Narrow(type, reinterpret_cast<const float*>(words.data()), words.size(), narrow.data());
+  std::copy(narrow.begin(), narrow.end(), words.begin());
+}
+
+}  // namespace npuci
