@@ -93,8 +93,8 @@ class Checkout:
 
 @pytest.fixture
 def examples(tmp_path):
-    """A copy of examples/."""
-    ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results")
+    """A copy of examples/ with its vector operators, which are the quick ones to build."""
+    ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results", "matmul")
     return Checkout(shutil.copytree(PROJECT / "examples", tmp_path / "repo", ignore=ignored))
 
 

@@ -67,7 +67,7 @@ class Helper:
 
     def _wrong_words(self, found: Array) -> Array:
         if self.shape is None:
-            return np.not_equal(found.view(np.uint64), np.frombuffer(self.expected, np.uint64))
+            return np.asarray(found.view(np.uint64) != np.frombuffer(self.expected, np.uint64))
         wanted = np.frombuffer(self.expected, np.float32)[0]
         with np.errstate(invalid="ignore"):
             return ~np.isclose(found.view(np.float32), wanted, _SUM_TOLERANCE, 0, equal_nan=True)
