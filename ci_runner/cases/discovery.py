@@ -21,21 +21,18 @@ def name_keys(operator: Operator) -> set[str]:
 
 
 def files_of(root: Path, operator: Operator, suffix: str) -> Iterator[Path]:
-    seen = set()
-    for folder, subfolders, names in os.walk(root / operator.folder / "tests", followlinks=True):
-        # Operators share goldens through links, and a link may lead back up.
-        real = Path(folder).resolve()
-        if (
-            real in seen
-            or not real.is_relative_to(root.resolve())
-            or (root / operator.folder).resolve().is_relative_to(real)
-        ):
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        # Editors and spreadsheets keep their lock and backup files under such names.
-        yield from (Path(folder, n) for n in sorted(names) if n.lower().endswith(suffix) and n[0] not in ".~")
+    pending, linked = [root / operator.folder / "tests"], set()
+    while pending:
+        for folder, subfolders, names in os.walk(pending.pop(0)):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            # Editors and spreadsheets keep their lock and backup files under such names.
+            yield from (Path(folder, n) for n in sorted(names) if n.lower().endswith(suffix) and n[0] not in ".~")
+            # Operators share goldens through links, but a link may also lead back up, or out of the repository.
+            for link in filter(Path.is_symlink, (Path(folder, name) for name in subfolders)):
+                real = link.resolve()
+                if real not in linked and real.is_relative_to(root.resolve()) and real not in link.parents:
+                    linked.add(real)
+                    pending.append(link)
 
 
 def operator_rows(root: Path, operator: Operator) -> tuple[Row, ...]:

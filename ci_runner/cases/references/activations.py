@@ -7,7 +7,12 @@ from ci_runner.cases.references.entry import Either, Reference, functional, torc
 
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
-_GELU_FORMS = ("none", "tanh")
+# The erf form, its usual approximation, and the one with a refitted cubic term that Ascend kernels use.
+_GELU_FORMS: tuple[Callable[[Any], Any], ...] = (
+    lambda x: functional.gelu(x),
+    lambda x: functional.gelu(x, approximate="tanh"),
+    lambda x: x * (1.595769122 * (x + 0.0455399241 * x**3)).sigmoid(),
+)
 _LAST = {"dim": (lambda shape, _: len(shape) - 1,)}
 
 
@@ -19,10 +24,6 @@ def gradient(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
 def _kinked(function: Callable[[Any], Any], x: Any, grad: Any) -> Either:
     """Frameworks differ on which side's slope a kink takes."""
     return Either(*(gradient(function, x + side * 1e-12, grad) for side in (0, -1, 1)))
-
-
-def _gelu_grad(grad: Any, x: Any, forms: tuple[str, ...]) -> Either:
-    return Either(*(torch.ops.aten.gelu_backward(grad, x, approximate=form) for form in forms))
 
 
 def _elu(x: Any, *, alpha: float = 1.0, scale: float = 1.0, input_scale: float = 1.0) -> Any:
@@ -61,7 +62,7 @@ ACTIVATIONS = (
     Reference("elu", _elu),
     Reference("celu", lambda x, *, alpha=1.0: functional.celu(x, alpha), samples={"alpha": (1.0, 1.5)}),
     Reference("selu", lambda x: functional.selu(x)),
-    Reference("gelu", lambda x: Either(*(functional.gelu(x, approximate=form) for form in _GELU_FORMS))),
+    Reference("gelu", lambda x: Either(*(form(x) for form in _GELU_FORMS))),
     Reference("gelu", lambda x, *, approximate="none": functional.gelu(x, approximate=approximate)),
     Reference("sigmoid", lambda x: x.sigmoid()),
     Reference("log_sigmoid", lambda x: functional.logsigmoid(x)),
@@ -90,8 +91,11 @@ ACTIVATIONS = (
     Reference("elu_grad", lambda grad, result: grad * (result.clamp(max=0) + 1), ranges={"result": (-1, 4)}),
     Reference("elu_grad", _elu_grad),
     Reference("selu_grad", _selu_grad, ranges={"result": (-1.75, 4)}),
-    Reference("gelu_grad", lambda grad, x, result: _gelu_grad(grad, x, _GELU_FORMS)),
-    Reference("gelu_grad", lambda grad, x, *, approximate="none": _gelu_grad(grad, x, (approximate,))),
+    Reference("gelu_grad", lambda grad, x, result: Either(*(gradient(form, x, grad) for form in _GELU_FORMS))),
+    Reference(
+        "gelu_grad",
+        lambda grad, x, *, approximate="none": torch.ops.aten.gelu_backward(grad, x, approximate=approximate),
+    ),
     Reference("sigmoid_grad", lambda result, grad: grad * result * (1 - result), ranges={"result": (0, 1)}),
     Reference("tanh_grad", lambda result, grad: grad * (1 - result * result), ranges={"result": (-1, 1)}),
     Reference("hard_sigmoid_grad", lambda grad, x: _kinked(functional.hardsigmoid, x, grad)),
