@@ -11,10 +11,10 @@ from ci_runner.cases.rows import Row, read_rows
 from ci_runner.domain.case import flatten
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.results import Notice, NoticeKind
-from ci_runner.pipeline.wording import some
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import Tree, basename, parent
+from ci_runner.reports.wording import some
 from ci_runner.settings import FILE_NAME, parse_settings
 
 _PLUGIN_MARKER = re.compile(rb"__golden__|__input__|__spec__|TestSpec")

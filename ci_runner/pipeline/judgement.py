@@ -14,7 +14,7 @@ from ci_runner.pipeline.patterns import covers, fits
 from ci_runner.pipeline.plan import Attempt, Entry, Stage
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.verdict import blocks, untested
-from ci_runner.pipeline.wording import some
+from ci_runner.reports.wording import some
 from ci_runner.settings import FILE_NAME, Settings
 
 _HELD = (Status.PASSED, Status.UNCOMPARED)

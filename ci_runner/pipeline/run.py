@@ -22,7 +22,7 @@ from ci_runner.pipeline.scope import Request, survey
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.repository import Repository
-from ci_runner.reports.outcome import plural
+from ci_runner.reports.wording import plural
 from ci_runner.reports.writer import write_reports
 from ci_runner.settings import NATIVE
 

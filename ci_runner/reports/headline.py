@@ -5,7 +5,8 @@ from collections import Counter
 from ci_runner.domain.findings import Severity
 from ci_runner.domain.results import NoticeKind, Results
 from ci_runner.domain.status import Verdict
-from ci_runner.reports.outcome import plural, tally
+from ci_runner.reports.outcome import tally
+from ci_runner.reports.wording import plural
 
 
 def headline(results: Results) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from ci_runner.domain.results import CaseResult
 from ci_runner.domain.status import Label
+from ci_runner.reports.wording import plural
 
 
 class Outcome(Label):
@@ -25,10 +26,6 @@ class Outcome(Label):
 def outcome(result: CaseResult) -> Outcome:
     by_status = Outcome(result.status.value)
     return Outcome.ALREADY_FAILING if result.pre_existing and by_status.blocks else by_status
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tally(results: Iterable[CaseResult]) -> str:

@@ -10,15 +10,15 @@ from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
 from ci_runner.domain.status import Verdict
 from ci_runner.reports.escaping import clipped, code_block, code_span, prose, table_row
 from ci_runner.reports.headline import account, run_facts
-from ci_runner.reports.outcome import Outcome, outcome, plural, tally
+from ci_runner.reports.outcome import Outcome, outcome, tally
 from ci_runner.reports.text import explain, place
+from ci_runner.reports.wording import plural, some
 
 JOB_SUMMARY_BYTES = 1_000_000
 """GitHub drops a step's summary of more than 1 MiB."""
 
 _ENTRIES_SHOWN = 200
 _FACTS_SHOWN = 20
-_NAMES_SHOWN = 5
 _SENTENCE_CHARACTERS = 400
 _BLOCK_CHARACTERS = 4000
 _RESERVED_BYTES = 300
@@ -155,19 +155,14 @@ def _selection(results: Results) -> _Section:
         lambda operator: table_row(
             _name(operator.path),
             tally(by_operator.get(operator.path, ())) or "none",
-            f"{'edited' if operator.edited else 'reached'}: {_some([*map(_sentence, operator.reasons)], '; ')}",
+            f"{'edited' if operator.edited else 'reached'}: {some([*map(_sentence, operator.reasons)], '; ')}",
         ),
         head="| Operator | Cases | Why |\n|---|---|---|\n",
     )
 
 
 def _case_names(results: Sequence[CaseResult]) -> str:
-    return _some([_name(result.case) for result in results], ", ")
-
-
-def _some(items: Sequence[str], separator: str) -> str:
-    more = f" and {len(items) - _NAMES_SHOWN:,} more" if len(items) > _NAMES_SHOWN else ""
-    return separator.join(items[:_NAMES_SHOWN]) + more
+    return some([_name(result.case) for result in results])
 
 
 def _name(text: str) -> str:
