@@ -82,9 +82,8 @@ def measure(operators: int, *, with_grep: bool) -> dict[str, Cost]:
             write(root, {file: "int changed;\n"})
             costs[label] = cost(select, PROJECT)
     for label, it in costs.items():
-        print(
-            f"{operators:6} operators  {label:14} {it.seconds:6.2f} s {it.cpu_seconds:6.2f} s CPU {it.mebibytes:6.0f} MiB"
-        )
+        times = f"{it.seconds:6.2f} s {it.cpu_seconds:6.2f} s CPU"
+        print(f"{operators:6} operators  {label:14} {times} {it.mebibytes:6.0f} MiB")
     return costs
 
 

@@ -73,7 +73,8 @@ class IncludeSearch:
             part = "op_kernel" if is_kernel(file) else "op_host"
             yield from (join(folder, f"{part}/{name}") for folder in owners)
             yield from (join(root, rest) for root in self._roots)
-        if quoted:
+        # No build searches an operator's root, so `op_host/x.h` is the shared header even where it has its own.
+        if quoted and (is_kernel(file) or not any(self._tree.is_file(join(root, rest)) for root in self._shared_roots)):
             yield from (path for folder in owners for path in self._by_suffix(folder, rest, file))
 
     def _far(self, file: str, name: str, quoted: bool) -> Iterator[str]:

@@ -19,6 +19,7 @@ HEADERS = (
     "common/inc/op_kernel/io.h",
     "common/inc/op_kernel/kernel_utils.h",
     "common/inc/op_host/split.h",
+    "norm/c/op_host/split.h",
     "common/stub/tiling/tiling_api.h",
 )
 
@@ -48,6 +49,8 @@ def resolve(ops, file, text, libraries=()):
         (HOST, '"b/op_host/b_tiling.h"', "norm/b/op_host/b_tiling.h"),
         (HOST, '"b_tiling.h"', "norm/b/op_host/b_tiling.h"),
         (HOST, "<op_host/split.h>", "common/inc/op_host/split.h"),
+        ("norm/c/op_host/c_tiling.cpp", '"op_host/split.h"', "common/inc/op_host/split.h"),
+        ("norm/c/op_host/c_tiling.cpp", '"split.h"', "norm/c/op_host/split.h"),
         (HOST, '"split.h"', "common/inc/op_host/split.h"),
         (HOST, '"deep/log.h"', "math/common/inc/deep/log.h"),
         (KERNEL, '"kernel_operator.h"', None),
