@@ -269,7 +269,9 @@ class LocalMemAllocator {
   }
   template <class T>
   NPUCI_API LocalTensor<T> Alloc(uint32_t elements) {
-    return Alloc<kPositions[static_cast<int>(hardware)], T>(elements);
+    constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                       TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+    return Alloc<positions[static_cast<int>(hardware)], T>(elements);
   }
   template <class T, uint32_t elements>
   NPUCI_API LocalTensor<T> Alloc() {
@@ -277,8 +279,6 @@ class LocalMemAllocator {
   }
 
  private:
-  static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
-                                             TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
   uint32_t next_ = 0;
 };
 
