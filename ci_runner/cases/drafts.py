@@ -10,15 +10,14 @@ from ci_runner.cases.binding import PLAIN_FORMATS, same_names, typed_attribute
 from ci_runner.cases.columns import leaves
 from ci_runner.cases.references.entry import Range
 from ci_runner.cases.references.matching import Match
-from ci_runner.cases.sizes import Size
+from ci_runner.cases.sizes import LIST_LENGTH, Size
 from ci_runner.domain.case import Case, Number, Origin, Shape, Slot, TensorSpec
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.signature import Parameter, Signature
 
-Role = Literal["full", "one", "row", "absent"]
+Role = Literal["full", "one", "row", "each", "absent"]
 
 _RANKS = (1, 2, 3, 4, 5)
-_LIST_LENGTH = 2
 _FLOATS, _INTEGERS = (-4, 4, 0), (-11, 11, 0)
 # With no reference to say so, any further integer input may be a divisor or a shift.
 _FURTHER_INTEGERS = (1, 4)
@@ -46,7 +45,7 @@ class Variant:
 
     def slot(self, parameter: Parameter, shape: Shape, **fields: Any) -> Slot:
         tensor = TensorSpec(shape or (1,), self.dtype(parameter), parameter.formats[self.number], **fields)
-        return (tensor,) * _LIST_LENGTH if parameter.kind == "dynamic" else tensor
+        return (tensor,) * LIST_LENGTH if parameter.kind == "dynamic" else tensor
 
 
 def plain_variants(signature: Signature) -> dict[str, Variant]:
@@ -87,7 +86,7 @@ class Draft:
 
     def case(self, variant: Variant, name: str, size: Size, turn: int) -> Case:
         signature, full = variant.signature, size.shape(self.rank)
-        shapes = {"full": full, "one": (1,), "row": full[-1:]}
+        shapes = {"full": full, "one": (1,), "row": full[-1:], "each": (LIST_LENGTH,)}
         inputs = tuple(
             None if role == "absent" else variant.slot(p, shapes[role], data_range=_default_range(variant.dtype(p), i))
             for i, (p, role) in enumerate(zip(signature.inputs, self.roles, strict=True))
@@ -111,6 +110,8 @@ def drafts(signature: Signature) -> Iterator[Draft]:
         name = parameter.name.lower()
         if parameter.kind == "optional" and position:
             return "absent"
+        if name == "scalars":
+            return "each"
         if parameter.scalar or (position and (_SCALAR.fullmatch(name) or (name == "beta" and not has_gamma))):
             return "one"
         return "row" if position and _PER_CHANNEL.fullmatch(name) else "full"

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from ci_runner.domain.case import Shape
 from ci_runner.domain.socs import Chip
 
+LIST_LENGTH = 2
+"""The tensors in a generated tensor list."""
+
 _BLOCK_BITS = 256
 _ELEMENTS_PER_CORE = 1024
 

@@ -37,7 +37,7 @@ def declared(reference):
     for name, parameter in inspect.signature(reference.formula).parameters.items():
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
             index = name in ("index", "indices", "num", "dims", "paddings") or (name == "target" and classes)
-            inputs.append(f"{name}:int64" if index else name + "*" * (name == "x" and listed))
+            inputs.append(f"{name}:int64" if index else name + "*" * (name in ("x", "other") and listed))
         elif name not in CONTEXT:
             sample = reference.samples.get(name, (parameter.default,))[0]
             kind = ("list_int" if name == "shape" else "int") if callable(sample) else TYPES.get(type(sample))

@@ -115,9 +115,6 @@ ARITHMETIC = (
     Reference("masked_scale", lambda x, mask, *, scale=1.5: x * mask * scale, ranges={"mask": (0, 0, 1)}),
     Reference("accumulate_n add_n", lambda x, *, n=2: sum(x), integers=True, samples={"n": (2,)}),
     Reference(
-        "foreach_div_scalar", lambda x, scalar: [t / scalar for t in x], scalars="scalar", ranges={"scalar": DIVISOR}
-    ),
-    Reference(
         "clip_by_value clamp",
         lambda x, low, high: x.maximum(low).minimum(high),
         integers=True,

@@ -10,12 +10,13 @@ from ci_runner.cases.discovery import name_key
 from ci_runner.cases.references.activations import ACTIVATIONS
 from ci_runner.cases.references.arithmetic import ARITHMETIC
 from ci_runner.cases.references.entry import CONTEXT, SYNONYMS, Reference
+from ci_runner.cases.references.lists import LISTS
 from ci_runner.cases.references.structure import STRUCTURE
 from ci_runner.cases.references.training import TRAINING
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Attribute, Signature
 
-REFERENCES = (*ARITHMETIC, *ACTIVATIONS, *TRAINING, *STRUCTURE)
+REFERENCES = (*ARITHMETIC, *ACTIVATIONS, *TRAINING, *STRUCTURE, *LISTS)
 
 _VERSION = re.compile(r"(_?v\d+|_d|_custom|_with_agent)(?=_|$)")
 
