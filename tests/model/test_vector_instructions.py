@@ -293,6 +293,12 @@ for dtype in FLOATS:
           for op, f in {"Add": np.add, "Max": np.maximum, "Min": np.minimum}.items()),
     ]:  # fmt: skip
         row(name, code, front(values), dtype)
+row(
+    "constant-table",
+    "static constexpr __gm__ float table[8] = {1, 2, 3}; GlobalTensor<float> t; t.SetGlobalBuffer((float*)table); DataCopy(y, t, 8)",
+    front(lambda a, b: [1, 2, 3, 0, 0, 0, 0, 0]),
+)
+row("builtin-name", "Duplicate(y, S(std::is_same_v<S, __bf16>), 4)", front(lambda a, b: np.ones(4)), bf16)
 row("Transpose", "Transpose(y, a)", front(lambda a, b: a[:256].reshape(16, 16).T), f16)
 row(
     "Transpose-NCHW",

@@ -166,7 +166,8 @@ void Buffers::Free(uint32_t id, const Tensor& tensor, Site site) {
   Queue& queue = Find(id, site);
   Slot& slot = Find(queue, tensor, "FreeTensor", site);
   if (slot.state == Slot::kFree) {
-    Fail("queue-misuse", site, Format("FreeTensor is given a tensor that was freed at %s", Mention(slot.site).c_str()));
+    return npuci::Find("queue-misuse", Severity::kError, site,
+                       [&] { return "FreeTensor is given a tensor that was freed at " + Mention(slot.site); });
   }
   const uint8_t fill = FillEvent(queue.route);
   slot.freed = Set(EventOf(TargetOf(fill), SourceOf(fill)), site);

@@ -54,7 +54,7 @@ Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
               "%s is given a tensor with no memory: it has had no InitBuffer or SetGlobalBuffer, or is an absent input",
               name));
     }
-    allocation = arena.Allocated(arena.IdOf(*memory));
+    allocation = arena.Allocated(memory->whole);
   }
   const Place place{allocation, tensor.npuciData - allocation->memory->data};
   if (!place.Home().Global() && (place.offset & (alignment - 1)) != 0) {
@@ -89,7 +89,8 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
     return Format("%s %s bytes %ld to %ld of %s", name, Verb(write), begin - allocation.begin,
                   end - allocation.begin - 1, Describe(allocation).c_str());
   };
-  if (begin < -Memory::kSlack || end > memory.bytes + Memory::kSlack) Fail("out-of-bounds", site, message());
+  const int64_t slack = memory.role == Role::kModule ? 0 : Memory::kSlack;
+  if (begin < -slack || end > memory.bytes + slack) Fail("out-of-bounds", site, message());
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
   const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) &&
                            end < memory.bytes + kBlock;

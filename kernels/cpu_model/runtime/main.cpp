@@ -120,7 +120,9 @@ const Entry& Load(const std::string& module) {
   void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr)
     Fail("compile-error", CallStack{}, std::string("the kernel does not link: ") + (dlerror() + module.size() + 2));
-  return *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
+  const auto& entry = *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
+  arena.AddModule(entry.image, entry.imageEnd - entry.image);
+  return entry;
 }
 
 KernelMetaType TaskTypeOf(const Entry& entry) {

@@ -69,16 +69,29 @@ Memory& Arena::Add(std::string name, Role role, Hardware hardware, int64_t bytes
                    int64_t offset) {
   auto* data = reinterpret_cast<uint8_t*>(base_ + ((2 * memories_.size() + 1) << (shift_ - 1)));
   Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE, file, offset);
-  Memory& memory = *memories_.emplace_back(new Memory);
-  memory.name = std::move(name);
-  memory.role = role;
+  Memory& memory = Register(memories_, std::move(name), role, data, bytes);
   memory.hardware = hardware;
-  memory.data = data;
-  memory.bytes = bytes;
   memory.poison = poison;
   memory.Poison(bytes, WholePages(bytes));
-  wholes_.push_back(Allocate({&memory, 0, bytes, 0}));
   return memory;
+}
+
+Memory& Arena::Register(std::vector<std::unique_ptr<Memory>>& list, std::string name, Role role, uint8_t* data,
+                        int64_t bytes) {
+  Memory& memory = *list.emplace_back(new Memory);
+  memory.name = std::move(name);
+  memory.role = role;
+  memory.data = data;
+  memory.bytes = bytes;
+  memory.whole = Allocate({&memory, 0, bytes, 0});
+  return memory;
+}
+
+Memory* Arena::FindInModule(const void* address) const {
+  for (const auto& module : modules_) {
+    if (address >= module->data && address < module->data + module->bytes) return module.get();
+  }
+  return nullptr;
 }
 
 uint32_t Arena::Allocate(const Allocation& allocation) {

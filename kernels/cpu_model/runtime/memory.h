@@ -17,7 +17,7 @@ using AscendC::Hardware;
 // What a memory holds before the kernel writes it: these eight bytes, repeated.
 using Pattern = uint64_t;
 
-enum class Role : uint8_t { kInput, kOutput, kInOut, kWorkspace, kConstant, kLocal };
+enum class Role : uint8_t { kInput, kOutput, kInOut, kWorkspace, kConstant, kModule, kLocal };
 
 struct Memory {
   // Reads this far outside a tensor are reported and survived.
@@ -25,10 +25,11 @@ struct Memory {
 
   std::string name;
   Role role;
-  Hardware hardware;
+  Hardware hardware = Hardware::GM;
   uint8_t* data;
   int64_t bytes;
-  Pattern poison;
+  uint32_t whole;  // The allocation that spans it.
+  Pattern poison = 0;
   Staleness staleness;
   History history;
   Site lastWrite = 0;
@@ -62,15 +63,20 @@ struct Allocation {
 class Arena {
  public:
   void Reserve(int slots, int64_t largestMemory);
-  // With `file` at -1 the memory is private. It is also allocation `IdOf(memory)`.
+  // With `file` at -1 the memory is private.
   Memory& Add(std::string name, Role role, Hardware hardware, int64_t bytes, Pattern poison, int file = -1,
               int64_t offset = 0);
 
+  // A kernel's own `__gm__` variables lie in its module, outside the arena.
+  void AddModule(uint8_t* image, int64_t bytes) {
+    Register(modules_, "the kernel's own variables", Role::kModule, image, bytes);
+  }
+
   bool Holds(const void* address) const { return reinterpret_cast<uintptr_t>(address) - base_ < size_; }
-  // The memory that an address lies in or nearest to. Null outside the arena.
+  // The memory that an address lies in or nearest to. Null if there is none.
   Memory* Find(const void* address) const {
     const uintptr_t slot = (reinterpret_cast<uintptr_t>(address) - base_) >> shift_;
-    return slot < memories_.size() ? memories_[slot].get() : nullptr;
+    return slot < memories_.size() ? memories_[slot].get() : FindInModule(address);
   }
   const std::vector<std::unique_ptr<Memory>>& Memories() const { return memories_; }
 
@@ -78,15 +84,16 @@ class Arena {
   const Allocation* Allocated(uint32_t id) const {
     return id - 1 < allocations_.size() ? &allocations_[id - 1] : nullptr;
   }
-  uint32_t IdOf(const Memory& memory) const {
-    return wholes_[(reinterpret_cast<uintptr_t>(memory.data) - base_) >> shift_];
-  }
 
  private:
+  Memory* FindInModule(const void* address) const;
+  Memory& Register(std::vector<std::unique_ptr<Memory>>& list, std::string name, Role role, uint8_t* data,
+                   int64_t bytes);
+
   uintptr_t base_ = 0, size_ = 0;
   int shift_ = 32;
   std::vector<std::unique_ptr<Memory>> memories_;
-  std::vector<uint32_t> wholes_;
+  std::vector<std::unique_ptr<Memory>> modules_;
   std::deque<Allocation> allocations_;
 };
 

@@ -82,7 +82,7 @@ void* ReferenceElement(const Tensor& tensor, int64_t offset) {
 
 uint32_t GlobalAllocationAt(const void* address) {
   const Memory* memory = arena.Find(address);
-  return memory == nullptr ? 0 : arena.IdOf(*memory);
+  return memory == nullptr ? 0 : memory->whole;
 }
 
 }  // namespace npuci

@@ -33,6 +33,7 @@ struct Entry {
   int parameters;
   void (*call)(uint8_t* const* arguments);
   const TaskType *taskTypes, *taskTypesEnd;
+  uint8_t *image, *imageEnd;  // The module as it is loaded.
 };
 
 // Copies what tiling wrote, and zeroes the rest.
@@ -75,6 +76,9 @@ NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
 
 }  // namespace npuci
 
+// The linker defines these.
+extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
+
 #define NPUCI_KEY_FIELD(index) npuci::key::Decode(g_tilingDeclareParams, index, TILING_KEY_VAR)
 #define NPUCI_KEY_VALUE(index) \
   npuci::KeyValue<NPUCI_KEY_FIELD(index)> {}
@@ -89,7 +93,10 @@ NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
       [](uint8_t* const* arguments) {                                                              \
         npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>());  \
       },                                                                                           \
-      __start_npuci_tasks, __stop_npuci_tasks}
+      __start_npuci_tasks,                                                                         \
+      __stop_npuci_tasks,                                                                          \
+      __ehdr_start,                                                                                \
+      _end}
 
 #define KERNEL_TASK_TYPE(key, type)                                                                               \
   {                                                                                                               \

@@ -45,6 +45,9 @@ struct bfloat16_t {
   constexpr bfloat16_t& operator/=(float other) { return *this = *this / other; }
 };
 
+// The vendor's compiler has it built in, and kernels also use that name.
+#define __bf16 bfloat16_t
+
 using fp8_e4m3fn_t = npuci::Code<0>;
 using fp8_e5m2_t = npuci::Code<1>;
 using fp8_e8m0_t = npuci::Code<2>;

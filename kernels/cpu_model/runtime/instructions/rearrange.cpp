@@ -47,7 +47,7 @@ class Staged {
 };
 
 // Offsets are free to reach any part of the memory, and lanes of padding often do.
-Place Anywhere(Place place) { return {arena.Allocated(arena.IdOf(place.Home())), place.offset}; }
+Place Anywhere(Place place) { return {arena.Allocated(place.Home().whole), place.offset}; }
 
 bool Chosen(uint8_t builtInPattern, int64_t lane) {
   return builtInPattern == 7 || (builtInPattern <= 2 ? lane % 2 == builtInPattern - 1 : lane % 4 == builtInPattern - 3);
