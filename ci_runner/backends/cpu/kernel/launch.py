@@ -12,7 +12,7 @@ from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
 from ci_runner.backends.cpu.kernel.tensors import Layout
 from ci_runner.cases.criteria import asks_for_hf32
-from ci_runner.domain.case import ArraySlot, Case
+from ci_runner.domain.case import ArraySlot, Case, Origin
 from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.signature import Signature
@@ -108,6 +108,7 @@ class Launch:
                 finding_of(record, modules, elements=counts[index] if index < len(counts) else 1)
                 for index, record in enumerate(records.get("finding", ()))
             )
+            self._check_guesses(findings, done.output)
             self._check_ending(end, findings, done)
             if "hf32" in records and not asks_for_hf32(self.case):
                 findings += (finding_of({**records["hf32"][0], **_HF32_NOTE}, modules, elements=1),)
@@ -136,6 +137,13 @@ class Launch:
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)
         yield from self.layout.words()
+
+    def _check_guesses(self, findings: Sequence[Finding], log: str) -> None:
+        """A generated case guesses the sizes of small inputs, such as scales, and tiling does not always check them."""
+        overruns = [it.message for it in findings if it.kind == "out-of-bounds" and it.severity is Severity.ERROR]
+        for name in self.layout.small_inputs if self.case.origin is Origin.GENERATED else ():
+            if any(f" of {name} (" in message for message in overruns):
+                raise Refused(f"the kernel reads more of {name} than was generated", log=log)
 
     def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
         log = self._tiling.log + done.output

@@ -6,12 +6,13 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import chain
 
 import numpy as np
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.device_form import from_device, to_device
-from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
+from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, flatten, members
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.signature import Parameter, Signature
 
@@ -64,6 +65,12 @@ class Layout:
                 of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot),
             )
             for index, (parameter, slot) in enumerate(zip(signature.outputs, case.outputs, strict=True))
+        ]
+        largest = max((tensor.elements for tensor in flatten(case.inputs)), default=0)
+        self.small_inputs = [
+            self.regions[region].name
+            for region, tensor in zip(chain(*of_inputs), flatten(case.inputs), strict=True)
+            if tensor.elements < largest
         ]
         self.shapes_depend_on_data = {
             self.regions[region].name for index in case.unknown_shapes for region in self._of_outputs[index]

@@ -51,7 +51,8 @@ using IfSame = std::enable_if_t<std::is_same_v<T, U>, int>;
   }                                                                                                            \
   }
 
-// `Source` is the sources' type: T, or U where it may differ from the destination's.
+// `Source` is the sources' type: T, or U where it may differ from the destination's. Operators take the address of the
+// last form, so it has the documented parameter types.
 #define NPUCI_BINARY_OF(Name, Source, ...)                                                                         \
   NPUCI_OPERATION(Name)                                                                                            \
   namespace AscendC {                                                                                              \
@@ -63,6 +64,11 @@ using IfSame = std::enable_if_t<std::is_same_v<T, U>, int>;
   template <__VA_ARGS__, bool isSetMask = true>                                                                    \
   NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
                       npuci::Mask mask, uint8_t repeats, const BinaryRepeatParams& params) {                       \
+    npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, params.NpuciLanes(mask, isSetMask, repeats));               \
+  }                                                                                                                \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                    \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1, \
+                      uint64_t mask, uint8_t repeats, const BinaryRepeatParams& params) {                          \
     npuci::Apply(npuci::k##Name, dst, &src0, &src1, 0, params.NpuciLanes(mask, isSetMask, repeats));               \
   }                                                                                                                \
   }

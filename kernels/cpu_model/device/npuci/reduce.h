@@ -101,11 +101,11 @@ NPUCI_API void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, c
 NPUCI_REDUCE_EXTREME(ReduceMax, MAX)
 NPUCI_REDUCE_EXTREME(ReduceMin, MIN)
 
-template <class T>
+template <class T = int64_t>
 NPUCI_API T GetReduceRepeatSumSpr() {
   return npuci::FromReductionRegister<T>(0);
 }
-template <class T>
+template <class T = int64_t>
 NPUCI_API T GetAccVal() {
   return GetReduceRepeatSumSpr<T>();
 }
