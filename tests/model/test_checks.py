@@ -100,6 +100,7 @@ CHECKS = {
     "cores gather results after a barrier": (f"{OWN} DataCopy(GW()[core * 8], A(), 8); SyncAll(); if (core == 0) {{ DataCopy(Y(), GW(), 32); Store(); }}", ""),
     "cores poll for their turn": (f"{OWN} if (core == 0) GW<int32_t>().SetValue(0, 3); SyncAll(); while (GW<int32_t>().GetValue(0) != core) {{}} Duplicate(Y<int32_t>(), core, 8); Store(); PipeBarrier<PIPE_ALL>(); GW<int32_t>().SetValue(0, core - 1);", ""),
     "cores store scalars to one cache line": (f"{OWN} if (core == 0) Store(); SyncAll(); GY().SetValue(core, 1.f);", "core-race"),
+    "cores store the same scalars to one cache line": (f"{OWN} if (core == 0) Store(); SyncAll(); GY().SetValue(1, 1.f); GY().SetValue(5, 2.f);", ""),
     "cores store scalars to lines of their own": (f"{OWN} if (core == 0) Store(); SyncAll(); GY().SetValue(core * 16, 1.f);", ""),
     "cores miss one at a barrier": (f"{OWN} if (core == 2) return; SyncAll();", "deadlock"),
     # Other endings

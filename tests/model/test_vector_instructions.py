@@ -299,6 +299,8 @@ row(
     front(lambda a, b: [1, 2, 3, 0, 0, 0, 0, 0]),
 )
 row("builtin-name", "Duplicate(y, S(std::is_same_v<S, __bf16>), 4)", front(lambda a, b: np.ones(4)), bf16)
+row("operator-minus", "y.SetSize(70); y = a - b", front(lambda a, b: (a - b)[:70]))
+row("operator-less", "a.SetSize(128); y = a < b", front(lambda a, b: packed((a < b)[:128])), f32, u8)
 row("Transpose", "Transpose(y, a)", front(lambda a, b: a[:256].reshape(16, 16).T), f16)
 row(
     "Transpose-NCHW",

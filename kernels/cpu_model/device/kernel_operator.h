@@ -10,6 +10,7 @@
 #include "npuci/elementwise.h"
 #include "npuci/entry.h"
 #include "npuci/maths.h"
+#include "npuci/operators.h"
 #include "npuci/queue.h"
 #include "npuci/rearrange.h"
 #include "npuci/reduce.h"

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "cache_lines.h"
 #include "core.h"
 #include "suspicion.h"
 
@@ -191,6 +192,7 @@ int main(int, char** argv) {
   MatchArguments(entry, request.optionalArgument);
   CreateCores(entry);
   RunCores();
+  InspectCacheLines();
   InspectOutputs();
   EmitWork();
   Stop(Ending::kFinished);

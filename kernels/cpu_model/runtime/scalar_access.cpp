@@ -1,13 +1,10 @@
 // Loads and stores of the scalar unit: a tensor's accessors, and raw pointers, which the compiler's hooks show us.
 #include <cstring>
-#include <unordered_map>
 
-#include "instruction.h"
+#include "cache_lines.h"
 
 namespace npuci {
 namespace {
-
-constexpr int64_t kCacheLine = 64;
 
 // The last elements that `operator()` gave references to. Auto-sync sees accesses through those.
 struct Reference {
@@ -17,27 +14,9 @@ struct Reference {
 std::array<Reference, 8> references;
 size_t nextReference = 0;
 
-// A scalar store to global memory goes through the core's own cache, which later writes back its whole line.
-void CheckCacheLine(Instruction& store, Place place) {
-  static std::unordered_map<uintptr_t, Stamp> lines;
-  Stamp& last = lines[reinterpret_cast<uintptr_t>(place.As()) / kCacheLine];
-  if (last.tick != 0 && last.core != core->id && !core->pipes.AfterOtherCore(last)) {
-    Find(
-        "core-race", Severity::kError, store.site,
-        [&] {
-          return Format(
-              "%s writes the same %ld-byte cache line of %s as %s does at %s, so either can undo the other, offset %ld",
-              store.name, kCacheLine, Describe(*place.allocation).c_str(), cores[last.core]->Name().c_str(),
-              Mention(last.site).c_str(), place.offset);
-        },
-        0);
-  }
-  last = store.Made();
-}
-
 void Store(Instruction& store, Place place, int64_t bytes) {
   store.Write(place, bytes);
-  if (place.Home().Global()) CheckCacheLine(store, place);
+  if (place.Home().Global()) NoteScalarStore(store.Made(), place, bytes);
 }
 
 [[gnu::noinline]] void RawAccess(void* address, int64_t bytes, bool write, void* caller) {

@@ -128,6 +128,11 @@ class LocalTensor : public npuci::TypedTensor<T> {
   }
   NPUCI_API LocalTensor(const npuci::Tensor& other, int64_t offset) { this->NpuciView(other, offset); }
 
+  template <class Expression, class = typename Expression::NpuciExpression>
+  NPUCI_API void operator=(const Expression& expression) const {
+    expression.AssignTo(*this);
+  }
+
   NPUCI_API LocalTensor operator[](uint32_t index) const { return {*this, Offset(index)}; }
   NPUCI_API T& operator()(uint32_t index) const {
     return *static_cast<T*>(npuci::ReferenceElement(*this, Offset(index)));
