@@ -109,11 +109,15 @@ bool Instruction::AutoSyncCovers(const Stamp& earlier) const {
   return pipe == PIPE_S ? !raw : earlier.pipe == PIPE_S ? !earlier.raw : pipe == PIPE_V && earlier.pipe == PIPE_V;
 }
 
-// Operators that were written for auto-sync, and lost it to a setting for another SoC, are known to pass on devices.
+// Two kinds of hazard break the documented rules, and yet pass on devices in operators that are widely used.
 Severity Instruction::Gravity(const Stamp& earlier) const {
-  const bool scalar = earlier.core == core->id && (pipe == PIPE_S || earlier.pipe == PIPE_S);
-  const bool excused = earlier.tick != 0 && launch.autoSyncInherited && (scalar || AutoSyncCovers(earlier));
-  return excused ? Severity::kWarning : Severity::kError;
+  if (earlier.tick == 0 || earlier.core != core->id) return Severity::kError;
+  // A scalar store has landed by the time that some other flag or barrier has gone through.
+  const bool landed = earlier.pipe == PIPE_S && core->pipes.WaitedSince(pipe, earlier.tick);
+  // The kernel was written for auto-sync, and lost it to a setting for another SoC.
+  const bool inherited =
+      launch.autoSyncInherited && (pipe == PIPE_S || earlier.pipe == PIPE_S || AutoSyncCovers(earlier));
+  return landed || inherited ? Severity::kWarning : Severity::kError;
 }
 
 bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {

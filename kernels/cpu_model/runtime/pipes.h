@@ -37,6 +37,10 @@ class Pipes {
     return earlier.tick <= known_[pipe][earlier.pipe] ||
            (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
   }
+  // Whether `pipe` has waited for anything that was issued at `tick` or later.
+  bool WaitedSince(pipe_t pipe, uint32_t tick) const {
+    return *std::max_element(known_[pipe].begin(), known_[pipe].end()) >= tick;
+  }
   bool AfterOtherCore(const Stamp& earlier) const {
     return earlier.core < others_.size() && earlier.tick <= others_[earlier.core];
   }
