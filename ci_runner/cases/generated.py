@@ -1,6 +1,7 @@
 """Cases for an operator without rows. A case that may be invalid for the operator is never made."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -66,7 +67,11 @@ class _Search:
         for turn, size in enumerate(self._sizes(draft, variant, accepted is ALIGNED)):
             name = f"{size.name}_{label}"
             try:
-                yield self._inferred(draft, variant, draft.case(variant, name, size, turn))
+                case = self._inferred(draft, variant, draft.case(variant, name, size, turn))
+                if accepted is ALIGNED:
+                    # Known now, the sizes that it turns down take no place under --max-cases.
+                    self.probe(case)
+                yield case
             except OperatorFault as fault:
                 yield Unrunnable.stopped(name, fault, Origin.GENERATED)
 
@@ -80,19 +85,22 @@ class _Search:
 
     def _suiting(self, variant: Variant) -> tuple[Draft | ReferenceDraft, Size]:
         """The first draft that the operator accepts, and at which size. Some accept only whole blocks."""
-        first = "none fits its inputs"
+        reasons = []
         for draft in self.candidates:
             for size in (TAIL, ALIGNED):
                 try:
                     case = self._inferred(draft, variant, draft.case(variant, size.name, size, 0))
                     self.probe(case)
                 except OperatorFault as fault:
-                    first = fault.reason if draft is self.candidates[0] and size is TAIL else first
+                    reasons.append(fault.reason)
                     continue
                 if isinstance(draft, Draft) and (unchecked := self._unchecked(draft, variant.signature, case)):
                     raise Refused(f"the input {unchecked} has a shape of its own, which the tiling does not check")
                 return draft, size
-        raise Refused(f"it turns down every shape that was tried: {first}")
+        # Most refusals are about the rank. The rarest comes from the draft that got furthest.
+        kinds = [re.sub(r"[\W\d]", "", reason) for reason in reasons]
+        telling = reasons[kinds.index(min(kinds, key=kinds.count))] if reasons else "none fits its inputs"
+        raise Refused(f"it turns down every shape that was tried: {telling.rstrip('.')}")
 
     def _unchecked(self, draft: Draft, signature: Signature, case: Case) -> str | None:
         """Flat inputs that go element by element are safe. Any other guess counts only if the tiling would object."""
