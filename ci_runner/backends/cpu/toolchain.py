@@ -138,7 +138,7 @@ class SystemClang:
         found = shutil.which(command)
         if found is None:
             raise UsageError(f"the compiler {command!r} was not found. Name a clang++, version 15 to 19.")
-        self.compiler = [found]
+        self.compiler = [found, "-w"]  # The model is free of the bundled release's warnings only.
 
     @cached_property
     def identity(self) -> str:

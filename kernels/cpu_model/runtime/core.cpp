@@ -104,17 +104,23 @@ void Core::Resume() {
 }
 
 void RunCores() {
+  int64_t idleCubeCores = launch.cubeCores, idleVectorCores = launch.vectorCores;
   for (bool progress = true; std::exchange(progress, false);) {
     for (size_t turn = 0; turn < cores.size(); ++turn) {
       Core& next = *cores[launch.reversed ? cores.size() - 1 - turn : turn];
       if (next.finished_ || (next.ready_ != nullptr && !(*next.ready_)())) continue;
+      // Further blocks start only as cores come free.
+      int64_t& idle = next.cube ? idleCubeCores : idleVectorCores;
+      if (next.stack_ == nullptr && idle == 0) continue;
+      idle -= next.stack_ == nullptr;
       next.Resume();
+      idle += next.finished_;
       progress = true;
     }
   }
   const auto ended = std::count_if(cores.begin(), cores.end(), [](const auto& each) { return each->finished_; });
   for (const auto& stuck : cores) {
-    if (stuck->finished_) continue;
+    if (stuck->ready_ == nullptr) continue;
     Fail("deadlock", stuck->waitSite_,
          Format("%s waits for ever for %s: %ld of the %zu cores have ended, and the others wait too",
                 stuck->Name().c_str(), stuck->waitsFor_, ended, cores.size()));

@@ -62,7 +62,7 @@ class Request {
   // Tensors, bytes of the largest.
   void ReadReserve() {
     const int64_t tensors = Number();
-    const int64_t coresAtOnce = std::min(3 * launch.blocks, 2 * (launch.cubeCores + launch.vectorCores));
+    const int64_t coresAtOnce = std::min(3 * launch.blocks, launch.cubeCores + launch.vectorCores);
     arena.Reserve(tensors + coresAtOnce * kHardwareKinds, Number());
   }
 
