@@ -51,6 +51,7 @@ class CpuProgram:
             sources=self._sources,
             timeout=self._settings.timeout,
             zeroed=self._settings.clear_atomic,
+            infers=self._host.infers,
         )
         with _timed(seconds, "build"):
             values = (self._settings.clear_l0, self._settings.clear_ub, self._settings.clear_l1)

@@ -112,8 +112,9 @@ bool Instruction::AutoSyncCovers(const Stamp& earlier) const {
 // Two kinds of hazard break the documented rules, and yet pass on devices in operators that are widely used.
 Severity Instruction::Gravity(const Stamp& earlier) const {
   if (earlier.tick == 0 || earlier.core != core->id) return Severity::kError;
-  // A scalar store has landed by the time that some other flag or barrier has gone through.
-  const bool landed = earlier.pipe == PIPE_S && core->pipes.WaitedSince(pipe, earlier.tick);
+  // A scalar store or a vector instruction has landed by the time that some other flag has gone through.
+  const bool brief = earlier.pipe == PIPE_S || (earlier.pipe == PIPE_V && pipe == PIPE_V);
+  const bool landed = brief && core->pipes.WaitedSince(pipe, earlier.tick);
   // The kernel was written for auto-sync, and lost it to a setting for another SoC.
   const bool inherited =
       launch.autoSyncInherited && (pipe == PIPE_S || earlier.pipe == PIPE_S || AutoSyncCovers(earlier));

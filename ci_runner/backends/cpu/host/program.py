@@ -62,6 +62,7 @@ class HostProgram:
         self._description = describe(operator.op_type, self._registered, soc)
         self._declarations = declare(self._registered["tiling_classes"].values())
         self.signature = self._description.signature
+        self.infers: bool = self._registered["infers"]
         self.kernel_file = self._description.settings.get("opFile.value")
         self.kernel_function = self._description.settings.get("opInterface.value")
 
@@ -73,7 +74,7 @@ class HostProgram:
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         """A shape for each output slot, or None where there is none. Raises `Refused` if inference turns it down."""
-        if not self._registered["infers"]:
+        if not self.infers:
             return tuple(
                 None if source is None else _agreed(tensor.shape for tensor in members(case.inputs[source]))
                 for source in self._description.shape_sources

@@ -73,6 +73,7 @@ def build_modules(builder: Builder, staged: Staged, soc: Soc, *, cube: bool) -> 
 class KernelBuilds:
     def __init__(self, builder: Builder, source: KernelSource, soc: Soc) -> None:
         self._builder, self._source, self._soc = builder, source, soc
+        self._built: dict[tuple[bytes, bool], tuple[Path, ...]] = {}
 
     @cached_property
     def uses_cube(self) -> bool:
@@ -80,4 +81,7 @@ class KernelBuilds:
         return self._source.mentions(_CUBE_NAMES)
 
     def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
-        return build_modules(self._builder, self._source.variant(case, tiling), self._soc, cube=cube)
+        staged = self._source.variant(case, tiling)
+        if (key := (staged.files[MAIN], cube)) not in self._built:
+            self._built[key] = build_modules(self._builder, staged, self._soc, cube=cube)
+        return self._built[key]

@@ -26,6 +26,7 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
+_STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
 
 
@@ -65,6 +66,7 @@ def _template_arguments(parameters: bytes | None) -> bytes:
 class KernelSource:
     def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram) -> None:
         self._builder, self._operator, self._sources, self._host = builder, operator, sources, host
+        self._mentioned: dict[bytes, bool] = {}
 
     @cached_property
     def _entry_file(self) -> Path:
@@ -113,7 +115,9 @@ class KernelSource:
         return frozenset(re.findall(rb"\w+", _without_comments(b"\n".join(self._closure.values()))))
 
     def mentions(self, pattern: bytes) -> bool:
-        return any(map(re.compile(pattern).match, self._words))
+        if pattern not in self._mentioned:
+            self._mentioned[pattern] = any(map(re.compile(pattern).match, self._words))
+        return self._mentioned[pattern]
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
@@ -124,12 +128,24 @@ class KernelSource:
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:
         lines = [f"#define {name} {value}" for name, value in self._macros(case, tiling)]
-        if not self.mentions(rb"REGISTER_(TILING_DEFAULT|NONE_TILING)$"):
-            lines.append(tiling.declarations)
-            if tiling.data_type:
-                lines.append(f"#define NpuciTiling {tiling.data_type}")
+        lines += self._tiling_types(tiling)
         lines += [f'#include "{self._builder.stager.name(self._entry_file)}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
         return Staged(self._files | {MAIN: "\n".join(lines).encode(errors="surrogateescape")})
+
+    def _tiling_types(self, tiling: Tiling) -> Iterator[str]:
+        """A kernel that registers a struct of its own gets none generated, but it may do so for other SoCs only."""
+        if not self.mentions(rb"REGISTER_(TILING_DEFAULT|NONE_TILING)$"):
+            yield tiling.declarations
+            if tiling.data_type:
+                yield f"#define NpuciTiling {tiling.data_type}"
+        elif not (generated := set(_STRUCT.findall(tiling.declarations.encode()))) & self._structs:
+            yield tiling.declarations
+            if tiling.data_type and tiling.data_type.encode() in generated:
+                yield f"using NpuciTiling = {tiling.data_type};"
+
+    @cached_property
+    def _structs(self) -> frozenset[bytes]:
+        return frozenset(name for text in self._closure.values() for name in _STRUCT.findall(text))
 
     def _macros(self, case: Case, tiling: Tiling) -> Iterator[tuple[str, object]]:
         """Only those that the sources can see, so that cases which differ in the others share a build."""
