@@ -44,6 +44,10 @@ inputs:
     description: A value to fill UB with before each launch.
   clear-l1:
     description: A value to fill L1 with before each launch.
+  profile-runs:
+    description: On a device, timed launches of each case that holds. 0 times none.
+  devices:
+    description: The devices that the run may lease, by their logical ids.
   clear-atomic:
     description: "`true` zeroes the outputs and the workspace before each launch."
   timeout:
@@ -224,6 +228,8 @@ runs:
         INPUT_CLEAR_L0: ${{ inputs.clear-l0 }}
         INPUT_CLEAR_UB: ${{ inputs.clear-ub }}
         INPUT_CLEAR_L1: ${{ inputs.clear-l1 }}
+        INPUT_PROFILE_RUNS: ${{ inputs.profile-runs }}
+        INPUT_DEVICES: ${{ inputs.devices }}
         INPUT_CLEAR_ATOMIC: ${{ inputs.clear-atomic }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_TIME_BUDGET: ${{ inputs.time-budget }}

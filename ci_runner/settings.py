@@ -12,7 +12,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.clearing import parse_clear_value
@@ -27,6 +27,11 @@ NATIVE = "none"
 """The value of `container` for a run without one."""
 _LARGEST_FILE = 1 << 20
 _LONGEST_SECONDS = 30 * 24 * 3600
+_CANN_DOWNLOADS = (
+    "https://gitcode.com/cann",
+    "https://gitcode.com/cann-src-third-party",
+    "https://cann-3rd.obs.cn-north-4.myhuaweicloud.com",
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,14 @@ def _half_of_the_memory() -> float:
     return round(min(total / 2 / GIB, 8.0), 2)
 
 
+def _visible_devices() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", os.environ.get("ASCEND_RT_VISIBLE_DEVICES", ""))))
+
+
+def _toolkit_in_use() -> Path | None:
+    return Path(home).absolute() if (home := os.environ.get("ASCEND_HOME_PATH")) else None
+
+
 def _command(value: str) -> str:
     return str(Path(value).expanduser().absolute()) if "/" in value else value
 
@@ -115,6 +128,36 @@ class ExtraSoc(BaseModel):
     npu_arch: str
     aliases: tuple[_Name, ...] = ()
     arch_dirs: tuple[_Name, ...] = ()
+
+
+class Suite(BaseModel):
+    """A repository's own tests of some operators, for a device. Commands run in a copy of the repository."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    name: str = Field(pattern=r"^\w[\w.-]{0,63}$")
+    operators: tuple[str, ...] = Field(min_length=1)
+    build: str = ""
+    pytest: tuple[str, ...] = ()
+    python: str = "python3"
+    programs: tuple[str, ...] = ()
+    expect: re.Pattern[str] | None = None
+    """What a program prints when its results are right."""
+    timeout: float = Field(default=1800, gt=0, le=_LONGEST_SECONDS)
+    kernel_cases: bool = True
+    """False for operators that only their suites can build."""
+
+    @model_validator(mode="after")
+    def _has_items(self) -> "Suite":
+        if not self.pytest and not self.programs:
+            raise ValueError("a suite needs `pytest` files or `programs`")
+        return self
+
+
+def _named_apart(suites: tuple[Suite, ...]) -> tuple[Suite, ...]:
+    if len({suite.name for suite in suites}) < len(suites):
+        raise ValueError("each suite needs a name of its own")
+    return suites
 
 
 def _table_with(extra_socs: tuple[ExtraSoc, ...]) -> SocTable:
@@ -154,6 +197,9 @@ class Settings(BaseModel):
     clear_atomic: Annotated[bool, Option()] = Field(
         default=False, description="Zero the outputs and the workspace before each launch."
     )
+    profile_runs: Annotated[int, Option("N")] = Field(
+        default=5, ge=0, le=1000, description="On a device, timed launches of each case that holds. 0 times none."
+    )
     timeout: Annotated[float, Option("SECONDS")] = Field(
         default=120, gt=0, le=_LONGEST_SECONDS, description="Time that a case's tiling, kernel or golden may take."
     )
@@ -185,6 +231,9 @@ class Settings(BaseModel):
     extra_socs: Annotated[
         tuple[ExtraSoc, ...], AfterValidator(_fitting_the_table), Option(default="none", file_only=True)
     ] = Field(default=(), description="SoCs to add to the SoC table.")
+    suites: Annotated[tuple[Suite, ...], AfterValidator(_named_apart), Option(default="none", file_only=True)] = Field(
+        default=(), description="The repository's own pytest files and programs, to run on a device."
+    )
     library: Annotated[tuple[_Folder, ...], _Listed, Option("DIR", "none")] = Field(
         default=(), description="A checkout of a source library that operators include."
     )
@@ -211,6 +260,30 @@ class Settings(BaseModel):
     )
     cache_layer: Annotated[tuple[str, ...], _Listed, Option("NAME", "one for each branch", machine=True)] = Field(
         default=(), description="The part of the build cache that a container writes. Further ones are only read."
+    )
+    devices: Annotated[tuple[int, ...], _Listed, Option("ID", "ASCEND_RT_VISIBLE_DEVICES, or all", machine=True)] = (
+        Field(default_factory=_visible_devices, description="A device that the run may lease, by its logical id.")
+    )
+    toolkit: Annotated[_Folder | None, Option("DIR", "ASCEND_HOME_PATH, or the system's", machine=True)] = Field(
+        default_factory=_toolkit_in_use, description="The CANN toolkit."
+    )
+    ttk: Annotated[_Folder, Option("DIR", machine=True)] = Field(
+        default=Path("/opt/ttk"), description="A checkout of TTK, with its Python environment in `.venv`."
+    )
+    third_party: Annotated[_Folder | None, Option("DIR", "none", machine=True)] = Field(
+        default=None, description="What the repository's `build.sh` would otherwise download."
+    )
+    download_from: Annotated[tuple[str, ...], _Listed, Option("URL", "CANN's own", machine=True)] = Field(
+        default=_CANN_DOWNLOADS, description="An address below which the host may download that for a container."
+    )
+    skip_helpers: Annotated[bool, Option(machine=True)] = Field(
+        default=False, description="Do not check a device's health with the helpers. The report says so."
+    )
+    lease_dir: Annotated[_Folder, Option("DIR", machine=True)] = Field(
+        default=Path("/tmp/npu-kernel-ci-leases"), description="The locks by which a host's jobs share its devices."
+    )
+    driver_root: Annotated[_Folder, Option("DIR", machine=True)] = Field(
+        default=Path("/"), description="The root below which the driver has its nodes and its files."
     )
 
     @property

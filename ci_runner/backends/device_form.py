@@ -3,6 +3,10 @@
 import numpy as np
 
 from ci_runner.domain.case import Array, TensorSpec
+from ci_runner.domain.errors import OperatorFault
+
+SHAPE_WORDS = 9
+"""A kernel reports a data-dependent shape as its rank and up to eight dimensions."""
 
 
 def to_device(array: Array, tensor: TensorSpec) -> Array:
@@ -23,3 +27,16 @@ def from_device(data: Array, tensor: TensorSpec) -> Array:
     else:
         data = data[: tensor.device_bytes]
     return data.view(dtype.numpy).reshape((*tensor.shape, 2) if dtype.name == "complex32" else tensor.shape)
+
+
+def cut_to_reported(array: Array, words: Array) -> Array:
+    rank = int(words[0]) & 0x7FFFFFFF  # The bit above says that the dimensions have 64 bits.
+    if not words.any():
+        return array
+    shape = tuple(map(int, words[1 : 1 + rank]))
+    count = int(np.prod(shape, dtype=object))
+    if rank >= SHAPE_WORDS or count > array.size:
+        raise OperatorFault(
+            f"the kernel reports an output of rank {rank} and shape {shape}, which {array.shape} cannot hold"
+        )
+    return array.reshape(-1)[:count].reshape(shape)

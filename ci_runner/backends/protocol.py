@@ -1,14 +1,18 @@
-"""What the pipeline asks of a back end. Every method but `Backend.prepare` runs in a worker process."""
+"""What the pipeline asks of a back end. A method with a body here is one that only a device needs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 from ci_runner.domain.case import ArraySlot, Case, Shape
+from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.findings import Finding
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
+from ci_runner.domain.status import Status
+from ci_runner.settings import Suite
 
 
 @dataclass(frozen=True)
@@ -21,13 +25,58 @@ class Execution:
     seconds: Mapping[str, float] = field(default_factory=dict)
     """Time by stage: `tiling`, `build`, `launch`."""
     log: str = ""
+    provenance: Mapping[str, str] = field(default_factory=dict)
+    """What ran, and on what."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    profile: Mapping[str, Any]
+    tables: Mapping[str, str]
+    """The profiler's own CSV files, by their stems."""
+
+
+@dataclass(frozen=True)
+class SuiteOutcome:
+    status: Status
+    reason: str = ""
+    findings: tuple[Finding, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()
+    log: str = ""
+    seconds: float = 0.0
+    provenance: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Shift:
+    """What a worker knows of the plan that it works on."""
+
+    operators: Sequence[str]
+    """The paths of all that any worker will load."""
+    scratch: Path
+    """A folder that all workers share, and that is removed after the run."""
+    announce: Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Admission:
+    """What a container needs of the host. The mappings lead from a path inside to one outside."""
+
+    nodes: Mapping[Path, Path] = field(default_factory=dict)
+    mounts: Mapping[Path, Path] = field(default_factory=dict)
+    """Read-only."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Those that differ inside."""
+    locks: Sequence[int] = ()
+    """Descriptors to close once the container is gone."""
 
 
 class Program(Protocol):
     """One operator, built for one SoC. Its methods raise `CaseStopped`, and enforce their own deadlines."""
 
-    @property
-    def signature(self) -> Signature: ...
+    signature: Signature
+    measures: bool = False
+    """Whether `measure` is worth a call."""
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         """The operator's own shape inference: a shape for each output slot, or None where it gives none."""
@@ -38,14 +87,40 @@ class Program(Protocol):
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         """Builds the variant that the case reaches, and runs it. `inputs` is left as it was."""
 
+    def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
+        """Times a case that has held, in launches of their own."""
+        return Measurement({}, {})
+
 
 class Backend(Protocol):
+    """`begin` and the methods below it run in a worker process."""
+
     name: str
+    is_model: bool = True
+    """A compile error may then be a gap of its own."""
 
     def supports(self, soc: Soc) -> bool: ...
+
+    def socs_for(self, asked: Sequence[Soc]) -> Sequence[Soc]:
+        """The SoCs of a run on this machine, or none to leave the choice to each operator. Raises `FatalError`."""
+        return asked
+
+    def admit(self, operators: Sequence[str], announce: Callable[[str], None]) -> Admission:
+        """Readies the host for a container that runs these operators. It may wait for long."""
+        return Admission()
 
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
         """Does this machine's one-time set-up, if it is still to do. Raises `MachineError`."""
 
+    def begin(self, shift: Shift) -> None:
+        return
+
     def load(self, operator: Operator, soc: Soc) -> Program:
         """Builds what does not depend on the case. Raises `CaseStopped`. Cheap when asked again."""
+
+    def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:
+        return SuiteOutcome(Status.SKIPPED, f"suites run on a device, and this is the {self.name} back end")
+
+    def notes(self) -> Sequence[str]:
+        """What the report has to say about the run as a whole, so far."""
+        return ()

@@ -24,6 +24,7 @@ _SUMMARIES = {
     "matrix": "Compute a CI job matrix from the selection.",
     "report": "Merge the results of shards, and render them again.",
     "publish": "Send results to GitHub.",
+    "doctor": "Test each assumption about this machine, and say how to mend what fails.",
     "prepare": "Do this machine's one-time set-up ahead of the first run.",
 }
 _FOR_PROGRAMS = ("action", "execute")

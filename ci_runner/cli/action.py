@@ -12,6 +12,8 @@ from pathlib import Path
 
 import click
 
+from ci_runner.backends.registry import open_backend
+from ci_runner.container.cann import cann_image
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.release import built_name, runner_image, source_tag
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
@@ -98,7 +100,9 @@ def _run(job: Job, scratch: Scratch, out: Path) -> int:
     # A change that affects no operator waits for no image and no download.
     operators = _operators(repository, settings)
     if settings.container is None:
-        os.environ[variable_of("container")] = _image() if operators else built_name(source_tag(_project()))
+        os.environ[variable_of("container")] = (
+            _image(repository, settings) if operators else built_name(source_tag(_project()))
+        )
     elif settings.container == NATIVE and operators:
         _install([*imported_packages(repository, operators), *settings.packages])
     cases = (f"--case={glob.strip()}" for glob in _input("case").splitlines() if glob.strip())
@@ -137,11 +141,18 @@ def _operators(repository: Repository, settings: Settings) -> Sequence[Operator]
     return [repository.find(op) for op in items_of(_input("op"))] or repository.operators
 
 
-def _image() -> str:
+def _image(repository: Repository, settings: Settings) -> str:
     released = os.environ.get("ACTION_REPOSITORY")
     registry = _input("registry") or (f"ghcr.io/{released}" if released else "")
     arguments = dict(line.strip().partition("=")[::2] for line in _input("build_args").splitlines() if line.strip())
-    return runner_image(_project(), registry, arguments, lambda text: click.echo(inert(text)))
+    backend = open_backend(settings.backend, repository, settings)
+    socs = backend.socs_for([repository.socs.require(name) for name in settings.soc])
+    runner = runner_image(_project(), registry, arguments, _say)
+    return runner if backend.is_model else cann_image(_project(), runner, socs[0], arguments, _say)
+
+
+def _say(text: str) -> None:
+    click.echo(inert(text))
 
 
 def _install(packages: Sequence[str]) -> None:

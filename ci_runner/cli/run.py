@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ci_runner.pipeline.plan import Executor
 
 
-def _executor(repo: Path, settings: Settings) -> AbstractContextManager["Executor"]:
+def executor_for(repo: Path, settings: Settings) -> AbstractContextManager["Executor"]:
     if settings.container is None or settings.container == NATIVE:
         from ci_runner.pipeline.executor import LocalExecutor
 
@@ -67,7 +67,7 @@ def command(
         from ci_runner.pipeline.folder import claim
 
         clock = Clock(settings.time_budget, cancelled)
-        with claim(settings.out, repo) as folder, _executor(repo, settings) as executor:
+        with claim(settings.out, repo) as folder, executor_for(repo, settings) as executor:
             # The workers are starting meanwhile.
             from ci_runner.cli.progress import Progress, finish
             from ci_runner.pipeline.run import Run

@@ -110,6 +110,8 @@ class Engine:
             pids_limit=_MOST_PROCESSES,
             tmpfs={"/tmp": "exec,mode=1777"},
             mounts=_mounts(sandbox),
+            devices=[f"{outside.resolve()}:{inside}:rw" for inside, outside in sandbox.nodes.items()],
+            group_add=sorted({str(group) for node in sandbox.nodes.values() if (group := node.stat().st_gid)}),
             working_dir="/tmp",
             # The proxy settings in the caller's Docker configuration may hold a password.
             use_config_proxy=False,
@@ -132,6 +134,7 @@ class Engine:
 def _mounts(sandbox: Sandbox) -> list[Mount]:
     return [
         *(Mount(str(folder), str(folder), "bind", read_only=True) for folder in sandbox.readable),
+        *(Mount(str(inside), str(outside), "bind", read_only=True) for inside, outside in sandbox.mounts.items()),
         Mount(str(sandbox.writable), str(sandbox.writable), "bind"),
         *(
             Mount(str(entry), None, "tmpfs", read_only=True)

@@ -1,7 +1,7 @@
 """What of the host a container may see."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,10 @@ class Sandbox:
     readable: tuple[Path, ...]
     writable: Path
     hidden: tuple[Path, ...]
+    nodes: Mapping[Path, Path]
+    """Device nodes, from the path inside to that on the host."""
+    mounts: Mapping[Path, Path]
+    """What a device needs besides, likewise. It is read-only."""
 
 
 def cache_layer(cache: Path, name: str) -> Path:
@@ -23,7 +27,9 @@ def cache_layer(cache: Path, name: str) -> Path:
     return cache / "layers" / digest(name)
 
 
-def sandbox(trees: Sequence[Path], caches: Sequence[Path], layer: Path) -> Sandbox:
+def sandbox(
+    trees: Sequence[Path], caches: Sequence[Path], layer: Path, nodes: Mapping[Path, Path], mounts: Mapping[Path, Path]
+) -> Sandbox:
     """Trees without `.git`, where a checkout keeps its token, and caches that take writes only in one layer."""
     try:
         layer.mkdir(parents=True, exist_ok=True)
@@ -32,7 +38,8 @@ def sandbox(trees: Sequence[Path], caches: Sequence[Path], layer: Path) -> Sandb
     folders = dict.fromkeys(folder for folder in (*trees, *caches) if folder.is_dir())
     # A mount of its own would uncover a "library" that the repository's settings name inside `.git`.
     readable = tuple(folder for folder in folders if folders.keys().isdisjoint(folder.parents))
-    return Sandbox(readable, layer, tuple(dict.fromkeys(entry for tree in trees for entry in _git_entries(tree))))
+    hidden = tuple(dict.fromkeys(entry for tree in trees for entry in _git_entries(tree)))
+    return Sandbox(readable, layer, hidden, nodes, mounts)
 
 
 def _git_entries(tree: Path) -> Iterator[Path]:

@@ -72,3 +72,10 @@ class OverBudget(CaseStopped):
 
     status = Status.SKIPPED
     skip = SkipKind.OVER_BUDGET
+
+
+class NothingToRun(CaseStopped):
+    """The operator has no kernel for the back end to launch."""
+
+    status = Status.SKIPPED
+    skip = SkipKind.NO_CASES

@@ -15,12 +15,14 @@ from ci_runner.backends.protocol import Execution, Program
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, FatalError, MachineError, Refused
-from ci_runner.domain.findings import Severity
+from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
+from ci_runner.pipeline.plan import TEST_STAGES, UNSTEADY, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
 
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE)
+# A sum by atomic adds differs from launch to launch, and is no fault.
+_UNSTEADY = Finding(UNSTEADY, Severity.NOTE, "the outputs differ between launches on the same inputs")
 
 
 class Course:
@@ -89,12 +91,16 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
         inputs = trial.inputs()
     if digests:
         course.update(inputs_digest=_digest(inputs))
-    golden = None
+    golden, seen = None, set()
     for launch in range(1, repeat + 1):
         which = f" (in launch {launch} of {repeat})" if launch > 1 else ""
         with course.stage(Stage.LAUNCH):
             execution = program.launch(case, inputs)
         _record(course, execution, which)
+        if repeat > 1:
+            seen.add(_digest(execution.outputs))
+        if len(seen) > 1 and _UNSTEADY not in course.attempt.findings:
+            course.update(findings=(*course.attempt.findings, _UNSTEADY))
         if launch == 1:
             with course.timed_stage(Stage.GOLDEN):
                 golden = trial.golden(inputs)
@@ -109,6 +115,10 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
                     course.update(arrays={file.stem: file.read_bytes() for file in files})
         if course.attempt.status is Status.FAILED:
             return
+    if program.measures:
+        with course.stage(Stage.LAUNCH):
+            measurement = program.measure(case, inputs)
+        course.update(profile={**course.attempt.profile, **measurement.profile}, tables=dict(measurement.tables))
     if golden is not None and golden.complete:
         course.update(status=Status.PASSED)
         return
@@ -121,6 +131,7 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
 def _record(course: Course, execution: Execution, which: str) -> None:
     findings = tuple(dict.fromkeys((*course.attempt.findings, *execution.findings)))
     course.update(findings=findings, profile=dict(execution.profile), log=execution.log)
+    course.update(provenance=dict(execution.provenance))
     course.charge(execution.seconds)
     if error := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
         first_line = error.message.partition("\n")[0]

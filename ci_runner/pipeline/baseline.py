@@ -17,6 +17,8 @@ class Baseline:
     account: Account
     whole: bool = True
     """False if the run ended before the base had answered everything."""
+    on_model: bool = True
+    """With the vendor's own compiler, an error that the base has too is no gap, but an old failure."""
 
     def twin(self, entry: Entry, attempt: Attempt) -> Attempt | None:
         """The same case's attempt on the base, if the case is unchanged and had the same inputs."""
@@ -29,7 +31,9 @@ class Baseline:
 
     def fails_to_compile_alike(self, attempt: Attempt) -> bool:
         errors = attempt.compile_errors
-        return bool(errors) and any(errors <= earlier.compile_errors for earlier in self.account.ends())
+        return (
+            self.on_model and bool(errors) and any(errors <= earlier.compile_errors for earlier in self.account.ends())
+        )
 
     def new_warnings(self, entry: Entry, attempt: Attempt) -> list[Finding]:
         if (twin := self.twin(entry, attempt)) is not None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ci_runner.cases.planning import row_names
-from ci_runner.domain.results import CaseResult, Notice
+from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.folder import ResultsFolder
 from ci_runner.pipeline.judgement import Files, Judgement
@@ -37,6 +37,10 @@ class Casebook:
         attempt, folder = event.attempt, self._folder
         if attempt.profile:
             folder.write_profile(key, attempt.profile)
+        for stem, text in attempt.tables.items():
+            folder.write_table(key, stem, text)
+        notices = (Notice(kind=NoticeKind.NOTE, message=note) for note in attempt.notes)
+        self.notices += [notice for notice in notices if notice not in self.notices]
         self._room_for_arrays -= sum(map(len, attempt.arrays.values()))
         arrays = attempt.arrays if self._room_for_arrays >= 0 else {}
         self._files[key] = Files(

@@ -1,13 +1,17 @@
 """Executes a plan inside a container, which runs `npu-kernel-ci execute`."""
 
+import os
 import queue
 import threading
-from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from ci_runner import __version__
+from ci_runner.backends.protocol import Admission
+from ci_runner.backends.registry import open_backend
 from ci_runner.container.engine import Engine
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.sandbox import cache_layer, sandbox
@@ -16,6 +20,8 @@ from ci_runner.pipeline.plan import Announced, Event, Plan, parse_event
 from ci_runner.repo import git
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
+
+T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
 
@@ -36,14 +42,24 @@ class ContainerExecutor:
         image = yield from _unless_stopped(lambda announce: self._image_for(plan, announce), stop)
         if image is None:
             return
+        backend = open_backend(plan.backend, Repository(plan.root, plan.settings.soc_table), plan.settings)
+        operators = [target.operator for target in plan.targets]
+        admission = yield from _unless_stopped(lambda announce: backend.admit(operators, announce), stop)
+        if admission is not None:
+            with ExitStack() as held:
+                for lock in admission.locks:
+                    held.callback(os.close, lock)
+                yield from self._converse(image, plan, admission, stop)
+
+    def _converse(self, image: str, plan: Plan, admission: Admission, stop: Callable[[], bool]) -> Iterator[Event]:
         settings = self._settings
         libraries = tuple(library.resolve() for library in plan.settings.library)
         caches = tuple(cache.resolve() for cache in (settings.cache_dir, *settings.shared_cache))
         names = settings.cache_layer or (f"{self._root} {git.branch(self._root)}",)
         own, *trusted = (cache_layer(caches[0], name) for name in names)
-        inside = {"library": libraries, "cache_dir": own, "shared_cache": (*trusted, *caches)}
+        inside = {"library": libraries, "cache_dir": own, "shared_cache": (*trusted, *caches), **admission.settings}
         request = plan.model_copy(update={"settings": plan.settings.model_copy(update=inside)}).model_dump_json()
-        box = sandbox((plan.root, *libraries), caches, own)
+        box = sandbox((plan.root, *libraries), caches, own, admission.nodes, admission.mounts)
         with closing(self._engine.converse(image, ("execute", __version__), box, request.encode(), stop)) as lines:
             for line in lines:
                 try:
@@ -63,10 +79,10 @@ class ContainerExecutor:
 
 
 def _unless_stopped(
-    work: Callable[[Callable[[str], None]], str], stop: Callable[[], bool]
-) -> Generator[Announced, None, str | None]:
-    """Waits for a pull or a build, which can take minutes and cannot be interrupted, only until the run is stopped."""
-    news: queue.SimpleQueue[Announced | Exception | str] = queue.SimpleQueue()
+    work: Callable[[Callable[[str], None]], T], stop: Callable[[], bool]
+) -> Generator[Announced, None, T | None]:
+    """Waits for a pull, a build or a device, none of which can be interrupted, only until the run is stopped."""
+    news: queue.SimpleQueue[Announced | Exception | T] = queue.SimpleQueue()
 
     def do() -> None:
         try:
@@ -80,7 +96,7 @@ def _unless_stopped(
             item = news.get(timeout=_POLL_SECONDS)
             if isinstance(item, Exception):
                 raise item
-            if isinstance(item, str):
+            if not isinstance(item, Announced):
                 return item
             yield item
     return None

@@ -92,7 +92,7 @@ class LocalExecutor:
             self._send(seat, task, plan)
 
     def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
-        brief = None if seat.briefed else plan.model_copy(update={"targets": ()})
+        brief = None if seat.briefed else plan
         seat.task, seat.attempt, seat.briefed, seat.began = task, None, True, time.monotonic()
         seat.worker.send(task.model_copy(update={"plan": brief}).model_dump_json())
 
@@ -128,7 +128,7 @@ class LocalExecutor:
                 raise ValueError(message)
             seat.worker.take_output()
             seat.task, seat.deadline = None, math.inf
-            schedule.add(task.index, (entry for entry in message.planned.entries if entry.case is not None))
+            schedule.add(task.index, (entry for entry in message.planned.entries if entry.case or entry.suite))
             entries = tuple(entry.model_copy(update={"case": None}) for entry in message.planned.entries)
             yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
             yield from message.ended

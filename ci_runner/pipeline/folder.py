@@ -18,6 +18,7 @@ _CASE_FOLDERS = ("logs", "profile")
 _MARKER = ".gitignore"
 _MARK = b"# npu-kernel-ci writes its results into this folder.\n*\n"
 _PART_CHARACTERS = 55
+_FORMULA = re.compile(r'((?:^|[,;\r\n])[" \t]{0,8})(?=[=+@]|-(?![\d.]+[" \t]*(?:[,\r\n]|$)))')
 
 
 class ResultsFolder:
@@ -33,6 +34,11 @@ class ResultsFolder:
     def write_profile(self, key: tuple[str, str, str], profile: Mapping[str, object]) -> None:
         document = dict(zip(("operator", "soc", "case", "profile"), (*key, profile), strict=True))
         self.write(f"profile/{_file_name(key)}.json", json.dumps(document, indent=1).encode())
+
+    def write_table(self, key: tuple[str, ...], stem: str, text: str) -> None:
+        """A cell that a spreadsheet would take for a formula stays text."""
+        inert = _FORMULA.sub(r"\1'", text)
+        self.write(f"profile/{_file_name((*key, stem))}.csv", inert.encode(errors="replace"))
 
     def write(self, name: str, data: bytes) -> str:
         folder, _, file = name.partition("/")

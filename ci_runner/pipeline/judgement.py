@@ -11,7 +11,7 @@ from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.baseline import Baseline, fails_alike
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.patterns import covers, fits
-from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.pipeline.plan import UNSTEADY, Attempt, Entry, Stage
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.reports.wording import some
@@ -74,6 +74,7 @@ class Judgement:
             golden=judged.golden,
             comparisons=judged.comparisons,
             profile=judged.profile,
+            provenance=judged.provenance,
             seconds=_NO_TIME | judged.seconds,
             reproduce=self.reproducer.command(target, entry.name, strict=by_new_warning),
             log=files.log,
@@ -94,6 +95,8 @@ class Judgement:
             yield notice(NoticeKind.NOTE, f"--max-cases left out {left_out:,} of {left_out + len(results):,} cases")
         if changed := [result.case for result in results if result.outputs_changed]:
             yield notice(NoticeKind.NOTE, f"uncompared outputs changed since the base, in {some(changed)}")
+        if unsteady := [it.case for it in results if any(finding.kind == UNSTEADY for finding in it.findings)]:
+            yield notice(NoticeKind.NOTE, f"outputs differ between launches on the same inputs, in {some(unsteady)}")
         mended = defaultdict(list)
         for result in results:
             if result.status in _HELD and (excuse := self._known_failure(result.case)):

@@ -50,13 +50,13 @@ class Ledger:
         if isinstance(event, Ended):
             if event.case not in account.entries or event.case in account.attempts:
                 return None
-            account.attempts[event.case] = event.attempt.having(log="", arrays={})
+            account.attempts[event.case] = event.attempt.having(log="", arrays={}, tables={})
         elif account.planned is not None:
             return None
         elif isinstance(event, Planned):
             account.planned, account.entries = event, {entry.name: entry for entry in event.entries}
             self.total += len(account.entries)
         else:
-            account.unplanned = event.attempt.having(log="", arrays={})
+            account.unplanned = event.attempt.having(log="", arrays={}, tables={})
         self.done += 1
         return account

@@ -15,7 +15,7 @@ class Task(Record):
     target: Target
     entry: Entry | None = None
     plan: Plan | None = None
-    """Comes with a worker's first task, without the targets."""
+    """Comes with a worker's first task."""
 
 
 class Entered(Record):

@@ -19,6 +19,7 @@ from ci_runner.domain.status import Label, SkipKind, Status
 from ci_runner.settings import Settings
 
 COMPILE_ERROR = "compile-error"
+UNSTEADY = "nondeterministic"
 
 
 class Stage(Label):
@@ -46,6 +47,8 @@ class Entry(Record):
     """Equal for cases that are likely to share a build."""
     case: str | None = None
     """The `Case` in JSON, which only workers read. None for a row that cannot run, and in events."""
+    suite: tuple[str, str] | None = None
+    """In place of a `Case`: the name of a suite, and one of its items."""
 
 
 class Attempt(Record):
@@ -64,6 +67,11 @@ class Attempt(Record):
     golden: str | None = None
     comparisons: tuple[Comparison, ...] = ()
     profile: dict[str, Any] = Field(default_factory=dict)
+    tables: dict[str, str] = Field(default_factory=dict)
+    """A profiler's CSV files, by their stems."""
+    provenance: dict[str, str] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """About the run as a whole."""
     seconds: dict[str, float] = Field(default_factory=dict)
     elapsed: float = 0.0
     """All the time that it kept a worker busy."""

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -49,7 +50,9 @@ class Run:
         self._folder, self._executor, self._observer, self._clock = folder, executor, observer, clock
         self._repository = Repository(request.root, request.settings.soc_table)
         self._backend = open_backend(request.settings.backend, self._repository, request.settings)
-        self._whole = survey(request, self._repository, self._backend)
+        socs = self._backend.socs_for([self._repository.socs.require(name) for name in self._settings.soc])
+        placed = self._settings.model_copy(update={"soc": tuple(soc.name for soc in socs)})
+        self._whole = survey(replace(request, settings=placed), self._repository, self._backend)
         self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
         self._jobs = {job.target: job for job in self._scope.jobs}
         self._book = Casebook(request, folder, cwd)
@@ -115,7 +118,7 @@ class Run:
             if not base.complete:
                 self._cancelled |= self._clock.cancelled()
                 self._undecided.add((head.target.operator, head.target.soc))
-            self._judge(head, Baseline(relocated(base, head.target.operator), whole=base.complete))
+            self._judge(head, Baseline(relocated(base, head.target.operator), base.complete, self._backend.is_model))
 
     def _plan(self, ledger: Ledger) -> Plan:
         return Plan(

@@ -32,6 +32,7 @@ _SHAPE_A_RUN = {
     "strict",
     "allow_untested",
     "known_failures",
+    "suites",
     "clear_l0",
     "clear_ub",
     "clear_l1",

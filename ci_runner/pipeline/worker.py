@@ -3,21 +3,24 @@
 import faulthandler
 import socket
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from pathlib import Path
 
-from ci_runner.backends.protocol import Program
+from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
-from ci_runner.cases.planning import plan_cases
+from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.pipeline.attempt import Course, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
-from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Task
+from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Sorted, Task
 from ci_runner.pipeline.plan import Aborted, Announced, Ended, Entry, Plan, Stage, Unplanned
+from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process.confinement import ImportWatch, unmetered
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB
@@ -58,6 +61,8 @@ class _Bench:
         self._backend = open_backend(plan.backend, self._repository, plan.settings)
         self._program = lru_cache(_PROGRAMS_KEPT)(self._backend.load)
         self._prepared: set[Soc] = set()
+        operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
+        self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce))
 
     def do(self, task: Task) -> Message:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
@@ -67,20 +72,38 @@ class _Bench:
         if task.entry is not None:
             with course.contained(task.entry.origin):
                 self._run(course, task, task.entry)
+            course.update(notes=tuple(self._backend.notes()))
             return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
+        if suites_of(self._plan.settings, task.target.operator):
+            return with_suites(self._plan, task, self._sort_before_suites(course, task))
         with course.contained():
             return self._sort(course, task)
         return Unplanned(target=task.index, attempt=course.attempt)
 
-    def _sort(self, course: Course, task: Task) -> Message:
+    def _announce(self, text: str) -> None:
+        self._channel.send(Announced(text=text))
+
+    def _sort_before_suites(self, course: Course, task: Task) -> Sorted:
+        operator = self._repository.find(task.target.operator)
+        if operator.op_type is None or not has_kernel_cases(self._plan.settings, operator.path):
+            return ending_alike(self._plan, task, (), None)
+        with course.contained():
+            return self._sort(course, task)
+        rows = row_names(self._plan.root, operator, self._repository.socs.require(task.target.soc))
+        return ending_alike(self._plan, task, rows, course.attempt)
+
+    def _sort(self, course: Course, task: Task) -> Sorted:
         operator, soc, program = self._load(course, task)
         with course.stage(Stage.PLAN):
             rows = plan_cases(self._plan.root, operator, soc, program.signature, program.infer, program.probe)
             return choose(self._plan, task.index, task.target.rerun, rows)
 
     def _run(self, course: Course, task: Task, entry: Entry) -> None:
-        assert entry.case is not None
         settings = self._plan.settings
+        if entry.suite is not None:
+            run_item(course, self._backend, settings, *entry.suite)
+            return
+        assert entry.case is not None
         operator, soc, program = self._load(course, task)
         case = CASE_JSON.validate_json(entry.case)
         trial = Trial(
@@ -93,7 +116,7 @@ class _Bench:
             operator = self._repository.find(task.target.operator)
             soc = self._repository.socs.require(task.target.soc)
             if soc not in self._prepared:
-                self._backend.prepare([soc], lambda text: self._channel.send(Announced(text=text)))
+                self._backend.prepare([soc], self._announce)
                 self._prepared.add(soc)
             return operator, soc, self._program(operator, soc)
 

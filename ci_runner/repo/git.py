@@ -102,6 +102,16 @@ def fetch_base(root: Path, base: str, config: Sequence[tuple[str, str]]) -> str:
     return merge_base(root, _FETCHED_BASE)
 
 
+def clone_revision(url: str, revision: str, folder: Path) -> None:
+    """Checks out one commit or tag of another repository, without its history."""
+    folder.mkdir()
+    _output(folder, "init", "--quiet")
+    fetch = ("fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--end-of-options", url, revision)
+    if (done := _run(folder, *fetch, env={"GIT_TERMINAL_PROMPT": "0"})).returncode:
+        raise MachineError(f"git cannot fetch {revision}: {_complaint(done)}")
+    _output(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
+
+
 def changed_files(root: Path, commit: str) -> list[ChangedFile]:
     """How the work tree differs from a commit, untracked files included. A rename is a deletion and an addition."""
     options = ("--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff", "--ignore-submodules=none")

@@ -18,7 +18,7 @@ def sources(tmp_path_factory):
     copy = tmp_path_factory.mktemp("sources")
     for name in SHIPPED:
         shutil.copy(PROJECT / name, copy)
-    for name in ("ci_runner", "kernels", "scripts"):
+    for name in ("ci_runner", "images", "kernels", "scripts"):
         shutil.copytree(PROJECT / name, copy / name, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     return copy
 

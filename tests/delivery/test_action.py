@@ -181,8 +181,9 @@ def test_it_refuses_events_that_hold_the_repositorys_secrets(act, event):
 
 def test_every_option_of_run_is_an_input_that_reaches_it():
     chosen_by_the_action = {"out", "toolchain-dir", "cache-layer", "compiler", "json"}
+    of_the_runner = {"toolkit", "ttk", "third-party", "download-from", "skip-helpers", "lease-dir", "driver-root"}
     options = {parameter.opts[0][2:] for parameter in run.command.params if parameter.opts[0].startswith("--")}
-    assert options - chosen_by_the_action <= ACTION["inputs"].keys()
+    assert options - chosen_by_the_action - of_the_runner <= ACTION["inputs"].keys()
     passed = {item for step in ACTION["runs"]["steps"] for item in step.get("env", {}).items()}
     for name in ACTION["inputs"].keys() - {"token", "results"}:
         assert (f"INPUT_{name.upper().replace('-', '_')}", f"${{{{ inputs.{name} }}}}") in passed

@@ -153,7 +153,7 @@ def test_the_cann_image_builds_on_a_stand_in_base_and_enters_the_toolkits_enviro
     runner = built(daemon, f"FROM {image}\nRUN cd /opt/npu-kernel-ci/lib/*/site-packages && rm -r torch sympy networkx")
     stand_in = f"""
         FROM {runner}
-        RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci && mkdir -p {toolkit} \
+        RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci && mkdir -p /opt/ttk {toolkit} \
             && echo 'echo a banner; export NPU_KERNEL_CI_SEED=7' > {toolkit}/set_env.sh
         ENV NPU_KERNEL_CI_TOOLCHAIN_DIR=
         ENTRYPOINT ["false"]

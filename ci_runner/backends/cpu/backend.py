@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from ci_runner.backends.protocol import Program
+from ci_runner.backends.protocol import Backend, Program
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MODELLED_ARCHS = ("2201",)
 
 
-class CpuBackend:
+class CpuBackend(Backend):
     """The main process only asks what it supports, so the rest is imported where it is used."""
 
     name = "cpu"

@@ -11,7 +11,7 @@ from ci_runner.backends.cpu.kernel.clearing import poison_after_helpers
 from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.cpu.kernel.witness import settle
-from ci_runner.backends.protocol import Execution
+from ci_runner.backends.protocol import Execution, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.operator import Operator
@@ -20,7 +20,7 @@ from ci_runner.repo.sources import operator_sources
 from ci_runner.settings import Settings
 
 
-class CpuProgram:
+class CpuProgram(Program):
     def __init__(self, builder: Builder, operator: Operator, soc: Soc, settings: Settings) -> None:
         self._builder, self._soc, self._settings = builder, soc, settings
         self._sources = operator_sources(builder.repository, operator, soc)

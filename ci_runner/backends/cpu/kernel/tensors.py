@@ -11,15 +11,12 @@ from itertools import chain
 import numpy as np
 
 from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.device_form import from_device, to_device
+from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, flatten, members
-from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.signature import Parameter, Signature
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 
-_SHAPE_WORDS = 9
-"""A kernel reports a data-dependent shape as its rank and up to eight dimensions."""
 _TILING_SLACK_BYTES = 4096
 
 
@@ -75,7 +72,7 @@ class Layout:
         self.shapes_depend_on_data = {
             self.regions[region].name for index in case.unknown_shapes for region in self._of_outputs[index]
         }
-        shapes = np.zeros(len(case.outputs) * _SHAPE_WORDS * 8, np.uint8)
+        shapes = np.zeros(len(case.outputs) * SHAPE_WORDS * 8, np.uint8)
         self._shapes = self._add("the output shapes", Role.IN_OUT, shapes.size, shapes)
         workspace = max(tiling.workspace_bytes - SYSTEM_WORKSPACE_BYTES, 0)
         self.regions.append(Region("the workspace after the system's 16 MiB", Role.WORKSPACE, workspace, -1, None))
@@ -110,14 +107,14 @@ class Layout:
             region = self.regions[index]
             return memory[region.offset : region.offset + region.size]
 
-        reported = iter(content(self._shapes).view(np.uint64).reshape(-1, _SHAPE_WORDS))
+        reported = iter(content(self._shapes).view(np.uint64).reshape(-1, SHAPE_WORDS))
         outputs: list[ArraySlot] = []
         for index, (slot, regions) in enumerate(zip(self._case.outputs, self._of_outputs, strict=True)):
             arrays = [
                 from_device(content(region), tensor) for region, tensor in zip(regions, members(slot), strict=True)
             ]
             if index in self._case.unknown_shapes and isinstance(slot, TensorSpec):
-                arrays = [_cut(arrays[0], next(reported))]
+                arrays = [cut_to_reported(arrays[0], next(reported))]
             outputs.append(tuple(arrays) if isinstance(slot, tuple) else arrays[0] if arrays else None)
         return tuple(outputs)
 
@@ -166,16 +163,3 @@ class Layout:
 def _named(word: str, parameter: Parameter, slot: Slot) -> Iterator[tuple[str, TensorSpec]]:
     for index, tensor in enumerate(members(slot)):
         yield f"{word} {parameter.name}" + (f"[{index}]" if isinstance(slot, tuple) else ""), tensor
-
-
-def _cut(array: Array, words: Array) -> Array:
-    rank = int(words[0]) & 0x7FFFFFFF  # The bit above says that the dimensions have 64 bits.
-    if not words.any():
-        return array
-    shape = tuple(map(int, words[1 : 1 + rank]))
-    count = int(np.prod(shape, dtype=object))
-    if rank >= _SHAPE_WORDS or count > array.size:
-        raise OperatorFault(
-            f"the kernel reports an output of rank {rank} and shape {shape}, which {array.shape} cannot hold"
-        )
-    return array.reshape(-1)[:count].reshape(shape)

@@ -1,0 +1,59 @@
+"""The `npu` back end. The main process only detects and leases, so the rest is imported where it is used."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ci_runner.backends.npu.detection import Machine, detect
+from ci_runner.backends.npu.toolkit import find_toolkit
+from ci_runner.backends.protocol import Admission, Backend, Program, Shift, SuiteOutcome
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.repository import Repository
+from ci_runner.settings import Settings, Suite
+
+if TYPE_CHECKING:
+    from ci_runner.backends.npu.bench import Bench
+
+
+class NpuBackend(Backend):
+    name = "npu"
+    is_model = False
+
+    def __init__(self, repository: Repository, settings: Settings) -> None:
+        self._repository = repository
+        self._settings = settings
+        self._bench: Bench
+
+    @cached_property
+    def _machine(self) -> Machine:
+        return detect(self._settings, find_toolkit(self._settings))
+
+    def supports(self, soc: Soc) -> bool:
+        return True
+
+    def socs_for(self, asked: Sequence[Soc]) -> Sequence[Soc]:
+        self._machine.require(asked)
+        return (self._machine.soc,)
+
+    def admit(self, operators: Sequence[str], announce: Callable[[str], None]) -> Admission:
+        from ci_runner.backends.npu.admission import admit
+
+        return admit(self._repository, operators, self._settings, self._machine, announce)
+
+    def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
+        """What planning needs of the model is built on its first use."""
+
+    def begin(self, shift: Shift) -> None:
+        from ci_runner.backends.npu.bench import Bench
+
+        self._bench = Bench(self._repository, self._settings, shift)
+
+    def load(self, operator: Operator, soc: Soc) -> Program:
+        return self._bench.load(operator, soc)
+
+    def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:
+        return self._bench.suites.run(suite, item)
+
+    def notes(self) -> Sequence[str]:
+        return self._bench.site.notes

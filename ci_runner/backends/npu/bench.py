@@ -1,0 +1,54 @@
+"""A worker's view of the back end: packages, devices and suites, and the model's host side for planning."""
+
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.host import HostProgram
+from ci_runner.backends.npu.devices import Devices
+from ci_runner.backends.npu.package import Packaged
+from ci_runner.backends.npu.packaging import Packages
+from ci_runner.backends.npu.program import NpuProgram
+from ci_runner.backends.npu.site import Site
+from ci_runner.backends.npu.suites import Suites
+from ci_runner.backends.npu.ttk import Ttk
+from ci_runner.backends.protocol import Shift
+from ci_runner.domain.errors import CaseFault, CaseStopped, MachineError, NothingToRun, NotModelled
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.signature import Signature
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.sources import operator_sources
+from ci_runner.settings import Settings
+
+
+class Bench:
+    def __init__(self, repository: Repository, settings: Settings, shift: Shift) -> None:
+        self.site = Site(settings, shift.scratch, shift.announce)
+        self._repository = repository
+        self._devices = Devices(self.site)
+        self._packages = Packages(repository, self.site, shift.operators)
+        self._builder = Builder(repository, settings)
+        self.suites = Suites(repository.root, self.site, self._devices)
+
+    def load(self, operator: Operator, soc: Soc) -> NpuProgram:
+        if operator.op_type is None:
+            raise NothingToRun("it has no AI Core definition. A suite in the settings can test it")
+        if (found := self.site.machine.soc) != soc:
+            raise MachineError(f"the run is for {soc.name}, but the device that it got is an {found.name}.")
+        Ttk(self.site).check()
+        package = self._packages.of(operator)
+        if packaged := package.find(operator.op_type):
+            return NpuProgram(self.site, self._devices, package, packaged, self._host(operator, soc, packaged))
+        stop = CaseFault if soc.name in operator.socs else NothingToRun
+        raise stop(f"the build left {operator.op_type} out of the package for {soc.name}, so it cannot be tested here")
+
+    def _host(self, operator: Operator, soc: Soc, packaged: Packaged) -> HostProgram | CaseStopped:
+        sources = operator_sources(self._repository, operator, soc)
+        try:
+            host = HostProgram(self._builder, operator, sources, soc, self.site.settings)
+        except CaseStopped as gap:
+            return gap
+        agree = _names(host.signature) == _names(packaged.signature)
+        return host if agree else NotModelled("its definition, in which the vendor's build finds other parameters")
+
+
+def _names(signature: Signature) -> list[str]:
+    return [parameter.name for parameter in (*signature.inputs, *signature.outputs)]

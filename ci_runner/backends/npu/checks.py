@@ -1,0 +1,101 @@
+"""What the back end assumes of this machine, checked one by one for `doctor`."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from ci_runner.backends.npu.detection import Device, detect
+from ci_runner.backends.npu.health import Health
+from ci_runner.backends.npu.leases import try_lease
+from ci_runner.backends.npu.presence import device_numbers
+from ci_runner.backends.npu.site import Site
+from ci_runner.backends.npu.toolkit import DRIVER, find_toolkit, version_in
+from ci_runner.backends.npu.ttk import Ttk
+from ci_runner.domain.errors import FatalError, MachineError
+from ci_runner.settings import Settings
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "failed", "skipped"]
+    detail: str
+    """For a failure, also how to mend it."""
+
+
+class NotMade(Exception):
+    """A check that cannot be made now."""
+
+
+def attempt(name: str, check: Callable[[], str], *needed: Check) -> Check:
+    if obstacle := next((it for it in needed if it.status != "ok"), None):
+        return Check(name, "skipped", f"it needs the check of {obstacle.name}")
+    try:
+        return Check(name, "ok", check())
+    except NotMade as reason:
+        return Check(name, "skipped", str(reason))
+    except (FatalError, OSError) as error:
+        return Check(name, "failed", str(error))
+
+
+def check_machine(settings: Settings, scratch: Path, *, contained: bool) -> Iterator[Check]:
+    """With `contained`, the toolkit and TTK are the image's, and only a run can try them."""
+    site = Site(settings, scratch, lambda text: None)
+    yield attempt("driver", partial(_driver, settings))
+    yield (detection := attempt("detection", partial(_detection, settings)))
+    if contained:
+        return
+    yield (toolkit := attempt("toolkit", partial(_toolkit, site)))
+    yield attempt("TTK", partial(_ttk, site), toolkit)
+    for device in site.machine.devices if detection.status == toolkit.status == "ok" else ():
+        yield (access := attempt(f"access to {device}", partial(_device, site, device, with_helpers=False)))
+        yield attempt(f"helpers on {device}", partial(_device, site, device, with_helpers=True), access)
+
+
+def _driver(settings: Settings) -> str:
+    root = settings.driver_root
+    nodes = [root / f"dev/davinci{number}" for number in device_numbers(root)]
+    if not nodes:
+        raise MachineError("there is no /dev/davinciN. Load the driver or, in a container, pass the nodes.")
+    if barred := next((node for node in nodes if not os.access(node, os.R_OK | os.W_OK)), None):
+        raise MachineError(f"this user may not open {barred}. Add it to the group {barred.stat().st_gid}.")
+    return f"version {version_in(root / DRIVER / 'version.info')}, with {', '.join(node.name for node in nodes)}"
+
+
+def _detection(settings: Settings) -> str:
+    machine = detect(settings, find_toolkit(settings))
+    cores = f", with {it.cube_cores} cube and {it.vector_cores} vector cores" if (it := machine.chip) else ""
+    return f"{machine.chip_name} is an {machine.soc.name}, of npuArch {machine.soc.npu_arch}{cores}"
+
+
+def _toolkit(site: Site) -> str:
+    toolkit = site.toolkit
+    for tool in ("cmake", "python3"):
+        if not shutil.which(tool, path=toolkit.env.get("PATH")):
+            raise MachineError(f"{tool} is not on the PATH, and both package builds and TTK need it. Install it.")
+    return f"CANN {toolkit.version} in {toolkit.home}"
+
+
+def _ttk(site: Site) -> str:
+    Ttk(site).check()
+    return f"{site.settings.ttk} starts, and has the flags that a run needs"
+
+
+def _device(site: Site, device: Device, *, with_helpers: bool) -> str:
+    health = Health(site)
+    if with_helpers and health.obstacle:
+        raise NotMade(health.obstacle)
+    if (lease := try_lease(site.settings.lease_dir, device)) is None:
+        raise NotMade("another job holds it")
+    try:
+        complaint = health.complaint(lease, with_helpers=with_helpers)
+    finally:
+        lease.release()
+    if complaint:
+        advice = "If the device passes the vendor's own tests, --skip-helpers runs without this check."
+        raise MachineError(f"{complaint}. {advice if with_helpers else 'See `npu-smi info`, and reset the device.'}")
+    return "every core reads back UB, L1 and L0 as they were cleared" if with_helpers else "the runtime opens it"

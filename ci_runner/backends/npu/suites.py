@@ -1,0 +1,113 @@
+"""A repository's own test programs and pytest files, run on a leased device in a copy of the repository."""
+
+import re
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+from ci_runner.backends.npu.checkout import copy_checkout
+from ci_runner.backends.npu.devices import Devices
+from ci_runner.backends.npu.site import Site
+from ci_runner.backends.npu.tools import after, ending, follow
+from ci_runner.backends.protocol import SuiteOutcome
+from ci_runner.cache.store import digest
+from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.status import Status
+from ci_runner.process.child import Finished
+from ci_runner.settings import Suite
+
+_BUILD_SECONDS = 4 * 3600
+_FINDINGS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class _Built:
+    copy: Path
+    failure: SuiteOutcome | None = None
+
+
+class Suites:
+    """However many selected operators a suite is tied to, it is built once and each of its items runs once."""
+
+    def __init__(self, root: Path, site: Site, devices: Devices) -> None:
+        self._root, self._site, self._devices = root, site, devices
+
+    def run(self, suite: Suite, item: str) -> SuiteOutcome:
+        built = self._site.once(("suite", str(self._root), suite.name), _Built, lambda: self._build(suite))
+        key = ("suite", str(self._root), suite.name, item)
+        return built.failure or self._site.once(key, SuiteOutcome, lambda: self._run(suite, item, built.copy))
+
+    def _environment(self) -> dict[str, str]:
+        machine = self._site.machine
+        # Builds such as vllm-ascend's ask npu-smi for the chip, unless this names it.
+        return {**self._site.toolkit.env, "SOC_VERSION": machine.chip_name.lower()}
+
+    def _build(self, suite: Suite) -> _Built:
+        copy = self._site.folder("suites", digest(str(self._root))) / suite.name
+        copy_checkout(self._root, copy)
+        if not suite.build:
+            return _Built(copy)
+        self._site.announce(f"building the suite {suite.name}")
+        done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(_BUILD_SECONDS))
+        failure = SuiteOutcome(Status.FAILED, f"the suite's build {ending(done)}", log=done.output)
+        return _Built(copy, None if done.ok else failure)
+
+    def _run(self, suite: Suite, item: str, copy: Path) -> SuiteOutcome:
+        report = self._site.folder("suites") / f"{digest(str(copy), item)}.xml"
+        is_pytest, lines = item in suite.pytest, []
+        pytest = ["bash", "-ec", f'{suite.python} -m pytest "$@"', "pytest", f"--junitxml={report}", item]
+        with self._devices.next_free() as lease:
+            began = time.perf_counter()
+            done = follow(
+                pytest if is_pytest else ["bash", "-ec", item],
+                cwd=copy,
+                env={**self._environment(), "ASCEND_RT_VISIBLE_DEVICES": str(lease.device.id)},
+                give_up=after(suite.timeout),
+                on_line=lambda line: lines.append(line) if suite.expect and re.search(suite.expect, line) else None,
+                pass_fds=lease.locks,
+            )
+            seconds = time.perf_counter() - began
+            outcome = _of_pytest(done, report) if is_pytest else _of_program(done, suite, matched=bool(lines))
+            if outcome.status is Status.FAILED and (unfit := self._devices.examine(lease)):
+                outcome = SuiteOutcome(Status.ERROR, unfit)
+        machine = self._site.machine
+        provenance = {"device": str(lease.device), "chip": machine.chip_name}
+        provenance |= {"cann": self._site.toolkit.version, "driver": machine.driver}
+        return replace(outcome, log=done.output, seconds=seconds, provenance=provenance)
+
+
+def _of_program(done: Finished, suite: Suite, *, matched: bool) -> SuiteOutcome:
+    """catlass's examples exit with 0 after a failed comparison too, so only a program's words can pass it."""
+    if done.ok and not suite.expect:
+        return SuiteOutcome(Status.UNCOMPARED, "it exited with 0, but the suite does not say what to `expect` of it")
+    if done.ok and matched:
+        return SuiteOutcome(Status.PASSED, comparisons=(Comparison("output", "suite", True, 1),))
+    reason = f"printed no line that matches {suite.expect!r}" if done.ok else ending(done)
+    return SuiteOutcome(Status.FAILED, f"the program {reason}")
+
+
+def _of_pytest(done: Finished, report: Path) -> SuiteOutcome:
+    try:
+        tests = list(ElementTree.parse(report).iter("testcase"))
+    except (OSError, ElementTree.ParseError):
+        tests = []
+    ran = [test for test in tests if test.find("skipped") is None]
+    failures = [
+        Finding("test-failure", Severity.ERROR, f"{test.get('name')}: {problem.get('message', '')}"[:1000])
+        for test in ran
+        for problem in (*test.findall("failure"), *test.findall("error"))[:1]
+    ]
+    counts = f"{len(failures)} of {len(ran)} tests fail" if failures else ""
+    comparisons = (Comparison("tests", "suite", not failures, len(ran), len(failures), counts),)
+    if failures:
+        return SuiteOutcome(Status.FAILED, counts, tuple(failures[:_FINDINGS_SHOWN]), comparisons)
+    if not done.ok:
+        crashed = done.timed_out or done.returncode < 0 or done.returncode > 128
+        return SuiteOutcome(Status.FAILED if crashed else Status.ERROR, f"pytest {ending(done)}")
+    if not tests:
+        return SuiteOutcome(Status.ERROR, "pytest exited with 0, but reported no test")
+    if not ran:
+        return SuiteOutcome(Status.SKIPPED, f"pytest skipped all of its {len(tests)} tests")
+    return SuiteOutcome(Status.PASSED, comparisons=comparisons)

@@ -1,0 +1,62 @@
+"""Suites: a repository's own tests, which the settings tie to operators. Each item is one more case of those."""
+
+from collections.abc import Sequence
+
+from ci_runner.backends.protocol import Backend
+from ci_runner.cache.store import digest
+from ci_runner.domain.status import SkipKind, Status
+from ci_runner.pipeline.attempt import Course
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR
+from ci_runner.pipeline.messages import Sorted, Task
+from ci_runner.pipeline.patterns import covers, matches, unmatched
+from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Stage
+from ci_runner.settings import Settings, Suite
+
+
+def suites_of(settings: Settings, operator: str) -> list[Suite]:
+    return [suite for suite in settings.suites if any(covers(glob, operator) for glob in suite.operators)]
+
+
+def has_kernel_cases(settings: Settings, operator: str) -> bool:
+    return all(suite.kernel_cases for suite in suites_of(settings, operator))
+
+
+def ending_alike(plan: Plan, task: Task, rows: Sequence[str], attempt: Attempt | None) -> Sorted:
+    """The plan of an operator whose kernel cases all end in `attempt`, or that has none. Its suites still run."""
+    wanted = [name for name in rows or [WHOLE_OPERATOR] if matches(name, plan.patterns)]
+    ended = () if attempt is None else tuple(Ended(target=task.index, case=name, attempt=attempt) for name in wanted)
+    entries = tuple(Entry(name=end.case) for end in ended)
+    planned = Planned(target=task.index, entries=entries, unmatched=unmatched(plan.patterns, rows))
+    return Sorted(planned=planned, ended=ended)
+
+
+def with_suites(plan: Plan, task: Task, cases: Sorted) -> Sorted:
+    entries = [
+        Entry(name=f"{suite.name}: {item}", fingerprint=digest(suite.model_dump_json()), suite=(suite.name, item))
+        for suite in suites_of(plan.settings, task.target.operator)
+        for item in dict.fromkeys((*suite.pytest, *suite.programs))
+    ]
+    rerun = task.target.rerun
+    wanted = [it for it in entries if matches(it.name, plan.patterns) and (rerun is None or it.name in rerun.names)]
+    planned = cases.planned.model_copy(
+        update={
+            "entries": (*cases.planned.entries, *wanted),
+            "unmatched": unmatched(cases.planned.unmatched, [entry.name for entry in entries]),
+        }
+    )
+    return cases.model_copy(update={"planned": planned})
+
+
+def run_item(course: Course, backend: Backend, settings: Settings, name: str, item: str) -> None:
+    with course.stage(Stage.LAUNCH):
+        outcome = backend.run_suite(next(suite for suite in settings.suites if suite.name == name), item)
+    course.charge({Stage.LAUNCH.value: outcome.seconds})
+    course.update(
+        status=outcome.status,
+        reason=outcome.reason,
+        skip=SkipKind.OTHER_LEVEL if outcome.status is Status.SKIPPED else None,
+        findings=outcome.findings,
+        comparisons=outcome.comparisons,
+        provenance=dict(outcome.provenance),
+        log=outcome.log,
+    )
