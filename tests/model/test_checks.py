@@ -89,7 +89,7 @@ CHECKS = {
     "two buffers are held at once": (f"{QUEUE} auto u = q.AllocTensor<float>(); q.FreeTensor(t); q.FreeTensor(u); Store();", ""),
     "an empty queue is read": (f"{QUEUE} q.DeQue<float>();", "queue-misuse"),
     "a queue is overfilled": (f"{QUEUE} q.EnQue(t); q.EnQue(q.AllocTensor<float>());", "queue-misuse"),
-    "a tensor is freed twice": (f"{QUEUE} q.FreeTensor(t); q.FreeTensor(t);", "queue-misuse"),
+    "a tensor is freed twice": (f"{QUEUE} q.FreeTensor(t); q.FreeTensor(t); Store();", "queue-misuse"),
     "a tensor goes to another queue": (f"{QUEUE} q.EnQue(A());", "queue-misuse"),
     "a queue had no InitBuffer": ("TQue<TPosition::VECIN, 1> q; q.AllocTensor<float>();", "queue-misuse"),
     "atomic mode is left on": ("Load(); Store(); SetAtomicAdd<float>();", "mode-left-on"),
