@@ -96,7 +96,8 @@ class Bench:
     BYTES = 4096
     UNTOUCHED = 0xAB
 
-    def __init__(self, root, cache, snippets, auto_sync):
+    def __init__(self, root, cache, snippets, auto_sync=True, kernel=KERNEL, size=BYTES, **given):
+        self._size = size
         self._names = list(snippets)
         bodies = "\n".join(f"  void Snippet{i}() {{ {code} }}" for i, code in enumerate(snippets.values()))
         table = ", ".join(f"&Bench::Snippet{i}" for i in range(len(snippets)))
@@ -104,26 +105,27 @@ class Bench:
         files = {
             "CMakeLists.txt": f"add_all_modules_sources(OPTYPE bench ACLNNTYPE aclnn)\n{option}\n",
             "op_host/bench_def.cpp": HOST,
-            "op_kernel/bench.cpp": KERNEL % {"bytes": self.BYTES, "snippets": bodies, "table": table},
+            "op_kernel/bench.cpp": kernel % {"bytes": size, "snippets": bodies, "table": table},
         }
         for name, text in files.items():
             (root / "math/bench" / name).parent.mkdir(parents=True, exist_ok=True)
             (root / "math/bench" / name).write_text(text)
         machine = {name: os.environ.get(ENV_PREFIX + name.upper()) for name in ("toolchain_dir", "compiler")}
-        settings = Settings(cache_dir=cache, **{name: value for name, value in machine.items() if value})
+        settings = Settings(cache_dir=cache, **given, **{name: value for name, value in machine.items() if value})
         repository = Repository(root)
         self._program = CpuBackend(repository, settings).load(
             repository.find("math/bench"), SocTable().require("ascend910b")
         )
 
-    def run(self, name, a=(), b=(), *, cores=1, b_bytes=BYTES):
+    def run(self, name, a=(), b=(), *, cores=1, b_bytes=None, output_bytes=None):
         """The inputs are padded with zeros. A launch that does not reach its end has no `y`."""
-        inputs = [np.zeros(self.BYTES, np.uint8), np.zeros(b_bytes, np.uint8)]
+        inputs = [np.zeros(self._size, np.uint8), np.zeros(b_bytes or self._size, np.uint8)]
         for padded, array in zip(inputs, (a, b), strict=True):
             data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
             padded[: data.size] = data
         whole, second = (TensorSpec(array.shape, find_dtype("uint8")) for array in inputs)
-        case = Case(name, (whole, second), (whole,), {"snippet": self._names.index(name), "cores": cores})
+        output = TensorSpec((output_bytes or self._size,), whole.dtype)
+        case = Case(name, (whole, second), (output,), {"snippet": self._names.index(name), "cores": cores})
         try:
             execution = self._program.launch(case, inputs)
         except OperatorFault as fault:
@@ -134,4 +136,4 @@ class Bench:
 
 @pytest.fixture(scope="session")
 def new_bench(tmp_path_factory, build_cache):
-    return lambda snippets, auto_sync=True: Bench(tmp_path_factory.mktemp("bench"), build_cache, snippets, auto_sync)
+    return lambda *arguments, **options: Bench(tmp_path_factory.mktemp("bench"), build_cache, *arguments, **options)

@@ -60,6 +60,41 @@ struct FixpipeParamsV220 {
         isChannelSplit(split) {}
 };
 
+struct QuantParams {
+  QuantMode_t quantPre;
+  uint64_t deqScalar;
+
+  NPUCI_API QuantParams(QuantMode_t mode = NoQuant, uint64_t scalar = 0) : quantPre(mode), deqScalar(scalar) {}
+};
+
+struct Nz2NdParams {
+  bool nz2ndEn = false;
+  uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+};
+
+// The older form counts columns of fractals, their length in blocks, and the gaps between them.
+template <class T = int32_t>
+struct FixpipeParams {
+  uint16_t cburstNum, burstLen, srcStride;
+  uint32_t dstStride;
+  QuantParams quantParams;
+  Nz2NdParams nz2ndParams;
+  bool reluEn = false;
+  uint8_t unitFlag = 0;
+
+  NPUCI_API FixpipeParams(uint16_t count = 1, uint16_t length = 1, uint16_t srcGap = 0, uint32_t dstGap = 0)
+      : cburstNum(count), burstLen(length), srcStride(srcGap), dstStride(dstGap) {}
+
+  NPUCI_API FixpipeParamsV220 NpuciCurrentForm(uint32_t dstBytes) const {
+    const Nz2NdParams& nd = nz2ndParams;
+    const uint16_t rows = burstLen / 2, columns = nd.nz2ndEn ? nd.originalNSize : cburstNum * BLOCK_CUBE;
+    const uint16_t src = ((rows + BLOCK_CUBE - 1) / BLOCK_CUBE + srcStride) * BLOCK_CUBE;
+    const uint32_t dst = nd.nz2ndEn ? dstStride : dstStride + burstLen * dstBytes / 4;
+    return FixpipeParamsV220(columns, rows, src, dst, reluEn, quantParams.quantPre, quantParams.deqScalar, nd.ndNum,
+                             nd.srcNdStride, nd.dstNdStride, unitFlag);
+  }
+};
+
 struct DataCopyCO12DstParams {
   uint16_t nSize = 0, mSize = 0;
   uint32_t dstStride = 0;
@@ -142,6 +177,18 @@ NPUCI_API void Fixpipe(const npuci::TypedTensor<T>& dst, const LocalTensor<U>& s
                        const LocalTensor<uint64_t>& factors, const FixpipeParamsV220& params) {
   if ASCEND_IS_AIC
     npuci::cube::Drain(dst, src, &factors, params, config.format == CO2Layout::ROW_MAJOR);
+}
+
+template <class T, class U>
+NPUCI_API void Fixpipe(const npuci::TypedTensor<T>& dst, const LocalTensor<U>& src, const FixpipeParams<U>& params) {
+  if ASCEND_IS_AIC
+    npuci::cube::Drain(dst, src, nullptr, params.NpuciCurrentForm(sizeof(T)), params.nz2ndParams.nz2ndEn);
+}
+template <class T, class U>
+NPUCI_API void Fixpipe(const npuci::TypedTensor<T>& dst, const LocalTensor<U>& src,
+                       const LocalTensor<uint64_t>& factors, const FixpipeParams<U>& params) {
+  if ASCEND_IS_AIC
+    npuci::cube::Drain(dst, src, &factors, params.NpuciCurrentForm(sizeof(T)), params.nz2ndParams.nz2ndEn);
 }
 
 template <class T, class U>

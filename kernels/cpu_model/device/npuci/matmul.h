@@ -217,6 +217,9 @@ NPUCI_MATMUL(Matmul, AIV);
 #endif
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
 
+// Operators use these, which come with the vendor's header. Mixed arguments narrow to 16 bits there too.
+NPUCI_API constexpr uint16_t CeilDiv(uint16_t value, uint16_t unit) { return (value + unit - 1) / unit; }
+NPUCI_API constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit) { return CeilDiv(value, unit) * unit; }
 template <class T>
 NPUCI_API constexpr T CeilAlign(T value, T unit) {
   return (value + unit - 1) / unit * unit;

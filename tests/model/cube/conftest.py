@@ -1,0 +1,116 @@
+"""The test bench with a kernel for the cube path, and runs of the example that uses it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+KERNEL = """#include "lib/matmul_intf.h"
+using namespace AscendC;
+using P = TPosition;
+
+// GA, GB and GY are the inputs and the output. X and W lie in L1, A, B and C in L0, and U in UB.
+struct Bench {
+  TPipe pipe;
+  GM_ADDR memory[3];
+  template <class T> GlobalTensor<T> Global(int i) {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(memory[i]));
+    return tensor;
+  }
+#define VIEW(name, ...) template <class T = half> auto name() { return __VA_ARGS__; }
+  VIEW(GA, Global<T>(0)) VIEW(GB, Global<T>(1)) VIEW(GY, Global<T>(2))
+  VIEW(X, LocalTensor<T>(P::A1, 0, 0)) VIEW(W, LocalTensor<T>(P::B1, %(bytes)d, 0))
+  VIEW(A, LocalTensor<T>(P::A2, 0, 0)) VIEW(B, LocalTensor<T>(P::B2, 0, 0)) VIEW(C, LocalTensor<T>(P::CO1, 0, 0))
+  VIEW(Table, LocalTensor<T>(P::C2, 0, 0)) VIEW(U, LocalTensor<T>(P::VECCALC, 0, 0))
+  template <class T> static constexpr int kC0 = std::is_same_v<T, int4b_t> ? 64 : 32 / sizeof(T);
+  template <HardEvent event> void Sync() { SetFlag<event>(0); WaitFlag<event>(0); }
+  void All() { PipeBarrier<PIPE_ALL>(); }
+
+  template <class T> void Stage(LocalTensor<T> l1, GlobalTensor<T> gm, int rows, int columns) {
+    if (std::is_same_v<T, int4b_t>) columns /= 2;
+    DataCopy(l1, gm, Nd2NzParams(1, rows, columns, 0, columns, AlignUp(rows, 16), 1, 0));
+    All();
+  }
+  template <class T = half> void LoadA(int m, int k) {
+    Stage(X<T>(), GA<T>(), m, k);
+    const int down = DivCeil(m, 16), deep = DivCeil(k, kC0<T>);
+    for (int i = 0; i < down; ++i) LoadData(A<T>()[i * deep * 16 * kC0<T>], X<T>(), LoadData2DParams(i, deep, down, 0, 0, false, 0));
+  }
+  // From a matrix of n rows.
+  template <class T = half> void LoadB(int n, int k) {
+    Stage(W<T>(), GB<T>(), n, k);
+    LoadData(B<T>(), W<T>(), LoadData2DParams(0, DivCeil(n, 16) * DivCeil(k, kC0<T>), 1, 0, 0, false, 0));
+  }
+  template <class T = half, class Sum = float> void Multiply(MmadParams params) { All(); Mmad(C<Sum>(), A<T>(), B<T>(), params); All(); }
+  static MmadParams Sides(int m, int n, int k, int flag = 0, bool fresh = true) { return MmadParams(m, n, k, flag, false, fresh); }
+  template <class T = half, class Sum = float> void Product(int m, int n, int k) { LoadA<T>(m, k); LoadB<T>(n, k); Multiply<T, Sum>(Sides(m, n, k)); }
+  static FixpipeParamsV220 Rows(int m, int n, QuantMode_t mode = NoQuant, uint64_t factor = 0, bool relu = false, int flag = 0) {
+    return FixpipeParamsV220(n, m, AlignUp(m, 16), n, relu, mode, factor, 1, 0, 0, flag);
+  }
+  void Out(int m, int n) { Fixpipe(GY<float>(), C<float>(), Rows(m, n)); }
+  template <class T> static LoadData3DParamsV2<T> Plain(int rows, int columns, bool transpose) {
+    LoadData3DParamsV2<T> params;
+    params.l1H = 1, params.l1W = AlignUp(rows, 16), params.mExtension = rows, params.enTranspose = transpose;
+    params.channelSize = params.kExtension = AlignUp(columns, kC0<T>);
+    return params;
+  }
+
+  template <class T, CubeFormat format = CubeFormat::ND, P position = P::GM> using Of = MatmulType<position, format, T, true>;
+  static TCubeTiling Tiling(int m, int n, int k, int order = 0) {
+    TCubeTiling tiling;
+    tiling.M = tiling.singleCoreM = m, tiling.N = tiling.singleCoreN = n, tiling.Ka = tiling.Kb = tiling.singleCoreK = k;
+    tiling.baseM = 16, tiling.baseN = 32, tiling.baseK = 32, tiling.iterateOrder = order;
+    return tiling;
+  }
+  template <class Object> void Start(Object& mm, TCubeTiling tiling, bool transposeA = false, bool transposeB = true) {
+    mm.Init(&tiling, &pipe);
+    mm.SetTensorA(GA<typename Object::AType::T>(), transposeA);
+    mm.SetTensorB(GB<typename Object::BType::T>(), transposeB);
+  }
+%(snippets)s
+};
+
+// It declares no type of task.
+__global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+  GET_TILING_DATA_WITH_STRUCT(int64_t, snippet, tiling);
+  Bench bench;
+  bench.memory[0] = a, bench.memory[1] = b, bench.memory[2] = y;
+  ENTER {
+    void (Bench::*const snippets[])() = {%(table)s};
+    (bench.*snippets[snippet])();
+  }
+}
+"""
+_ON_CUBE = "if ASCEND_IS_AIC"
+_ON_VECTOR = """Matmul<Bench::Of<half>, Bench::Of<half>, Bench::Of<float>> served;
+  REGIST_MATMUL_OBJ(&bench.pipe, GetSysWorkSpacePtr(), served);
+  if ASCEND_IS_AIV"""
+
+
+@pytest.fixture(scope="session")
+def cube_bench(new_bench):
+    """Snippets run on the cube cores or, with `served`, on the vector cores whose Matmul those serve."""
+
+    def build(snippets, served=False, **settings):
+        return new_bench(
+            snippets, kernel=KERNEL.replace("ENTER", _ON_VECTOR if served else _ON_CUBE), size=1 << 15, **settings
+        )
+
+    return build
+
+
+@pytest.fixture
+def run_linear(cli, examples, tmp_path):
+    """Adds the matmul example to `examples`. Gives the exit code and the results by case."""
+    shutil.copytree(Path(__file__).parents[3] / "examples/matmul", examples.root / "matmul")
+
+    def run(*options):
+        out = tmp_path / "out"
+        done = cli(
+            "run", "--repo", examples, "--backend", "cpu", "--op", "fused_linear", "--jobs", 1, "--out", out, *options
+        )
+        return done.exit_code, {it["case"]: it for it in json.loads((out / "results.json").read_text())["results"]}
+
+    return run

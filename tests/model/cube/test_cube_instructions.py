@@ -1,0 +1,186 @@
+"""Each cube instruction, and the high-level Matmul, against numpy. The data are small integers, so sums are exact."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from ml_dtypes import bfloat16
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ci_runner.domain.socs import HF32_MANTISSA_BITS
+from ci_runner.precision.hf32 import to_hf32
+
+f16, f32, i8, i32 = np.float16, np.float32, np.int8, np.int32
+RANDOM = np.random.default_rng(0)
+A, B, BIAS = (RANDOM.integers(-7, 8, shape) for shape in ((30, 70), (40, 70), 48))
+C = A @ B.T
+S, T = RANDOM.integers(-7, 8, (2, 64, 64))
+SCALES = RANDOM.integers(1, 9, 40).astype(f32) / 64
+SIGNED, HALF_SCALE = 1 << 46, 0x3F000000
+IMAGE, FILTERS = RANDOM.integers(-3, 4, (2, 5, 6, 16)), RANDOM.integers(-3, 4, (16, 2 * 9 * 16))
+
+
+def nz(matrix, group, rows=None):
+    padded = np.pad(matrix, ((0, (rows or len(matrix)) - len(matrix)), (0, -matrix.shape[1] % group)))
+    return padded.reshape(len(padded), -1, group).swapaxes(0, 1)
+
+
+def nibbles(matrix):
+    return (matrix[:, ::2] & 15 | (matrix[:, 1::2] & 15) << 4).astype(np.uint8)
+
+
+def then(*arrays):
+    """The arrays, 16 KiB apart."""
+    return np.frombuffer(b"".join(array.tobytes().ljust(1 << 14, b"\0") for array in arrays), np.uint8)
+
+
+def patches():
+    padded = np.pad(IMAGE, ((0, 0), (1, 1), (1, 0), (0, 0)), constant_values=2)
+    return sliding_window_view(padded, (3, 3), (1, 2))[:, :, ::2].transpose(1, 2, 0, 4, 5, 3).reshape(15, -1)
+
+
+def tiles(order):
+    corners = [(row, column) for column in (0, 32) for row in (0, 16)]
+    return np.concatenate(
+        [C[i : i + 16, j : j + 32].ravel() for i, j in (sorted(corners) if order else corners)]
+    ).astype(f32)
+
+
+a, b, c = A.astype(f16), B.astype(f16), C.astype(f32)
+FACTORS = then(B.astype(i8), SCALES.view(np.uint32).astype(np.uint64))
+STAGE_FACTORS = "Product<int8_t, int32_t>(30, 40, 70); DataCopy(X<uint64_t>(), GB<uint64_t>()[2048], 48); All();"
+BIASED = "LoadA(30, 70); LoadB(40, 70); All(); DataCopy(X<{0}>(), GB<{0}>()[16384 / sizeof({0})], 64); All(); DataCopy(Table<float>(), X<{0}>(), DataCopyParams(1, sizeof({0}), 0, 0)); All(); Mmad(C<float>(), A(), B(), Table<float>(), Sides(30, 40, 70, 0, false)); All(); Out(30, 40);"
+IMPL = "MatmulImpl<Of<half>, Of<half>, Of<float>> mm;"
+TILES = "Start(mm, Tiling(30, 40, 70, {})); const int sizes[] = {{{}}}; for (int i = 0, at = 0; mm.Iterate(); at += sizes[i++]) mm.GetTensorC(GY<float>()[at], 0, true);"
+
+# The code, its two inputs, and the output.
+ON_CUBE = {
+    "Nd2Nz pads the columns with zeros": ("Stage(X(), GA(), 16, 70); DataCopy(GY(), X(), 16 * 80);", a, (), nz(a[:16], 16)),
+    "Nd2Nz of two matrices with strides": ("DataCopy(X(), GA(), Nd2NzParams(2, 4, 32, 700, 70, 8, 2, 16)); All(); DataCopy(GY(), X(), 256);", a, (), nz(a[[0, 10, 1, 11, 2, 12, 3, 13], :32], 16)),
+    "Fill of L1 leaves its gaps": ("DataCopy(X(), GA(), 64); All(); Fill(X(), InitConstValueParams<half>(2, 1, 1, 9)); All(); DataCopy(GY(), X(), 64);", a, (), np.where(np.arange(64) // 16 % 2, a[0, :64], f16(9))),
+    "Fill of L0": ("InitConstValue(A(), {1, 1, 0, 2}); Fill(B(), {1, 1, 0, 3}); Multiply(Sides(16, 16, 16)); Out(16, 16);", (), (), np.full(256, 96, f32)),
+    "LoadData backwards": ("LoadData(X(), GA(), LoadData2DParams(4, 3, 2, 0, 0, false, 1)); All(); DataCopy(GY(), X(), 768);", a, (), a.ravel()[:1280].reshape(5, 256)[::-2]),
+    "half": ("Product(30, 40, 70); Out(30, 40);", a, b, c),
+    "bfloat16": ("Product<bfloat16_t>(30, 40, 70); Out(30, 40);", A.astype(bfloat16), B.astype(bfloat16), c),
+    "float": ("Product<float>(30, 40, 70); Out(30, 40);", A.astype(f32), B.astype(f32), c),
+    "int8": ("Product<int8_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", A.astype(i8), B.astype(i8), C.astype(i32)),
+    "int4": ("Product<int4b_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", nibbles(A), nibbles(B), C.astype(i32)),
+    "m of 1 reads a plain vector": ("LoadB(40, 70); LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0)); Multiply(Sides(1, 40, 70)); Out(1, 40);", a, b, c[0]),
+    "accumulation": ("Product(30, 40, 70); Multiply(Sides(30, 40, 70, 0, false)); Out(30, 40);", a, b, 2 * c),
+    "bias": (BIASED.format("float"), a, then(b, BIAS.astype(f32)), c + BIAS[:40].astype(f32)),
+    "bias in half": (BIASED.format("half"), a, then(b, BIAS.astype(f16)), c + BIAS[:40].astype(f32)),
+    "the unit flag orders the Fixpipe": ("LoadA(30, 70); LoadB(40, 70); All(); Mmad(C<float>(), A(), B(), Sides(30, 40, 70, 3)); Fixpipe(GY<float>(), C<float>(), Rows(30, 40, NoQuant, 0, false, 3));", a, b, c),
+    "transposed fractals": ("LoadA(30, 70); Stage(W(), GB(), 70, 40); for (int i = 0; i < 5; ++i) LoadData(B()[i * 768], W(), LoadData2DParams(i, 3, 5, 0, 0, true, 0)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
+    "transposed squares of int8": ("using T = int8_t; LoadA<T>(64, 64); Stage(W<T>(), GB<T>(), 64, 64); for (int i = 0; i < 2; ++i) LoadDataWithTranspose(B<T>()[i * 2048], W<T>(), LoadData2dTransposeParams(i, 2, 2, 1, 0)); Multiply<T, int32_t>(Sides(64, 64, 64)); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(64, 64));", S.astype(i8), T.astype(i8), (S @ T).astype(i32)),
+    "transposed squares of float": ("using T = float; LoadA<T>(64, 16); Stage(W<T>(), GB<T>(), 16, 64); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParams(0, 4, 1, 0, 3)); Multiply<T>(Sides(64, 64, 16)); Out(64, 64);", S[:, :16].astype(f32), T[:16].astype(f32), (S[:, :16] @ T[:16]).astype(f32)),
+    "3D loads of half": ("Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); LoadData(A(), X(), Plain<half>(30, 70, false)); LoadData(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
+    "3D loads of transposed float": ("using T = float; Stage(X<T>(), GA<T>(), 70, 30); Stage(W<T>(), GB<T>(), 70, 40); LoadData(A<T>(), X<T>(), Plain<T>(70, 30, true)); LoadData(B<T>(), W<T>(), Plain<T>(70, 40, false)); auto p = Sides(30, 40, 70); p.kDirectionAlign = true; Multiply<T>(p); Out(30, 40);", A.T.astype(f32), B.T.astype(f32), c),
+    "a 3D load of a padded image": ("LoadB(16, 288); DataCopy(X(), GA(), 960); All(); const uint8_t pad[] = {1, 0, 1, 1}; LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 32, 288, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
+    "Fixpipe to half with ReLU": ("Product(30, 40, 70); Fixpipe(GY(), C<float>(), Rows(30, 40, F322F16, 0, true));", a, b, np.maximum(c, 0).astype(f16)),
+    "Fixpipe to bfloat16": ("Product(30, 40, 70); Fixpipe(GY<bfloat16_t>(), C<float>(), Rows(30, 40, F322BF16));", a, b, c.astype(bfloat16)),
+    "Fixpipe to NZ": ("Product(30, 40, 70); Fixpipe<half, float, CFG_NZ>(GY(), C<float>(), FixpipeParamsV220(32, 30, 32, 30, false, F322F16));", a, b, nz(c[:, :32].astype(f16), 16)),
+    "Fixpipe splits channels": ("Product(30, 40, 70); auto p = FixpipeParamsV220(40, 30, 32, 30, false); p.isChannelSplit = true; Fixpipe<float, float, CFG_NZ>(GY<float>(), C<float>(), p);", a, b, nz(c, 8)),
+    "Fixpipe of two matrices": ("Product(30, 40, 70); Fixpipe(GY<float>(), C<float>(), FixpipeParamsV220(16, 30, 32, 16, false, NoQuant, 0, 2, 2, 480, 0));", a, b, nz(c[:, :32], 16)),
+    "Fixpipe to int8 with an offset": (f"Product(30, 40, 70); Fixpipe(GY<int8_t>(), C<float>(), Rows(30, 40, QF322B8_PRE, {HALF_SCALE | SIGNED | (-3 & 511) << 37}));", a, b, np.clip(np.rint(C / 2) - 3, -128, 127).astype(i8)),
+    "Fixpipe to uint8": (f"Product<int8_t, int32_t>(30, 40, 70); Fixpipe(GY<uint8_t>(), C<int32_t>(), Rows(30, 40, REQ8, {HALF_SCALE | 0x1FFF}));", A.astype(i8), B.astype(i8), np.clip(np.rint(C / 2), 0, 255).astype(np.uint8)),
+    "Fixpipe with a factor for each column": (STAGE_FACTORS + "Fixpipe(GY(), C<int32_t>(), X<uint64_t>(), Rows(30, 40, VDEQF16));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "DataCopy from L0C": (STAGE_FACTORS + "LocalTensor<uint64_t> fb(P::C2PIPE2GM, 0, 48); DataCopy(fb, X<uint64_t>(), DataCopyParams(1, 3, 0, 0)); SetFixPipeConfig(fb); SetFixpipeNz2ndFlag(1, 0, 0); DataCopy(GY(), C<int32_t>(), DataCopyCO12DstParams(40, 30, 40, 32, VDEQF16, 0, false, true));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "the older Fixpipe": ("Product(30, 40, 70); FixpipeParams<float> p(3, 60, 0, 40); p.nz2ndParams = {true, 1, 0, 0, 40}; Fixpipe(GY<float>(), C<float>(), p);", a, b, c),
+    "an atomic Fixpipe": ("Product(30, 40, 70); Out(30, 40); SetAtomicAdd<float>(); Out(30, 40); SetAtomicNone();", a, b, 2 * c),
+    "Matmul with tails": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(GY<float>());", a, b, c),
+    "Matmul of the other transposes, with a bias": (IMPL + "Start(mm, Tiling(30, 40, 70), true, false); mm.SetBias(GB<float>()[4096]); mm.IterateAll(GY<float>());", a.T, then(b.T, BIAS.astype(f32)), c + BIAS[:40].astype(f32)),
+    "Matmul goes down first": (IMPL + TILES.format(0, "512, 448, 128, 112"), a, b, tiles(0)),
+    "Matmul goes across first": (IMPL + TILES.format(1, "512, 128, 448, 112"), a, b, tiles(1)),
+    "Matmul of a part of k, added atomically": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.SetTail(-1, -1, 32); mm.IterateAll(GY<float>()); mm.SetTensorA(GA()[32]); mm.SetTensorB(GB()[32], true); mm.SetTail(-1, -1, 38); mm.IterateAll(GY<float>(), 1);", a, b, c),
+    "Matmul adds to its last tile": (IMPL + "Start(mm, Tiling(16, 32, 70)); mm.Iterate(); mm.SetTensorA(GA()); mm.Iterate(true); mm.GetTensorC(GY<float>());", a, b, 2 * c[:16, :32]),
+    "Matmul from NZ and from L1": ("MatmulImpl<Of<half, CubeFormat::NZ>, Of<half, CubeFormat::NZ, P::TSCM>, Of<float>> mm; Stage(W(), GB(), 40, 70); Start(mm, Tiling(30, 40, 70)); mm.SetTensorB(W(), true); mm.IterateAll(GY<float>());", nz(a, 16, 32), b, c),
+    "Matmul dequantises": ("MatmulImpl<Of<int8_t>, Of<int8_t>, Of<half>> mm; Start(mm, Tiling(30, 40, 70)); mm.SetQuantVector(GB<uint64_t>()[2048]); mm.IterateAll(GY());", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "Matmul of a batch": ("using N = MatmulType<P::GM, CubeFormat::ND, half, true, LayoutMode::NORMAL>; MatmulImpl<N, N, Of<float>> mm; Start(mm, Tiling(10, 40, 70)); mm.SetBatchNum(3, 1); mm.IterateBatch(GY<float>(), false, 0, false);", a, b, c),
+}  # fmt: skip
+
+CLIENT = "if (GetBlockIdx() != 1) return; Matmul<Of<half>, Of<half>, Of<float, CubeFormat::ND, P::VECIN>> mm;"
+ON_VECTOR = {
+    "a served Matmul has two vector cores": ("GY<int64_t>().SetValue(GetBlockIdx(), GetTaskRation());", (), (), np.int64([2, 2])),
+    "a served Matmul into UB": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(U<float>()); DataCopy(GY<float>(), U<float>(), 1200);", a, b, c),
+    "a served Matmul that does not wait": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.Iterate<false>(); for (int i = 0; i < 4; ++i) mm.GetTensorC<false>(GY<float>());", a, b, c),
+    "through NZ in UB and back": ("if (GetBlockIdx()) return; Stage(U(), GA(), 64, 64); DataCopy(GY(), U(), Nz2NdParamsFull(1, 64, 64, 1, 64, 64, 1));", S.astype(f16), (), S.astype(f16)),
+}  # fmt: skip
+
+# The kinds of finding, with `?` for a warning.
+FAULTS = {
+    "Mmad takes no int16": ("Mmad(C<int32_t>(), A<int16_t>(), B<int16_t>(), Sides(16, 16, 16));", {"unsupported"}),
+    "L0A is aligned to a fractal": ("LoadData(A()[16], X(), LoadData2DParams(0, 1, 1, 0, 0, false, 0));", {"misaligned"}),
+    "the operands are swapped": ("Mmad(C<float>(), B(), A(), Sides(16, 16, 16));", {"invalid-argument"}),
+    "a cast needs its quantPre": ("Product(16, 16, 16); Fixpipe(GY(), C<float>(), Rows(16, 16));", {"invalid-argument"}),
+    "the unit flag is never raised": ("Product(16, 16, 16); Fixpipe(GY<float>(), C<float>(), Rows(16, 16, NoQuant, 0, false, 3));", {"deadlock"}),
+    "a product overruns L0C": ("Fill(A(), {1, 128, 0, 1}); Fill(B(), {1, 128, 0, 1}); Multiply(Sides(256, 256, 16)); Out(16, 16);", {"out-of-bounds"}),
+    "a base block overruns L0C": (IMPL + "auto tiling = Tiling(16, 16, 16); tiling.baseM = tiling.baseN = 256; Start(mm, tiling); mm.Iterate();", {"buffer-capacity"}),
+    "small accumulations need a barrier": ("Product(16, 16, 16); for (int i = 0; i < 2; ++i) Mmad(C<float>(), A(), B(), Sides(16, 16, 16, 0, false)); All(); Out(16, 16);", {"missing-sync?"}),
+    "large accumulations need none": ("Product(64, 48, 16); for (int i = 0; i < 2; ++i) Mmad(C<float>(), A(), B(), Sides(64, 48, 16, 0, false)); All(); Out(16, 16);", set()),
+    "a stale row is stored": ("LoadA(15, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16)); Out(16, 16);", {"stale-read"}),
+    "a stale row is left in L0C": ("LoadA(8, 16); LoadB(32, 16); Multiply(Sides(16, 32, 16)); Out(8, 32);", set()),
+    "zeros do not cancel stale depth": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 16)); Out(16, 16);", {"stale-read"}),
+    "stale depth beyond k is ignored": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 15)); Out(16, 16);", set()),
+    "an order through a third pipe": ("LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>(); Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);", set()),
+    "Matmul reads what the Fixpipe may still write": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.IterateAll(GY<float>()); mm.SetTensorA(GY()); mm.Iterate();", {"missing-sync"}),
+    "HF32 does not touch half": ("SetHF32Mode(true); Product(16, 16, 16); Out(16, 16); SetHF32Mode(false);", set()),
+}  # fmt: skip
+
+# A column times 1, and 1 times a row.
+ROUNDING = "SetHF32Mode(HF32Mode::ENABLE); SetHF32TransMode(HF32TransMode::{}); Product<float>({}, 1); Out({}); SetHF32Mode(HF32Mode::DISABLE);"
+ROUNDINGS = {
+    (ties, side): ROUNDING.format(mode, shape, shape)
+    for ties, mode in (("even", "NEAREST_EVEN"), ("zero", "NEAREST_ZERO"))
+    for side, shape in (("left", "256, 1"), ("right", "1, 256"))
+}
+
+
+@pytest.fixture(scope="module")
+def on_cube(cube_bench):
+    roundings = {str(key): code for key, code in ROUNDINGS.items()}
+    return cube_bench({name: row[0] for name, row in (ON_CUBE | FAULTS).items()} | roundings)
+
+
+@pytest.fixture(scope="module")
+def on_vector(cube_bench):
+    return cube_bench({name: row[0] for name, row in ON_VECTOR.items()}, served=True)
+
+
+@pytest.mark.parametrize("name", ON_CUBE | ON_VECTOR)
+def test_it_computes_what_numpy_does(request, name):
+    _, first, second, expected = (ON_CUBE | ON_VECTOR)[name]
+    bench = request.getfixturevalue("on_cube" if name in ON_CUBE else "on_vector")
+    ran = bench.run(name, first, second, output_bytes=expected.nbytes)
+    assert ran.findings == ()
+    np.testing.assert_array_equal(ran.y.view(expected.dtype), expected.ravel())
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_found_and_its_look_alike_is_not(on_cube, name):
+    assert on_cube.run(name, a, b, output_bytes=1024).kinds == FAULTS[name][1]
+
+
+@pytest.mark.parametrize("name", ["half", "Matmul with tails"])
+def test_the_profile_counts_the_products_without_their_padding(on_cube, name):
+    profile = on_cube.run(name, a, b, output_bytes=c.nbytes).profile
+    assert (profile["cube_macs"], profile["hf32"]) == (30 * 40 * 70, False)
+
+
+@settings(max_examples=12, derandomize=True, database=None, deadline=None)
+@given(seed=st.integers(0, 2**32 - 1))
+@pytest.mark.parametrize(("ties", "side"), ROUNDINGS)
+def test_the_model_rounds_to_hf32_bit_for_bit_as_to_hf32_does(on_cube, ties, side, seed):
+    random = np.random.default_rng(seed)
+    # Subnormals, the largest floats, infinities and NaNs, each with mantissas at and around a tie.
+    exponent = random.choice([0, 0, 1, 254, 255, *random.integers(1, 255, 5)], 256)
+    kept = random.choice([0, 0x7FF, *random.integers(0, 0x800, 4)], 256)
+    dropped = random.choice([0, 0x7FF, 0x800, 0x800, 0x801, random.integers(0x1000)], 256)
+    values = (random.integers(0, 2, 256) << 31 | exponent << 23 | kept << 12 | dropped).astype(np.uint32).view(f32)
+
+    operands = (values, f32([1])) if side == "left" else (f32([1]), values)
+    ran = on_cube.run(str((ties, side)), *operands, output_bytes=values.nbytes)
+
+    with np.errstate(invalid="ignore"):  # The sum starts at +0, and any arithmetic makes a NaN quiet.
+        expected = to_hf32(values, HF32_MANTISSA_BITS["2201"], ties) + f32(0)
+    assert ran.y.tobytes() == expected.tobytes()
+    assert ran.profile["hf32"]

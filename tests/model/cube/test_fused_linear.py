@@ -1,0 +1,71 @@
+"""The mixed example passes, and a one-line bug in it fails the run with the right finding at the right line."""
+
+import pytest
+
+PRODUCT = "matmul/fused_linear/op_kernel/fused_linear_product.h"
+ENTRY = "matmul/fused_linear/op_kernel/fused_linear.cpp"
+MMAD = "Mmad(sums_"
+
+# The kind, the old and the new text, and a piece of the line that is blamed.
+BUGS = {
+    "the last row does not reach L1": ("stale-read", "first], tile.rows, k)", "first], tile.rows / 16 * 16, k)", "LoadData(xL0_"),
+    "the last fractal does not reach L0B": ("stale-read", "across, 1, 0,", "n / BLOCK_CUBE, 1, 0,", MMAD),
+    "the first step adds to L0C": ("stale-read", "cmatrixInitVal = first == 0", "cmatrixInitVal = first == 0 && index != 0", MMAD),
+    "no MTE1_M flag": ("missing-sync", "Order<HardEvent::MTE1_M>();", "", MMAD),
+    "no M_FIX flag": ("missing-sync", "Order<HardEvent::M_FIX>();", "", "Fixpipe(exchange"),
+    "HF32 stays on": ("mode-left-on", "    SetHF32Mode(HF32Mode::DISABLE);", "", "SetHF32Mode(tiling_"),
+}  # fmt: skip
+
+
+def findings(result, severity="error"):
+    return {(it["kind"], it["file"], it["line"]) for it in result["findings"] if it["severity"] == severity}
+
+
+def line_of(examples, piece):
+    (line,) = (n for n, text in enumerate((examples.root / PRODUCT).read_text().splitlines(), 1) if piece in text)
+    return line
+
+
+def test_it_passes_and_only_a_case_that_asks_for_hf32_gets_that_standard(run_linear):
+    exit_code, results = run_linear()
+
+    assert exit_code == 0
+    for name, result in results.items():
+        assert (result["status"], result["findings"]) == ("passed", [])
+        assert (result["comparisons"][0]["standard"] == "hf32") == result["profile"]["hf32"] == name.endswith("hf32")
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_the_run_fails_at_the_line(examples, run_linear, name):
+    kind, old, new, piece = BUGS[name]
+    examples.replace(PRODUCT, old, new)
+
+    exit_code, results = run_linear("--case", "tails_hf32")
+
+    assert exit_code == 1
+    assert (kind, PRODUCT, line_of(examples, piece)) in findings(results["tails_hf32"])
+
+
+def test_a_cleared_l0_gives_right_numbers_and_still_the_finding(examples, run_linear):
+    examples.replace(PRODUCT, *BUGS["the first step adds to L0C"][1:3])
+
+    _, results = run_linear("--case", "tails_hf32", "--clear-l0")
+
+    assert results["tails_hf32"]["comparisons"][0]["passed"]
+    assert findings(results["tails_hf32"]) == {("stale-read", PRODUCT, line_of(examples, MMAD))}
+    assert "--clear-l0 0" in results["tails_hf32"]["reproduce"]
+
+
+def test_hf32_that_no_case_asked_for_is_reported_and_held_to_float32(examples, run_linear):
+    examples.replace(PRODUCT, "tiling_.hf32 ?", "true ?")
+
+    _, results = run_linear("--case", "tails_fp32")
+
+    result = results["tails_fp32"]
+    assert (result["comparisons"][0]["standard"], result["profile"]["hf32"]) == ("mixed", True)
+    assert findings(result, "note") == {("hf32", PRODUCT, line_of(examples, MMAD))}
+
+
+def test_without_a_declared_type_of_task_it_is_found_to_be_mixed(examples, run_linear):
+    examples.replace(ENTRY, "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);", "")
+    assert run_linear("--case", "tails_fp32")[0] == 0
