@@ -67,7 +67,8 @@ class Helper:
 
     def _wrong_words(self, found: Array) -> Array:
         if self.shape is None:
-            return np.asarray(found.view(np.uint64) != np.frombuffer(self.expected, np.uint64))
+            wrong: Array = found.view(np.uint64) != np.frombuffer(self.expected, np.uint64)
+            return wrong
         wanted = np.frombuffer(self.expected, np.float32)[0]
         with np.errstate(invalid="ignore"):
             return ~np.isclose(found.view(np.float32), wanted, _SUM_TOLERANCE, 0, equal_nan=True)

@@ -83,7 +83,7 @@ __global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR worksp
   }
 }
 """
-_ON_CUBE = "if ASCEND_IS_AIC"
+_ON_CUBE = "if ASCEND_IS_AIV Trap(); else"  # With cube instructions alone, it gets no vector cores.
 _ON_VECTOR = """Matmul<Bench::Of<half>, Bench::Of<half>, Bench::Of<float>> served;
   REGIST_MATMUL_OBJ(&bench.pipe, GetSysWorkSpacePtr(), served);
   if ASCEND_IS_AIV"""

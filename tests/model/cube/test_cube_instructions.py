@@ -100,7 +100,7 @@ ON_CUBE = {
 
 CLIENT = "if (GetBlockIdx() != 1) return; Matmul<Of<half>, Of<half>, Of<float, CubeFormat::ND, P::VECIN>> mm;"
 ON_VECTOR = {
-    "a served Matmul has two vector cores": ("GY<int64_t>().SetValue(GetBlockIdx(), GetTaskRation());", (), (), np.int64([2, 2])),
+    "a served Matmul has two vector cores": ("if (GetBlockIdx() == 1) GY<int64_t>().SetValue(0, GetTaskRation());", (), (), np.int64([2])),
     "a served Matmul into UB": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(U<float>()); DataCopy(GY<float>(), U<float>(), 1200);", a, b, c),
     "a served Matmul that does not wait": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.Iterate<false>(); for (int i = 0; i < 4; ++i) mm.GetTensorC<false>(GY<float>());", a, b, c),
     "through NZ in UB and back": ("if (GetBlockIdx()) return; Stage(U(), GA(), 64, 64); DataCopy(GY(), U(), Nz2NdParamsFull(1, 64, 64, 1, 64, 64, 1));", S.astype(f16), (), S.astype(f16)),
@@ -164,6 +164,13 @@ def test_a_fault_is_found_and_its_look_alike_is_not(on_cube, name):
 def test_the_profile_counts_the_products_without_their_padding(on_cube, name):
     profile = on_cube.run(name, a, b, output_bytes=c.nbytes).profile
     assert (profile["cube_macs"], profile["hf32"]) == (30 * 40 * 70, False)
+
+
+def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(new_bench):
+    code = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); static_assert(g_coreType == AIV); SyncAll<false>();"
+    bench = new_bench({"idle": code + "if (GetBlockIdx() == 5) GY<int64_t>().SetValue(0, GetTaskRation());"})
+    ran = bench.run("idle", cores=3, output_bytes=8)
+    assert (ran.y.view(np.int64).tolist(), ran.findings) == ([2], ())
 
 
 @settings(max_examples=12, derandomize=True, database=None, deadline=None)

@@ -4,6 +4,7 @@
 #include "npuci/cube_load.h"
 
 enum QuantMode_t : uint8_t { NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, QF322B8_PRE, VQF322B8_PRE, REQ8, VREQ8 };
+enum : uint8_t { UFMode0, UFMode2 = 2, UFMode3 };  // The values of a unit flag.
 
 namespace AscendC {
 
@@ -70,6 +71,10 @@ struct QuantParams {
 struct Nz2NdParams {
   bool nz2ndEn = false;
   uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+
+  NPUCI_API Nz2NdParams() = default;
+  NPUCI_API Nz2NdParams(bool on, uint16_t count, uint16_t srcMatrix, uint16_t dstMatrix, uint16_t columns)
+      : nz2ndEn(on), ndNum(count), srcNdStride(srcMatrix), dstNdStride(dstMatrix), originalNSize(columns) {}
 };
 
 // The older form counts columns of fractals, their length in blocks, and the gaps between them.

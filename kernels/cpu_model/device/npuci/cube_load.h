@@ -82,8 +82,11 @@ struct InitConstValueParams {
 };
 
 struct LoadDataRepeatParam {
-  uint16_t repeatStride = 0;
-  uint8_t repeatTime = 1, repeatMode = 0;
+  uint16_t repeatStride;
+  uint8_t repeatTime, repeatMode;
+
+  NPUCI_API LoadDataRepeatParam(uint16_t stride = 0, uint8_t repeats = 1, uint8_t mode = 0)
+      : repeatStride(stride), repeatTime(repeats), repeatMode(mode) {}
 };
 
 struct IsResetLoad3dConfig {
@@ -146,6 +149,18 @@ struct LoadData3DParamsV2Pro {
   uint16_t channelSize = 0;
   bool enTranspose = false, enSmallK = false, filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
   uint64_t extConfig = 0, filterConfig = 0x010101010101;
+
+  NPUCI_API LoadData3DParamsV2Pro() = default;
+  NPUCI_API LoadData3DParamsV2Pro(uint16_t channels, bool transpose, bool smallK, bool wide, bool tall, bool right,
+                                  uint64_t extents, uint64_t filter)
+      : channelSize(channels),
+        enTranspose(transpose),
+        enSmallK(smallK),
+        filterSizeW(wide),
+        filterSizeH(tall),
+        fMatrixCtrl(right),
+        extConfig(extents),
+        filterConfig(filter) {}
 };
 
 template <class T>
@@ -156,6 +171,10 @@ template <class T>
 NPUCI_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params) {
   if ASCEND_IS_AIV
     npuci::CopyNzToNd(dst, src, params);
+}
+template <class T, class Params>
+NPUCI_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, const Nd2NzParams&) {
+  npuci::NotModelled("DataCopyPad from UB to L1");
 }
 template <class T, std::enable_if_t<std::is_same_v<T, float>, int> = 0>
 NPUCI_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<half>& src, const DataCopyParams& params) {

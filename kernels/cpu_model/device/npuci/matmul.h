@@ -93,6 +93,11 @@ class MatmulObject {
     if constexpr (kActs) cube::TakeTile(job_, c, static_cast<Atomic>(atomic), sequential);
   }
   template <bool sync = true>
+  NPUCI_API void GetTensorC(const TypedTensor<Result>&, const AscendC::LocalTensor<Result>&, uint8_t = 0,
+                            bool = false) {
+    NotModelled("GetTensorC into global memory and UB at once");
+  }
+  template <bool sync = true>
   NPUCI_API AscendC::GlobalTensor<Result> GetTensorC(uint8_t = 0, bool = false) {
     const auto tile = AscendC::GlobalTensor<Result>(workspace_, 0)[taken_++ * job_.base.m * job_.base.n];
     GetTensorC(tile, 0, true);
@@ -142,6 +147,7 @@ class MatmulObject {
   NPUCI_API void WaitIterateAll() {}
   NPUCI_API void WaitIterateBatch() {}
   NPUCI_API void SetLocalWorkspace(const AscendC::LocalTensor<uint8_t>&) {}
+  NPUCI_API void SetNBatchOutNum(int32_t) {}
   NPUCI_API void SetUserDefInfo(uint64_t) {}
   NPUCI_API void SetSelfDefineData(uint64_t) {}
 
