@@ -10,10 +10,11 @@ from typing import Any
 MAX_CHARACTERS = 200_000
 MAX_DEPTH = 16
 
+_SHAPE = re.compile(r"\(((?:[0-9]{1,18}, ?){1,31}[0-9]{1,18}|[0-9]{1,18},)\)")
+_SHAPES = re.compile(rf"\((?:{_SHAPE.pattern}, ?)+(?:{_SHAPE.pattern})?\)")
 _TOKEN = re.compile(
     r"""\s*(?:
-        (?P<shape>\([0-9]{1,18},(?:\ ?[0-9]{1,18},){0,31}(?:\ ?[0-9]{1,18})?\))
-      | (?P<number>[-+]?\s?(?:0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))
+        (?P<number>[-+]?\s?(?:0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?))
       | (?P<mark>[][(){},:])
       | (?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
       | (?P<float>[-+]?float\(\s*['"]?[-+.\w]+['"]?\s*\))
@@ -40,6 +41,9 @@ def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
         raise CellError(f"the cell has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not text.strip():
         return None
+    if _SHAPES.fullmatch(text):
+        # Most distinct cells are plain shapes, and this reads them several times as fast.
+        return tuple([tuple(map(int, shape.rstrip(",").split(","))) for shape in _SHAPE.findall(text)])
     # Inside proper quotes, typographic marks are the text's own.
     with suppress(CellError):
         return _Parser(text.strip(), signed_zero).parenthesised("", 0)
@@ -85,9 +89,6 @@ class _Parser:
 
     def _value(self, depth: int) -> Any:
         kind, token = self._take()
-        if kind == "shape":
-            # Most of what case files hold, and so worth a token of its own.
-            return tuple(map(int, token[1:-1].rstrip(",").split(",")))
         if kind == "number":
             return self._number(token)
         if token == "(":

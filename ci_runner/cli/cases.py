@@ -33,10 +33,8 @@ def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc 
 
     # Rows are many small objects without cycles, which the collector would walk again and again.
     gc.disable()
-    try:
-        rows = [row for row in _rows(files, ops, repo) if soc is None or is_for(row, soc)]
-    finally:
-        gc.enable()
+    click.get_current_context().call_on_close(gc.enable)
+    rows = [row for row in _rows(files, ops, repo) if soc is None or is_for(row, soc)]
     cases, problems = [row for row in rows if not row.problem], [row for row in rows if row.problem]
     if as_json:
         listed = [{"file": row.file, "row": row.line, "name": row.name, "message": row.problem} for row in problems]

@@ -45,6 +45,8 @@ def test_any_text_is_a_value_or_a_cell_error(pieces):
         ("TRUE", True),
         ("1.00E-08", 1e-8),
         ("('int8')", "int8"),
+        ("((2, 3),(4,), (05, 6))", ((2, 3), (4,), (5, 6))),
+        ("((2, 3))", (2, 3)),
         ("（（2，3），）", ((2, 3),)),
         ("{‘mode’： ‘mean’}", {"mode": "mean"}),
         ("{'mode': 'relu'''}", {"mode": "relu"}),
