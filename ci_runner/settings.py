@@ -15,6 +15,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ci_runner import SETTINGS_FILE
+from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.clearing import parse_clear_value
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import SelectionRules
@@ -172,6 +173,13 @@ def _fitting_the_table(extra_socs: tuple[ExtraSoc, ...]) -> tuple[ExtraSoc, ...]
     return extra_socs
 
 
+def _distinct(kernels: tuple[BareKernel, ...]) -> tuple[BareKernel, ...]:
+    paths = [kernel.path for kernel in kernels]
+    if twice := next((path for path in paths if paths.count(path) > 1), None):
+        raise ValueError(f"two kernels have the path {twice}. Rename one")
+    return kernels
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -233,6 +241,8 @@ class Settings(BaseModel):
     ] = Field(default=(), description="SoCs to add to the SoC table.")
     suites: Annotated[tuple[Suite, ...], AfterValidator(_named_apart), Option(default="none", file_only=True)] = Field(
         default=(), description="The repository's own pytest files and programs, to run on a device."
+    kernels: Annotated[tuple[BareKernel, ...], AfterValidator(_distinct), Option(default="none", file_only=True)] = (
+        Field(default=(), description="Kernels that are launched with `<<<>>>`.")
     )
     library: Annotated[tuple[_Folder, ...], _Listed, Option("DIR", "none")] = Field(
         default=(), description="A checkout of a source library that operators include."
@@ -319,7 +329,8 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
             f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in inner if "[" not in str(part)
         )
         where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
-        given = "" if problem["type"] == "missing" else f", not {problem['input']!r}"
+        quotable = problem["type"] != "missing" and not (name == "kernels" and problem["type"] == "value_error")
+        given = f", not {problem['input']!r}" if quotable else ""
         where = where or f"{root / FILE_NAME}: {name}{key if OPTIONS[name].file_only else ''}"
         raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error
 

@@ -31,6 +31,8 @@ def generate(
         return (Unrunnable("generated", Status.SKIPPED, reason, SkipKind.NO_CASES, Origin.GENERATED),)
 
     variants, match = plain_variants(signature), find_reference(operator, signature)
+    if operator.bare is not None:
+        return nothing("a bare kernel has no tiling that would tell which shapes it takes")
     if soc.chip is None:
         return nothing("the SoC table lacks its core count and buffer sizes")
     if not signature.outputs or (not match and all(parameter.scalar for parameter in signature.inputs)):

@@ -1,6 +1,12 @@
 """Operators as a repository declares them, and the ones that a change affects."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ci_runner.domain.bare import BareKernel
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,8 @@ class Operator:
     """Registrations that the scan cannot read, each with its place. They may name any SoC."""
     shared_folder: str | None = None
     """The project whose `op_host/` and `op_kernel/` serve this operator among others. Its path is then a name in it."""
+    bare: BareKernel | None = field(default=None, compare=False)
+    """The declaration of a kernel that is launched with `<<<>>>`."""
 
     @property
     def folder(self) -> str:

@@ -52,30 +52,34 @@ class LocalExecutor:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._dismiss()
+        self.dismiss()
         self._scratch.cleanup()
 
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
         schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
         try:
-            while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
-                self._assign(plan, schedule)
-                ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
-                events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
-                if events:
-                    self._assign(plan, schedule)  # Workers need not wait while the caller records the events.
-                for event in events:
-                    yield event
-                    if isinstance(event, Aborted):
-                        return
+            yield from self.work(plan, schedule, stop)
         finally:
-            self._dismiss()
+            self.dismiss()
+
+    def work(self, plan: Plan, schedule: Schedule, stop: Callable[[], bool]) -> Generator[Event, None, None]:
+        """Does what is waiting, and keeps the workers for more of the same plan."""
+        while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
+            self._assign(plan, schedule)
+            ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
+            events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
+            if events:
+                self._assign(plan, schedule)  # Workers need not wait while the caller records the events.
+            for event in events:
+                yield event
+                if isinstance(event, Aborted):
+                    return
 
     def _start(self) -> _Seat:
         memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
         return _Seat(Worker("ci_runner.pipeline.worker", Path(self._scratch.name), [self._root], memory))
 
-    def _dismiss(self) -> None:
+    def dismiss(self) -> None:
         while self._seats:
             self._seats.pop().worker.stop()
 

@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field, TypeAdapter
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.results import Record
 from ci_runner.domain.status import Label, SkipKind, Status
@@ -184,6 +185,10 @@ class Aborted(Record):
     event: Literal["aborted"] = "aborted"
     exit_code: Literal[2, 3]
     message: str
+
+    @property
+    def error(self) -> FatalError:
+        return (UsageError if self.exit_code == UsageError.exit_code else MachineError)(self.message)
 
 
 Step = Planned | Unplanned | Ended

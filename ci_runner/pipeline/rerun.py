@@ -31,7 +31,7 @@ def _earlier_path(job: Job, selection: Selection) -> str | None:
     """Where the operator was at the base, if it registered this SoC there. The change may have moved it."""
     base, operator, soc = selection.base, job.operator, job.soc.name
     earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
-    if any(it.path == operator.path and it.may_register(soc) for it in earlier):
+    if any(it.path == operator.path and it.may_register(soc) for it in (*earlier, *base.bare.values())):
         return operator.path
     gone = (it.path for it in selection.unregistered if it.deleted and soc in it.socs)
     return next((path for path in gone if basename(path) == basename(operator.path)), None)
@@ -66,7 +66,8 @@ def on_base(plan: Plan, selection: Selection, root: Path) -> Plan:
         (root / inside).mkdir(parents=True, exist_ok=True)
         return root / inside
 
-    settings = plan.settings.model_copy(update={"library": tuple(map(earlier, plan.settings.library))})
+    # Its bare kernels are those that its own settings declare.
+    settings = plan.settings.model_copy(update={"library": tuple(map(earlier, plan.settings.library)), "kernels": ()})
     return plan.model_copy(update={"root": root, "settings": settings})
 
 

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from ci_runner import __version__
 from ci_runner.backends.registry import open_backend
-from ci_runner.domain.errors import FatalError, MachineError, UsageError
+from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.results import CaseResult, Results, SelectedOperator, Shard
 from ci_runner.domain.status import Status, Verdict
 from ci_runner.pipeline.baseline import Baseline
@@ -139,7 +139,7 @@ class Run:
         with closing(self._executor.execute(plan, stop)) as events:
             for event in events:
                 if isinstance(event, Aborted):
-                    raise (UsageError if event.exit_code == UsageError.exit_code else MachineError)(event.message)
+                    raise event.error
                 if isinstance(event, Announced):
                     self._observer.announce(event.text)
                     continue

@@ -57,7 +57,7 @@ class _Bench:
     def __init__(self, plan: Plan, channel: _Channel) -> None:
         self._plan = plan
         self._channel = channel
-        self._repository = Repository(plan.root, plan.settings.soc_table)
+        self._repository = Repository(plan.root, plan.settings.soc_table, kernels=plan.settings.kernels)
         self._backend = open_backend(plan.backend, self._repository, plan.settings)
         self._program = lru_cache(_PROGRAMS_KEPT)(self._backend.load)
         self._prepared: set[Soc] = set()

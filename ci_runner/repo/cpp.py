@@ -57,6 +57,16 @@ def live_code(text: str) -> str:
     return "\n".join(lines)
 
 
+def masked(text: str) -> str:
+    """The text with spaces in place of its comments, strings and characters. Every offset stays."""
+    return _OPAQUE.sub(lambda found: blanked(found[0]), text)
+
+
+def blanked(text: str) -> str:
+    """As many spaces, on the same lines. A backslash that joins two of them stays."""
+    return re.sub(r"\\(?!\r?\n)|[^\\\r\n]", " ", text)
+
+
 def mentioned_names(data: bytes) -> list[bytes]:
     """A quick superset of `included_names`, which does not tell code from comments."""
     return _MENTION.findall(data, 0, data.rfind(b"#") + _LONGEST_DIRECTIVE)

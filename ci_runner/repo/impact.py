@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.domain.operator import Operator
 from ci_runner.repo import cpp, roles
 from ci_runner.repo.change import Change, is_cmake
@@ -36,12 +37,26 @@ class Impact:
             return self._of_submodule(path)
         if not self._change.alters_meaning(path):
             return []
+        if path == SETTINGS_FILE:
+            return self._of_declarations()
         if path == join(self._layout.base, KERNEL_TABLE):
             if (types := changed_types(self._change.earlier.tree.text(path), self._now.tree.text(path))) is None:
                 return self._all_within("", f"{path} (every kernel's options)", read_by_cpu=True)
             return [Hit(op, f"{path} (its row)", True) for op in self._now.operators if op.op_type in types]
         hits = self._through_users(dict.fromkeys((path, *self._now.tree.walk(path)), path), path)
         return hits if roles.is_inert(path) else hits + self._by_place(path, hits)
+
+    def _of_declarations(self) -> list[Hit]:
+        before = {path: operator.bare for path, operator in self._change.earlier.bare.items()}
+        changed = (operator for path, operator in self._now.bare.items() if operator.bare != before.get(path))
+        return [Hit(operator, f"{SETTINGS_FILE} (its declaration)", True, True) for operator in changed]
+
+    def _of_bare_kernels(self, file: str, chain: str, changed: str) -> Iterator[Hit]:
+        for operator in self._now.bare.values():
+            is_test = within(file, join(operator.folder, "tests")) and not roles.is_inert(file)
+            if is_test or (operator.bare and file == operator.bare.source):
+                read = not is_test or roles.is_read_by_cpu(file, operator.folder)
+                yield Hit(operator, chain, read, file == changed or within(changed, operator.folder))
 
     def _of_submodule(self, path: str) -> list[Hit]:
         files = [file for file in self._now.tree.walk(path, TEST_FOLDERS) if file.endswith(cpp.SOURCE_SUFFIXES)]
@@ -58,6 +73,7 @@ class Impact:
         declared: dict[tuple[str, bool], str] = {}
         pending = list(chains)
         for file in pending:
+            hits += self._of_bare_kernels(file, chains[file], changed)
             owner = self._owner(file)
             home = owner if owner is not None else self._shared_folder(file)
             if home is not None and not roles.is_inert(file):

@@ -2,14 +2,17 @@
 
 import os
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
+from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import SocTable
 from ci_runner.repo import cpp
+from ci_runner.repo.bare import as_operator, declared_kernels
 from ci_runner.repo.convention import Convention
 from ci_runner.repo.declarations import Declarations
 from ci_runner.repo.layout import Layout
@@ -26,7 +29,11 @@ _NOT_DEFINITIONS = frozenset(("op_api", "config", "tests"))
 class Repository:
     """Reads a file only when it is needed, and once."""
 
-    def __init__(self, root: Path, socs: SocTable = _BUILT_IN_SOCS, tree: Tree | None = None) -> None:
+    def __init__(
+        self, root: Path, socs: SocTable = _BUILT_IN_SOCS, tree: Tree | None = None, kernels: Sequence[BareKernel] = ()
+    ) -> None:
+        """`kernels` takes the place of those that the repository's settings declare."""
+        self._kernels = kernels
         self.root = root.absolute()
         self.socs = socs
         self.tree = tree or Tree(self.root)
@@ -40,24 +47,33 @@ class Repository:
 
     @cached_property
     def operators(self) -> tuple[Operator, ...]:
-        return tuple(operator for folder in self.layout.folders for operator in self.operators_in(folder))
+        scanned = (operator for folder in self.layout.folders for operator in self.operators_in(folder))
+        return (*(operator for operator in scanned if operator.path not in self.bare), *self.bare.values())
+
+    @cached_property
+    def bare(self) -> dict[str, Operator]:
+        """The declared kernels, by path."""
+        return {kernel.path: as_operator(kernel, self.socs) for kernel in self._kernels or declared_kernels(self.tree)}
 
     def require_operators(self) -> None:
-        if not self.layout.folders:
+        if not self.bare and not self.layout.folders:
             raise UsageError(
                 f"no operators found in {self.root}. An operator is a folder that holds op_host/ or op_kernel/. "
-                "Name the repository's root with --repo."
+                "Name the repository's root with --repo, or declare a `<<<>>>` kernel as docs/kernels.md shows."
             )
 
     def find(self, op: str) -> Operator:
         """The operator with this path, or the only one with this name."""
         path = os.path.relpath(self.root / op, self.root)
+        if path in self.bare:
+            return self.bare[path]
         if (folder := self.layout.owner(f"{path}/-")) is not None:
             for operator in self.operators_in(folder):
                 if operator.path == path:
                     return operator
         self.require_operators()
         named = [operator for folder in self.layout.called(op, "") for operator in self.operators_in(folder)]
+        named += [operator for operator in self.bare.values() if named and operator.name == op]
         named = named or [operator for operator in self.operators if op in (operator.name, operator.op_type)]
         if len(named) == 1:
             return named[0]

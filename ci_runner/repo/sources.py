@@ -40,6 +40,8 @@ class OperatorSources:
 
 def operator_sources(repository: Repository, operator: Operator, soc: Soc) -> OperatorSources:
     folder, root = operator.folder, repository.root
+    if operator.bare is not None:
+        return OperatorSources((), root / folder, root / operator.bare.source, operator.bare.auto_sync, (), ())
     host = list(dict.fromkeys(filter(None, (operator.definition, *_host_sources(repository, folder, soc)))))
     if operator.shared_folder is not None:
         host = [file for file in host if repository.named_after(file, folder) in (operator, None)]

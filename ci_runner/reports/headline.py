@@ -11,7 +11,7 @@ from ci_runner.reports.wording import plural
 
 def headline(results: Results) -> str:
     """Nothing but counts and fixed words, so it is safe anywhere."""
-    return f"{results.verdict}: {account(results)} ({_backend_name(results)})"
+    return f"{results.verdict}: {account(results)} ({backend_name(results.backend)})"
 
 
 def run_facts(results: Results) -> list[str]:
@@ -19,11 +19,11 @@ def run_facts(results: Results) -> list[str]:
     socs = [f"{soc} (npuArch {arch})" for soc, arch in results.socs.items()]
     part = [f"shard {results.shard.index} of {results.shard.count}"] if results.shard else []
     base = [f"base {results.base[:12]}"] if results.base else []
-    return [_backend_name(results), *socs, *part, *base, f"seed {results.seed}", f"{results.seconds:.1f} s"]
+    return [backend_name(results.backend), *socs, *part, *base, f"seed {results.seed}", f"{results.seconds:.1f} s"]
 
 
-def _backend_name(results: Results) -> str:
-    return "npu back end" if results.backend == "npu" else "cpu back end: a model, not a device"
+def backend_name(backend: str) -> str:
+    return "npu back end" if backend == "npu" else "cpu back end: a model, not a device"
 
 
 def account(results: Results) -> str:

@@ -38,11 +38,11 @@ def _lines(result: CaseResult) -> Iterator[str]:
     if before:
         yield clipped(before, _MESSAGE_CHARACTERS)
     for finding in result.findings[:_FINDINGS_SHOWN]:
-        yield from _finding_lines(finding)
+        yield from finding_lines(finding)
     if len(result.findings) > _FINDINGS_SHOWN:
         yield f"{len(result.findings) - _FINDINGS_SHOWN} more findings are in results.json"
     for comparison in wrong[:_FINDINGS_SHOWN]:
-        yield from _comparison_lines(comparison)
+        yield from comparison_lines(comparison)
     if after:
         yield clipped(after, _MESSAGE_CHARACTERS)
     if outcome(result) in (Outcome.FAILED, Outcome.ERROR, Outcome.ALREADY_FAILING) or result.findings:
@@ -65,7 +65,7 @@ def _around_the_quote(result: CaseResult, wrong: list[Comparison]) -> tuple[str,
     return result.reason, ""
 
 
-def _finding_lines(finding: Finding) -> Iterator[str]:
+def finding_lines(finding: Finding) -> Iterator[str]:
     label = finding.kind if finding.severity is Severity.ERROR else f"{finding.kind} ({finding.severity})"
     first, _, rest = clipped(finding.message, _MESSAGE_CHARACTERS).partition("\n")
     yield f"{label}: {first}"
@@ -73,7 +73,7 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
         yield indent(detail, "  ")
 
 
-def _comparison_lines(comparison: Comparison) -> Iterator[str]:
+def comparison_lines(comparison: Comparison) -> Iterator[str]:
     message = comparison.message or f"{comparison.bad:,} of {comparison.elements:,} elements are wrong"
     yield f"output {comparison.output} ({comparison.standard}): {clipped(message, _MESSAGE_CHARACTERS)}"
     if comparison.pattern and comparison.pattern not in message:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ci_runner.backends.cpu.bare.host import BareHost
+from ci_runner.backends.cpu.bare.source import BareSource
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
@@ -24,9 +26,14 @@ class CpuProgram(Program):
     def __init__(self, builder: Builder, operator: Operator, soc: Soc, settings: Settings) -> None:
         self._builder, self._soc, self._settings = builder, soc, settings
         self._sources = operator_sources(builder.repository, operator, soc)
-        self._host = HostProgram(builder, operator, self._sources, soc, settings)
+        self._host: HostProgram | BareHost
+        if operator.bare is None:
+            self._host = HostProgram(builder, operator, self._sources, soc, settings)
+            source = KernelSource(builder, operator, self._sources, self._host)
+        else:
+            source = BareSource(builder, operator, self._sources, operator.bare)
+            self._host = source.host
         self.signature = self._host.signature
-        source = KernelSource(builder, operator, self._sources, self._host)
         self._kernels = KernelBuilds(builder, source, soc)
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
+from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.staging import Staged
@@ -39,7 +40,7 @@ def _without_comments(text: bytes) -> bytes:
     return _COMMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]) if match[1] else match[0], text)
 
 
-def _as_plain_cpp(text: bytes) -> bytes:
+def as_plain_cpp(text: bytes) -> bytes:
     if b"<<<" in text:  # A launch is for the host.
         text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
     if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
@@ -64,7 +65,9 @@ def _template_arguments(parameters: bytes | None) -> bytes:
 
 
 class KernelSource:
-    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram) -> None:
+    def __init__(
+        self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram | BareHost
+    ) -> None:
         self._builder, self._operator, self._sources, self._host = builder, operator, sources, host
         self._mentioned: dict[bytes, bool] = {}
 
@@ -86,7 +89,7 @@ class KernelSource:
     def _closure(self) -> dict[str, bytes]:
         """The operator's files, with its entry under a name that cannot clash with the C library's."""
         staged = self._builder.stager.stage([self._entry_file], self._operator)
-        files = {name: _as_plain_cpp(text) for name, text in staged.files.items()}
+        files = {name: as_plain_cpp(text) for name, text in staged.files.items()}
         entries = {
             name: list(_ENTRY.finditer(_without_comments(text)))
             for name, text in files.items()

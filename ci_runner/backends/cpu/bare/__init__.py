@@ -1,0 +1,1 @@
+"""Kernels that are launched with `<<<>>>`: a declaration takes the place of their host side."""

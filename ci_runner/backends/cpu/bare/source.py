@@ -1,0 +1,75 @@
+"""The translation unit of a bare kernel: the device's part of its file, then the declared launch."""
+
+import re
+from functools import cached_property
+
+from ci_runner.backends.cpu.bare.device_part import device_part
+from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
+from ci_runner.backends.cpu.builder import MODEL, Builder
+from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource, as_plain_cpp
+from ci_runner.backends.cpu.staging import Staged
+from ci_runner.domain.bare import STRUCT, BareKernel
+from ci_runner.domain.case import Case
+from ci_runner.domain.operator import Operator
+from ci_runner.repo.sources import OperatorSources
+from ci_runner.repo.tree import decode
+
+_HELPER = "npuci_launch.h"
+_KERNEL_TYPES = {
+    "__vector__": 0,
+    "__cube__": 1,
+    "__mix__(0,1)": 4,
+    "__mix__(1,0)": 5,
+    "__mix__(1,1)": 6,
+    "__mix__(1,2)": 7,
+}
+"""The `ASCENDC_TPL_*` kernel type that each of an entry's qualifiers means."""
+
+
+class BareSource(KernelSource):
+    """Raises `CaseStopped` if there is no such entry."""
+
+    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, kernel: BareKernel) -> None:
+        self.host = BareHost(kernel)
+        super().__init__(builder, operator, sources, self.host)
+        self._kernel = kernel
+        if not builder.repository.tree.is_file(kernel.source):
+            raise self._fault(f"its file {kernel.source} does not exist. Correct the declaration of {kernel.name}")
+        staged = builder.stager.stage([self._entry_file], operator)
+        structs = (str(argument[STRUCT]) for argument in kernel.arguments if isinstance(argument, dict))
+        self._texts, kept = device_part(
+            {name: decode(text) for name, text in staged.files.items()},
+            builder.stager.name(self._entry_file),
+            " ".join((kernel.entry, *structs, *map(str, kernel.defines.values()))),
+        )
+        self._entries = [it for it in kept if it.name == kernel.function and "__global__" in it.code]
+        heads = "".join("".join(entry.code.partition("{")[0].split()) for entry in self._entries)
+        # Where `#if` branches differ, it is left to the kernel's own `KERNEL_TASK_TYPE`.
+        types = [kind for qualifier, kind in _KERNEL_TYPES.items() if qualifier in heads]
+        self.host.kernel_type = types[0] if len(types) == 1 else None
+
+    @cached_property
+    def _closure(self) -> dict[str, bytes]:
+        """An entry such as `abs` gets a name that the C library lacks. One that a macro defines keeps its own."""
+        texts = dict(self._texts)
+        for entry in sorted(self._entries, key=lambda entry: -entry.start):
+            found = re.search(rf"\b{self._kernel.function}(?=\s*[(<])", entry.code)
+            assert found
+            text, place = texts[entry.file], entry.start + found.end()
+            texts[entry.file] = f"{text[:place]}_{text[place:]}"
+        return {name: as_plain_cpp(text.encode(errors="surrogateescape")) for name, text in texts.items()}
+
+    def variant(self, case: Case, tiling: Tiling) -> Staged:
+        launch = tiling.declarations
+        if self._entries:
+            launch = re.sub(rf"(?<=Launch\(&)[\w\s:]*?\b{self._kernel.function}\b(?!::)", r"\g<0>_", launch)
+        lines = (
+            *(f"#define {name} {value}" for name, value in self._kernel.defines.items()),
+            f'#include "{_HELPER}"',
+            f'#include "{self._builder.stager.name(self._entry_file)}"',
+            launch,
+            f"NPUCI_ENTRY({ENTRY});\n",
+        )
+        own = {MAIN: "\n".join(lines).encode(), _HELPER: (MODEL / "bare" / _HELPER).read_bytes()}
+        return Staged(self._files | own)

@@ -1,0 +1,19 @@
+"""Lets pytest collect operators' cases. pytest imports this in every project, so the rest waits until one asks."""
+
+import pytest
+
+_HELP = "collect the cases of Ascend C operators, and run them with npu-kernel-ci"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("npu-kernel-ci").addoption("--npu-kernel-ci", action="store_true", help=_HELP)
+    parser.addini("npu_kernel_ci", _HELP, type="bool", default=False)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("npu_kernel_ci") or config.getini("npu_kernel_ci"):
+        from ci_runner.pytest_plugin.collection import Collection
+        from ci_runner.pytest_plugin.reporting import Reporting
+
+        config.pluginmanager.register(Collection(config), "npu-kernel-ci-collection")
+        config.pluginmanager.register(Reporting(), "npu-kernel-ci-reporting")

@@ -1,0 +1,142 @@
+"""An item for each row of an operator. Collecting builds nothing, and runs none of the repository's code."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
+from ci_runner.domain.errors import FatalError
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.status import Status
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR
+from ci_runner.pipeline.on_demand import Answer, OnDemand, broken
+from ci_runner.pipeline.scope import Job
+from ci_runner.pytest_plugin.reporting import ENDING, Ending
+from ci_runner.repo.cpp import SOURCE_SUFFIXES
+from ci_runner.repo.root import root_of
+from ci_runner.repo.tree import within
+from ci_runner.reports.escaping import inert, one_line
+from ci_runner.reports.outcome import tally
+from ci_runner.settings import load_settings
+
+_WORST_FIRST = (Status.FAILED, Status.ERROR, Status.UNCOMPARED, Status.PASSED, Status.SKIPPED)
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    bench: OnDemand
+    job: Job
+    case: str
+    line: int
+
+
+class Collection:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._benches = ExitStack()
+        self._bench = cache(self._open)
+        self._root = cache(lambda folder: root_of(folder, config.rootpath.resolve()))
+        self._wanted = cache(_wanted_by_file)
+        config.add_cleanup(self._benches.close)
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if not file_path.name.lower().endswith((".csv", *SOURCE_SUFFIXES)):
+            return None
+        folder = file_path.parent.resolve()
+        root = self._root(folder)
+        file = (folder / file_path.name).relative_to(root).as_posix()
+        try:
+            bench = self._bench(root)
+            wanted = [it for op in _operators(bench, file) for it in self._wanted(bench, op).get(file, ())]
+        except FatalError as error:
+            raise pytest.UsageError(f"npu-kernel-ci: {error}") from None
+        return CaseFile.from_parent(parent, path=file_path, wanted=wanted) if wanted else None
+
+    def _open(self, root: Path) -> OnDemand:
+        bench = OnDemand(root, load_settings(root, {}), self._config.invocation_params.dir)
+        return self._benches.enter_context(bench)
+
+
+def _operators(bench: OnDemand, file: str) -> Iterator[Operator]:
+    repository = bench.repository
+    if (folder := repository.layout.owner(file)) is not None:
+        yield from (operator for operator in repository.operators_in(folder) if operator.path not in repository.bare)
+    yield from (it for it in repository.bare.values() if within(file, it.folder) or file == _anchor(it))
+
+
+def _anchor(operator: Operator) -> str | None:
+    return operator.bare.source if operator.bare else operator.definition
+
+
+def _wanted_by_file(bench: OnDemand, operator: Operator) -> dict[str | None, list[_Wanted]]:
+    """Only a build tells which cases an operator without rows borrows or generates, so those are one item."""
+    found: dict[str | None, list[_Wanted]] = defaultdict(list)
+    rows = operator_rows(bench.repository.root, operator)
+    for job in bench.jobs(operator):
+        own = uniquely_named([row for row in rows if is_for(row, job.soc)])
+        if any(row.level == "kernel" for row in own):
+            for row in own:
+                found[row.file].append(_Wanted(bench, job, row.name, row.line))
+        else:
+            found[_anchor(operator)].append(_Wanted(bench, job, WHOLE_OPERATOR, 1))
+    return found
+
+
+class CaseFile(pytest.File):
+    def __init__(self, *, wanted: Sequence[_Wanted], **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._wanted = wanted
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for wanted in self._wanted:
+            case = "all_cases" if wanted.case == WHOLE_OPERATOR else inert(one_line(wanted.case))
+            name = f"{wanted.job.operator.name}[{wanted.job.soc.name}-{case}]"
+            yield CaseItem.from_parent(self, name=name, wanted=wanted)
+
+
+class CaseItem(pytest.Item):
+    def __init__(self, *, wanted: _Wanted, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._wanted = wanted
+        self._failure = ""
+
+    def setup(self) -> None:
+        """The case runs here, since only what goes wrong in this phase is an error to pytest, and not a failure."""
+        wanted = self._wanted
+        try:
+            answers = list(wanted.bench.answers(wanted.job, wanted.case))
+        except FatalError as error:
+            self.session.shouldfail = f"npu-kernel-ci: {error}"
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        ending = self.stash[ENDING] = _ending(wanted, answers)
+        self.user_properties += [("backend", wanted.bench.backend.name), ("status", ending.status)]
+        self._failure = broken(answers)
+        if log := "".join(answer.log for answer in answers):
+            self.add_report_section("setup", "log", inert(log))
+        if ending.status == Status.ERROR:
+            pytest.fail(self._failure, pytrace=False)
+        if ending.status == Status.SKIPPED:
+            pytest.skip(ending.reason)
+
+    def runtest(self) -> None:
+        if self._failure:
+            pytest.fail(self._failure, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._wanted.line - 1, self.name
+
+
+def _ending(wanted: _Wanted, answers: Sequence[Answer]) -> Ending:
+    target, backend = f"{wanted.job.operator.path} on {wanted.job.soc.name}", wanted.bench.backend.name
+    if not answers:
+        return Ending(target, backend, Status.SKIPPED.value, "the setting max_cases leaves it out", tested=False)
+    worst = min((answer.result for answer in answers), key=lambda result: _WORST_FIRST.index(result.status))
+    counts = tally(answer.result for answer in answers) if len(answers) > 1 else ""
+    reason = inert(one_line(": ".join(filter(None, (counts, worst.reason)))))
+    return Ending(target, backend, worst.status.value, reason, any(answer.tested for answer in answers))

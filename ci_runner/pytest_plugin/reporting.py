@@ -1,0 +1,78 @@
+"""What pytest has no word for: uncompared cases, and operators of which nothing ran.
+
+It reads reports alone, so that it works in xdist's controller, which has no items.
+"""
+
+from collections.abc import Generator
+from dataclasses import asdict, dataclass
+
+import pytest
+
+from ci_runner.domain.status import Status
+from ci_runner.reports.headline import backend_name
+
+_ATTRIBUTE = "npu_kernel_ci"
+
+
+@dataclass(frozen=True)
+class Ending:
+    target: str
+    backend: str
+    status: str
+    """The value of a `Status`, since xdist sends only plain types."""
+    reason: str
+    tested: bool
+
+
+ENDING = pytest.StashKey[Ending]()
+
+
+def _ending(report: pytest.TestReport | pytest.CollectReport) -> Ending | None:
+    fields = getattr(report, _ATTRIBUTE, None)
+    return Ending(**fields) if fields else None
+
+
+class Reporting:
+    def __init__(self) -> None:
+        self._endings: list[Ending] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if ending := item.stash.get(ENDING, None):
+            setattr(report, _ATTRIBUTE, asdict(ending))
+            if report.skipped:  # Its place is the row, and not the line of this plugin that skipped it.
+                path, line, _ = item.reportinfo()
+                report.longrepr = (str(path), (line or 0) + 1, f"Skipped: {ending.reason}")
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "setup" and (ending := _ending(report)):
+            self._endings.append(ending)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, str] | None:
+        ending = _ending(report)
+        if ending and ending.status == Status.UNCOMPARED and report.when == "call" and report.passed:
+            return "uncompared", "u", "UNCOMPARED"
+        return None
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.exitstatus == pytest.ExitCode.OK and self._untested():
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if not self._endings:
+            return
+        backends = " and ".join(sorted({backend_name(ending.backend) for ending in self._endings}))
+        terminalreporter.section(f"npu-kernel-ci: {backends}")
+        for target, reason in dict.fromkeys(
+            (it.target, it.reason) for it in self._endings if it.status == Status.UNCOMPARED
+        ):
+            terminalreporter.line(f"uncompared: {target}: {reason}", yellow=True)
+        for target, reason in self._untested().items():
+            terminalreporter.line(f"untested: {target}: no case ran ({reason})", red=True)
+
+    def _untested(self) -> dict[str, str]:
+        settled = {it.target for it in self._endings if it.tested or it.status != Status.SKIPPED}
+        return {ending.target: ending.reason for ending in self._endings if ending.target not in settled}
