@@ -26,6 +26,8 @@ from ci_runner.reports.outcome import tally
 from ci_runner.settings import load_settings
 
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.UNCOMPARED, Status.PASSED, Status.SKIPPED)
+_NODE_ID_SYNTAX = str.maketrans("[]:", "()_")
+"""pytest would parse these when it reads a name back, and `--lf` would then not find the item."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class CaseFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         for wanted in self._wanted:
             case = "all_cases" if wanted.case == WHOLE_OPERATOR else inert(one_line(wanted.case))
-            name = f"{wanted.job.operator.name}[{wanted.job.soc.name}-{case}]"
+            name = f"{wanted.job.operator.name}-{wanted.job.soc.name}-{case}".translate(_NODE_ID_SYNTAX)
             yield CaseItem.from_parent(self, name=name, wanted=wanted)
 
 

@@ -10,7 +10,7 @@ __golden__ = {"kernel": {"axpy": "axpy"}}
 def axpy(x, y, alpha=1.0, **kwargs):
     if alpha == 4:
         os._exit(3)
-    return None if alpha == 3 else x + y
+    return [None] if alpha == 3 else x + y
 """
 
 
@@ -32,7 +32,7 @@ def test_the_command_of_the_manual_runs_one_row(run_pytest, blocks):
     [command] = (text for _, language, text in blocks("python.md") if language == "sh")
     done = run_pytest(*shlex.split(command)[1:], "-v")
     assert done.returncode == 0, done.stdout
-    assert "scaled_add[ascend910b-tail_fp32] PASSED" in done.stdout
+    assert "scaled_add-ascend910b-tail_fp32 PASSED" in done.stdout
     assert "a model, not a device" in done.stdout
 
 
@@ -43,7 +43,7 @@ def test_each_status_is_told_apart(run_pytest, every_status, tmp_path, workers):
     assert counts(done) == {"failed": 1, "passed": 1, "skipped": 1, "errors": 2, "uncompared": 1}, done.stdout
     assert "reproduce: npu-kernel-ci run --op axpy/axpy --soc ascend910b --case wrong" in done.stdout
     assert "axpy/tests/cases.csv:6: disabled" in done.stdout
-    unjudged = ElementTree.parse(tmp_path / "junit.xml").find(".//testcase[@name='axpy[ascend910b-unjudged]']")
+    unjudged = ElementTree.parse(tmp_path / "junit.xml").find(".//testcase[@name='axpy-ascend910b-unjudged']")
     assert unjudged.find(".//property[@name='status']").get("value") == "uncompared"
 
 
@@ -65,8 +65,8 @@ def test_collecting_builds_nothing_and_gives_an_operator_without_rows_an_item(ru
     monkeypatch.setenv("NPU_KERNEL_CI_CACHE_DIR", str(tmp_path / "cache"))
     next((repo.root / "math/row_sum").rglob("*.csv")).unlink()
     done = run_pytest("--npu-kernel-ci", "--collect-only", "-q")
-    assert "math/row_sum/op_host/row_sum_def.cpp::row_sum[ascend910b-all_cases]" in done.stdout
-    assert "axpy/tests/cases.csv::axpy[ascend910b-large]" in done.stdout
+    assert "math/row_sum/op_host/row_sum_def.cpp::row_sum-ascend910b-all_cases" in done.stdout
+    assert "axpy/tests/cases.csv::axpy-ascend910b-large" in done.stdout
     assert not (tmp_path / "cache").exists()
 
 

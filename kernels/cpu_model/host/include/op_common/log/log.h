@@ -10,19 +10,13 @@
 #include "graph/ge_error_codes.h"
 #include "graph/utils/type_utils.h"
 #include "npuci/host_log.h"
+#include "npuci/log_levels.h"
 
-#define DLOG_DEBUG 0
-#define DLOG_INFO 1
-#define DLOG_WARN 2
-#define DLOG_ERROR 3
 #ifndef OP_SUBMOD_NAME
 #define OP_SUBMOD_NAME "OPS"
 #endif
 
 constexpr int32_t OP_MODULE_ID = 63;
-
-extern "C" int32_t CheckLogLevel(int32_t module, int32_t level);
-extern "C" void DlogRecord(int32_t module, int32_t level, const char* format, ...);
 
 namespace npuci::host {
 std::string ShapeText(const gert::Shape& shape);
