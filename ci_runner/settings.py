@@ -241,6 +241,7 @@ class Settings(BaseModel):
     ] = Field(default=(), description="SoCs to add to the SoC table.")
     suites: Annotated[tuple[Suite, ...], AfterValidator(_named_apart), Option(default="none", file_only=True)] = Field(
         default=(), description="The repository's own pytest files and programs, to run on a device."
+    )
     kernels: Annotated[tuple[BareKernel, ...], AfterValidator(_distinct), Option(default="none", file_only=True)] = (
         Field(default=(), description="Kernels that are launched with `<<<>>>`.")
     )

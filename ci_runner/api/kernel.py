@@ -1,7 +1,11 @@
 """An operator, built for one SoC, that Python calls."""
 
+import logging
 import os
+import shutil
+import tempfile
 import warnings
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ci_runner.api.call import prepare_call
-from ci_runner.backends.protocol import Execution, Program
+from ci_runner.backends.protocol import Execution, Program, Shift
 from ci_runner.cases.calling import each
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.bare import BareKernel
@@ -26,6 +30,8 @@ from ci_runner.repo.root import root_of
 from ci_runner.reports.escaping import inert
 from ci_runner.reports.text import finding_lines
 from ci_runner.settings import OPTIONS, load_settings
+
+_LOG = logging.getLogger("ci_runner")
 
 
 class KernelWarning(UserWarning):
@@ -51,7 +57,10 @@ class Kernel:
         job, backend = self._job, self._bench.backend
         if job.obstacle is not None:
             raise NotModelled(job.obstacle.reason.removeprefix("not modelled: "))
-        backend.prepare([job.soc], lambda _text: None)
+        scratch = tempfile.mkdtemp(prefix="npu-kernel-ci-")
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        backend.prepare([job.soc], _LOG.info)
+        backend.begin(Shift([job.operator.path], Path(scratch), _LOG.info))
         return backend.load(job.operator, job.soc)
 
     @property

@@ -14,8 +14,9 @@ from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Ledger
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Step, Target
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.schedule import Schedule
-from ci_runner.pipeline.scope import Job, Request, survey
+from ci_runner.pipeline.scope import Job, Request, survey_here
 from ci_runner.pipeline.verdict import blocks, untested
+from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.text import describe
 from ci_runner.settings import NATIVE, Settings
@@ -54,30 +55,37 @@ class OnDemand:
         self.backend = open_backend(settings.backend, self.repository, settings)
         self._reproducer = Reproducer(root, settings, cwd)
         self._executor: LocalExecutor | None = None
+        self._last: Target | None = None
         self._planned: dict[Target, tuple[_HeldSchedule, Ledger, dict[str, Attempt]]] = {}
 
     def __enter__(self) -> "OnDemand":
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._executor is not None:
-            self._executor.__exit__(*error)
+            self._executor.__exit__()
             self._executor = None
 
     def jobs(self, operator: Operator) -> tuple[Job, ...]:
         """One for each SoC that `run --op` would take."""
         request = Request(self.repository.root, self.settings, operators=(operator.path,))
-        return survey(request, self.repository, self.backend).jobs
+        return survey_here(request, self.repository, self.backend).jobs
 
     def answers(self, job: Job, name: str = WHOLE_OPERATOR) -> Iterator[Answer]:
-        """Runs the case of that name, or all. One that `max_cases` leaves out has no answer."""
+        """Runs the case of that name, or all. One that the settings leave out has no answer."""
         schedule, ledger, ends = self._plan(job)
         [account] = ledger.accounts
         judgement = Judgement(self.settings, self._reproducer, account, edited=True, base=None)
         accepted = untested(self.settings, job.operator.path, "").kind is NoticeKind.ALLOWED_UNTESTED
 
         def answer(entry: Entry, attempt: Attempt) -> Answer:
-            return Answer(judgement.result(entry, attempt, Files()), attempt.log, attempt.ran or accepted)
+            result = judgement.result(entry, attempt, Files())
+            if job.operator.bare not in (None, *declared_kernels(self.repository.tree)):
+                result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
+            return Answer(result, attempt.log, attempt.ran or accepted)
 
         if account.planned is None:
             yield answer(Entry(name=name), ends[WHOLE_OPERATOR])
@@ -105,6 +113,9 @@ class OnDemand:
 
     def _work(self, job: Job, schedule: Schedule) -> list[Step]:
         root = self.repository.root
+        if not self.backend.is_model and self._last != job.target:
+            self.close()  # A device's package holds only the operators of the plan that it was built for.
+        self._last = job.target
         if self._executor is None:
             self._executor = LocalExecutor(root, self.settings.model_copy(update={"jobs": 1})).__enter__()
         plan = Plan(root=root, backend=self.backend.name, settings=self.settings, targets=(job.target,))

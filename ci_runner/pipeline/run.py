@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -19,7 +18,7 @@ from ci_runner.pipeline.folder import ResultsFolder
 from ci_runner.pipeline.ledger import Account, Ledger
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Step, Target
 from ci_runner.pipeline.rerun import base_target, in_doubt, on_base, relocated
-from ci_runner.pipeline.scope import Request, survey
+from ci_runner.pipeline.scope import Request, survey_here
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.repository import Repository
@@ -50,9 +49,7 @@ class Run:
         self._folder, self._executor, self._observer, self._clock = folder, executor, observer, clock
         self._repository = Repository(request.root, request.settings.soc_table)
         self._backend = open_backend(request.settings.backend, self._repository, request.settings)
-        socs = self._backend.socs_for([self._repository.socs.require(name) for name in self._settings.soc])
-        placed = self._settings.model_copy(update={"soc": tuple(soc.name for soc in socs)})
-        self._whole = survey(replace(request, settings=placed), self._repository, self._backend)
+        self._whole = survey_here(request, self._repository, self._backend)
         self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
         self._jobs = {job.target: job for job in self._scope.jobs}
         self._book = Casebook(request, folder, cwd)

@@ -1,7 +1,7 @@
 """What a run covers: which operators, on which SoCs, and what it has to leave out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.backends.protocol import Backend
@@ -54,6 +54,13 @@ class Scope:
     jobs: tuple[Job, ...]
     notices: tuple[Notice, ...]
     selection: Selection | None
+
+
+def survey_here(request: Request, repository: Repository, backend: Backend) -> Scope:
+    """For a run on this machine, whose device may settle the SoC."""
+    socs = backend.socs_for([repository.socs.require(name) for name in request.settings.soc])
+    settings = request.settings.model_copy(update={"soc": tuple(soc.name for soc in socs)})
+    return survey(replace(request, settings=settings), repository, backend)
 
 
 def survey(request: Request, repository: Repository, backend: Backend) -> Scope:

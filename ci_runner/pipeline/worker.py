@@ -85,7 +85,7 @@ class _Bench:
 
     def _sort_before_suites(self, course: Course, task: Task) -> Sorted:
         operator = self._repository.find(task.target.operator)
-        if operator.op_type is None or not has_kernel_cases(self._plan.settings, operator.path):
+        if not (operator.op_type or operator.bare) or not has_kernel_cases(self._plan.settings, operator.path):
             return ending_alike(self._plan, task, (), None)
         with course.contained():
             return self._sort(course, task)

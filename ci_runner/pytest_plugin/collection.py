@@ -137,7 +137,7 @@ class CaseItem(pytest.Item):
 def _ending(wanted: _Wanted, answers: Sequence[Answer]) -> Ending:
     target, backend = f"{wanted.job.operator.path} on {wanted.job.soc.name}", wanted.bench.backend.name
     if not answers:
-        return Ending(target, backend, Status.SKIPPED.value, "the setting max_cases leaves it out", tested=False)
+        return Ending(target, backend, Status.SKIPPED.value, "the settings leave it out", tested=False)
     worst = min((answer.result for answer in answers), key=lambda result: _WORST_FIRST.index(result.status))
     counts = tally(answer.result for answer in answers) if len(answers) > 1 else ""
     reason = inert(one_line(": ".join(filter(None, (counts, worst.reason)))))

@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -23,13 +24,14 @@ def repo(examples, blocks):
     return examples
 
 
+def run_pytest_in(folder, *arguments):
+    # Loading the plugin by name works whether or not the package is installed.
+    command = [sys.executable, "-m", "pytest", "-p", "ci_runner.pytest_plugin", *map(str, arguments)]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    env |= {"PYTHONPATH": str(PROJECT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200"}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+
+
 @pytest.fixture
 def run_pytest(repo):
-    def run(*arguments, python=()):
-        # Loading the plugin by name works whether or not the package is installed.
-        command = [sys.executable, *python, "-m", "pytest", "-p", "ci_runner.pytest_plugin", *map(str, arguments)]
-        env = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-        env |= {"PYTHONPATH": str(PROJECT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "COLUMNS": "200"}
-        return subprocess.run(command, cwd=repo.root, env=env, capture_output=True, text=True, check=False)
-
-    return run
+    return partial(run_pytest_in, repo.root)

@@ -29,6 +29,8 @@ class Bench:
         self.suites = Suites(repository.root, self.site, self._devices)
 
     def load(self, operator: Operator, soc: Soc) -> NpuProgram:
+        if operator.bare is not None:
+            raise NothingToRun("a bare kernel's rows run on the cpu back end. A suite in the settings can test it here")
         if operator.op_type is None:
             raise NothingToRun("it has no AI Core definition. A suite in the settings can test it")
         if (found := self.site.machine.soc) != soc:
