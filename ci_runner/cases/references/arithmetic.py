@@ -97,6 +97,7 @@ ARITHMETIC = (
     Reference("floor_mod remainder", _remainder("floor"), integers=True, ranges={"other": DIVISOR}),
     Reference("mod fmod truncate_mod", _remainder("trunc"), integers=True, ranges={"other": DIVISOR}),
     Reference("pow pow2", lambda x, other: x**other, integers=True, ranges={"x": (0.25, 3), "other": (0, 3)}),
+    Reference("pows", lambda x, other: x**other, shapes=lambda _: {"other": [2]}),
     Reference("gcd", lambda x, other: x.gcd(other), integers=True, ranges={"x": (-100, 100), "other": (-100, 100)}),
     Reference("maximum", lambda x, other: x.maximum(other), integers=True),
     Reference("minimum", lambda x, other: x.minimum(other), integers=True),
