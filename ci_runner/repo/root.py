@@ -6,8 +6,17 @@ from ci_runner import SETTINGS_FILE
 
 
 def root_of(path: Path, fallback: Path) -> Path:
-    """The nearest folder with settings or a `.git`, else the outermost with a build's shared parts, else `fallback`."""
-    above = (path, *path.parents)
-    marked = (folder for folder in above if (folder / SETTINGS_FILE).is_file() or (folder / ".git").exists())
-    built = (it for it in reversed(above[:-1]) if (it / "common/inc").is_dir() or (it / "build.sh").is_file())
-    return next(marked, None) or next(built, None) or (fallback if fallback in above else path)
+    """The nearest folder with settings, else the checkout or the part of it that shares a `common/inc`."""
+    above: list[Path] = []
+    for folder in (path, *path.parents):
+        if (folder / SETTINGS_FILE).is_file():
+            return folder
+        above.insert(0, folder)
+        if (folder / ".git").exists():
+            return folder if (folder / "build.sh").is_file() else _sharing(above) or folder
+    built = (folder for folder in above[1:] if (folder / "build.sh").is_file())
+    return next(built, None) or _sharing(above) or (fallback if fallback in above else path)
+
+
+def _sharing(folders: list[Path]) -> Path | None:
+    return next((folder for folder in folders if (folder / "common/inc").is_dir()), None)

@@ -93,3 +93,12 @@ def test_an_assertion_names_the_bad_element_and_refuses_a_figure_that_would_do_n
     with pytest.raises(TypeError, match="no figure 'rtoll'"):
         ci_runner.assert_matches(X, X, "close", rtoll=1e-9)
     assert ci_runner.assert_matches(X, X, "accumulate", k=8).standard == "accumulate"
+
+
+@pytest.mark.parametrize(
+    ("marker", "path"),
+    [(".git", "math/scaled_add"), ("build.sh", "repo/math/scaled_add"), ("npu-kernel-ci.toml", "repo/math/scaled_add")],
+)
+def test_the_repository_is_found_from_an_operators_folder(examples, marker, path):
+    (examples.root.parent / marker).touch()
+    assert ci_runner.load(examples.root / "math/scaled_add").path == path
