@@ -55,7 +55,7 @@ class Helper:
     def verify(self, readback: bytes) -> str | None:
         """What is wrong with a read-back, if anything."""
         found = np.frombuffer(readback, np.uint8).reshape(self.blocks, self.size)
-        wrong = self._wrong_words(found)
+        wrong = ~self._right_words(found)
         if not wrong.any():
             return None
         core, word = map(int, np.argwhere(wrong)[0])
@@ -65,13 +65,14 @@ class Helper:
             f"core {core} holds {found[core, offset : offset + 8].tobytes().hex(' ')}, not {self.expected.hex(' ')}"
         )
 
-    def _wrong_words(self, found: Array) -> Array:
+    def _right_words(self, found: Array) -> Array:
+        right: Array
         if self.shape is None:
-            wrong: Array = found.view(np.uint64) != np.frombuffer(self.expected, np.uint64)
-            return wrong
-        wanted = np.frombuffer(self.expected, np.float32)[0]
-        with np.errstate(invalid="ignore"):
-            return ~np.isclose(found.view(np.float32), wanted, _SUM_TOLERANCE, 0, equal_nan=True)
+            right = found.view(np.uint64) == np.frombuffer(self.expected, np.uint64)
+        else:
+            wanted = np.frombuffer(self.expected, np.float32)[0]
+            right = np.isclose(found.view(np.float32), wanted, _SUM_TOLERANCE, 0, equal_nan=True)
+        return right
 
 
 def helpers(chip: Chip, l0: ClearValue | None, ub: ClearValue | None, l1: ClearValue | None) -> tuple[Helper, ...]:
