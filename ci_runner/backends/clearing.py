@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -66,13 +67,10 @@ class Helper:
         )
 
     def _right_words(self, found: Array) -> Array:
-        right: Array
-        if self.shape is None:
-            right = found.view(np.uint64) == np.frombuffer(self.expected, np.uint64)
-        else:
-            wanted = np.frombuffer(self.expected, np.float32)[0]
-            right = np.isclose(found.view(np.float32), wanted, _SUM_TOLERANCE, 0, equal_nan=True)
-        return right
+        words = found.view(np.float32 if self.shape else np.uint64)
+        wanted = np.frombuffer(self.expected, words.dtype)[0]
+        right = np.isclose(words, wanted, _SUM_TOLERANCE, 0, equal_nan=True) if self.shape else words == wanted
+        return cast(Array, right)
 
 
 def helpers(chip: Chip, l0: ClearValue | None, ub: ClearValue | None, l1: ClearValue | None) -> tuple[Helper, ...]:

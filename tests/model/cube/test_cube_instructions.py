@@ -67,6 +67,7 @@ ON_CUBE = {
     "int4": ("Product<int4b_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", nibbles(A), nibbles(B), C.astype(i32)),
     "m of 1 reads a plain vector": ("LoadB(40, 70); LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0)); Multiply(Sides(1, 40, 70)); Out(1, 40);", a, b, c[0]),
     "accumulation": ("Product(30, 40, 70); Multiply(Sides(30, 40, 70, 0, false)); Out(30, 40);", a, b, 2 * c),
+    "a tensor with no address is the start of L0C": ("LoadA(30, 70); LoadB(40, 70); All(); Mmad(LocalTensor<float>(), A(), B(), Sides(30, 40, 70)); All(); Out(30, 40);", a, b, c),
     "bias": (BIASED.format("float"), a, then(b, BIAS.astype(f32)), c + BIAS[:40].astype(f32)),
     "bias in half": (BIASED.format("half"), a, then(b, BIAS.astype(f16)), c + BIAS[:40].astype(f32)),
     "the unit flag orders the Fixpipe": ("LoadA(30, 70); LoadB(40, 70); All(); Mmad(C<float>(), A(), B(), Sides(30, 40, 70, 3)); Fixpipe(GY<float>(), C<float>(), Rows(30, 40, NoQuant, 0, false, 3));", a, b, c),

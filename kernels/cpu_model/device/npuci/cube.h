@@ -171,6 +171,8 @@ NPUCI_API void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == H
 NPUCI_API void SetMMLayoutTransform(bool) {}
 NPUCI_API void SetMMRowMajor() {}
 NPUCI_API void SetMMColumnMajor() {}
+// The flags between cube and vector cores need no memory here.
+NPUCI_API void SetSyncBaseAddr(uint64_t) {}
 
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
 NPUCI_API void Fixpipe(const npuci::TypedTensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& params) {

@@ -4,7 +4,31 @@
 #include "npuci/copy.h"
 #include "npuci/system.h"
 
+enum pad_t { PAD_NONE };
+
 namespace AscendC {
+
+enum class BlockMode : uint8_t {
+  BLOCK_MODE_NORMAL,
+  BLOCK_MODE_MATRIX,
+  BLOCK_MODE_VECTOR,
+  BLOCK_MODE_SMALL_CHANNEL,
+  BLOCK_MODE_DEPTHWISE
+};
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+
+// For the path from L0C to UB of older SoCs. Headers that serve those too name it.
+struct DataCopyEnhancedParams {
+  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
+  DeqScale deqScale = DeqScale::DEQ_NONE;
+  uint64_t deqValue = 0, padValue = 0, deqTensorAddr = 0;
+  uint8_t sidStoreMode = 0;
+  bool isRelu = false;
+  pad_t padMode = PAD_NONE;
+
+  NPUCI_API DataCopyEnhancedParams() = default;
+  NPUCI_API DataCopyEnhancedParams(BlockMode, DeqScale, uint64_t, uint8_t, bool, pad_t, uint64_t) {}
+};
 
 struct Nd2NzParams {
   uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
@@ -172,6 +196,10 @@ NPUCI_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, c
   if ASCEND_IS_AIV
     npuci::CopyNzToNd(dst, src, params);
 }
+NPUCI_API void DataCopy(const npuci::Tensor&, const npuci::Tensor&, const DataCopyParams&,
+                        const DataCopyEnhancedParams&) {
+  npuci::NotModelled("DataCopy with DataCopyEnhancedParams");
+}
 template <class T, class Params>
 NPUCI_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, const Nd2NzParams&) {
   npuci::NotModelled("DataCopyPad from UB to L1");
@@ -208,6 +236,9 @@ NPUCI_API void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTenso
 NPUCI_API void SetFmatrix(uint16_t height, uint16_t width, const uint8_t padding[4], FmatrixMode mode) {
   if ASCEND_IS_AIC
     npuci::cube::SetFeatureMap(mode == FmatrixMode::FMATRIX_RIGHT, height, width, padding);
+}
+NPUCI_API void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t padding[4]) {
+  SetFmatrix(height, width, padding, FmatrixMode::FMATRIX_LEFT);
 }
 template <class T>
 NPUCI_API void SetLoadDataPaddingValue(T value) {

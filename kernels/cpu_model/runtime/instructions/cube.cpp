@@ -15,6 +15,10 @@ constexpr int64_t kSumRowBytes = 64;
 constexpr uint8_t kUnitFlagOn = 2, kUnitFlagHandsOver = 3;
 
 Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, int64_t alignment) {
+  // The instruction names the memory, so a tensor that was never given one stands for its start.
+  const auto address = reinterpret_cast<uintptr_t>(tensor.npuciData);
+  Memory& named = core->Local(memory);
+  if (address < static_cast<uintptr_t>(named.bytes)) return instruction.Locate(named.data + address, alignment);
   const Place place = instruction.Locate(tensor, alignment);
   if (place.Home().hardware != memory) {
     instruction.Reject(
