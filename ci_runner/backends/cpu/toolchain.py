@@ -137,14 +137,14 @@ class SystemClang:
     def __init__(self, command: str) -> None:
         found = shutil.which(command)
         if found is None:
-            raise UsageError(f"the compiler {command!r} was not found. Name a clang++, version 15 to 19.")
+            raise UsageError(f"the compiler {command!r} was not found. Name a clang++, version 16 to 19.")
         self.compiler = [found, "-w"]  # The model is free of the bundled release's warnings only.
 
     @cached_property
     def identity(self) -> str:
         version = run_setup([*self.compiler, "--version"], Path(tempfile.gettempdir()))
         if "clang" not in version:
-            raise UsageError(f"{self.compiler[0]} is not clang. Name a clang++, version 15 to 19.")
+            raise UsageError(f"{self.compiler[0]} is not clang. Name a clang++, version 16 to 19.")
         return version
 
     def link_program(self, objects: Sequence[Path], output: str) -> list[str]:
