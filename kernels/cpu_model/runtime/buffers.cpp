@@ -1,5 +1,7 @@
 #include "buffers.h"
 
+#include <utility>
+
 #include "core.h"
 
 namespace npuci {

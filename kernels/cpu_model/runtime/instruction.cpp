@@ -92,8 +92,8 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   const int64_t slack = memory.role == Role::kModule ? 0 : Memory::kSlack;
   if (begin < -slack || end > memory.bytes + slack) Fail("out-of-bounds", site, message());
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
-  const bool withinBlock = memory.Global() && begin >= 0 && begin < memory.bytes + (pipe == PIPE_S ? kBlock : 0) &&
-                           end < memory.bytes + kBlock;
+  const int64_t lastBlockEnd = begin < memory.bytes ? memory.bytes + kBlock - 1 : (memory.bytes + kBlock - 1) & -kBlock;
+  const bool withinBlock = memory.Global() && begin >= 0 && end <= lastBlockEnd;
   if (begin < 0 || end > memory.bytes) memory.OpenSlack();
   if (withinBlock && !write) return;
   // These reads cannot fault on a device, and whatever they do to the result is seen there.

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <utility>
+
 #include "core.h"
 
 namespace npuci {
