@@ -103,3 +103,17 @@ def test_code_that_no_case_reaches_need_not_build(shop):
         program.tile(shop.case((shop.tensor(2),)), None)
     with pytest.raises(NotModelled, match="Nowhere"):
         program.tile(shop.case((shop.tensor(3),)), None)
+
+
+def test_a_repositorys_own_logging_may_build_on_the_toolkits(shop):
+    body = """
+        dlog_info(OP, "unseen");
+        OpLogSub(OP, DLOG_INFO, "Probe", "unseen");
+        if (AlogCheckDebugLevel(OP, DLOG_ERROR)) AlogRecord(OP, DLOG_TYPE_DEBUG, DLOG_ERROR, "%d is odd", 3);
+        OpLogSub(OP, DLOG_ERROR, "Probe", "%d is odd too", 5);
+        return 1;"""
+    shop.tiling(body, before='#include <base/alog_pub.h>\n#include "log/log.h"\n#include "toolchain/slog.h"')
+    with pytest.raises(Refused, match="3 is odd") as refusal:
+        shop.build().tile(shop.case(), None)
+    assert "5 is odd too" in refusal.value.log
+    assert "unseen" not in refusal.value.log

@@ -55,6 +55,12 @@ struct TopKConfig {
   void Get##name##TmpBufferFactorSize(uint32_t typeSize, uint32_t& liveNodes, uint32_t& extraBytes);
 NPUCI_ELEMENTWISE_SCRATCH(NPUCI_DECLARE_ELEMENTWISE)
 
+// Unlike the others, it takes `reuse` last.
+inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min,
+                                   bool reuse) {
+  GetSwiGLUMaxMinTmpSize(shape, typeSize, reuse, max, min);
+}
+
 #define NPUCI_DECLARE_REDUCTION(name)                                                                                \
   void GetReduce##name##MaxMinTmpSize(const ge::Shape& shape, ge::DataType type, ReducePattern pattern, bool padded, \
                                       bool reuse, uint32_t& max, uint32_t& min);

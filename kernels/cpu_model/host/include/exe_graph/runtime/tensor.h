@@ -7,6 +7,11 @@ namespace gert {
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
 
+struct TensorPlacementUtils {
+  static bool IsOnDevice(TensorPlacement placement) { return placement == kOnDeviceHbm || placement == kOnDeviceP2p; }
+  static bool IsOnHost(TensorPlacement placement) { return placement == kOnHost || placement == kFollowing; }
+};
+
 using TensorAddress = void*;
 
 // What is known of a tensor before its shape is.

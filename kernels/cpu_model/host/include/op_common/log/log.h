@@ -10,7 +10,7 @@
 #include "graph/ge_error_codes.h"
 #include "graph/utils/type_utils.h"
 #include "npuci/host_log.h"
-#include "npuci/log_levels.h"
+#include "toolchain/slog.h"
 
 #ifndef OP_SUBMOD_NAME
 #define OP_SUBMOD_NAME "OPS"
@@ -52,6 +52,11 @@ const char* GetOpInfo(const NameOrContext&) {
   } while (0)
 #define OP_LOGE_WITHOUT_REPORT(...) OP_LOGE(__VA_ARGS__)
 #define OP_LOGE_LIBOPAPI_REPORT(...) OP_LOGE(__VA_ARGS__)
+#define OpLogSub(module, level, ...)                 \
+  do {                                               \
+    if ((level) >= DLOG_ERROR) OP_LOGE(__VA_ARGS__); \
+  } while (0)
+#define OpLogErrSub(...) OpLogSub(__VA_ARGS__)
 #define D_OP_LOGD(...) OP_LOGD(__VA_ARGS__)
 #define D_OP_LOGI(...) OP_LOGI(__VA_ARGS__)
 #define D_OP_LOGW(...) OP_LOGW(__VA_ARGS__)
