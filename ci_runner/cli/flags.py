@@ -16,12 +16,15 @@ class WithBareFlags(click.Command):
     """Lets some flags stand without a value. click's own way would take the `-1` of `--clear-ub -1` for a flag."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, self.spelled_out(args))
+
+    @staticmethod
+    def spelled_out(args: list[str]) -> list[str]:
         bare = {flag_of(name): option.bare for name, option in OPTIONS.items() if option.bare}
-        spelled = [
+        return [
             f"{word}={bare[word]}" if word in bare and (after.startswith("--") or after == "-h") else word
             for word, after in pairwise([*args, "--"])
         ]
-        return super().parse_args(ctx, spelled)
 
 
 def default_of(name: str) -> str:

@@ -1,5 +1,6 @@
 """`run`: build the affected operators, run their cases and give a verdict."""
 
+import os
 import re
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -11,7 +12,7 @@ from ci_runner.cli.flags import WithBareFlags, with_settings
 from ci_runner.cli.options import json_option, repo_option
 from ci_runner.cli.targets import with_targets
 from ci_runner.process.signals import cancellation
-from ci_runner.settings import NATIVE, Settings
+from ci_runner.settings import NATIVE, Settings, variable_of
 
 if TYPE_CHECKING:
     from ci_runner.pipeline.plan import Executor
@@ -36,7 +37,20 @@ def _shard(_context: click.Context, _parameter: click.Parameter, text: str | Non
     return int(found[1]), int(found[2])
 
 
-@click.command("run", cls=WithBareFlags)
+class _Run(WithBareFlags):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The old results go before anything can be refused, or a later step would take them for this run's."""
+        lenient = click.Context(self, ctx.parent, resilient_parsing=True, ignore_unknown_options=True)
+        given, _, _ = self.make_parser(lenient).parse_args(self.spelled_out(args))
+        if not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
+            from ci_runner.pipeline.folder import discard_results
+
+            out = given.get("out") or os.environ.get(variable_of("out")) or Settings.model_fields["out"].default
+            discard_results(Path(out), Path(given.get("repo") or ".").resolve())
+        return super().parse_args(ctx, args)
+
+
+@click.command("run", cls=_Run)
 @repo_option
 @with_targets
 @click.option("--case", "patterns", metavar="GLOB", multiple=True, help="Only cases with such a name. Repeatable.")

@@ -6,11 +6,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ci_runner.cache.store import digest
-from ci_runner.domain.errors import MachineError, UsageError
+from ci_runner.domain.errors import FatalError, MachineError, UsageError
 
 _REPORTS = ("results.json", "junit.xml", "summary.md", "report.html")
 _CASE_FOLDERS = ("logs", "profile")
@@ -84,6 +84,13 @@ def claim(path: Path, untrusted: Path, *, keep: bool = False) -> Iterator[Result
         yield ResultsFolder(path)
     finally:
         os.close(marker)
+
+
+def discard_results(path: Path, untrusted: Path) -> None:
+    """Empties a results folder that is free. Any other is left as it is, for `claim` to refuse."""
+    if any(os.path.lexists(path / name) for name in _REPORTS):
+        with suppress(FatalError), claim(path, untrusted):
+            pass
 
 
 def _open_marker(path: Path, keep: bool) -> int:

@@ -50,6 +50,19 @@ def test_a_missing_base_is_exit_3_and_leaves_no_old_verdict(run, examples):
     assert not (done.out / "results.json").exists()
 
 
+@pytest.mark.parametrize(
+    ("arguments", "settings"),
+    [("--all", "sede = 1"), ("--all --jobs 0", ""), ("--all --shard 3/2", ""), ("--every", ""), ("", "")],
+)
+def test_a_refused_run_leaves_no_old_verdict(run, examples, arguments, settings):
+    out = run("--all").out
+    run("--help", out=out)
+    assert (out / "results.json").exists()
+    examples.write("npu-kernel-ci.toml", settings)
+    assert run(*arguments.split(), out=out).exit_code == 2
+    assert not list(out.glob("[!.]*.*"))
+
+
 @pytest.mark.parametrize("backend", ["auto", "npu"])
 def test_a_device_that_cannot_be_used_never_falls_back_to_cpu(run, script, tmp_path, backend):
     (tmp_path / "npu-smi").touch(0o755)
