@@ -52,7 +52,7 @@ def on_base(plan: Plan, selection: Selection, root: Path) -> Plan:
     """Exports the base commit to `root`, and gives the same plan over that.
 
     A library inside the repository is taken from the base too, or a fault that the change brings into it would seem
-    old. Only one that git does not export, such as a submodule, stays where it is, unless the change touches it.
+    old. Only one that git does not export, such as an ignored one, stays where it is, unless the change touches it.
     """
     _export(plan, selection, root)
 

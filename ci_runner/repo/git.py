@@ -150,7 +150,7 @@ def read_blobs(root: Path, blobs: Iterable[str]) -> Iterator[bytes]:
 def export_tree(root: Path, commit: str, destination: Path, wanted: Callable[[str], bool] = bool) -> None:
     """Writes `root` as it was at a commit, with no filter, hook or export attribute applied.
 
-    A submodule is left as an empty folder, and a link that would lead out of the copy is left out.
+    A submodule is written too, as far as its checkout has the commit. A link that would lead out is left out.
     """
     destination.mkdir(parents=True, exist_ok=True)
     entries = []
@@ -161,6 +161,9 @@ def export_tree(root: Path, commit: str, destination: Path, wanted: Callable[[st
             entries.append((mode, blob, destination / path))
     for folder in {target if mode == _SUBMODULE else target.parent for mode, _, target in entries}:
         folder.mkdir(parents=True, exist_ok=True)
+    for mode, pinned, target in entries:
+        if mode == _SUBMODULE and _has_commit(root, checkout := root / target.relative_to(destination), pinned):
+            export_tree(checkout, pinned, target)
     # Links come last, so that nothing is written through one.
     entries = sorted((entry for entry in entries if entry[0] != _SUBMODULE), key=lambda entry: entry[0] == _LINK)
     for start in range(0, len(entries), _EXPORT_BATCH):
@@ -176,6 +179,12 @@ def export_tree(root: Path, commit: str, destination: Path, wanted: Callable[[st
     links = [target for mode, _, target in entries if mode == _LINK]
     for link in [link for link in links if not Path(os.path.realpath(link)).is_relative_to(inside)]:
         link.unlink()
+
+
+def _has_commit(root: Path, checkout: Path, commit: str) -> bool:
+    # No commit can hold a `.git`, so this is a checkout that the user made, and not a repository that a change plants.
+    is_checkout = (checkout / ".git").exists() and checkout.resolve().is_relative_to(root.resolve())
+    return is_checkout and _is_commit(checkout, commit)
 
 
 def _is_commit(root: Path, name: str) -> bool:

@@ -151,6 +151,23 @@ def test_a_submodule_selects_its_includers_or_without_a_checkout_everything(repo
     assert set(repo.selected(base="HEAD~1")) == {"math/a", "math/b"}
 
 
+def test_an_export_holds_each_submodule_as_the_commit_pins_it(repo, tmp_path):
+    header = "third_party/lib/gemm.hpp"
+    repo.write(header, "pinned")
+    for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "A library"]):
+        repo.git("-C", "third_party/lib", *arguments)
+    base = repo.commit()
+    repo.write(header, "later")
+    repo.git("-C", "third_party/lib", "commit", "-qam", "A change")
+    export_tree(repo.root, base, tmp_path / "base")
+    assert {file.name: file.read_text() for file in (tmp_path / "base/third_party/lib").iterdir()} == {
+        "gemm.hpp": "pinned"
+    }
+    (repo.root / "third_party/lib").rename(tmp_path / "away")
+    export_tree(repo.root, base, tmp_path / "without")
+    assert not list((tmp_path / "without/third_party/lib").iterdir())
+
+
 def test_an_export_is_the_commit_itself_without_links_that_leave_it(repo, tmp_path):
     repo.write(".gitattributes", "*.cpp export-ignore\n")
     (repo.root / "inside").symlink_to(KERNEL)
