@@ -1,6 +1,5 @@
 """How a change alters the tests themselves. It can turn a run green that way, so a reviewer has to be told."""
 
-import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,13 +10,12 @@ from ci_runner.cases.rows import Row, read_rows
 from ci_runner.domain.case import flatten
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.results import Notice, NoticeKind
+from ci_runner.repo import roles
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import Tree, basename, parent
 from ci_runner.reports.wording import some
 from ci_runner.settings import FILE_NAME, parse_settings
-
-_PLUGIN_MARKER = re.compile(rb"__golden__|__input__|__spec__|TestSpec")
 
 
 def changed_tests(repository: Repository, selection: Selection) -> Iterator[Notice]:
@@ -35,7 +33,8 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
     for file in selection.changed:
         folders = file.split("/")[:-1]
         owner = selection.base.layout.owner(file)
-        if "tests" not in folders or "ut" in folders or (owner is not None and not repository.tree.is_dir(owner)):
+        is_unit_test = "ut" in folders and not roles.declares_tests(file, before, now)
+        if "tests" not in folders or is_unit_test or (owner is not None and not repository.tree.is_dir(owner)):
             continue
         if file.lower().endswith(".csv"):
             case_files[parent(file)].append(file)
@@ -57,7 +56,7 @@ def _changed_settings(before: Tree, now: Tree) -> list[str]:
 
 def _is_golden(file: str, before: Tree, now: Tree) -> bool:
     if file.endswith(".py"):
-        return "/assets/" in file or any(_PLUGIN_MARKER.search(tree.read(file)) for tree in (before, now))
+        return "/assets/" in file or roles.declares_tests(file, before, now)
     return file.endswith((".npy", ".bin")) and before.is_file(file)
 
 

@@ -55,7 +55,7 @@ class Impact:
         for operator in self._now.bare.values():
             is_test = within(file, join(operator.folder, "tests")) and not roles.is_inert(file)
             if is_test or (operator.bare and file == operator.bare.source):
-                read = not is_test or roles.is_read_by_cpu(file, operator.folder)
+                read = not is_test or self._is_read(file, operator.folder)
                 yield Hit(operator, chain, read, file == changed or within(changed, operator.folder))
 
     def _of_submodule(self, path: str) -> list[Hit]:
@@ -77,13 +77,12 @@ class Impact:
             owner = self._owner(file)
             home = owner if owner is not None else self._shared_folder(file)
             if home is not None and not roles.is_inert(file):
-                read = roles.is_read_by_cpu(file, home)
+                read = self._is_read(file, home)
                 own = self._owner(changed) == owner
                 hits += [Hit(op, chains[file], read, own and self._owns(op, changed)) for op in self._served(file)]
                 if roles.is_shipped(file, home) and (owner is not None or not file.endswith(cpp.HEADER_SUFFIXES)):
                     declared.setdefault((home, read), chains[file])
-            linked = roles.is_host_unit(file)
-            for user in (*self._users.of(file), *(self._users.callers(file) if linked else ())):
+            for user in (*self._users.of(file), *self._users.callers(file)):
                 if user not in chains:
                     chains[user] = f"{chains[file]} -> {user}"
                     pending.append(user)
@@ -104,7 +103,7 @@ class Impact:
         if (owner := self._owner(path)) is not None:
             if hits or self._layout.owner(path) != owner:
                 return []
-            return [Hit(op, path, roles.is_read_by_cpu(path, owner), True) for op in self._now.operators_in(owner)]
+            return [Hit(op, path, self._is_read(path, owner), True) for op in self._now.operators_in(owner)]
         # The cpu back end links a shared source with its header's includers. If none is known, any may be one.
         read = roles.is_host_unit(path) and not hits and self._layout.from_base(path) is not None
         if roles.concerns_everything(self._layout, path):
@@ -121,6 +120,9 @@ class Impact:
     def _all_within(self, folder: str, reason: str, *, read_by_cpu: bool) -> list[Hit]:
         folders = (other for other in self._layout.folders if within(other, folder))
         return [Hit(operator, reason, read_by_cpu) for other in folders for operator in self._now.operators_in(other)]
+
+    def _is_read(self, file: str, home: str) -> bool:
+        return roles.is_read_by_cpu(file, home) or roles.declares_tests(file, self._now.tree, self._change.earlier.tree)
 
     def _owner(self, path: str) -> str | None:
         if path in self._change.files and not self._now.tree.is_file(path):

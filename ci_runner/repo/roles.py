@@ -5,7 +5,7 @@ import re
 from ci_runner.repo import cpp
 from ci_runner.repo.change import is_cmake
 from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout
-from ci_runner.repo.tree import basename, below
+from ci_runner.repo.tree import Tree, basename, below
 
 _DOCUMENT_SUFFIXES = (
     ".md",
@@ -25,6 +25,10 @@ _DOCUMENT_NAME = re.compile(r"(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?
 _NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
 _UNIT_TESTS = frozenset(("ut", "utest"))
+_TEST_MARKERS = {
+    ".py": re.compile(rb"__golden__|__input__|__spec__|TestSpec"),
+    ".csv": re.compile(rb"testcase.name", re.IGNORECASE),
+}
 
 
 def is_inert(path: str) -> bool:
@@ -54,10 +58,20 @@ def is_read_by_cpu(path: str, owner: str) -> bool:
     )
 
 
+def declares_tests(path: str, *trees: Tree) -> bool:
+    """Whether a file is a plugin or a case file in one of the trees. Those count wherever they lie under `tests/`."""
+    marker = next((marker for suffix, marker in _TEST_MARKERS.items() if path.lower().endswith(suffix)), None)
+    return marker is not None and "tests" in path.split("/") and any(marker.search(tree.read(path)) for tree in trees)
+
+
+def is_host_code(path: str) -> bool:
+    """Whether a file lies where tiling and shape inference do."""
+    return {*_NOT_READ_BY_CPU, *_NOT_SHIPPED, "op_kernel"}.isdisjoint(path.split("/")[:-1])
+
+
 def is_host_unit(path: str) -> bool:
     """A source file that is linked into the tiling and shape inference of whoever calls it."""
-    folders = set(path.split("/")[:-1])
-    return path.endswith(cpp.UNIT_SUFFIXES) and folders.isdisjoint({*_NOT_READ_BY_CPU, *_NOT_SHIPPED, "op_kernel"})
+    return path.endswith(cpp.UNIT_SUFFIXES) and is_host_code(path)
 
 
 def is_kernel_source(layout: Layout, path: str) -> bool:

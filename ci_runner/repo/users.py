@@ -4,10 +4,11 @@ import re
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from ci_runner.repo import cpp, git
-from ci_runner.repo.change import Change
+from ci_runner.repo import cpp, git, roles
+from ci_runner.repo.change import Change, is_cmake
 from ci_runner.repo.declarations import BUILD_FILES
 from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
+from ci_runner.repo.linking import Definitions, files_served
 from ci_runner.repo.search import is_kernel
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
@@ -33,14 +34,39 @@ class Users:
         """The files whose meaning depends directly on this one."""
         if path not in self._users:
             found = self._importers(path) if path.endswith(".py") else self._includers(path)
-            self._users[path] = sorted({*found, *self._aliases(path)} - {path})
+            self._users[path] = sorted({*found, *self._readers(path), *self._aliases(path)} - {path})
         return self._users[path]
 
     def callers(self, unit: str) -> list[str]:
-        """The includers of the headers that a source file implements, which are linked with it.
+        """The host code that is linked with a source file, since it uses what that defines."""
+        if not unit.endswith(cpp.UNIT_SUFFIXES) or is_kernel(unit):
+            return []
+        if not roles.is_host_unit(unit):
+            # Such a file is linked only where host code includes a header beside it.
+            return [file for file in self._callers_by_name(unit) if roles.is_host_code(file)]
+        return [file for file in (*self._callers_by_header(unit), *self._callers_by_name(unit)) if not is_kernel(file)]
 
-        That is the header of its own name; for a file that itself changed, any host header of its own operator.
-        """
+    def _callers_by_name(self, unit: str) -> list[str]:
+        served = sorted(files_served(self._tree, unit))
+        if not self._may_have_callers(unit, served):
+            return []
+        trees = (self._tree, self._change.earlier.tree) if unit in self._change.files else (self._tree,)
+        definitions = Definitions("\n".join(tree.text(unit) for tree in trees))
+        naming = [file for file in served if definitions.are_named_in(self._tree.text(file))]
+        return [it for file in naming for it in ([file] if file.endswith(cpp.UNIT_SUFFIXES) else self.of(file))]
+
+    def _may_have_callers(self, unit: str, served: list[str]) -> bool:
+        """Most sources serve their own operator alone, which is cheap to see."""
+        mentioning = (file for header in served for file in self._mentions.get(basename(header), ()))
+        if not roles.is_host_unit(unit):
+            return any(map(roles.is_host_code, mentioning))
+        owner = self._now.layout.owner(unit)
+        if owner is None or len(self._now.operators_in(owner)) != 1:
+            return True
+        return any(not within(file, owner) for file in mentioning)
+
+    def _callers_by_header(self, unit: str) -> list[str]:
+        """The includers of the header of its own name; for a file that itself changed, of any of its operator's."""
         repository = self._now if self._tree.is_file(unit) else self._change.earlier
         owner, stem = repository.layout.owner(unit), PurePosixPath(unit).stem
         names = [
@@ -48,7 +74,7 @@ class Users:
         ]
         headers = filter(None, (repository.search.find(unit, name) for name in names))
         own = (header for header in headers if repository.layout.owner(header) == owner and not is_kernel(header))
-        return [file for header in own for file in self.of(header) if not is_kernel(file)]
+        return [file for header in own for file in self.of(header)]
 
     def dependents(self, folder: str) -> list[str]:
         """The folders that declare this one as a dependency, or did until it was deleted."""
@@ -86,6 +112,16 @@ class Users:
             for file, text in self._python_files.items()
             if module in text and module in _imported_names(text) and self._may_import(file, text, path, rivals)
         ]
+
+    def _readers(self, path: str) -> list[str]:
+        """The Python files of operators' tests that name a data file, of their own operator or a shared one."""
+        if path.endswith((*cpp.SOURCE_SUFFIXES, ".py")) or is_cmake(path) or roles.is_inert(path):
+            return []
+        layout, named = self._now.layout, re.compile(rf"""["'/]{re.escape(basename(path))}["']""")
+        owner = layout.owner(path)
+        files = self._python_files if owner is None else self._tree.walk(join(owner, "tests"))
+        tests = (file for file in files if file.endswith(".py") and "/tests/" in file)
+        return [file for file in tests if named.search(self._tree.text(file))]
 
     def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:
         """Goldens extend `sys.path` at will. Of several modules with one name, take the nearest, and any named."""

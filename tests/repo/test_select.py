@@ -219,6 +219,67 @@ def test_the_cpu_back_end_is_exercised_by_what_it_reads(repo, path, expected):
     assert on_cpu(repo) == expected
 
 
+@pytest.mark.parametrize(
+    ("header", "source"),
+    [
+        ("common/inc/op_host/count.h", "common/src/deep/sizes.cpp"),
+        ("norm/common/op_host/count.h", "norm/common/op_host/sizes.cpp"),
+        ("norm/c/op_host/count.h", "norm/c/op_host/arch22/sizes.cpp"),
+        ("math/b/op_api/count.h", "math/b/op_api/sizes.cpp"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("declaration", "definition"),
+    [
+        ("long Count(long n);", "long Count(long n)\n{\n    return n;\n}"),
+        ("struct Counter { Counter(); };", "Counter::Counter() = default;"),
+        ("extern const int LIMITS[];", "const int LIMITS[] = {1};"),
+    ],
+)
+def test_what_is_linked_by_symbol_selects_its_callers(repo, header, source, declaration, definition):
+    """The source neither includes its header nor is named after it."""
+    repo.write(header, declaration)
+    repo.write("common/inc/op_host/inner.h", "")
+    repo.write(source, f'#include "op_host/split.h"\n#include "op_host/inner.h"\n{definition}\n')
+    repo.append("math/b/op_host/b_tiling.cpp", f'#include "../../../{header}"')
+    repo.commit()
+    for changed in (source, "common/inc/op_host/inner.h"):
+        repo.edit(changed)
+        assert on_cpu(repo).get(B) in ("edited", "reached")
+        repo.commit()
+    (repo.root / source).unlink()
+    assert on_cpu(repo).get(B) in ("edited", "reached")
+
+
+def test_a_shared_source_reaches_the_callers_of_its_callers_and_no_others(repo):
+    repo.write("common/inc/op_host/count.h", "long Count();")
+    repo.write("common/src/outer.cpp", "long Inner();\nlong Count() { return Inner(); }")
+    repo.write("common/src/inner.cpp", "long Inner() { return 1; }")
+    repo.append("math/b/op_host/b_tiling.cpp", '#include "op_host/count.h"')
+    repo.commit()
+    repo.edit("common/src/inner.cpp")
+    assert on_cpu(repo) == dict.fromkeys(ALL, "idle") | {B: "reached"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("math/a/tests/ut/golden.py", "__input__ = {}", "edited"),
+        ("math/a/tests/ut/rows.csv", "testcase_name,input_shapes", "edited"),
+        ("math/a/tests/ut/timings.csv", "kernel,microseconds", "idle"),
+        ("math/a/tests/assets/table.json", "{}", "edited"),
+        ("math/a/tests/st/other_tool.json", "{}", "idle"),
+        ("data/table.json", "{}", "reached"),
+    ],
+)
+def test_what_cases_and_goldens_come_from_is_read_wherever_it_lies(repo, path, text, expected):
+    repo.write("math/a/tests/assets/golden.py", 'TABLE = load(FOLDER / "table.json")')
+    repo.write(path, text)
+    repo.commit()
+    repo.edit(path)
+    assert on_cpu(repo) == {A: expected}
+
+
 def test_an_interface_header_that_the_tiling_includes_is_read(repo):
     repo.write("math/a/op_api/limits.h", "")
     repo.append("math/a/op_host/a_tiling.cpp", '#include "../op_api/limits.h"')

@@ -9,13 +9,10 @@ from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host.linkage import SourceName
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
-from ci_runner.repo.cpp import UNIT_SUFFIXES
-from ci_runner.repo.layout import TEST_FOLDERS
+from ci_runner.repo.linking import sources_near
 from ci_runner.repo.sources import OperatorSources, operator_sources
-from ci_runner.repo.tree import Tree, ancestors, basename, join, parent
+from ci_runner.repo.tree import Tree
 
-_NOT_HOST = TEST_FOLDERS | {"op_api", "op_kernel", "op_kernel_aicpu", "op_graph", "framework", "examples", "stub"}
-_HEADER_FOLDERS = ("inc", "include", "pkg_inc")
 _ARCH = re.compile(r"(?<![a-z])arch\d+")
 _REGISTERS = re.compile(r"^[A-Z][A-Z_0-9]+\s*\(|\b(IMPL_OP|OP_ADD|REGISTER_)", re.MULTILINE)
 
@@ -68,16 +65,8 @@ class Providers:
         return list(found)
 
     def _near(self, file: Path) -> list[Path]:
-        """The sources beside a header or, for one in a folder of headers, those under the `src` beside that."""
         tree = next(tree for tree in self._trees if file.is_relative_to(tree.root))
-        path = file.relative_to(tree.root).as_posix()
-        found = set(tree.files(parent(path)))
-        for folder in ancestors(path):
-            if basename(folder) in _HEADER_FOLDERS:
-                found.update(tree.walk(join(parent(folder), "src"), _NOT_HOST))
-            elif basename(folder) == "op_host":
-                found.update(tree.walk(folder, _NOT_HOST))
-        sources = (tree.root / source for source in found if source.endswith(UNIT_SUFFIXES))
+        sources = (tree.root / source for source in sources_near(tree, file.relative_to(tree.root).as_posix()))
         return sorted(sources, key=lambda source: (source.stem != file.stem, source.parent != file.parent, source))
 
     def _text(self, file: Path) -> str:
