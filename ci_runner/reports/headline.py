@@ -46,4 +46,4 @@ def _why_empty(results: Results) -> str:
         return "no case ran"
     if any(notice.kind is NoticeKind.NOT_REGISTERED for notice in results.notices):
         return "no affected operator registers this SoC"
-    return "no case to run here" if results.operators else "no operator is affected"
+    return "no case to run here" if results.operators or results.shard else "no operator is affected"
