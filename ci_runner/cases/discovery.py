@@ -47,11 +47,11 @@ def operator_rows(root: Path, operator: Operator) -> tuple[Row, ...]:
     return tuple(row for row in rows if row.op_name is None or name_key(row.op_name) in name_keys(operator))
 
 
-def is_for(row: Row, soc: Soc) -> bool:
-    parts = PurePosixPath(row.file.lower()).parent.parts
+def is_for(row: Row, soc: Soc, socs: SocTable) -> bool:
+    parts = row.file.lower().split("/")[:-1]
     below_tests = parts[len(parts) - parts[::-1].index("tests") :] if "tests" in parts else ()
-    folders = {part for part in below_tests if re.fullmatch(r"arch\d+", part) or SocTable().find(part)}
-    return row.admits(soc) and folders <= {soc.name, *soc.aliases, *soc.arch_dirs}
+    folders = {part for part in below_tests if re.fullmatch(r"arch\d+", part) or part in socs.folder_names}
+    return folders <= soc.folder_names and row.admits(soc)
 
 
 def uniquely_named(rows: list[Row]) -> list[Row]:

@@ -17,7 +17,7 @@ from ci_runner.domain.case import Case, Origin, TensorSpec, flatten
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
-from ci_runner.domain.socs import Soc
+from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.domain.status import SkipKind, Status
 
 __all__ = ["Unrunnable", "memory_needed", "plan_cases", "row_names", "spread"]
@@ -26,13 +26,21 @@ _CHUNK_BUFFERS = 16 << 20
 
 
 def plan_cases(
-    root: Path, operator: Operator, soc: Soc, signature: Signature, infer: Infer, probe: Callable[[Case], None]
+    root: Path,
+    operator: Operator,
+    soc: Soc,
+    socs: SocTable,
+    signature: Signature,
+    infer: Infer,
+    probe: Callable[[Case], None],
 ) -> tuple[Case | Unrunnable, ...]:
     """Never empty: with nothing to run, one `Unrunnable` says why. Names are unique."""
     rows = operator_rows(root, operator)
-    own = [row for row in rows if is_for(row, soc)]
+    own = [row for row in rows if is_for(row, soc, socs)]
     if any(row.level == "kernel" for row in own):
-        return tuple(_own(row, signature, infer) for row in uniquely_named(own))
+        stray = [row for row in rows if row.enabled and not any(is_for(row, it, socs) for it in (soc, *socs.socs))]
+        named = uniquely_named(own + stray)
+        return (*(_own(row, signature, infer) for row in named[: len(own)]), *map(_stray, named[len(own) :]))
     others = [row for row in rows if row.level == "kernel" and row.enabled and not row.problem]
     named = uniquely_named(own + others)
     skipped = [_own(row, signature, infer) for row in named[: len(own)]]
@@ -42,9 +50,9 @@ def plan_cases(
     return (*cases, *(row for row in skipped if row.name not in taken))
 
 
-def row_names(root: Path, operator: Operator, soc: Soc) -> tuple[str, ...]:
+def row_names(root: Path, operator: Operator, soc: Soc, socs: SocTable) -> tuple[str, ...]:
     """The names of the operator's own rows that would run on this SoC, or be errors."""
-    rows = uniquely_named([row for row in operator_rows(root, operator) if is_for(row, soc)])
+    rows = uniquely_named([row for row in operator_rows(root, operator) if is_for(row, soc, socs)])
     return tuple(row.name for row in rows if row.level == "kernel" and row.enabled)
 
 
@@ -62,6 +70,13 @@ def _own(row: Row, signature: Signature, infer: Infer) -> Case | Unrunnable:
         return Unrunnable(row.name, Status.ERROR, f"{row.place}: {error}")
     except CaseStopped as stop:
         return Unrunnable.stopped(row.name, stop, Origin.OWN)
+
+
+def _stray(row: Row) -> Unrunnable:
+    """No run on any SoC would take this row, so a slip of the pen must not make it vanish."""
+    series = f" and its soc_series ({', '.join(row.socs)})" if row.socs else ""
+    reason = f"{row.place} is for no known SoC, by its folder{series}. Correct that, or add the SoC to extra_socs"
+    return Unrunnable(row.name, Status.SKIPPED, reason, SkipKind.DISABLED)
 
 
 def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[Case]:

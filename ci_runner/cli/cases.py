@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ci_runner.cli.options import json_option, repo_option, soc_option
+from ci_runner.cli.options import json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.case import Slot
 from ci_runner.domain.socs import Soc
 
@@ -34,7 +34,10 @@ def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc 
     # Rows are many small objects without cycles, which the collector would walk again and again.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    rows = [row for row in _rows(files, ops, repo) if soc is None or is_for(row, soc)]
+    rows = list(_rows(files, ops, repo))
+    if soc is not None:
+        socs, _ = scan_settings(repo)
+        rows = [row for row in rows if is_for(row, soc, socs)]
     cases, problems = [row for row in rows if not row.problem], [row for row in rows if row.problem]
     if as_json:
         listed = [{"file": row.file, "row": row.line, "name": row.name, "message": row.problem} for row in problems]

@@ -35,7 +35,7 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     repository = Repository(repo, settings.soc_table)
     operator, backend = repository.find(op), open_backend("cpu", repository, settings)
     soc = _soc(operator, soc, backend, settings)
-    rows = [row for row in operator_rows(repo, operator) if row.level == "kernel" and is_for(row, soc)]
+    rows = [row for row in operator_rows(repo, operator) if row.level == "kernel" and is_for(row, soc, repository.socs)]
     shared = operator.shared_folder is not None
     goldens = [path for path, text in plugin_files(repo, operator) if not shared or operator.name.encode() in text]
     for kept in dict.fromkeys((*(row.file for row in rows), *(path.relative_to(repo) for path in goldens))):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cached_property
 
 from ci_runner.domain.errors import UsageError
 
@@ -37,6 +38,11 @@ class Soc:
 
     def is_called(self, name: str) -> bool:
         return name.strip().lower() in (self.name, *self.aliases)
+
+    @property
+    def folder_names(self) -> set[str]:
+        """What a folder of its cases may be called, in lower case."""
+        return {self.name, *self.aliases, *map(str.lower, self.arch_dirs)}
 
     @property
     def capabilities(self) -> dict[str, bool]:
@@ -95,6 +101,10 @@ SOCS = (
 @dataclass(frozen=True)
 class SocTable:
     socs: tuple[Soc, ...] = SOCS
+
+    @cached_property
+    def folder_names(self) -> set[str]:
+        return {name for soc in self.socs for name in soc.folder_names}
 
     def find(self, name: str) -> Soc | None:
         """Looks a SoC up by its name or an alias, in any letter case."""

@@ -21,6 +21,7 @@ class Casebook:
     def __init__(self, request: Request, folder: ResultsFolder, cwd: Path) -> None:
         self._request = request
         self._folder = folder
+        self._socs = request.settings.soc_table
         self._reproducer = Reproducer(request.root, request.settings, cwd)
         self._files: dict[tuple[str, str, str], Files] = {}
         self._room_for_arrays = _ARRAY_BYTES
@@ -64,7 +65,7 @@ class Casebook:
             self.unmatched.intersection_update(head.planned.unmatched if head.planned else ())
         else:
             readable = (job.obstacle is None or patterns) and self.may_read_rows()
-            rows = row_names(self._request.root, job.operator, job.soc) if readable else ()
+            rows = row_names(self._request.root, job.operator, job.soc, self._socs) if readable else ()
             wanted = [name for name in rows if matches(name, patterns)]
             names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
             shared = files(WHOLE_OPERATOR)

@@ -89,13 +89,15 @@ class _Bench:
             return ending_alike(self._plan, task, (), None)
         with course.contained():
             return self._sort(course, task)
-        rows = row_names(self._plan.root, operator, self._repository.socs.require(task.target.soc))
+        socs = self._repository.socs
+        rows = row_names(self._plan.root, operator, socs.require(task.target.soc), socs)
         return ending_alike(self._plan, task, rows, course.attempt)
 
     def _sort(self, course: Course, task: Task) -> Sorted:
         operator, soc, program = self._load(course, task)
         with course.stage(Stage.PLAN):
-            rows = plan_cases(self._plan.root, operator, soc, program.signature, program.infer, program.probe)
+            socs = self._repository.socs
+            rows = plan_cases(self._plan.root, operator, soc, socs, program.signature, program.infer, program.probe)
             return choose(self._plan, task.index, task.target.rerun, rows)
 
     def _run(self, course: Course, task: Task, entry: Entry) -> None:

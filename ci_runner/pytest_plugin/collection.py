@@ -81,7 +81,7 @@ def _wanted_by_file(bench: OnDemand, operator: Operator) -> dict[str | None, lis
     found: dict[str | None, list[_Wanted]] = defaultdict(list)
     rows = operator_rows(bench.repository.root, operator)
     for job in bench.jobs(operator):
-        own = uniquely_named([row for row in rows if is_for(row, job.soc)])
+        own = uniquely_named([row for row in rows if is_for(row, job.soc, bench.repository.socs)])
         if any(row.level == "kernel" for row in own):
             for row in own:
                 found[row.file].append(_Wanted(bench, job, row.name, row.line))

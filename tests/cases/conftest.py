@@ -15,7 +15,8 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Parameter, Signature
 from ci_runner.domain.socs import SocTable
 
-SOC = SocTable().require("ascend910b")
+SOCS = SocTable()
+SOC = SOCS.require("ascend910b")
 DEFAULT_ROW = {
     "input_shapes": "((40,), (40,))",
     "input_dtypes": "float32",
@@ -62,8 +63,8 @@ class Sketch:
         )
         return self
 
-    def plan(self):
-        return plan_cases(self.root, self.operator, SOC, self.signature, self.infer, self.probe)
+    def plan(self, socs=SOCS):
+        return plan_cases(self.root, self.operator, SOC, socs, self.signature, self.infer, self.probe)
 
     def case(self, **row):
         (case,) = self.rows(row).plan()

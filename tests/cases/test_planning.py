@@ -27,7 +27,26 @@ def test_own_rows_are_those_of_the_socs_folders_and_series(sketch):
     op.rows({"testcase_name": "there"}, path="st/arch35/a.csv")
     op.write("ut/timings.csv", "kernel,microseconds\nadd,3\n")
     assert [(case.name, case.origin) for case in op.plan()] == [("any", Origin.OWN), ("here", Origin.OWN)]
-    assert row_names(op.root, op.operator, SOC) == ("any", "here")
+    assert row_names(op.root, op.operator, SOC, SocTable()) == ("any", "here")
+
+
+def test_a_folder_of_a_soc_from_the_settings_holds_rows_for_that_soc_alone(sketch):
+    op = sketch().rows({"testcase_name": "any"})
+    for folder in ("mychip", "nickname", "V300"):
+        op.rows({"testcase_name": folder}, path=f"st/{folder}/a.csv")
+    socs = SocTable().with_soc("MyChip", "3510", ("Nickname",), ("V300",))
+    assert [case.name for case in op.plan(socs)] == ["any"]
+    assert set(row_names(op.root, op.operator, socs.require("mychip"), socs)) == {"any", "mychip", "nickname", "V300"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "series"), [("st", "Ascend91OB"), ("st/arch2", ""), ("st/arch35", "('Ascend910B',)")]
+)
+def test_a_row_that_no_soc_would_run_is_a_skip_and_does_not_vanish(sketch, folder, series):
+    op = sketch().rows({}).rows({"testcase_name": "lost", "soc_series": series}, path=f"{folder}/more.csv")
+    _, lost = op.plan()
+    assert (lost.name, lost.status) == ("lost", Status.SKIPPED)
+    assert "more.csv, row 2 is for no known SoC" in lost.reason
 
 
 def test_without_own_rows_another_socs_are_borrowed_where_the_dtypes_exist(sketch):
