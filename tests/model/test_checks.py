@@ -60,6 +60,8 @@ CHECKS = {
     "a reduction's result need not be": ("Load(); WholeReduceSum(Y()[3], A(), 8, 1, 1, 1, 8); Store();", ""),
     "the type is not supported": ("Add(Y<bfloat16_t>(), A<bfloat16_t>(), B<bfloat16_t>(), 16);", "unsupported"),
     "the rounding mode is not supported": ("Cast(Y<bfloat16_t>(), A(), RoundMode::CAST_NONE, 16);", "unsupported"),
+    "the conversion is supported": ("Load(); Cast(Y<bfloat16_t>(), A(), RoundMode::CAST_RINT, 16); Store();", ""),
+    "a copy pads a whole block": ("Load(); DataCopyPad(Y(), GA(), {1, 4, 0, 0, 0}, {true, 8, 0, 0}); Store();", ""),
     "a copy has too many rows": ("DataCopyPad(A(), GA(), {4096, 4, 0, 0, 0}, {false, 0, 0, 0});", "invalid-argument"),
     # Order between pipes
     "V reads while MTE2 writes": (f"{IN} Abs(Y(), A(), 1024); {OUT}", "missing-sync"),
@@ -93,6 +95,7 @@ CHECKS = {
     "a tensor goes to another queue": (f"{QUEUE} q.EnQue(A());", "queue-misuse"),
     "a queue had no InitBuffer": ("TQue<TPosition::VECIN, 1> q; q.AllocTensor<float>();", "queue-misuse"),
     "atomic mode is left on": ("Load(); Store(); SetAtomicAdd<float>();", "mode-left-on"),
+    "atomic mode is switched off again": ("Load(); Store(); SetAtomicAdd<float>(); SetAtomicNone();", ""),
     # Between four cores
     "cores write other values to the same bytes": (f"{OWN} Duplicate(Y<int32_t>(), core, 8); Store();", "core-race"),
     "cores write the same values": (f"{OWN} Store();", ""),
@@ -107,6 +110,7 @@ CHECKS = {
     "cores miss one at a barrier": (f"{OWN} if (core == 2) return; SyncAll();", "deadlock"),
     # Other endings
     "an integer is divided by zero": ("Load(); Y<int32_t>().SetValue(0, 7 / int32_t(GetBlockIdx())); Store();", "crash"),
+    "the kernel's own assertion holds": ("ascendc_assert(GetBlockNum() == 1); Load(); Store();", ""),
     "the kernel's own assertion fails": ("ascendc_assert(GetBlockNum() > 1);", "assertion"),
 }  # fmt: skip
 

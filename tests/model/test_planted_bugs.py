@@ -38,6 +38,8 @@ BUGS = {
     "a tile is freed to the wrong queue": Bug("queue-misuse", "tail_fp32", ADD, "x2Queue_.FreeTensor(x2);", "x1Queue_.FreeTensor(x2);"),
     "the output ignores the core": Bug("core-race", "cores_bf16", ADD, "T*>(y) + first", "T*>(y)", STORE),
     "atomic mode stays on": Bug("mode-left-on", "one_block_fp32", ADD, "yQueue_.FreeTensor(y);", "yQueue_.FreeTensor(y); SetAtomicAdd<T>();"),
+    "padding is given in bytes": Bug("invalid-argument", "tail_fp32", TILE_IO, "{false, 0, 0, 0}", "{true, 0, 28, 0}", LOAD),
+    "an assertion is off by one": Bug("assertion", "one_block_fp32", ADD, "CopyIn(offset, count);", "ascendc_assert(count < 8); CopyIn(offset, count);"),
     "a name is misspelt": Bug("compile-error", "tail_fp32", ADD, "Add(sum, a, b, count);", "Add(sun, a, b, count);"),
 }  # fmt: skip
 
