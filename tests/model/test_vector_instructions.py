@@ -301,6 +301,43 @@ row(
 row("builtin-name", "Duplicate(y, S(std::is_same_v<S, __bf16>), 4)", front(lambda a, b: np.ones(4)), bf16)
 row("operator-minus", "y.SetSize(70); y = a - b", front(lambda a, b: (a - b)[:70]))
 row("operator-less", "a.SetSize(128); y = a < b", front(lambda a, b: packed((a < b)[:128])), f32, u8)
+
+
+def descending(scores):
+    return np.argsort(-scores, kind="stable")
+
+
+NUMBERED = "auto index = T_<uint32_t>(); CreateVecIndex(T_<int32_t>(), 0, 128);"
+for dtype in FLOATS:
+    options = {"source": dtype, "target": u32, "domain": (1000, 1010)}
+    unpack = "Extract(a, y, b, 4)"
+    row(
+        "Sort",
+        f"{NUMBERED} Sort<S, true>(b, a, index, a[256], 4); {unpack}",
+        front(lambda a, b: descending(a[:128])),
+        **options,
+    )
+    row(
+        "Sort32",
+        f"{NUMBERED} Sort32(b, a, index, 4); {unpack}",
+        front(lambda a, b: descending(a[:128].reshape(4, 32)) + np.arange(0, 128, 32)[:, None]),
+        **options,
+    )
+    lists = "auto s = T_<S>()[1024 / sizeof(S)]; const uint32_t n = GetSortOffset<S>(32); uint16_t sizes[] = {32, 32, 32, 32}; Sort32(s, a, index, 4);"
+    row(
+        "MrgSort",
+        f"{NUMBERED} {lists} MrgSort(b, {{s, s[n], s[2 * n], s[3 * n]}}, {{sizes, false, 15, 1}}); {unpack}",
+        front(lambda a, b: descending(a[:128])),
+        **options,
+    )
+row(
+    "MrgSort-until-one-ends",
+    "uint16_t sizes[] = {2, 4, 0, 0}; uint32_t taken[4]; MrgSort<S, true>(a, {b, b[8], b, b}, sizes, taken, 3, 1); y.SetValue(0, taken[0]); y.SetValue(1, taken[1])",
+    front(lambda a, b: [2, 1]),
+    f32,
+    u32,
+    b=np.repeat([9, 7, 0, 0, 8, 6, 5, 4], 2),
+)
 row("Transpose", "Transpose(y, a)", front(lambda a, b: a[:256].reshape(16, 16).T), f16)
 row(
     "Transpose-NCHW",

@@ -53,6 +53,7 @@ struct Registers {
   float dequantScale = 1;
   uint64_t reduction[3] = {};
   Origin reductionOrigin = kClean;
+  std::array<uint16_t, 4> merged{};
   std::optional<uint64_t> padding;
   Atomic atomic = Atomic::kNone;
   Type atomicType = Type::kOther;
