@@ -115,7 +115,8 @@ class TQueBind {
   NPUCI_API TBufHandle DeQue() { return DeQue<uint8_t>().npuciData; }
 
   template <class T>
-  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) { npuci::FreeToQueue(npuciQueue, tensor);
+  NPUCI_API void FreeTensor(const LocalTensor<T>& tensor) {
+    npuci::FreeToQueue(npuciQueue, tensor);
   }
   NPUCI_API void FreeAllEvent() { npuci::AwaitFreedBuffers(npuciQueue); }
 
