@@ -54,9 +54,7 @@ def _toolkit_headers() -> frozenset[str]:
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
-def _template_arguments(parameters: bytes | None) -> bytes:
-    if parameters is None:
-        return b""
+def _template_arguments(parameters: bytes) -> bytes:
     kinds = (
         b"TYPE" if re.match(rb"\s*(typename|class)\s+\w+\s*(=|$)", parameter) else b"VALUE"
         for parameter in re.sub(rb"<[^<>]*>", b"", parameters).split(b",")
@@ -107,11 +105,15 @@ class KernelSource:
 
     @staticmethod
     def _rename(text: bytes, entry: re.Match[bytes]) -> bytes:
-        """Whichever `#if` branch holds the entry then also says how it is called."""
-        call = b"#undef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_entry" + _template_arguments(entry["parameters"])
+        """Whichever `#if` branch holds the entry then also says how it is called. A template beats a plain overload."""
+        if (parameters := entry["parameters"]) is None:
+            name, call = b"kernel_entry", b"#ifndef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_entry\n#endif"
+        else:
+            name = b"kernel_template"
+            call = b"#undef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_template" + _template_arguments(parameters)
         line = text.count(b"\n", 0, entry.start()) + 1
         head, tail = text[entry.start() : entry.start("name")], text[entry.end("name") :]
-        return b"%s\n%s\n#line %d\n%skernel_entry%s" % (text[: entry.start()], call, line, head, tail)
+        return b"%s\n%s\n#line %d\n%s%s%s" % (text[: entry.start()], call, line, head, name, tail)
 
     @cached_property
     def _words(self) -> frozenset[bytes]:

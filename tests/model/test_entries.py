@@ -1,0 +1,61 @@
+"""A kernel's entry is found and called in the forms that the vendor's build accepts."""
+
+import json
+
+import pytest
+
+KERNEL = "math/scaled_add/op_kernel/scaled_add.cpp"
+KEY = "math/scaled_add/op_kernel/scaled_add_tiling_key.h"
+PARAMETERS = "GM_ADDR x1, GM_ADDR x2, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling"
+EXTRAS = f"""
+// __global__ __aicore__ void scaled_add(GM_ADDR in_a_comment) {{}}
+#if __NPU_ARCH__ == 1001
+template <typename T>
+__global__ __aicore__ void scaled_add({PARAMETERS}) {{}}
+#endif
+extern "C" __global__ __aicore__ void scaled_add({PARAMETERS}) {{}}
+void launch(void* stream, {PARAMETERS}) {{ scaled_add<<<1, nullptr,
+    stream>>>(x1, x2, y, workspace, tiling); }}
+#include "scaled_add_tiling_key.h"
+#include "basic_api/kernel_operator_vec_binary_intf.h"
+#include "op_kernel/math_util.h"
+static_assert(sizeof(Ops::Base::CeilDiv(7, 2)) == 4 && HIGH_PERFORMANCE == 1 && ORIG_DTYPE_X1 == DT_FLOAT);
+"""
+
+
+@pytest.fixture
+def result(cli, examples, tmp_path):
+    def run():
+        case = ("--op", "scaled_add", "--case", "tail_fp32", "--jobs", 1)
+        cli("run", "--repo", examples, "--backend", "cpu", *case, "--out", tmp_path / "out")
+        return json.loads((tmp_path / "out/results.json").read_text())["results"][0]
+
+    return run
+
+
+def test_overloads_host_launches_and_unguarded_key_headers_do_not_get_in_the_way(examples, result):
+    examples.replace(KEY, "#ifndef SCALED_ADD_TILING_KEY_H", "#if 1")
+    examples.append(KERNEL, EXTRAS)
+
+    assert result()["status"] == "passed"
+
+
+def test_an_entry_that_does_not_match_the_definition_fails(examples, result):
+    examples.replace(KERNEL, "GM_ADDR workspace, ", "")
+
+    failure = result()
+
+    assert failure["status"] == "failed"
+    assert "has 4 parameters, and the definition calls for 5" in failure["reason"]
+
+
+@pytest.mark.parametrize(("pinned", "status"), [(False, "failed"), (True, "skipped")])
+def test_a_missing_header_is_no_fault_where_the_build_would_fetch_a_library(examples, result, pinned, status):
+    examples.append(KERNEL, '#include "templates/elementwise.h"\n')
+    if pinned:
+        examples.write("cmake/library.cmake", "FetchContent_Declare(library GIT_REPOSITORY ../library GIT_TAG v1)\n")
+
+    outcome = result()
+
+    assert outcome["status"] == status
+    assert "--library" in outcome["reason"]
