@@ -98,19 +98,23 @@ class KernelSource:
         function = next((name for name in (*wanted, *names) if name in names), None)
         if function is None:
             raise self._fault(f"{self._entry_file.name} defines no `__global__` function")
+        keyed = any(b"ASCENDC_TPL_ARGS_DECL" in text for text in files.values())
         for name, found in entries.items():
             for entry in reversed([entry for entry in found if entry["name"].decode() == function]):
-                files[name] = self._rename(files[name], entry)
+                files[name] = self._rename(files[name], entry, keyed)
         return files
 
     @staticmethod
-    def _rename(text: bytes, entry: re.Match[bytes]) -> bytes:
-        """Whichever `#if` branch holds the entry then also says how it is called. A template beats a plain overload."""
-        if (parameters := entry["parameters"]) is None:
-            name, call = b"kernel_entry", b"#ifndef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_entry\n#endif"
-        else:
-            name = b"kernel_template"
-            call = b"#undef NPUCI_KERNEL\n#define NPUCI_KERNEL kernel_template" + _template_arguments(parameters)
+    def _rename(text: bytes, entry: re.Match[bytes], keyed: bool) -> bytes:
+        """Whichever `#if` branch holds the entry then also says how it is called.
+
+        Of a template and a plain overload, the template is the entry if a template key is declared.
+        """
+        parameters = entry["parameters"]
+        name = b"kernel_entry" if parameters is None else b"kernel_template"
+        call = b"#define NPUCI_KERNEL " + name + (b"" if parameters is None else _template_arguments(parameters))
+        preferred = keyed == (parameters is not None)
+        call = b"#undef NPUCI_KERNEL\n%s" % call if preferred else b"#ifndef NPUCI_KERNEL\n%s\n#endif" % call
         line = text.count(b"\n", 0, entry.start()) + 1
         head, tail = text[entry.start() : entry.start("name")], text[entry.end("name") :]
         return b"%s\n%s\n#line %d\n%s%s%s" % (text[: entry.start()], call, line, head, name, tail)
