@@ -57,6 +57,7 @@ def _row(result: CaseResult) -> dict[str, Any]:
         "seconds": round(sum(result.seconds.values()), 3),
         "comparisons": result.comparisons,
         "profile": result.profile,
+        "provenance": result.provenance,
         "reproduce": printable(result.reproduce),
         "log": result.log,
     }

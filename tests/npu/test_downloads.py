@@ -51,7 +51,8 @@ def fetch(server, tmp_path, monkeypatch):
     project.write("cmake/fetch.cmake", CLONE.format(name="cann-cmake", url=f"{address}/git/cmake.git", tag="v1"))
     project.write("cmake/third_party/kit.cmake", CLONE.format(name="kit", url=f"{address}/cann/kit.git", tag="master"))
     project.write("cmake/third_party/x.cmake", CLONE.format(name="x", url=f"{address}/cannot/x.git", tag="v1"))
-    for name in ("json-1", "abseil-2"):
+    project.write("cmake/third_party/own.cmake", f'set(URL "{address}/cann/own-4.tar.gz")')
+    for name in ("json-1", "abseil-2", "own-4"):
         served.write(f"cann/{name}.tar.gz", name)
     # A plain file server cannot serve a shallow clone.
     config = {"COUNT": "1", "KEY_0": f"url.{tmp_path.as_uri()}/.insteadOf", "VALUE_0": f"{address}/git/"}
@@ -70,10 +71,10 @@ def fetch(server, tmp_path, monkeypatch):
 
 def test_pinned_clones_and_the_archives_that_they_name_are_fetched_once_and_only_from_the_listed_sources(fetch, server):
     fetched = fetch()
-    assert fetched.keys() == {"cann-cmake", "json-1.tar.gz", "abseil-2.tar.gz"}
+    assert fetched.keys() == {"cann-cmake", "json-1.tar.gz", "abseil-2.tar.gz", "pkg/own-4.tar.gz"}
     assert fetched["json-1.tar.gz"].read_text() == "json-1"
     assert fetch() == fetched
-    assert server[1] == ["/cann/json-1.tar.gz", "/cann/abseil-2.tar.gz"]
+    assert server[1] == ["/cann/own-4.tar.gz", "/cann/json-1.tar.gz", "/cann/abseil-2.tar.gz"]
 
 
 def test_a_failed_download_is_the_machines_fault(fetch, tmp_path):

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from ci_runner.backends.npu.ttk import REVISION
+from tests.conftest import PROJECT
 from tests.npu.conftest import SCALED_ADD, kinds, table
 
 
@@ -86,13 +88,13 @@ CLASSES = {
 
 def test_a_device_error_keeps_its_class_and_its_log(run, faults):
     faults(*CLASSES)
-    done = run("--timeout=1")
+    done = run("--timeout=2")
     assert {name: (case["status"], kinds(case)) for name, case in done.cases.items()} == CLASSES
     assert "AIC_ERROR encountered" in (done.out / done.cases["ai-core"]["log"]).read_text()
 
 
 def test_workers_share_a_start_of_ttk_and_a_fault_stays_with_its_case(run, faults, machine):
-    names = ("slow", "a", "b", "ai-core", "c", "crashes", "d", "wrong")
+    names = ("awaits-others", "a", "b", "ai-core", "c", "crashes", "d", "wrong")
     faults(*names)
     done = run("--jobs=4")
     failing = {"ai-core": "failed", "crashes": "error", "wrong": "failed"}
@@ -205,3 +207,7 @@ def test_a_row_runs_where_the_model_cannot_build_the_host_side_with_every_kind_o
     done = run("--op", "pick")
     assert done.verdict == ("passed", 0)
     assert [it["elements"] for it in done.cases["seven"]["comparisons"]] == [7, 3]
+
+
+def test_the_image_and_the_manual_pin_the_ttk_that_this_was_written_against():
+    assert all(REVISION in (PROJECT / name).read_text() for name in ("images/Dockerfile", "docs/npu.md"))

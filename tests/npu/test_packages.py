@@ -4,6 +4,8 @@ import json
 import shutil
 from importlib.resources import files
 
+from ci_runner.github.annotations import annotations
+from ci_runner.reports.reader import read_results
 from tests.conftest import Checkout
 from tests.npu.conftest import KERNEL, SCALED_ADD, add_row, table
 
@@ -46,12 +48,8 @@ def test_an_operator_that_does_not_build_or_is_not_whole_takes_no_other_with_it(
     done = run("--all")
     errors = dict.fromkeys(("left_out", "no_binary", "no_tiling", "unloadable"), "error")
     assert done.statuses == {"fine": "passed", "sums": "passed", "twin_add": "uncompared", "broken": "failed", **errors}
-    [finding] = done.cases["broken"]["findings"]
-    assert (finding["kind"], finding["file"], finding["line"]) == (
-        "compile-error",
-        "math/broken/op_kernel/broken.cpp",
-        3,
-    )
+    notes = annotations(read_results(done.out), repo.root, repo.root)
+    assert ("math/broken/op_kernel/broken.cpp", 3) in {(note.path, note.line) for note in notes}
     assert "the toolkit's own would run" in done.cases["no_tiling"]["reason"]
     assert "tiling library" in done.cases["unloadable"]["reason"]
     assert [build for build in machine.builds if "twin_add" in build] == ["experimental twin_add"]

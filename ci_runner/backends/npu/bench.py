@@ -43,11 +43,13 @@ class Bench:
         raise stop(f"the build left {operator.op_type} out of the package for {soc.name}, so it cannot be tested here")
 
     def _host(self, operator: Operator, soc: Soc, packaged: Packaged) -> HostProgram | CaseStopped:
-        sources = operator_sources(self._repository, operator, soc)
         try:
+            sources = operator_sources(self._repository, operator, soc)
             host = HostProgram(self._builder, operator, sources, soc, self.site.settings)
         except CaseStopped as gap:
             return gap
+        except MachineError as error:
+            return NotModelled(f"anything on this machine: {error}")
         agree = _names(host.signature) == _names(packaged.signature)
         return host if agree else NotModelled("its definition, in which the vendor's build finds other parameters")
 

@@ -18,6 +18,7 @@ from ci_runner.repo.tree import Tree, basename, join
 from ci_runner.settings import Settings
 
 _URL = r"https?://[\w.:/+~-]+"
+_ARCHIVE = rf"({_URL}\.(?:tar\.gz|tgz|zip))\b"
 _FLOATING = ("master", "main")
 _PACKAGER = "makeself-fetch"
 """Making a .run file needs it, though no repository asks for it (ops-nn:scripts/tools/third_lib_download.py)."""
@@ -46,6 +47,9 @@ class Downloads:
         files = (*tree.files(join(project, "cmake")), *tree.files(join(project, "cmake/third_party")))
         texts = [_code(tree.text(file)) for file in (join(project, "CMakeLists.txt"), *files)]
         wanted = {_PACKAGER, *re.findall(r"add_cann_third_party\(\s*([\w-]+)", "".join(texts))}
+        # Older repositories hold the recipes themselves, and look for an archive in pkg/ (vllm-ascend:csrc/cmake).
+        for url in re.findall(_ARCHIVE, "".join(texts)):
+            self._get(f"pkg/{basename(url)}", url, "", partial(_download, url))
         for clone in filter(None, map(_pinned_clone, texts)):
             if folder := self._get(clone.name, clone.url, clone.revision, partial(_clone, clone)):
                 for url in _archives(Tree(folder), wanted):
@@ -53,7 +57,7 @@ class Downloads:
 
     def _get(self, name: str, url: str, revision: str, fetch: Callable[[Path], None]) -> Path | None:
         """A change can name any address, so only those of the machine's own list are asked."""
-        if not url.startswith(self._sources) or ".." in url or name.startswith(".") or name in self.fetched:
+        if not url.startswith(self._sources) or ".." in url or name in self.fetched:
             return None
         if len(self.fetched) >= _MOST_DOWNLOADS:
             raise MachineError(f"the build names over {_MOST_DOWNLOADS} downloads. Supply them with --third-party.")
@@ -61,11 +65,11 @@ class Downloads:
         def fill(entry: Path) -> None:
             self._announce(f"downloading {url}")
             try:
-                fetch(entry / name)
+                fetch(entry / basename(name))
             except (requests.RequestException, MachineError) as error:
                 raise MachineError(f"cannot download {url}: {error}. Supply it with --third-party.") from error
 
-        self.fetched[name] = self._store.get(digest("download", url, revision, name), fill) / name
+        self.fetched[name] = self._store.get(digest("download", url, revision, name), fill) / basename(name)
         return self.fetched[name]
 
 
@@ -87,7 +91,7 @@ def _archives(recipes: Tree, wanted: set[str]) -> Iterator[str]:
     for name in names:
         text = _code(recipes.text(f"third_party/{name}.cmake"))
         names += [it for it in dict.fromkeys(re.findall(r"include\(\S*/([\w-]+)\.cmake\)", text)) if it not in names]
-        yield from re.findall(rf"({_URL}\.(?:tar\.gz|tgz|zip))\b", text)
+        yield from re.findall(_ARCHIVE, text)
 
 
 def _clone(clone: _Clone, folder: Path) -> None:

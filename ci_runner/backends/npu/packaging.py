@@ -158,6 +158,7 @@ class Packages:
             if downloads.is_symlink():
                 downloads.unlink()
             shutil.copytree(site.settings.third_party, downloads, symlinks=True, dirs_exist_ok=True)
+            make_writable(downloads)
         if not project.selective:
             left_out = set(self._repository.operators_in(project.folder)).difference(operators)
             for file in self._repository.tree.walk(join(project.folder, "op_host")):

@@ -134,6 +134,8 @@ def launch(fault):
         os._exit(1)
     if fault == "slow":
         time.sleep(0.3)
+    for _ in range(3000 if fault == "awaits-others" else 0):
+        time.sleep(0.01 * (len([*Path(flags.manual_data_dirs[0]).iterdir()]) < 4))
     if fault == "wedges":
         (STATE / f"stuck-{device}").write_text("507014")
         fault = "timeout"

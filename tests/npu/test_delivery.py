@@ -1,0 +1,101 @@
+"""The back end in its image, with a stand-in device node: through `run --container`, and through the action."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from ci_runner.container.cann import cann_image
+from ci_runner.container.release import built_name, source_tag
+from ci_runner.domain.socs import SocTable
+from tests.conftest import Checkout
+from tests.delivery.conftest import build_arguments, daemon, image, sources  # noqa: F401
+from tests.delivery.test_action import act  # noqa: F401
+from tests.npu.conftest import KERNEL
+from tests.npu.machine import TOOLKIT, Machine
+from tests.npu.test_downloads import CLONE
+from tests.npu.test_leases import await_, start
+
+# ruff: noqa: F811
+pytestmark = pytest.mark.xdist_group("docker")
+
+BASE = "npu-kernel-ci-test/cann"
+LOOK_AROUND = """
+import glob
+assert sorted(glob.glob("/dev/davinci*")) == ["/dev/davinci3", "/dev/davinci_manager"]
+"""
+
+
+@pytest.fixture(scope="module")
+def cann(daemon, image, sources, library, tmp_path_factory):
+    """The image that the action would build for a 910B, on a base that holds the stand-in toolkit and TTK."""
+    context = Checkout(Machine(tmp_path_factory.mktemp("base"), library).root)
+    shutil.rmtree(context.root / "opt/ttk/.venv")
+    shutil.rmtree(context.root / "dev")
+    steps = (f"FROM {image}", "RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci")
+    context.write("Dockerfile", "\n".join((*steps, f"COPY {TOOLKIT} /{TOOLKIT}", "COPY opt/ttk /opt/ttk")))
+    daemon.images.build(path=str(context.root), tag=BASE, network_mode="none", rm=True)
+    (sources / "images/bases.json").write_text(json.dumps([{"soc": "ascend910b", "base": BASE}]))
+    # The name under which the action looks for a runner that was built without arguments.
+    runner = built_name(source_tag(sources))
+    daemon.images.get(image).tag(runner)
+    built = cann_image(sources, runner, SocTable().require("ascend910b"), {}, print)
+    yield built
+    for name in (built, BASE, *{runner} - {image}):
+        daemon.images.remove(name)
+
+
+@pytest.fixture
+def driver_only(machine, monkeypatch):
+    """A host that has a driver and `npu-smi`, but no toolkit and no TTK."""
+    for name in (TOOLKIT, "opt/ttk"):
+        shutil.rmtree(machine.root / name)
+    monkeypatch.delenv("ASCEND_HOME_PATH")
+
+
+def test_a_container_gets_the_leased_device_alone_and_what_the_build_would_download(
+    run, cann, driver_only, machine, repo, tmp_path
+):
+    machine.add_device(3)
+    repo.append("math/scaled_add/tests/assets/golden.py", LOOK_AROUND)
+    library = Checkout(tmp_path / "origin/opbase.git")
+    library.write("README", "")
+    repo.write(
+        "cmake/opbase.cmake", CLONE.format(name="opbase", url="https://a.invalid/opbase.git", tag=library.commit())
+    )
+    repo.write("cmake/needed", "opbase/README")
+    env = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": f"url.{library.root.parent.as_uri()}.insteadOf"}
+    env |= {"GIT_CONFIG_VALUE_0": "https://a.invalid", "NPU_KERNEL_CI_DOWNLOAD_FROM": "https://a.invalid"}
+    done = run("--container", cann, "--devices=1", env=env)
+    assert (done.verdict, done.document["backend"]) == (("passed", 0), "npu")
+    provenance = done.cases["fine"]["provenance"]
+    assert (provenance["device"], provenance["driver"]) == ("/dev/davinci3", "25.2.0")
+
+
+def test_a_killed_jobs_container_keeps_its_device_until_it_is_gone(
+    run, cann, machine, repo, faults, tmp_path, monkeypatch
+):
+    faults("hangs")
+    monkeypatch.setenv("NPU_KERNEL_CI_CONTAINER", cann)
+    doomed = start(repo, tmp_path / "doomed")
+    try:
+        in_use = ["flock", "--nonblock", machine.root / "leases/davinci2.use", "true"]
+        await_(lambda: "building" in (tmp_path / "doomed.log").read_text() and subprocess.run(in_use).returncode)
+    finally:
+        doomed.kill()
+        doomed.wait()
+    faults("fine")
+    assert run("--container=none").verdict == ("passed", 0)
+    assert not (machine.state / "clash").exists()
+
+
+def test_the_action_with_no_inputs_finds_the_device_and_tests_on_it(cann, driver_only, repo, act):
+    repo.append(KERNEL, "constexpr int kHarmless = 0;\n")
+    job = act({"build-args": ""})
+    [outputs] = job.outputs
+    assert (job.succeeded, outputs["verdict"], outputs["soc"]) == (True, "passed", "ascend910b")
+    assert "npu back end" in job.summary
+    results = json.loads((job.kept / "npu-kernel-ci-test-0/results.json").read_text())
+    assert results["image"] == cann
+    assert results["results"][0]["profile"]["device_us"] == 2.5
