@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from ci_runner.domain.errors import MachineError
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
@@ -50,6 +48,8 @@ class Store:
 
     @contextmanager
     def _locked(self, key: str) -> Iterator[None]:
+        from filelock import FileLock  # A run that builds nothing need not wait for this import.
+
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             if not (tag := self.root / "CACHEDIR.TAG").exists():

@@ -4,7 +4,7 @@ import math
 import random
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,7 +72,9 @@ class Trial:
         *,
         seed: int,
         standard: str | None,
+        find_plugin: Callable[[Path, Operator, str | None], Plugin] = find_plugin,
     ) -> None:
+        self._find_plugin = find_plugin
         self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
         self._case, self._seed, self._standard = case, seed, standard
         self.why_uncompared = f"no golden. `npu-kernel-ci init {operator.path}` writes one to start from"
@@ -83,7 +85,7 @@ class Trial:
 
     @cached_property
     def _plugin(self) -> Plugin:
-        return find_plugin(self._root, self._operator, self._case.op_name)
+        return self._find_plugin(self._root, self._operator, self._case.op_name)
 
     @cached_property
     def _criteria(self) -> tuple[Criterion, ...]:

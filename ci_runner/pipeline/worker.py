@@ -12,6 +12,7 @@ from pathlib import Path
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.planning import plan_cases, row_names
+from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.operator import Operator
@@ -60,6 +61,7 @@ class _Bench:
         self._repository = Repository(plan.root, plan.settings.soc_table, kernels=plan.settings.kernels)
         self._backend = open_backend(plan.backend, self._repository, plan.settings)
         self._program = lru_cache(_PROGRAMS_KEPT)(self._backend.load)
+        self._find_plugin = lru_cache(_PROGRAMS_KEPT)(find_plugin)
         self._prepared: set[Soc] = set()
         operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
         self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce))
@@ -109,7 +111,14 @@ class _Bench:
         operator, soc, program = self._load(course, task)
         case = CASE_JSON.validate_json(entry.case)
         trial = Trial(
-            self._plan.root, operator, soc, program.signature, case, seed=settings.seed, standard=settings.standard
+            self._plan.root,
+            operator,
+            soc,
+            program.signature,
+            case,
+            seed=settings.seed,
+            standard=settings.standard,
+            find_plugin=self._find_plugin,
         )
         run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
 
@@ -132,7 +141,6 @@ def serve(descriptor: int) -> None:
         try:
             if task.plan is not None:
                 bench = _Bench(task.plan, channel)
-                sys.dont_write_bytecode = True  # A golden's import must leave nothing in the repository.
             assert bench is not None
             channel.send(bench.do(task))
         except FatalError as error:

@@ -84,6 +84,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
             f'#include "prelude.h"\nint runtime = kValue + {source} * 10 + FLAG * 100;\n'
         )
         builder._headers.cache_clear()
+        builder._headers_in.cache_clear()
         build = Builder(
             Repository(tmp_path), Settings(cache_dir=tmp_path / "builds", toolchain_dir=tmp_path / "machine")
         )
@@ -94,6 +95,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
             *build.runtime("side", (), flags),
         )
         builder._headers.cache_clear()
+        builder._headers_in.cache_clear()
         return [path.read_bytes() for path in built]
 
     first = objects()

@@ -44,9 +44,14 @@ class Dialect:
 
 
 @cache
+def _headers_in(folder: str) -> dict[str, bytes]:
+    return {str(path.relative_to(MODEL)): path.read_bytes() for path in (MODEL / folder).rglob("*.h*")}
+
+
+@cache
 def _headers(folders: tuple[str, ...]) -> Staged:
-    paths = (path for folder in folders for path in (MODEL / folder).rglob("*.h*"))
-    return Staged({str(path.relative_to(MODEL)): path.read_bytes() for path in paths})
+    outermost = (folder for folder in folders if not folder.startswith(tuple(f"{other}/" for other in folders)))
+    return Staged({name: text for folder in outermost for name, text in _headers_in(folder).items()})
 
 
 @cache

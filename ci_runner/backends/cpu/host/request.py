@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,9 +28,14 @@ class _Values(IntEnum):
 
 
 def encode(soc: Soc, verb: str, op_type: str, node: Iterable[Item] = ()) -> bytes:
+    return _platform(soc) + b"".join(map(_encoded, (verb, op_type, *node)))
+
+
+@cache
+def _platform(soc: Soc) -> bytes:
     entries = platform_entries(soc)
-    platform = (part for place, value in entries.items() for part in (*place, str(value)))
-    return b"".join(map(_encoded, (len(entries), *platform, verb, op_type, *node)))
+    parts = (part for place, value in entries.items() for part in (*place, str(value)))
+    return b"".join(map(_encoded, (len(entries), *parts)))
 
 
 def _encoded(item: Item) -> bytes:
