@@ -69,6 +69,16 @@ def variant_of(inputs: Sequence[Slot], outputs: Sequence[Slot], signature: Signa
     return None
 
 
+def undeclared_dtype(case: Case, signature: Signature) -> str | None:
+    """Says where a case gives a tensor a dtype that it has in no variant."""
+    for slot, parameter in zip((*case.inputs, *case.outputs), (*signature.inputs, *signature.outputs), strict=True):
+        declared = dict.fromkeys(parameter.dtypes)
+        for tensor in members(slot):
+            if declared and None not in declared and tensor.dtype not in declared:
+                return f"{parameter.name} is {tensor.dtype}, but the operator declares {', '.join(map(str, declared))}"
+    return None
+
+
 def _same_size(left: Slot, right: Slot) -> bool:
     return left is not None and [t.device_bytes for t in members(left)] == [t.device_bytes for t in members(right)]
 

@@ -88,7 +88,9 @@ class Plugin:
 
 def plugin_files(root: Path, operator: Operator) -> tuple[tuple[Path, bytes], ...]:
     """The files that may declare something for kernel rows, with their text. Other files are never run."""
-    files = ((path, path.read_bytes()) for path in files_of(root, operator, ".py") if path.is_file())
+    # The first to declare something wins, and a stray copy must not stand in for the usual file.
+    paths = sorted(files_of(root, operator, ".py"), key=lambda it: (it.parent.name != "assets", it.stem != "golden"))
+    files = ((path, path.read_bytes()) for path in paths if path.is_file())
     return tuple(
         (path, text)
         for path, text in files

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,6 +21,11 @@ NAME = "testcase_name"
 _HEADER_LINES = 50
 _DELIMITERS = ",;\t|"
 _TELLTALE_COLUMNS = {NAME, "input_shapes", "input_dtypes"}
+_COLUMNS_WITH_DEFAULTS = (
+    *("attributes", "input_data_ranges", "output_shapes", "output_dtypes", "precision_tolerances"),
+    *("absolute_precision", "output_inplace_indexes", "soc_series", "is_enabled"),
+)
+_MISSPELLING_SIMILARITY = 0.9
 _OLD_SPELLINGS = {
     "stc_inputs": "input_shapes",
     "stc_outputs": "output_shapes",
@@ -110,10 +116,18 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
         if NAME in header:
             if twice := next((name for name in header if name and header.count(name) > 1), None):
                 raise TableError(f"the header has the column {twice} twice. Remove one", number + 1)
+            _refuse_misspellings(header, number + 1)
             return number, delimiter, header
         if _TELLTALE_COLUMNS.intersection(header):
             raise TableError(f"the header has no {NAME} column. Add one, with a name for each row", number + 1)
     raise NotACaseFile(f"no line near the top is a header with a {NAME} column, so this is not a case file")
+
+
+def _refuse_misspellings(header: list[str], line: int) -> None:
+    """Unknown columns are ignored, so the rows would run with defaults, and pass for what they do not test."""
+    for missing in (name for name in _COLUMNS_WITH_DEFAULTS if name not in header):
+        if close := get_close_matches(missing, header, n=1, cutoff=_MISSPELLING_SIMILARITY):
+            raise TableError(f"the header has the unknown column {close[0]}. Did you mean {missing}?", line)
 
 
 def _record(line: int, header: list[str], row: list[str], delimiter: str) -> Record:

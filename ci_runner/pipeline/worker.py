@@ -11,12 +11,14 @@ from pathlib import Path
 
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
+from ci_runner.cases.binding import undeclared_dtype
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.domain.status import Status
 from ci_runner.pipeline.attempt import Course, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
 from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Sorted, Task
@@ -120,7 +122,16 @@ class _Bench:
             standard=settings.standard,
             find_plugin=self._find_plugin,
         )
-        run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
+        with course.contained(entry.origin):
+            run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
+        # Many kernels hold for more dtypes than they declare, so such a row runs. Its failure is not the operator's.
+        if (
+            course.attempt.status is Status.FAILED
+            and case.file
+            and (cause := undeclared_dtype(case, program.signature))
+        ):
+            reason = f"{case.file}, row {case.row}: {cause}. Correct the row ({course.attempt.reason})"
+            course.update(status=Status.ERROR, reason=reason)
 
     def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
         with course.stage(Stage.BUILD):

@@ -149,3 +149,10 @@ def test_an_operator_is_read_by_name(cli, examples):
     done = cli("cases", "--repo", examples, "--op", "row_sum")
     assert done.exit_code == 0
     assert "short_tail_fp16  float16[21, 13]" in done.stdout
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("is_enable", "is_enabled"), ("input_data_range", "input_data_ranges")])
+def test_a_misspelt_column_is_a_problem_and_not_a_silent_default(row, typed, meant):
+    (problem,) = row(**{typed: ""})["problems"]
+    assert f"{typed}. Did you mean {meant}?" in problem["message"]
+    assert not row(**{typed: "", meant: ""})["problems"]

@@ -262,3 +262,10 @@ def test_the_arrays_of_a_failure_are_saved_for_compare(sketch, cli, tmp_path):
     files = trial.save_failure(tmp_path / "saved", outputs, golden, trial.compare(outputs, golden))
     assert np.array_equal(np.load(files[0]), inputs[0])
     assert cli("compare", *files).exit_code == 1
+
+
+@pytest.mark.parametrize("copy", ["assets/a_backup.py", "archive/golden.py"])
+def test_a_stray_copy_does_not_stand_in_for_the_golden(sketch, copy):
+    op = sketch().golden(ADD)
+    op.write(copy, "__golden__ = {'kernel': {'blend': 'numpy.subtract'}}")
+    assert [comparison.passed for comparison in judged(op.trial())] == [True]

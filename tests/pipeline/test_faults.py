@@ -162,3 +162,11 @@ def test_a_full_disk_is_the_fault_of_the_machine(spawn, scaled_add, tmp_path, fo
     assert "space" in done.printed
     if folder == "--cache-dir":
         assert done.statuses == {"good": "error"}
+
+
+def test_a_row_with_a_dtype_that_the_operator_does_not_declare_is_blamed_on_the_row(run, examples, scaled_add):
+    scaled_add.rows("odd")
+    examples.write(scaled_add.case_file, (examples.root / scaled_add.case_file).read_text().replace("float32", "int8"))
+    done = run("--op", "scaled_add")
+    assert (done.verdict, done.statuses) == (("failed", 1), {"odd": "error"})
+    assert "row 2: x1 is int8, but the operator declares float32" in done.cases["odd"]["reason"]

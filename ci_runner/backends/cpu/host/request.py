@@ -28,14 +28,15 @@ class _Values(IntEnum):
 
 
 def encode(soc: Soc, verb: str, op_type: str, node: Iterable[Item] = ()) -> bytes:
-    return _platform(soc) + b"".join(map(_encoded, (verb, op_type, *node)))
+    items: tuple[Item, ...] = (verb, op_type, *node)
+    return _platform(soc) + b"".join(map(_encoded, items))
 
 
 @cache
 def _platform(soc: Soc) -> bytes:
     entries = platform_entries(soc)
     parts = (part for place, value in entries.items() for part in (*place, str(value)))
-    return b"".join(map(_encoded, (len(entries), *parts)))
+    return _encoded(len(entries)) + b"".join(map(_encoded, parts))
 
 
 def _encoded(item: Item) -> bytes:
