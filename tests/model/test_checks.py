@@ -80,6 +80,7 @@ CHECKS = {
     "auto-sync covers GetValue": ("Load(); Abs(T_(), A(), 8); Y().SetValue(0, T_().GetValue(0)); Store();", "", "missing-sync"),
     "auto-sync covers SetValue": ("Load(); A().SetValue(0, 1.f); Abs(Y(), A(), 8); Store();", "", "missing-sync"),
     "another flag lets a scalar store land": (f"Load(); Y().SetValue(0, 1.f); {OUT}", "", "missing-sync?"),
+    "so does a flag from the scalar unit to another pipe": ("Load(); A().SetValue(0, 1.f); Sync<HardEvent::S_MTE3>(); Abs(Y(), A(), 8); Store();", "", "missing-sync?"),
     "auto-sync covers operator()": ("Load(); Abs(T_(), A(), 8); Y()(0) = T_()(0); Store();", "", "missing-sync"),
     "auto-sync does not cover a pointer": (f"Load(); Abs(T_(), A(), 8); Y().SetValue(0, *{RAW % 'T_()'}); Store();", "missing-sync"),
     # Flags and queues

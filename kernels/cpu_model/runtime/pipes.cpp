@@ -66,6 +66,7 @@ void Pipes::Set(uint8_t event, int32_t id, Site site) {
     });
   }
   pending.push_back({Signal(SourceOf(event)), site});
+  if (SourceOf(event) == PIPE_S) lastScalarFlag_ = tick_;
 }
 
 void Pipes::Wait(uint8_t event, int32_t id, Site site) {

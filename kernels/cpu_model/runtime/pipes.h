@@ -37,9 +37,9 @@ class Pipes {
     return earlier.tick <= known_[pipe][earlier.pipe] ||
            (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
   }
-  // Whether `pipe` has waited for anything that was issued at `tick` or later.
-  bool WaitedSince(pipe_t pipe, uint32_t tick) const {
-    return *std::max_element(known_[pipe].begin(), known_[pipe].end()) >= tick;
+  // Whether, from `tick` on, the scalar unit has set a flag or `pipe` has waited for anything.
+  bool FlagSince(pipe_t pipe, uint32_t tick) const {
+    return std::max(lastScalarFlag_, *std::max_element(known_[pipe].begin(), known_[pipe].end())) >= tick;
   }
   bool AfterOtherCore(const Stamp& earlier) const {
     return earlier.core < others_.size() && earlier.tick <= others_[earlier.core];
@@ -68,7 +68,7 @@ class Pipes {
     Site site;
   };
 
-  uint32_t tick_ = 0;
+  uint32_t tick_ = 0, lastScalarFlag_ = 0;
   std::array<Clock, kPipes> known_{};
   CoreClock others_;
   std::map<std::pair<uint8_t, int32_t>, std::deque<Flag>> flags_;
