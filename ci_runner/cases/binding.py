@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import zip_longest
 from typing import Any
 
@@ -17,6 +18,7 @@ PLAIN_FORMATS = frozenset({"ND", "NCHW", "NHWC", "HWCN", "NCDHW", "NDHWC", "DHWC
 """Row-major layouts, which differ only in what they call the axes."""
 
 _SYNONYMS = {"axis": "axes", "axes": "axis"}
+_MISSPELLING_SIMILARITY = 0.8
 
 
 def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
@@ -146,6 +148,7 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
 
 
 def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, AttributeValue]:
+    _refuse_misspelling(given, signature)
     typed = {}
     for attribute in signature.attributes:
         value = given_value(attribute.name, given)
@@ -154,6 +157,18 @@ def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, Att
         elif attribute.required and attribute.default is None:
             raise RowError(f"column attributes: the operator requires {attribute.name!r} ({attribute.type}). Add it")
     return typed
+
+
+def _refuse_misspelling(given: Mapping[str, Any], signature: Signature) -> None:
+    """A row may hold keys for its golden alone. One that was meant for an attribute would test the default and pass."""
+    declared = {attribute.name for attribute in signature.attributes}
+    unset = {name.lower(): name for name in declared if name not in given and given_value(name, given) is None}
+    known = declared | {parameter.name for parameter in (*signature.inputs, *signature.outputs)}
+    for key in given:
+        if key in known or key.startswith("#"):
+            continue
+        for close in get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELLING_SIMILARITY):
+            raise RowError(f"column attributes: the operator has no {key!r}. Did you mean {unset[close]!r}?")
 
 
 def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:

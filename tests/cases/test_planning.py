@@ -106,6 +106,19 @@ def test_attributes_take_their_declared_types_and_may_set_an_input(sketch):
     assert op.trial(case).inputs()[1].tolist() == [0, -1]
 
 
+@pytest.mark.parametrize("key", ["alhpa", "Alpha", "alpha_"])
+def test_a_misspelled_attribute_does_not_leave_the_default_to_be_tested(sketch, key):
+    case = sketch(attributes=[Attribute("alpha", "float", False, 1.0)]).case(attributes=repr({key: 2}))
+    assert case.status is Status.ERROR
+    assert f"no {key!r}. Did you mean 'alpha'?" in case.reason
+
+
+@pytest.mark.parametrize("given", [{"alpha": 2, "alpha2": 3}, {"alpha": None, "alpha2": 3}, {"#alpha": 2}, {"beta": 2}])
+def test_other_keys_are_left_to_the_golden(sketch, given):
+    case = sketch(attributes=[Attribute("alpha", "float", False, 1.0)]).case(attributes=repr(given))
+    assert case.arguments == repr(given)
+
+
 def test_an_output_shares_memory_by_name_or_by_index(sketch):
     assert sketch(inputs="grad var", outputs="var").case().inplace == {0: 1}
     assert sketch().case(output_inplace_indexes="(1,)").inplace == {0: 1}
