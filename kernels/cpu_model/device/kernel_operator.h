@@ -15,6 +15,7 @@
 #include "npuci/rearrange.h"
 #include "npuci/reduce.h"
 #include "npuci/scalar.h"
+#include "npuci/softmax.h"
 #include "npuci/sort.h"
 #include "npuci/sync.h"
 #include "npuci/system.h"
