@@ -3,7 +3,10 @@
 import gc
 import json
 import math
-from collections.abc import Iterator
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +14,17 @@ import click
 
 from ci_runner.cli.options import json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.case import Slot
-from ci_runner.domain.socs import Soc
+from ci_runner.domain.socs import Soc, SocTable
 
 if TYPE_CHECKING:
     from ci_runner.cases.rows import Row
+
+_Reader = Callable[[], Sequence["Row"]]
+_Listing = tuple[list[Any], list["Row"]]
+"""The cases as they are printed, and the rows that have a problem."""
+
+_READERS_PER_TASK = 8
+_MAX_PROCESSES = 8
 
 
 @click.command("cases")
@@ -28,44 +38,56 @@ def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc 
 
     Exits with 1 if a row has a problem.
     """
-    from ci_runner.cases.discovery import is_for
     from ci_runner.cli.operators import echo_line
 
     # Rows are many small objects without cycles, which the collector would walk again and again.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    rows = list(_rows(files, ops, repo))
-    if soc is not None:
-        socs, _ = scan_settings(repo)
-        rows = [row for row in rows if is_for(row, soc, socs)]
-    cases, problems = [row for row in rows if not row.problem], [row for row in rows if row.problem]
+    only = None if soc is None else (soc, scan_settings(repo)[0])
+    listings = _mapped(partial(_listing, only=only, as_json=as_json), list(_readers(files, ops, repo)))
+    cases = [case for listed, _ in listings for case in listed]
+    problems = [row for _, broken in listings for row in broken]
     if as_json:
         listed = [{"file": row.file, "row": row.line, "name": row.name, "message": row.problem} for row in problems]
         # Without indentation, which would take as long as reading the files.
-        click.echo(json.dumps({"cases": [_as_json(row) for row in cases], "problems": listed}))
+        click.echo(json.dumps({"cases": cases, "problems": listed}))
     else:
-        lines = [*map(_as_line, cases), *(f"{row.place}: {row.problem}" for row in problems)]
-        lines.append(
-            f"{len(cases):,} case{'s' * (len(cases) != 1)}, {len(problems):,} problem{'s' * (len(problems) != 1)}"
-        )
-        for line in lines:
+        total = f"{len(cases):,} case{'s' * (len(cases) != 1)}, {len(problems):,} problem{'s' * (len(problems) != 1)}"
+        for line in (*cases, *(f"{row.place}: {row.problem}" for row in problems), total):
             echo_line(line)
     if problems:
         raise SystemExit(1)
 
 
-def _rows(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Iterator["Row"]:
+def _readers(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Iterator[_Reader]:
     from ci_runner.cases.discovery import operator_rows
     from ci_runner.cases.rows import read_rows
 
-    for file in files:
-        yield from read_rows(file)
+    yield from (partial(read_rows, file) for file in files)
     if ops or not files:
         from ci_runner.cli.operators import open_repository
 
         repository = open_repository(repo)
         for operator in dict.fromkeys(map(repository.find, ops)) or repository.operators:
-            yield from operator_rows(repository.root, operator)
+            yield partial(operator_rows, repository.root, operator)
+
+
+def _listing(read: _Reader, only: tuple[Soc, SocTable] | None, as_json: bool) -> _Listing:
+    from ci_runner.cases.discovery import is_for
+
+    rows = [row for row in read() if only is None or is_for(row, *only)]
+    shown = _as_json if as_json else _as_line
+    return [shown(row) for row in rows if not row.problem], [row for row in rows if row.problem]
+
+
+def _mapped(listing: Callable[[_Reader], _Listing], readers: Sequence[_Reader]) -> list[_Listing]:
+    if len(readers) <= _READERS_PER_TASK:
+        return list(map(listing, readers))
+    from multiprocessing import get_context
+
+    cores = min(len(os.sched_getaffinity(0)), _MAX_PROCESSES)
+    with get_context("fork").Pool(cores, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        return pool.map(listing, readers, _READERS_PER_TASK)
 
 
 def _field(slots: tuple[Slot, ...], name: str) -> list[Any]:

@@ -156,3 +156,12 @@ def test_a_misspelt_column_is_a_problem_and_not_a_silent_default(row, typed, mea
     (problem,) = row(**{typed: ""})["problems"]
     assert f"{typed}. Did you mean {meant}?" in problem["message"]
     assert not row(**{typed: "", meant: ""})["problems"]
+
+
+def test_many_files_keep_their_order_and_their_problems(cli, tmp_path):
+    files = [tmp_path / f"{number}.csv" for number in range(30)]
+    for number, file in enumerate(files):
+        file.write_text(text([HEADER, [f"case_{number}", *ROWS[1][1:]], *[["broken", "(("]] * (number == 17)]))
+    done = cli("cases", *files, "--json")
+    assert [case["name"] for case in done.json["cases"]] == [f"case_{number}" for number in range(30)]
+    assert [(problem["file"], problem["row"]) for problem in done.json["problems"]] == [(str(files[17]), 3)]
