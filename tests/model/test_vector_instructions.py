@@ -338,6 +338,32 @@ row(
     u32,
     b=np.repeat([9, 7, 0, 0, 8, 6, 5, 4], 2),
 )
+CHOSEN = np.where(np.arange(128) % 3 == 0, 0, 256)
+for dtype in FLOATS:
+    for name, operands, inverted in [("Select", "a, S(9)", False), ("SelectWithBytesMask", "S(9), a", True)]:
+        row(
+            f"{name}-by-elements",
+            f"{name}(y, {operands}, B<uint16_t>(), T_<uint8_t>(), {{2, 16, 32}})",
+            front(lambda a, b, inverted=inverted: np.where((CHOSEN[np.r_[:16, 32:48]] != 0) != inverted, 9, a[:32])),
+            dtype,
+            b=CHOSEN.astype(u16).view(dtype),
+        )
+POINTERS = "auto to = (__ubuf__ S*)y.GetPhyAddr(); auto global = (__gm__ S*)GW<S>().GetPhyAddr();"
+row(
+    "copies-by-pointer",
+    f"{POINTERS} DataCopyUB2GMImpl(global, (__ubuf__ S*)a.GetPhyAddr(), {{1, 2, 0, 0}});"
+    "DataCopyPadUB2GMImpl(global + 16, (__ubuf__ S*)b.GetPhyAddr(), DataCopyExtParams{1, 12, 0, 0, 0});"
+    "PipeBarrier<PIPE_ALL>(); DataCopyGM2UBImpl(to, global, {1, 2, 0, 0});"
+    "DataCopyPadGm2UBImpl(to + 16, global + 16, DataCopyExtParams{1, 12, 0, 0, 0}, DataCopyPadExtParams<S>{true, 0, 5, 7})",
+    front(lambda a, b: np.r_[a[:16], b[:3], [7] * 5]),
+)
+row(
+    "TransDataTo5HD-by-pointer",
+    "S *to[16], *from[16]; for (int i = 0; i < 16; ++i) to[i] = (S*)y.GetPhyAddr() + 16 * i, "
+    "from[i] = (S*)a.GetPhyAddr() + 16 * i; TransDataTo5HDImpl(to, from, {})",
+    front(lambda a, b: a[:256].reshape(16, 16).T),
+    f16,
+)
 row("Transpose", "Transpose(y, a)", front(lambda a, b: a[:256].reshape(16, 16).T), f16)
 row(
     "Transpose-NCHW",

@@ -11,6 +11,7 @@
 #include "npuci/entry.h"
 #include "npuci/maths.h"
 #include "npuci/operators.h"
+#include "npuci/pointer_forms.h"
 #include "npuci/queue.h"
 #include "npuci/rearrange.h"
 #include "npuci/reduce.h"

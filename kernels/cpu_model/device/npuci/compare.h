@@ -6,6 +6,12 @@
 namespace AscendC {
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+
+struct SelectWithBytesMaskShapeInfo {
+  uint32_t firstAxis = 0;
+  uint32_t srcLastAxis = 0;
+  uint32_t maskLastAxis = 0;
+};
 }  // namespace AscendC
 
 namespace npuci {
@@ -15,6 +21,10 @@ NPUCI_CALL void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor
                              AscendC::CMPMODE mode, const Lanes& lanes);
 NPUCI_CALL void SelectLanes(const Tensor& dst, const Tensor* bits, const Tensor& src0, const Tensor* src1,
                             const uint64_t* scalar, AscendC::SELMODE mode, const Lanes& lanes);
+// The mask has an element for each of `src`, and its rows may be longer.
+NPUCI_CALL void SelectByElements(const Tensor& dst, const Tensor& src, uint64_t scalar, bool scalarWhereSet,
+                                 const Tensor& mask, bool maySpoilMask,
+                                 const AscendC::SelectWithBytesMaskShapeInfo& shape);
 NPUCI_CALL void LoadCompareRegister(const Tensor& src);
 NPUCI_CALL void StoreCompareRegister(const Tensor& dst);
 
@@ -89,6 +99,17 @@ NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, con
                       uint8_t repeats, const BinaryRepeatParams& params) {
   npuci::SelectLanes(dst, nullptr, src0, &src1, nullptr, mode, params.NpuciLanes(0, false, repeats));
 }
+
+#define NPUCI_SELECT_BY_ELEMENTS(Name, scalarWhereSet, ...)                                                            \
+  template <class T, class U, bool isReuseMask = true>                                                                 \
+  NPUCI_API void Name(const LocalTensor<T>& dst, __VA_ARGS__, const LocalTensor<U>& mask, const LocalTensor<uint8_t>&, \
+                      const SelectWithBytesMaskShapeInfo& shape) {                                                     \
+    npuci::SelectByElements(dst, src, npuci::BitsOfScalar(scalar), scalarWhereSet, mask, isReuseMask, shape);          \
+  }
+NPUCI_SELECT_BY_ELEMENTS(Select, true, const LocalTensor<T>& src, T scalar)
+NPUCI_SELECT_BY_ELEMENTS(Select, false, T scalar, const LocalTensor<T>& src)
+NPUCI_SELECT_BY_ELEMENTS(SelectWithBytesMask, true, const LocalTensor<T>& src, T scalar)
+NPUCI_SELECT_BY_ELEMENTS(SelectWithBytesMask, false, T scalar, const LocalTensor<T>& src)
 
 template <class T>
 NPUCI_API void SetCmpMask(const LocalTensor<T>& src) {

@@ -178,6 +178,39 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, c
   });
 }
 
+void SelectByElements(const Tensor& dst, const Tensor& src, uint64_t scalar, bool scalarWhereSet, const Tensor& mask,
+                      bool maySpoilMask, const AscendC::SelectWithBytesMaskShapeInfo& shape) {
+  if (core->cube) return;
+  BeginSeries();
+  Instruction select("Select", PIPE_V);
+  select.Require(src.npuciType, kFloats);
+  const int64_t width = BitsOf(src.npuciType) / 8, maskWidth = BitsOf(mask.npuciType) / 8, count = shape.srcLastAxis;
+  const int64_t pitch = count * width, maskPitch = shape.maskLastAxis * maskWidth;
+  if (pitch % 32 != 0 || maskPitch % 32 != 0 || shape.maskLastAxis < count)
+    select.Reject("takes rows of whole blocks, of which the mask's are not the shorter");
+  const Place targets = select.Locate(dst), sources = select.Locate(src), masks = select.Locate(mask);
+  for (int64_t row = 0; row < shape.firstAxis; ++row) {
+    const Place target = targets + row * pitch, source = sources + row * pitch, choices = masks + row * maskPitch;
+    const auto kept = [&](int64_t i) {
+      const uint8_t* choice = choices.As() + i * maskWidth;
+      return std::any_of(choice, choice + maskWidth, [](uint8_t byte) { return byte != 0; }) != scalarWhereSet;
+    };
+    Flow ofSource(select, count), flow(select, count);
+    ofSource.Read(source, width * 8);
+    flow.Read(choices, maskWidth * 8);
+    for (int64_t i = 0; i < count && !ofSource.Clean(); ++i) {
+      if (flow[i] == kClean && kept(i)) flow.Origins()[i] = ofSource[i];
+    }
+    flow.Write(target, width * 8);
+    for (int64_t i = 0; i < count; ++i)
+      std::memmove(target.As() + i * width, kept(i) ? (source + i * width).As<const void>() : &scalar, width);
+    core->work.vectorRepeats += (pitch + 255) / 256;
+  }
+  // The vendor closes up the rows of a longer mask in place.
+  if (maySpoilMask && shape.maskLastAxis != count && shape.firstAxis > 1)
+    select.Scramble(masks + count * maskWidth, (shape.firstAxis - 1) * count * maskWidth);
+}
+
 void LoadCompareRegister(const Tensor& src) {
   if (core->cube) return;
   Instruction load("SetCmpMask", PIPE_V);
