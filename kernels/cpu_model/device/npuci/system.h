@@ -58,6 +58,7 @@ NPUCI_API void DataCacheCleanAndInvalid(const npuci::TypedTensor<T>&) {}
 template <class T>
 NPUCI_API void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 NPUCI_API void ICachePreLoad(int64_t) {}
+#define PRELOAD(length) ::AscendC::ICachePreLoad(length)
 template <int = 1>
 NPUCI_API void Nop() {}
 
