@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 
@@ -50,9 +52,9 @@ def test_integers_stay_inside_their_range_and_dtype(sketch, dtype, data_range, l
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
-def test_every_dtype_gets_varied_data(sketch, dtype):
+def test_every_dtype_gets_varied_data(sketch, need, dtype):
     if dtype.name in ("hifloat8", "float4_e1m2"):
-        pytest.importorskip("en_dtypes")
+        need(find_spec("en_dtypes"), "en_dtypes")
     x = draw(sketch, dtype.name, (8, 16))
     assert x.dtype == dtype.numpy
     assert x.shape == {"uint1": (16,), "complex32": (8, 16, 2)}.get(dtype.name, (8, 16))
