@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ci_runner.backends import clearing
 from ci_runner.backends.cpu.kernel import clearing as on_the_model
@@ -99,3 +101,18 @@ def test_the_flags_are_in_the_reproduce_command(cli, examples, tmp_path):
     assert cli("run", "--backend", "cpu", "--clear-ub", "-inf", "--clear-atomic", *case, "--clear-l0").exit_code == 0
     (result,) = json.loads((tmp_path / "out/results.json").read_text())["results"]
     assert shlex.split(result["reproduce"])[-5:] == ["--clear-l0", "0", "--clear-ub", "-inf", "--clear-atomic"]
+
+
+@settings(max_examples=500, derandomize=True, database=None)
+@given(
+    st.lists(st.sampled_from([*"()-+.e_x019 ", "0x", "nan", "inf", "float16(", "uint8(", "9" * 40, "٣"])).map("".join)
+)
+def test_any_text_is_a_value_that_reads_back_or_is_refused_with_a_cause(text):
+    try:
+        value = parse_clear_value(text)
+    except ValueError as error:
+        cause = str(error)
+    else:
+        cause = "it must"
+        assert str(parse_clear_value(str(value))) == str(value)
+    assert cause.startswith(("it must", "its type must"))
