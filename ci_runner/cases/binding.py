@@ -37,6 +37,8 @@ def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
         op_name=row.op_name,
         arguments=repr(dict(row.attributes)),
     )
+    if not signature.outputs:
+        return _updating_inputs(case, row)
     if row.outputs is None:
         outputs = _inferred(case, row, signature, infer)
     else:
@@ -44,6 +46,20 @@ def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
     _require_present(outputs, signature.outputs, "output")
     case = replace(case, outputs=outputs)
     return replace(case, inplace={**same_names(case, signature), **_stated_inplace(case, row)})
+
+
+def _updating_inputs(case: Case, row: Row) -> Case:
+    """The case of an operator that declares no output, whose row lists the inputs that it changes."""
+    slots = (slot for slot in row.outputs or () if slot is not None)
+    outputs = (tuple(map(_at_least_1d, slot)) if isinstance(slot, tuple) else _at_least_1d(slot) for slot in slots)
+    case = replace(case, outputs=tuple(outputs))
+    inplace = _stated_inplace(case, row)
+    if not inplace or len(inplace) < len(case.outputs):
+        raise RowError(
+            "column output_inplace_indexes: the operator has no output. "
+            "List the inputs that it changes as outputs, and give their indexes here"
+        )
+    return replace(case, inplace=inplace)
 
 
 def given_value(name: str, attributes: Mapping[str, Any]) -> Any:
@@ -73,7 +89,8 @@ def variant_of(inputs: Sequence[Slot], outputs: Sequence[Slot], signature: Signa
 
 def undeclared_dtype(case: Case, signature: Signature) -> str | None:
     """Says where a case gives a tensor a dtype that it has in no variant."""
-    for slot, parameter in zip((*case.inputs, *case.outputs), (*signature.inputs, *signature.outputs), strict=True):
+    parameters = (*signature.inputs, *signature.results(case.inplace))
+    for slot, parameter in zip((*case.inputs, *case.outputs), parameters, strict=True):
         declared = dict.fromkeys(parameter.dtypes)
         for tensor in members(slot):
             if declared and None not in declared and tensor.dtype not in declared:

@@ -93,6 +93,8 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
 
 def _as_inferred(case: Case, infer: Infer) -> Case:
     """A borrowed row's output shapes may be loose, or the other SoC's, so the size that is inferred counts."""
+    if len(case.inplace) == len(case.outputs):
+        return case
     try:
         shapes = infer(case)
     except CaseStopped:

@@ -236,7 +236,7 @@ class Trial:
     def _names(self) -> list[str]:
         return [
             f"{parameter.name}[{member}]" if isinstance(slot, tuple) else parameter.name
-            for slot, parameter in zip(self._case.outputs, self._signature.outputs, strict=True)
+            for slot, parameter in zip(self._case.outputs, self._signature.results(self._case.inplace), strict=True)
             for member in range(len(members(slot)))
         ]
 

@@ -1,5 +1,6 @@
 """What an operator's compiled definition says, for one SoC."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -40,6 +41,10 @@ class Signature:
     inputs: tuple[Parameter, ...]
     outputs: tuple[Parameter, ...]
     attributes: tuple[Attribute, ...] = ()
+
+    def results(self, inplace: Mapping[int, int]) -> tuple[Parameter, ...]:
+        """The parameter behind each of a case's outputs. Where it declares none, those are inputs that it updates."""
+        return self.outputs or tuple(self.inputs[source] for _, source in sorted(inplace.items()))
 
     @property
     def variants(self) -> int:

@@ -93,7 +93,7 @@ def guarded_names(signature: Signature, case: Case) -> list[str]:
     """What the first entries of `bin_oob_result` stand for. The workspaces follow."""
     names = [
         f"output {parameter.name}[{member}]" if isinstance(slot, tuple) else f"output {parameter.name}"
-        for parameter, slot in zip(signature.outputs, case.outputs, strict=True)
+        for parameter, slot in zip(signature.results(case.inplace), case.outputs, strict=True)
         for member in range(len(members(slot)) or 1)
     ]
     return [*names, "the output shapes"] if _unknown(case) else names

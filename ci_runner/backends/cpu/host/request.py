@@ -51,7 +51,7 @@ def node_items(
 ) -> Iterator[Item]:
     yield case.origin != Origin.OWN
     yield from _slots(signature.inputs, case.inputs, inputs)
-    yield from _slots(signature.outputs, case.outputs, None)
+    yield from _slots(signature.outputs, case.outputs if signature.outputs else (), None)
     attributes = (*signature.attributes, *private)
     yield len(attributes)
     for attribute in attributes:

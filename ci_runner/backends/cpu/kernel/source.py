@@ -168,7 +168,7 @@ class KernelSource:
         signature = self._host.signature
         parameters, slots = (*signature.inputs, *signature.outputs), (*case.inputs, *case.outputs)
         variant = variant_of(case.inputs, case.outputs, signature) or 0
-        for parameter, slot in zip(parameters, slots, strict=True):
+        for parameter, slot in zip(parameters, slots, strict=False):
             tensor = next(iter(members(slot)), None)
             dtype = tensor.dtype if tensor else parameter.dtypes[variant]
             layout = parameter.formats[variant] if parameter.formats else "ND"

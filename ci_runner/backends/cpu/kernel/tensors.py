@@ -55,14 +55,10 @@ class Layout:
             self._pass(parameter, slot, self._add_input(parameter, slot, arrays, index in case.inplace.values()))
             for index, (parameter, slot, arrays) in enumerate(zip(signature.inputs, case.inputs, inputs, strict=True))
         ]
-        self._of_outputs = [
-            self._pass(
-                parameter,
-                slot,
-                of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot),
-            )
-            for index, (parameter, slot) in enumerate(zip(signature.outputs, case.outputs, strict=True))
-        ]
+        self._of_outputs: list[list[int]] = []
+        for index, (parameter, slot) in enumerate(zip(signature.results(case.inplace), case.outputs, strict=True)):
+            regions = of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot)
+            self._of_outputs.append(self._pass(parameter, slot, regions) if signature.outputs else regions)
         largest = max((tensor.elements for tensor in flatten(case.inputs)), default=0)
         self.small_inputs = [
             self.regions[region].name
