@@ -77,6 +77,7 @@ CHECKS = {
     "the workspace is read back at once": ("Load(); DataCopy(GW(), A(), 8); DataCopy(Y(), GW(), 8); Store();", "missing-sync"),
     "auto-sync covers V after V": ("Load(); Abs(T_(), A(), 8); Abs(Y(), T_(), 8); Store();", "", "missing-sync"),
     "a barrier covers it too": ("Load(); Abs(T_(), A(), 8); PipeBarrier<PIPE_V>(); Abs(Y(), T_(), 8); Store();", "", ""),
+    "a flag from the vector pipe lets its result land": ("Load(); Abs(T_(), A(), 8); Sync<HardEvent::V_MTE3>(); Abs(Y(), T_(), 8); Store();", "", "missing-sync?"),
     "auto-sync covers GetValue": ("Load(); Abs(T_(), A(), 8); Y().SetValue(0, T_().GetValue(0)); Store();", "", "missing-sync"),
     "auto-sync covers SetValue": ("Load(); A().SetValue(0, 1.f); Abs(Y(), A(), 8); Store();", "", "missing-sync"),
     "another flag lets a scalar store land": (f"Load(); Y().SetValue(0, 1.f); {OUT}", "", "missing-sync?"),

@@ -111,7 +111,7 @@ Buffers::Slot& Buffers::Find(Queue& queue, const Tensor& tensor, const char* api
 }
 
 Buffers::Event Buffers::Set(uint8_t event, Site site) {
-  return {event, core->pipes.FreeId(event, true, site), core->pipes.Signal(SourceOf(event))};
+  return {event, core->pipes.FreeId(event, true, site), core->pipes.Raise(SourceOf(event))};
 }
 
 void Buffers::Wait(std::optional<Event>& event) {

@@ -114,7 +114,7 @@ Severity Instruction::Gravity(const Stamp& earlier) const {
   if (earlier.tick == 0 || earlier.core != core->id) return Severity::kError;
   // A scalar store or a vector instruction has landed by the time that some other flag has gone through.
   const bool brief = earlier.pipe == PIPE_S || (earlier.pipe == PIPE_V && pipe == PIPE_V);
-  const bool landed = brief && core->pipes.FlagSince(pipe, earlier.tick);
+  const bool landed = brief && core->pipes.FlagSince(pipe, earlier);
   // The kernel was written for auto-sync, and lost it to a setting for another SoC.
   const bool inherited =
       launch.autoSyncInherited && (pipe == PIPE_S || earlier.pipe == PIPE_S || AutoSyncCovers(earlier));

@@ -65,8 +65,7 @@ void Pipes::Set(uint8_t event, int32_t id, Site site) {
                     NameOfEvent(event).c_str(), id, Mention(pending.back().site).c_str());
     });
   }
-  pending.push_back({Signal(SourceOf(event)), site});
-  if (SourceOf(event) == PIPE_S) lastScalarFlag_ = tick_;
+  pending.push_back({Raise(SourceOf(event)), site});
 }
 
 void Pipes::Wait(uint8_t event, int32_t id, Site site) {

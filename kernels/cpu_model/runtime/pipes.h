@@ -37,9 +37,10 @@ class Pipes {
     return earlier.tick <= known_[pipe][earlier.pipe] ||
            (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
   }
-  // Whether, from `tick` on, the scalar unit has set a flag or `pipe` has waited for anything.
-  bool FlagSince(pipe_t pipe, uint32_t tick) const {
-    return std::max(lastScalarFlag_, *std::max_element(known_[pipe].begin(), known_[pipe].end())) >= tick;
+  // Whether, since `earlier`, its pipe or the scalar unit has set a flag, or `pipe` has waited for anything.
+  bool FlagSince(pipe_t pipe, const Stamp& earlier) const {
+    const uint32_t waited = *std::max_element(known_[pipe].begin(), known_[pipe].end());
+    return std::max({lastFlag_[PIPE_S], lastFlag_[earlier.pipe], waited}) >= earlier.tick;
   }
   bool AfterOtherCore(const Stamp& earlier) const {
     return earlier.core < others_.size() && earlier.tick <= others_[earlier.core];
@@ -47,6 +48,8 @@ class Pipes {
 
   // What is certain once `pipe` has done all that it was given so far.
   Clock Signal(pipe_t pipe) const;
+  // The same, for a flag that `pipe` sets now.
+  Clock Raise(pipe_t pipe) { return lastFlag_[pipe] = tick_, Signal(pipe); }
   void Receive(pipe_t pipe, const Clock& signal);
   void Order(pipe_t from, pipe_t to) { Receive(to, Signal(from)); }
   void OrderAll();
@@ -68,7 +71,8 @@ class Pipes {
     Site site;
   };
 
-  uint32_t tick_ = 0, lastScalarFlag_ = 0;
+  uint32_t tick_ = 0;
+  Clock lastFlag_{};
   std::array<Clock, kPipes> known_{};
   CoreClock others_;
   std::map<std::pair<uint8_t, int32_t>, std::deque<Flag>> flags_;
