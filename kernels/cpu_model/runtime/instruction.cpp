@@ -7,7 +7,6 @@
 namespace npuci {
 namespace {
 
-constexpr int64_t kBlock = 32;
 constexpr int64_t kAllocationGrain = 512;  // The frameworks round the memory of every tensor up to this.
 constexpr size_t kMostOverwrites = 64;
 

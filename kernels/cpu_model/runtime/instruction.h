@@ -6,6 +6,9 @@
 
 namespace npuci {
 
+constexpr int64_t kBlock = 32;
+constexpr int64_t kBlockBits = 8 * kBlock;
+
 // An address, with the allocation that accesses through it must stay in.
 struct Place {
   const Allocation* allocation = nullptr;

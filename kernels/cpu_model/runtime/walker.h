@@ -7,7 +7,6 @@
 
 namespace npuci {
 
-constexpr int64_t kBlockBits = 256;
 constexpr int64_t kRepeatBits = 8 * kBlockBits;
 
 // The lanes that an instruction works on, once the core's mask register has had its say.

@@ -12,7 +12,6 @@ namespace {
 
 using AscendC::GetPhyType;
 
-constexpr int64_t kBlock = 32;
 constexpr uint32_t kMostRows = 4095;
 
 int64_t WholeBlocks(int64_t bytes) { return (bytes + kBlock - 1) / kBlock * kBlock; }

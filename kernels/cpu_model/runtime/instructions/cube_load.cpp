@@ -7,7 +7,6 @@ namespace {
 
 using AscendC::GetPhyType;
 
-constexpr int64_t kBlock = 32;
 constexpr Types kLoadable =
     kFactorTypes | TypesOf(Type::kUint8, Type::kInt16, Type::kUint16, Type::kInt32, Type::kUint32);
 

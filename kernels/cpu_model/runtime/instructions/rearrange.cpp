@@ -8,8 +8,6 @@
 namespace npuci {
 namespace {
 
-constexpr int64_t kBlock = 32;
-
 // Elements on their way from one arrangement to another, with their origins.
 class Staged {
  public:

@@ -10,8 +10,6 @@
 namespace npuci {
 namespace {
 
-constexpr int kBlockBits = 256;
-
 // A number, with the origin of the stale data that went into it.
 struct Value {
   float number = 0;
