@@ -13,7 +13,7 @@ from ci_runner.settings import Settings
 if TYPE_CHECKING:
     from ci_runner.backends.cpu.builder import Builder
 
-MODELLED_ARCHS = ("2201",)
+MODELLED_ARCHS = ("2201", "3510")
 
 
 class CpuBackend(Backend):

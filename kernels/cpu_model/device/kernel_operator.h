@@ -22,3 +22,8 @@
 #include "npuci/system.h"
 #include "npuci/tensor_list.h"
 #include "npuci/traits.h"
+
+#if __NPU_ARCH__ == 3510
+#include "npuci/reg/reg.h"
+#include "npuci/simt/simt.h"
+#endif

@@ -1,0 +1,2 @@
+// The SIMT API of npuArch 3510.
+#pragma once
