@@ -4,6 +4,7 @@
 
 #include "kernel_tiling/kernel_tiling.h"
 #include "npuci/compare.h"
+#include "npuci/control.h"
 #include "npuci/copy.h"
 #include "npuci/cube.h"
 #include "npuci/data_type_macros.h"

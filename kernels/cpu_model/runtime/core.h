@@ -10,6 +10,7 @@
 #include "buffers.h"
 #include "cube_registers.h"
 #include "memory.h"
+#include "npuci/control.h"
 #include "npuci/copy.h"
 #include "npuci/entry.h"
 #include "npuci/system.h"
@@ -58,6 +59,8 @@ struct Registers {
   Atomic atomic = Atomic::kNone;
   Type atomicType = Type::kOther;
   Site atomicSite = 0;
+  uint64_t control = kControlAtLaunch;
+  std::array<AscendC::LoopModeParams, 2> loops{};  // By DataCopyMVType.
 
   void ResetMask() {
     counterMask = false;

@@ -6,6 +6,7 @@
 
 #include "instruction.h"
 #include "npuci/scalar.h"
+#include "small_floats.h"
 
 namespace npuci {
 namespace {
@@ -71,6 +72,14 @@ T Saturated(From value) {
                                              : static_cast<T>(value);
 }
 
+// An infinity still saturates.
+template <class T, class From>
+T Wrapped(From value) {
+  if (std::fabs(value) < 0x1p63) return static_cast<T>(static_cast<int64_t>(value));
+  return std::isfinite(value) ? static_cast<T>(static_cast<__int128>(std::fmod(value, From(0x1p64))))
+                              : Saturated<T>(value);
+}
+
 template <class Visit>
 void WithMode(RoundMode mode, Visit visit) {
   const auto call = [&](auto constant) { return mode == constant() && (visit(constant), true); };
@@ -85,6 +94,15 @@ void Map(void* dst, const void* src, int64_t count, Function function) {
   for (int64_t i = 0; i < count; ++i) static_cast<To*>(dst)[i] = function(static_cast<const From*>(src)[i]);
 }
 
+uint8_t NibbleAt(const void* data, int64_t index) {
+  return static_cast<const uint8_t*>(data)[index / 2] >> index % 2 * 4 & 15;
+}
+
+void SetNibble(void* data, int64_t index, uint8_t nibble) {
+  uint8_t& byte = static_cast<uint8_t*>(data)[index / 2];
+  byte = index % 2 ? (byte & 15) | nibble << 4 : (byte & 0xF0) | (nibble & 15);
+}
+
 [[noreturn]] void NoConversion(Type type) { NotModelled(Format("arithmetic on %s", NameOf(type)).c_str()); }
 
 template <class To>
@@ -97,8 +115,13 @@ void Decode(Type type, const void* src, int64_t count, To* dst) {
   if (type == Type::kFloat) return floats(Single());
   if (type == Type::kDouble) return floats(Double());
   if (type == Type::kInt4) {
-    for (int64_t i = 0; i < count; ++i)
-      dst[i] = static_cast<int8_t>(static_cast<const uint8_t*>(src)[i / 2] << (i % 2 ? 0 : 4)) >> 4;
+    for (int64_t i = 0; i < count; ++i) dst[i] = static_cast<int8_t>(NibbleAt(src, i) << 4) >> 4;
+    return;
+  }
+  if (IsSmallFloat(type)) {
+    const float* const values = ValuesOf(type);
+    if (BitsOf(type) == 8) return Map<To, uint8_t>(dst, src, count, [&](uint8_t code) { return values[code]; });
+    for (int64_t i = 0; i < count; ++i) dst[i] = values[NibbleAt(src, i)];
     return;
   }
   if (!WithInteger(type,
@@ -107,7 +130,14 @@ void Decode(Type type, const void* src, int64_t count, To* dst) {
 }
 
 template <class From>
-void Encode(Type type, const From* src, int64_t count, void* dst, RoundMode given) {
+void Encode(Type type, const From* src, int64_t count, void* dst, RoundMode given,
+            Overflow overflow = Overflow::kUsual) {
+  if (IsSmallFloat(type)) {
+    const auto code = [&](From value) { return CodeOf(type, value, given, overflow); };
+    if (BitsOf(type) == 8) return Map<uint8_t, From>(dst, src, count, code);
+    for (int64_t i = 0; i < count; ++i) SetNibble(dst, i, code(src[i]));
+    return;
+  }
   WithMode(given, [&](auto constant) {
     static constexpr RoundMode mode = constant();
     const auto floats = [&](auto format) {
@@ -122,23 +152,43 @@ void Encode(Type type, const From* src, int64_t count, void* dst, RoundMode give
     if (type == Type::kDouble) return floats(Double());
     if (type == Type::kInt4) {
       for (int64_t i = 0; i < count; ++i) {
-        const int nibble = std::clamp<int>(Saturated<int8_t>(Integral<mode>(src[i])), -8, 7) & 15;
-        uint8_t& byte = static_cast<uint8_t*>(dst)[i / 2];
-        byte = i % 2 ? (byte & 15) | nibble << 4 : (byte & 0xF0) | nibble;
+        const From whole = Integral<mode>(src[i]);
+        const bool wraps = overflow == Overflow::kWrap && std::isfinite(whole);
+        SetNibble(dst, i, wraps ? Wrapped<int8_t>(whole) : std::clamp<int>(Saturated<int8_t>(whole), -8, 7));
       }
       return;
     }
     const bool known = WithInteger(type, [&](auto zero) {
-      Map<decltype(zero), From>(dst, src, count,
-                                [](From value) { return Saturated<decltype(zero)>(Integral<mode>(value)); });
+      using T = decltype(zero);
+      if (overflow == Overflow::kWrap)
+        return Map<T, From>(dst, src, count, [](From value) { return Wrapped<T>(Integral<mode>(value)); });
+      Map<T, From>(dst, src, count, [](From value) { return Saturated<T>(Integral<mode>(value)); });
     });
     if (!known) NoConversion(type);
   });
 }
 
+template <class To, class From>
+void ConvertIntegers(void* dst, const void* src, int64_t count, Overflow overflow) {
+  From values[kBatch];  // The source may lie in the destination.
+  std::memcpy(values, src, count * sizeof(From));
+  constexpr auto kLow =
+      static_cast<From>(std::max<__int128>(std::numeric_limits<To>::min(), std::numeric_limits<From>::min()));
+  constexpr auto kHigh =
+      static_cast<From>(std::min<__int128>(std::numeric_limits<To>::max(), std::numeric_limits<From>::max()));
+  if (overflow == Overflow::kWrap) return Map<To, From>(dst, values, count, [](From value) { return value; });
+  Map<To, From>(dst, values, count, [](From value) { return std::clamp(value, From{kLow}, From{kHigh}); });
+}
+
 bool FitsFloat(Type type) { return BitsOf(type) <= 16 || type == Type::kFloat; }
 
-void ConvertBatch(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode) {
+void ConvertBatch(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode, Overflow overflow) {
+  bool integers = false;
+  WithInteger(from, [&](auto source) {
+    integers = WithInteger(
+        to, [&](auto target) { ConvertIntegers<decltype(target), decltype(source)>(dst, src, count, overflow); });
+  });
+  if (integers) return;
   float floats[kBatch];
   const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
   if (from == Type::kFloat && to == Type::kFloat && mode != RoundMode::CAST_NONE) {
@@ -149,14 +199,14 @@ void ConvertBatch(Type to, void* dst, Type from, const void* src, int64_t count,
   if (FitsFloat(from) || (to == Type::kFloat && nearest)) {
     // Through a buffer, since the source may lie in the destination.
     Decode(from, src, count, floats);
-    return Narrow(to, floats, count, dst, mode);
+    return Narrow(to, floats, count, dst, mode, overflow);
   }
   Wide wides[kBatch];
   Decode(from, src, count, wides);
-  if (!IsNarrowFloat(to)) return Encode(to, wides, count, dst, mode);
+  if (!IsNarrowFloat(to) && !IsSmallFloat(to)) return Encode(to, wides, count, dst, mode, overflow);
   // Rounding to odd first keeps the second rounding exact.
   Encode(Type::kFloat, wides, count, floats, RoundMode::CAST_ODD);
-  Narrow(to, floats, count, dst, mode);
+  Narrow(to, floats, count, dst, mode, overflow);
 }
 
 }  // namespace
@@ -169,16 +219,29 @@ const float* Widen(Type type, const void* src, int64_t count, float* buffer) {
   return buffer;
 }
 
-void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode) {
+void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode, Overflow overflow) {
   if (type == Type::kFloat) return void(std::memmove(dst, src, count * sizeof(float)));
-  Encode(type, src, count, dst, mode);
+  Encode(type, src, count, dst, mode, overflow);
+  if (!Saturates(overflow) || !IsNarrowFloat(type)) return;
+  const uint16_t infinity = type == Type::kHalf ? Half::Nearest(INFINITY) : Bfloat16::Nearest(INFINITY);
+  Map<uint16_t, uint16_t>(dst, dst, count, [&](uint16_t bits) {
+    return (bits & 0x7FFF) > infinity ? 0 : bits - ((bits & 0x7FFF) == infinity);
+  });
 }
 
-void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode) {
+void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode, Overflow overflow) {
+  if (IsComplex(to) && IsComplex(from))
+    return ConvertElements(PartOf(to), dst, PartOf(from), src, 2 * count, mode, overflow);
   for (int64_t done = 0; done < count; done += kBatch) {
     ConvertBatch(to, static_cast<uint8_t*>(dst) + done * BitsOf(to) / 8, from,
-                 static_cast<const uint8_t*>(src) + done * BitsOf(from) / 8, std::min(kBatch, count - done), mode);
+                 static_cast<const uint8_t*>(src) + done * BitsOf(from) / 8, std::min(kBatch, count - done), mode,
+                 overflow);
   }
+}
+
+float RoundToIntegral(float value, RoundMode mode) {
+  WithMode(mode, [&](auto constant) { value = Integral<decltype(constant)::value>(value); });
+  return value;
 }
 
 float RoundTo(Type type, float value) {

@@ -1,6 +1,8 @@
 // Conversions between element types. Instructions on narrow floats widen to float, compute, and round back.
 #pragma once
 
+#include <optional>
+
 #include "npuci/elementwise.h"
 
 namespace npuci {
@@ -10,13 +12,29 @@ using AscendC::RoundMode;
 // Elements that are converted at a time, on the stack.
 constexpr int64_t kBatch = 512;
 
+// What becomes of a value that its new type cannot hold.
+enum class Overflow : uint8_t {
+  kUsual,       // Integers saturate, and floats become infinite.
+  kWrap,        // Integers keep their low bits.
+  kSaturate,    // Floats of under 32 bits saturate too, and NaN becomes 0.
+  kKeepingNan,  // The same, but the 8-bit floats keep a NaN.
+};
+constexpr bool Saturates(Overflow overflow) { return overflow >= Overflow::kSaturate; }
+// What the core's control register asks of a conversion. `own` is the instruction's wish, where it can state one.
+Overflow OverflowOf(Type to, std::optional<bool> own = std::nullopt);
+
 bool IsNarrowFloat(Type type);
+constexpr bool IsComplex(Type type) { return type == Type::kComplex32 || type == Type::kComplex64; }
+constexpr Type PartOf(Type complex) { return complex == Type::kComplex32 ? Type::kHalf : Type::kFloat; }
 // For the types whose every value is a float. Gives `src` itself where it already holds floats.
 const float* Widen(Type type, const void* src, int64_t count, float* buffer);
 // Integers saturate, and NaN becomes 0. CAST_NONE rounds to nearest, ties to even.
-void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode = RoundMode::CAST_NONE);
-// Between any two real types, with one rounding.
-void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode);
+void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode = RoundMode::CAST_NONE,
+            Overflow overflow = Overflow::kUsual);
+// Between any two real types, or two complex ones, with one rounding. Types of 4 bits are packed.
+void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t count, RoundMode mode,
+                     Overflow overflow = Overflow::kUsual);
+float RoundToIntegral(float value, RoundMode mode);
 // The nearest value that `type` has.
 float RoundTo(Type type, float value);
 

@@ -63,6 +63,22 @@ struct DataCopyExtParams {
       : blockCount(count), blockLen(length), srcStride(src), dstStride(dst) {}
 };
 
+// Two loops around each copy between global memory and UB. Strides are in bytes, from start to start.
+struct LoopModeParams {
+  uint32_t loop1Size = 0, loop2Size = 0;
+  uint64_t loop1SrcStride = 0, loop1DstStride = 0, loop2SrcStride = 0, loop2DstStride = 0;
+
+  NPUCI_API LoopModeParams() = default;
+  NPUCI_API LoopModeParams(uint32_t inner, uint32_t outer, uint64_t innerSrc, uint64_t innerDst, uint64_t outerSrc,
+                           uint64_t outerDst)
+      : loop1Size(inner),
+        loop2Size(outer),
+        loop1SrcStride(innerSrc),
+        loop1DstStride(innerDst),
+        loop2SrcStride(outerSrc),
+        loop2DstStride(outerDst) {}
+};
+
 template <class T>
 struct DataCopyPadExtParams {
   bool isPad = false;

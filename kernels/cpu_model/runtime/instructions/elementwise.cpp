@@ -137,7 +137,8 @@ void Convert(const Tensor& dst, const Tensor& src, RoundMode mode, const Lanes& 
   const ActiveLanes lanes(given, widest);
   if (lanes.repeats == 0) return;
   const auto compute = [&](uint8_t* out, const uint8_t* in, const uint8_t*, int64_t count) {
-    if (from != Type::kInt32 || to != Type::kHalf) return ConvertElements(to, out, from, in, count, mode);
+    if (from != Type::kInt32 || to != Type::kHalf)
+      return ConvertElements(to, out, from, in, count, mode, OverflowOf(to));
     for (int64_t i = 0; i < count; ++i) {
       reinterpret_cast<half*>(out)[i] =
           static_cast<half>(reinterpret_cast<const int32_t*>(in)[i] * core->registers.dequantScale);
