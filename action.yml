@@ -46,6 +46,10 @@ inputs:
     description: A value to fill L1 with before each launch.
   profile-runs:
     description: On a device, timed launches of each case that holds. 0 times none.
+  profile-cases:
+    description: Cases of each edited operator whose profile is plotted against the base's.
+  max-growth:
+    description: The percentage by which a case's work, or on a device its time, may grow since the base.
   devices:
     description: The devices that the run may lease, by their logical ids.
   clear-atomic:
@@ -229,6 +233,8 @@ runs:
         INPUT_CLEAR_UB: ${{ inputs.clear-ub }}
         INPUT_CLEAR_L1: ${{ inputs.clear-l1 }}
         INPUT_PROFILE_RUNS: ${{ inputs.profile-runs }}
+        INPUT_PROFILE_CASES: ${{ inputs.profile-cases }}
+        INPUT_MAX_GROWTH: ${{ inputs.max-growth }}
         INPUT_DEVICES: ${{ inputs.devices }}
         INPUT_CLEAR_ATOMIC: ${{ inputs.clear-atomic }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}

@@ -76,6 +76,14 @@ def _clear_value(value: object) -> str | None:
     return text
 
 
+def _percent(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a percentage, such as 10")
+    if not isinstance(value, str):
+        return value
+    return None if value.strip().lower() == "none" else value.strip().removesuffix("%")
+
+
 def _user_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "npu-kernel-ci"
 
@@ -207,6 +215,12 @@ class Settings(BaseModel):
     )
     profile_runs: Annotated[int, Option("N")] = Field(
         default=5, ge=0, le=1000, description="On a device, timed launches of each case that holds. 0 times none."
+    )
+    profile_cases: Annotated[int, Option("N")] = Field(
+        default=4, ge=0, description="Cases of each edited operator whose profile is plotted against the base's."
+    )
+    max_growth: Annotated[float | None, BeforeValidator(_percent), Option("PERCENT", "none")] = Field(
+        default=None, ge=0, description="With a base, fail a case whose work or device time grows by more than this."
     )
     timeout: Annotated[float, Option("SECONDS")] = Field(
         default=120, gt=0, le=_LONGEST_SECONDS, description="Time that a case's tiling, kernel or golden may take."

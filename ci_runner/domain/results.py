@@ -45,6 +45,8 @@ class CaseResult(Record):
     """The plugin or the built-in reference that the outputs were compared with."""
     comparisons: tuple[Comparison, ...] = ()
     profile: dict[str, Any] = Field(default_factory=dict)
+    base_profile: dict[str, Any] | None = None
+    """The profile of the same case on the same inputs at the base commit, if it ran and held there."""
     provenance: dict[str, str] = Field(default_factory=dict)
     """On a device: which one, the hashes of what ran on it, the versions of CANN and the driver, and the clears."""
     seconds: dict[str, float] = Field(default_factory=dict)

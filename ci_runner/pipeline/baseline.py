@@ -14,9 +14,10 @@ from ci_runner.pipeline.plan import Attempt, Entry
 class Baseline:
     """One operator on one SoC at the base commit. Its account is empty if the change adds the operator or the SoC."""
 
+    commit: str
     account: Account
     whole: bool = True
-    """False if the run ended before the base had answered everything."""
+    """False if the run ended before the base had answered everything that the verdict depends on."""
     on_model: bool = True
     """With the vendor's own compiler, an error that the base has too is no gap, but an old failure."""
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.findings import Finding
+from ci_runner.domain.profiles import Profile
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.baseline import Baseline, fails_alike
+from ci_runner.pipeline.growth import excess, is_profiled
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.patterns import covers, fits
 from ci_runner.pipeline.plan import UNSTEADY, Attempt, Entry, Stage
@@ -17,7 +19,6 @@ from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.reports.wording import some
 from ci_runner.settings import FILE_NAME, Settings
 
-_HELD = (Status.PASSED, Status.UNCOMPARED)
 _NO_TIME = dict.fromkeys((stage.value for stage in (Stage.INPUTS, Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE)), 0.0)
 
 
@@ -44,6 +45,12 @@ class Judgement:
         judged = self._with_warnings(entry, attempt)
         by_new_warning = judged.broke and not attempt.broke
         twin = self.base.twin(entry, attempt) if self.base else None
+        base_profile = twin.profile if twin and is_profiled(twin) and is_profiled(attempt) else None
+        reproduce = self.reproducer.command(self.head.target, entry.name, strict=by_new_warning)
+        if self.base and judged.held and (growth := self._growth(base_profile, attempt)):
+            findings = (*judged.findings, growth)
+            judged = judged.having(status=Status.FAILED, reason=f"{growth.kind}: {growth.message}", findings=findings)
+            reproduce = self.reproducer.command(self.head.target, entry.name, base=self.base.commit)
         pre_existing, outputs_changed = False, None
         if self.base and self.base.fails_to_compile_alike(attempt):
             reason = f"not modelled: the base has the same error, so it may be a gap in the model: {attempt.reason}"
@@ -74,9 +81,10 @@ class Judgement:
             golden=judged.golden,
             comparisons=judged.comparisons,
             profile=judged.profile,
+            base_profile=base_profile,
             provenance=judged.provenance,
             seconds=_NO_TIME | judged.seconds,
-            reproduce=self.reproducer.command(target, entry.name, strict=by_new_warning),
+            reproduce=reproduce,
             log=files.log,
             arrays=files.arrays,
         )
@@ -91,6 +99,9 @@ class Judgement:
             yield untested(self.settings, operator, f"{operator} on {soc}: {gap}")
         if self.base and not self.base.whole:
             yield notice(NoticeKind.NOT_EXERCISED, "the run ended before its cases had run on the base")
+        gated = self.base and self.base.account.entries and self.settings.max_growth is not None
+        if gated and (free := [it.case for it in results if it.status is Status.PASSED and it.base_profile is None]):
+            yield notice(NoticeKind.NOTE, f"no profile at the base to hold against --max-growth, for {some(free)}")
         if self.head.planned and (left_out := self.head.planned.left_out):
             yield notice(NoticeKind.NOTE, f"--max-cases left out {left_out:,} of {left_out + len(results):,} cases")
         if changed := [result.case for result in results if result.outputs_changed]:
@@ -99,7 +110,7 @@ class Judgement:
             yield notice(NoticeKind.NOTE, f"outputs differ between launches on the same inputs, in {some(unsteady)}")
         mended = defaultdict(list)
         for result in results:
-            if result.status in _HELD and (excuse := self._known_failure(result.case)):
+            if result.status in (Status.PASSED, Status.UNCOMPARED) and (excuse := self._known_failure(result.case)):
                 mended[excuse].append(result.case)
         for excuse, names in mended.items():
             news = f"the known failure {excuse!r} passes in {some(names)}. Take it out of {FILE_NAME}"
@@ -113,6 +124,10 @@ class Judgement:
             [(reason, _)] = Counter(result.reason for result in results).most_common(1)
             return f"no case ran ({reason})"
         return None
+
+    def _growth(self, base_profile: Profile | None, attempt: Attempt) -> Finding | None:
+        percent = self.settings.max_growth
+        return None if base_profile is None or percent is None else excess(base_profile, attempt.profile, percent)
 
     def _with_warnings(self, entry: Entry, attempt: Attempt) -> Attempt:
         if self.settings.strict or self.base is None:
@@ -142,7 +157,7 @@ class Judgement:
 
 
 def _failed_by(attempt: Attempt, warnings: Sequence[Finding], why: str) -> Attempt:
-    if not warnings or attempt.status not in _HELD:
+    if not warnings or not attempt.held:
         return attempt
     first_line = warnings[0].message.partition("\n")[0]
     return attempt.having(status=Status.FAILED, reason=f"{why}: {warnings[0].kind}: {first_line}")

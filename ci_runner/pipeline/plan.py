@@ -87,6 +87,10 @@ class Attempt(Record):
         return self.status in (Status.FAILED, Status.ERROR)
 
     @property
+    def held(self) -> bool:
+        return self.status in (Status.PASSED, Status.UNCOMPARED)
+
+    @property
     def ran(self) -> bool:
         """Whether its kernel was started."""
         launched = self.stage in (Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE) and self.status is not Status.SKIPPED

@@ -28,7 +28,7 @@ _SHAPE_A_RESULT = (
 class Reproducer:
     def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
         self._cwd = cwd
-        self._strict = settings.strict
+        self._strict, self._max_growth = settings.strict, settings.max_growth
         self._repository = [] if root == cwd else ["--repo", self._spell(root)]
         stated, given = read_settings_file(root), settings.model_dump()
         implied = Settings().model_dump() | stated
@@ -39,8 +39,10 @@ class Reproducer:
             for word in self._words(name, given[name])
         ]
 
-    def command(self, target: Target, case: str, *, strict: bool = False) -> str:
-        words = ["npu-kernel-ci", "run", *self._repository, "--op", target.operator, "--soc", target.soc]
+    def command(self, target: Target, case: str, *, strict: bool = False, base: str | None = None) -> str:
+        """With `base`, for a case that fails only beside its profile there."""
+        chosen = ["--base", base, *self._words("max_growth", self._max_growth)] if base else ["--op", target.operator]
+        words = ["npu-kernel-ci", "run", *self._repository, *chosen, "--soc", target.soc]
         if case != WHOLE_OPERATOR:
             words += ["--case", pattern_for(case)]
         return shlex.join([*words, *self._flags, *(["--strict"] if strict and not self._strict else [])])

@@ -1,9 +1,11 @@
 """What a run asks of the base commit: which cases, of which operators, over which files."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ci_runner.domain.status import SkipKind, Status
+from ci_runner.pipeline.growth import cases_to_profile
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
 from ci_runner.pipeline.scope import Job
@@ -11,6 +13,7 @@ from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import basename
+from ci_runner.settings import Settings
 
 _WITNESSES = 3
 
@@ -20,9 +23,11 @@ def in_doubt(attempt: Attempt) -> bool:
     return (attempt.broke and not attempt.interrupted) or bool(attempt.warnings)
 
 
-def base_target(job: Job, head: Account, selection: Selection) -> Target | None:
+def base_target(job: Job, head: Account, selection: Selection, settings: Settings) -> Target | None:
     """What has to run on the base before this account can be judged."""
-    if (rerun := _rerun_for(head)) is None or (path := _earlier_path(job, selection)) is None:
+    code_changed = any("tests" not in file.split("/") for file in selection.changed)
+    rerun = _rerun_for(head, cases_to_profile(head, settings, edited=job.edited and code_changed))
+    if rerun is None or (path := _earlier_path(job, selection)) is None:
         return None
     return Target(operator=path, soc=job.soc.name, urgent=any(map(in_doubt, head.ends())), rerun=rerun)
 
@@ -37,7 +42,12 @@ def _earlier_path(job: Job, selection: Selection) -> str | None:
     return next((path for path in gone if basename(path) == basename(operator.path)), None)
 
 
-def _rerun_for(head: Account) -> Rerun | None:
+def decides(head: Account, settings: Settings) -> bool:
+    """Whether the base has a say in the verdict on this account, and does not merely serve a plot."""
+    return _rerun_for(head, cases_to_profile(head, settings, edited=False)) is not None
+
+
+def _rerun_for(head: Account, profiled: Sequence[str]) -> Rerun | None:
     names = tuple(
         name
         for name, attempt in head.attempts.items()
@@ -45,6 +55,7 @@ def _rerun_for(head: Account) -> Rerun | None:
     )
     settled = _left_empty(head) or any(attempt.compared or attempt.interrupted for attempt in head.ends())
     witnesses = 0 if settled else _WITNESSES
+    names = tuple(dict.fromkeys((*names, *profiled)))
     return Rerun(names=names, witnesses=witnesses) if names or witnesses else None
 
 

@@ -15,9 +15,10 @@ from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.casebook import Casebook
 from ci_runner.pipeline.clock import Clock, interruption
 from ci_runner.pipeline.folder import ResultsFolder
+from ci_runner.pipeline.growth import is_profiled
 from ci_runner.pipeline.ledger import Account, Ledger
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Step, Target
-from ci_runner.pipeline.rerun import base_target, in_doubt, on_base, relocated
+from ci_runner.pipeline.rerun import base_target, decides, in_doubt, on_base, relocated
 from ci_runner.pipeline.scope import Request, survey_here
 from ci_runner.pipeline.sharding import own_part, run_identity
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
@@ -112,10 +113,12 @@ class Run:
             with self._noting_fatal_errors():
                 self._execute(on_base(self._plan(ledger), selection, root), ledger, None, self._clock.is_up)
         for (head, _), base in zip(self._reruns, ledger.accounts, strict=True):
-            if not base.complete:
-                self._cancelled |= self._clock.cancelled()
+            whole = base.complete or not decides(head, self._settings)
+            if not whole:
                 self._undecided.add((head.target.operator, head.target.soc))
-            self._judge(head, Baseline(relocated(base, head.target.operator), base.complete, self._backend.is_model))
+            self._cancelled |= not base.complete and self._clock.cancelled()
+            earlier = relocated(base, head.target.operator)
+            self._judge(head, Baseline(selection.base_commit, earlier, whole, self._backend.is_model))
 
     def _plan(self, ledger: Ledger) -> Plan:
         return Plan(
@@ -167,19 +170,20 @@ class Run:
 
     def _spare_time_for(self, account: Account, attempt: Attempt) -> None:
         """A failure that is not run on the base counts as new, so the time budget must leave room for that run."""
-        if self._scope.selection is not None and in_doubt(attempt):
+        gated = self._settings.max_growth is not None and is_profiled(attempt)
+        if self._scope.selection is not None and (gated or in_doubt(attempt)):
             planning = account.planned.elapsed / len(account.entries) if account.planned else 0
             more = (attempt.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
             self._spare_seconds = (self._spare_seconds or _EXPORT_SECONDS) + more
 
     def _on_complete(self, head: Account) -> None:
-        job = self._jobs[head.target]
-        if self._scope.selection is None:
+        job, selection = self._jobs[head.target], self._scope.selection
+        if selection is None:
             self._judge(head, None)
-        elif self._backend.supports(job.soc) and (earlier := base_target(job, head, self._scope.selection)):
+        elif self._backend.supports(job.soc) and (earlier := base_target(job, head, selection, self._settings)):
             self._reruns.append((head, earlier))
         else:
-            self._judge(head, Baseline(Account(head.target)))
+            self._judge(head, Baseline(selection.base_commit, Account(head.target)))
 
     def _judge(self, head: Account, base: Baseline | None) -> None:
         if results := self._book.settle(self._jobs[head.target], head, base):

@@ -30,6 +30,7 @@ _SHAPE_A_RUN = {
     "repeat",
     "fail_on",
     "strict",
+    "max_growth",
     "allow_untested",
     "known_failures",
     "suites",

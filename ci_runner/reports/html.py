@@ -15,6 +15,8 @@ from ci_runner.reports.escaping import one_line, printable
 from ci_runner.reports.headline import account, run_facts
 from ci_runner.reports.outcome import Outcome, outcome
 from ci_runner.reports.text import describe, explain
+from ci_runner.reports.trends import bar_length, trend_title, trends
+from ci_runner.reports.wording import plural
 
 _FAILURES_WITHOUT_SCRIPT = 50
 
@@ -29,11 +31,13 @@ def render_html(results: Results, logs: Mapping[str, str]) -> str:
     counts = Counter(map(outcome, ordered))
     data = to_json({"cases": [_row(result) for result in ordered], "logs": logs}, inf_nan_mode="strings")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["printable"] = printable
+    environment.filters |= {"printable": printable, "bar_length": bar_length, "plural": plural}
     return environment.from_string(template).render(
         results=results,
         account=account(results),
         facts=run_facts(results),
+        trend_title=trend_title(results.backend),
+        trends=trends(results),
         counts={kind: counts[kind] for kind in Outcome if counts[kind]},
         socs=sorted({one_line(result.soc) for result in ordered}),
         failures=[describe(result) for result in ordered[:_FAILURES_WITHOUT_SCRIPT] if outcome(result).blocks],
@@ -57,6 +61,7 @@ def _row(result: CaseResult) -> dict[str, Any]:
         "seconds": round(sum(result.seconds.values()), 3),
         "comparisons": result.comparisons,
         "profile": result.profile,
+        "base_profile": result.base_profile,
         "provenance": result.provenance,
         "reproduce": printable(result.reproduce),
         "log": result.log,

@@ -1,5 +1,6 @@
 """`summary.md`: the verdict, each failure, what was selected and why, and what was not tested."""
 
+import math
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -12,6 +13,7 @@ from ci_runner.reports.escaping import clipped, code_block, code_span, prose, ta
 from ci_runner.reports.headline import account, run_facts
 from ci_runner.reports.outcome import Outcome, outcome, tally
 from ci_runner.reports.text import explain, place
+from ci_runner.reports.trends import Trend, bar_length, trend_title, trends
 from ci_runner.reports.wording import plural, some
 
 JOB_SUMMARY_BYTES = 1_000_000
@@ -19,6 +21,7 @@ JOB_SUMMARY_BYTES = 1_000_000
 
 _ENTRIES_SHOWN = 200
 _FACTS_SHOWN = 20
+_BAR_SQUARES = 10
 _SENTENCE_CHARACTERS = 400
 _BLOCK_CHARACTERS = 4000
 _RESERVED_BYTES = 300
@@ -96,6 +99,7 @@ def _sections(results: Results) -> list[_Section]:
         ),
         _Section("Warnings", _grouped(warned, _cause), _failure),
         _Section("Already failing at the base", _grouped(having(Outcome.ALREADY_FAILING), _cause), _briefly),
+        _Section(trend_title(results.backend), trends(results), _trend),
         _selection(results),
         _Section(
             "Not tested",
@@ -138,6 +142,21 @@ def _briefly(group: Sequence[CaseResult]) -> str:
     first = group[0]
     reason = f": {_sentence(first.reason)}" if first.reason else ""
     return f"- {_name(first.operator)} on {_name(first.soc)}, {tally(group)} ({_case_names(group)}){reason}"
+
+
+def _trend(trend: Trend) -> str:
+    title = f"**{_name(trend.operator)}** on {_name(trend.soc)}, over {plural(trend.cases, 'case')}"
+    if not trend.changes:
+        return f"{title}: no change\n"
+    rows = (
+        table_row(
+            _sentence(change.measure.label),
+            *change.in_words(),
+            ("🟥" if change.is_worse else "🟩") * math.ceil(bar_length(change) * _BAR_SQUARES),
+        )
+        for change in trend.changes[:_FACTS_SHOWN]
+    )
+    return "\n".join([title, "", "| | Base | Now | Change | |", "|---|--:|--:|--:|---|", *rows, ""])
 
 
 def _notice(notice: Notice) -> str:

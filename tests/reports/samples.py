@@ -62,6 +62,7 @@ def hostile(text=HOSTILE):
     finding = Finding(text, Severity.ERROR, text, text, 1)
     comparison = Comparison(text, text, False, 2, 1, text, 1.0, (Mismatch((0,), text, text),), text, (1, 0), ((0, 1),))
     fields = {"soc": text, "reason": text, "golden": text, "profile": {text: text}, "log": "logs/a.log"}
+    fields["base_profile"] = {"bytes": {text: 1, "V": text}, "cube_macs": 10**400, "balance": [text]}
     return run(
         case("failed", text, text, findings=(finding,), comparisons=(comparison,), **fields),
         *(case(status, text, text, **fields) for status in ("error", "skipped", "uncompared")),

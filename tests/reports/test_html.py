@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from ci_runner.reports.writer import write_reports
-from tests.reports.samples import HOSTILE, every_status, hostile, large
+from tests.reports.samples import HOSTILE, case, every_status, hostile, large, run
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -86,3 +86,11 @@ def test_users_text_stays_text(show, tmp_path):
 
 def test_without_scripts_the_failures_still_show(show):
     assert "softsign.h:88" in show(every_status(), java_script_enabled=False).inner_text("#cases")
+
+
+def test_more_work_is_drawn_to_the_right_and_less_to_the_left_even_without_scripts(show):
+    profiles = {"base_profile": {"bytes": {"MTE2": 400, "V": 400}}, "profile": {"bytes": {"MTE2": 800, "V": 200}}}
+    page = show(run(case(**profiles)), java_script_enabled=False)
+    more, less = (bar.bounding_box() for bar in page.locator(".axis > div").all())
+    assert less["x"] + less["width"] == pytest.approx(more["x"], abs=1)
+    assert more["width"] == pytest.approx(2 * less["width"], abs=1)

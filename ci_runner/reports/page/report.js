@@ -85,6 +85,7 @@ function body(item) {
     !item.text.includes(item.reproduce) && folded("Reproduce", item.reproduce),
     Object.hasOwn(logs, item.log) && folded("Log", logs[item.log]),
     Object.keys(item.profile).length > 0 && folded("Profile", JSON.stringify(item.profile, null, 2)),
+    item.base_profile && folded("Profile at the base", JSON.stringify(item.base_profile, null, 2)),
     Object.keys(item.provenance).length > 0 && folded("Provenance", JSON.stringify(item.provenance, null, 2)),
   );
 }

@@ -1,0 +1,40 @@
+"""Holding profiles against the base: which cases are worth a run there, and which have grown past the threshold."""
+
+from collections import Counter
+
+from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.profiles import Profile, changes, has_figures
+from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.plan import Attempt
+from ci_runner.settings import Settings
+
+_SAMPLE_BYTES = 128 << 20
+
+
+def is_profiled(attempt: Attempt) -> bool:
+    """The work of a kernel that is wrong says nothing: mending it may well take more."""
+    return attempt.held and has_figures(attempt.profile)
+
+
+def cases_to_profile(head: Account, settings: Settings, *, edited: bool) -> list[str]:
+    """A threshold must see every case. A plot only needs a sample: the largest cheap case of each variant, in turn."""
+    entries = [entry for name, entry in head.entries.items() if is_profiled(head.attempts[name])]
+    if settings.max_growth is not None:
+        return [entry.name for entry in entries]
+    cheap = sorted((it for it in entries if it.memory <= _SAMPLE_BYTES), key=lambda it: -it.memory)
+    seen: Counter[str] = Counter()
+    turns = {}
+    for entry in cheap or sorted(entries, key=lambda it: it.memory)[:1]:
+        turns[entry.name] = seen[entry.variant]
+        seen[entry.variant] += 1
+    return sorted(turns, key=turns.__getitem__)[: settings.profile_cases if edited else 0]
+
+
+def excess(before: Profile, now: Profile, percent: float) -> Finding | None:
+    grown = [
+        "{} from {} to {} ({})".format(change.measure.label, *change.in_words())
+        for change in changes([(before, now)])
+        if change.exceeds(percent)
+    ]
+    message = f"its work has grown by more than {percent:g}% since the base: {', '.join(grown)}"
+    return Finding("growth", Severity.ERROR, message) if grown else None
