@@ -73,6 +73,8 @@ inputs:
     description: Checkouts of source libraries that operators include.
   cache-dir:
     description: A build cache that stays on a self-hosted runner, in place of GitHub's cache.
+  cache-limit:
+    description: GiB for the build cache, past which the entries that were used longest ago go.
   shared-cache:
     description: Further build caches, which are only read.
   container:
@@ -246,6 +248,7 @@ runs:
         INPUT_ALLOW_UNTESTED: ${{ inputs.allow-untested }}
         INPUT_LIBRARY: ${{ inputs.library }}
         INPUT_CACHE_DIR: ${{ inputs.cache-dir }}
+        INPUT_CACHE_LIMIT: ${{ inputs.cache-limit }}
         INPUT_SHARED_CACHE: ${{ inputs.shared-cache }}
         INPUT_CONTAINER: ${{ inputs.container }}
         INPUT_PACKAGES: ${{ inputs.packages }}

@@ -268,6 +268,9 @@ class Settings(BaseModel):
     cache_dir: Annotated[_Folder, Option("DIR", "~/.cache/npu-kernel-ci/builds", machine=True)] = Field(
         default_factory=lambda: _user_cache() / "builds", description="The build cache."
     )
+    cache_limit: Annotated[float, Option("GIB", machine=True)] = Field(
+        default=10, ge=0, description="The size of `cache_dir`, and of `toolchain_dir`, past which old entries go."
+    )
     shared_cache: Annotated[tuple[_Folder, ...], _Listed, Option("DIR", "none", machine=True)] = Field(
         default=(), description="A further build cache, which is read and never written."
     )
@@ -351,14 +354,8 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
 
 
 def _read_variables() -> dict[str, Any]:
-    if not any(name.upper().startswith(ENV_PREFIX) for name in os.environ):
-        return {}  # The import below takes a tenth of a short run.
-    from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
-
-    class Variables(BaseSettings, Settings):
-        model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True, enable_decoding=False)
-
-    return {name: value for name, value in EnvSettingsSource(Variables)().items() if not OPTIONS[name].file_only}
+    names = (name for name, option in OPTIONS.items() if not option.file_only)
+    return {name: value for name in names if (value := os.environ.get(variable_of(name)))}
 
 
 def read_settings_file(root: Path) -> dict[str, Any]:

@@ -1,12 +1,18 @@
 """Folders that are built once, named by a digest of everything that went into them."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ci_runner.cache import usage
 from ci_runner.domain.errors import MachineError
+
+LAYERS = "layers"
+MARK = ".built-by-npu-kernel-ci"
+"""In each entry, since the folder that is named as a cache may hold other things."""
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 """The standard mark of a cache folder, which backups and the operator scan pass over."""
@@ -28,13 +34,29 @@ class Store:
         self._layers = (self.root, *(layer.absolute() for layer in read_only))
 
     def find(self, key: str) -> Path | None:
-        return next((entry for layer in self._layers if (entry := layer / key).is_dir()), None)
+        """The entry then stays for as long as this process lives."""
+        for layer in self._layers:
+            usage.hold(layer, key)
+            if (entry := layer / key).is_dir():
+                if layer == self.root:
+                    _note_use(entry)
+                return entry
+        return None
+
+    def layer(self, name: str) -> Path:
+        """What a container builds is as untrusted as what it runs, so it is kept where no native run looks."""
+        with self._writing():
+            usage.hold(self.root, key := digest(name))
+        _note_use(folder := self.root / LAYERS / key)
+        return folder
 
     def get(self, key: str, build: Callable[[Path], None]) -> Path:
         """Gives the entry for `key`, after letting `build` fill an empty folder if there is none."""
         if entry := self.find(key):
             return entry
-        with self._locked(key):
+        from filelock import FileLock  # A run that builds nothing need not wait for this import.
+
+        with self._writing(), FileLock(self.root / f"{key}.lock").acquire(poll_interval=0.01):
             if entry := self.find(key):
                 return entry
             scratch = self.root / f"{key}.partial"
@@ -42,21 +64,26 @@ class Store:
             scratch.mkdir()
             try:
                 build(scratch)
+                (scratch / MARK).touch()
+                usage.count(self.root, usage.disk_bytes(scratch))
                 return scratch.rename(self.root / key)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
     @contextmanager
-    def _locked(self, key: str) -> Iterator[None]:
-        from filelock import FileLock  # A run that builds nothing need not wait for this import.
-
+    def _writing(self) -> Iterator[None]:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
             if not (tag := self.root / "CACHEDIR.TAG").exists():
                 tag.write_text(_TAG)
-            with FileLock(self.root / f"{key}.lock").acquire(poll_interval=0.01):
-                yield
+            usage.count(self.root, 0)
+            yield
         except OSError as error:
             raise MachineError(
                 f"cannot build into the cache at {self.root}: {error}. Free some space, or choose another folder."
             ) from error
+
+
+def _note_use(entry: Path) -> None:
+    with suppress(OSError):
+        os.utime(entry)

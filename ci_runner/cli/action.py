@@ -70,7 +70,7 @@ def run() -> None:
             what = _choice("command", "run", "matrix", "report", "publish")
             code = _matrix() if what == "matrix" else _report(out) if what == "report" else _run(job, scratch, out)
         finally:
-            _output(built=str(scratch.cached_files() > cached).lower())
+            _output(built=str(bool(scratch.cached_files() - cached)).lower())
             if (out / "results.json").exists():
                 results = read_results(out)
                 _output(results=out, artifact=artifact, **outputs_of(results))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,7 @@ def executor_for(repo: Path, settings: Settings) -> AbstractContextManager["Exec
         return LocalExecutor(repo, settings)
     from ci_runner.pipeline.contained import ContainerExecutor
 
-    return nullcontext(ContainerExecutor(settings.container, repo, settings))
+    return ContainerExecutor(settings.container, repo, settings)
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:

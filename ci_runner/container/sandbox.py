@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ci_runner.cache.store import digest
 from ci_runner.domain.errors import MachineError
 
 
@@ -20,11 +19,6 @@ class Sandbox:
     """Device nodes, from the path inside to that on the host."""
     mounts: Mapping[Path, Path]
     """What a device needs besides, likewise. It is read-only."""
-
-
-def cache_layer(cache: Path, name: str) -> Path:
-    """What a container builds is as untrusted as what it runs, so it is kept where no native run looks."""
-    return cache / "layers" / digest(name)
 
 
 def sandbox(

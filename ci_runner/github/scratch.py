@@ -38,5 +38,5 @@ class Scratch:
         this_job = f"{any_job}{self.job}{self._use}/"
         return {"cache-key": this_job + run, "cache-of-job": this_job, "cache-of-any-job": any_job}
 
-    def cached_files(self) -> int:
-        return sum(len(files) for _, _, files in os.walk(self.cache))
+    def cached_files(self) -> set[tuple[str, str]]:
+        return {(folder, file) for folder, _, files in os.walk(self.cache) for file in files}

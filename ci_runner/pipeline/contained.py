@@ -3,6 +3,7 @@
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
@@ -12,14 +13,16 @@ from typing import TypeVar
 from ci_runner import __version__
 from ci_runner.backends.protocol import Admission
 from ci_runner.backends.registry import open_backend
+from ci_runner.cache.eviction import trim
+from ci_runner.cache.store import Store
 from ci_runner.container.engine import Engine
 from ci_runner.container.packages import imported_packages
-from ci_runner.container.sandbox import cache_layer, sandbox
+from ci_runner.container.sandbox import sandbox
 from ci_runner.domain.errors import MachineError
 from ci_runner.pipeline.plan import Announced, Event, Plan, parse_event
 from ci_runner.repo import git
 from ci_runner.repo.repository import Repository
-from ci_runner.settings import Settings
+from ci_runner.settings import GIB, Settings
 
 T = TypeVar("T")
 
@@ -27,12 +30,19 @@ _POLL_SECONDS = 0.1
 
 
 class ContainerExecutor:
-    """Each plan gets a container of its own, which sees only that plan's tree."""
+    """A context manager. Each plan gets a container of its own, which sees only that plan's tree."""
 
     def __init__(self, image: str, root: Path, settings: Settings) -> None:
         self._image = image
         self._root = root
         self._settings = settings
+
+    def __enter__(self) -> "ContainerExecutor":
+        self._began = time.time()
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        trim(self._settings.cache_dir, self._settings.cache_limit * GIB, self._began)
 
     @cached_property
     def _engine(self) -> Engine:
@@ -56,7 +66,7 @@ class ContainerExecutor:
         libraries = tuple(library.resolve() for library in plan.settings.library)
         caches = tuple(cache.resolve() for cache in (settings.cache_dir, *settings.shared_cache))
         names = settings.cache_layer or (f"{self._root} {git.branch(self._root)}",)
-        own, *trusted = (cache_layer(caches[0], name) for name in names)
+        own, *trusted = map(Store(caches[0]).layer, names)
         inside = {"library": libraries, "cache_dir": own, "shared_cache": (*trusted, *caches), **admission.settings}
         request = plan.model_copy(update={"settings": plan.settings.model_copy(update=inside)}).model_dump_json()
         box = sandbox((plan.root, *libraries), caches, own, admission.nodes, admission.mounts)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ci_runner.cache.eviction import trim
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.messages import Entered, Importing, Reply, Sorted, Task
 from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
@@ -46,6 +47,7 @@ class LocalExecutor:
         self._seats: list[_Seat] = []
 
     def __enter__(self) -> "LocalExecutor":
+        self._began = time.time()
         self._scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-", ignore_cleanup_errors=True)
         # Their imports overlap with the caller's selection.
         self._seats = [self._start() for _ in range(min(self._settings.jobs, _EARLY_WORKERS))]
@@ -54,6 +56,8 @@ class LocalExecutor:
     def __exit__(self, *_error: object) -> None:
         self.dismiss()
         self._scratch.cleanup()
+        for store in (self._settings.cache_dir, self._settings.toolchain_dir):
+            trim(store, self._settings.cache_limit * GIB, self._began)
 
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
         schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)

@@ -1,0 +1,68 @@
+"""Keeps a store within its size limit, by removing the entries that were used longest ago."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ci_runner.cache import usage
+from ci_runner.cache.store import LAYERS, MARK
+
+_KEPT_SHARE = 0.8
+"""Of the limit, so that many builds fit before the store has to be measured again."""
+_NAME = re.compile(r"[0-9a-f]{32}(\.partial|\.lock)?")
+
+
+def trim(store: Path, limit: float, spare_since: float) -> None:
+    """Spares what is in use, and what has been used since that time. A store that cannot be changed stays as it is."""
+    with suppress(OSError):
+        if usage.counted(store) + sum(map(usage.counted, _named(store / LAYERS))) > limit:
+            _evict(store, limit * _KEPT_SHARE, spare_since)
+
+
+def _evict(store: Path, room: float, spare_since: float) -> None:
+    # What other runs build from here on is counted twice, rather than not at all.
+    usage.count(store, 0, afresh=True)
+    sizes = {entry: usage.disk_bytes(entry) for entry in _ours(store)}
+    excess = sum(sizes.values()) - room
+    for used, entry in sorted((_last_use(entry), entry) for entry in sizes):
+        if excess <= 0 or used >= spare_since:
+            break
+        with suppress(OSError), usage.claimed(store, entry.stem):
+            _remove(entry)
+            excess -= sizes.pop(entry)
+    # A layer keeps its own count.
+    usage.count(store, sum(size for entry, size in sizes.items() if entry.parent == store))
+
+
+def _ours(store: Path) -> Iterator[Path]:
+    """Entries, what killed builds have left, the locks of builds that failed, and containers' layers as wholes."""
+    for path in _named(store):
+        if path.suffix == ".lock":
+            with suppress(FileNotFoundError):
+                if path.stat().st_size == 0 and not path.with_suffix("").exists():
+                    yield path
+        elif path.suffix == ".partial" or (path / MARK).exists():
+            yield path
+    yield from _named(store / LAYERS)
+
+
+def _named(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*") if _NAME.fullmatch(path.name) and not path.is_symlink()]
+
+
+def _last_use(entry: Path) -> float:
+    try:
+        return entry.stat().st_mtime
+    except FileNotFoundError:
+        return 0
+
+
+def _remove(entry: Path) -> None:
+    """An entry goes as it came, whole or not at all."""
+    partial = entry.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    if not entry.suffix:
+        shutil.rmtree(entry.rename(partial))
+    entry.with_suffix(".lock").unlink(missing_ok=True)
