@@ -25,6 +25,11 @@
 #include "npuci/traits.h"
 
 #if __NPU_ARCH__ == 3510
+#include "npuci/arch3510/copy.h"
+#include "npuci/arch3510/limits.h"
+#include "npuci/arch3510/maths.h"
+#include "npuci/arch3510/mutex.h"
+#include "npuci/arch3510/rearrange.h"
 #include "npuci/reg/reg.h"
 #include "npuci/simt/simt.h"
 #endif

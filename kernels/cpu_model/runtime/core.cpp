@@ -74,6 +74,7 @@ void Core::Main() {
   core->entry_.call(launch.arguments.data());
   core->buffers.Close();
   core->pipes.CheckAtExit();
+  core->mutexes.CheckAtExit();
   if (core->registers.atomic != Atomic::kNone) {
     Find("mode-left-on", Severity::kError, core->registers.atomicSite,
          [] { return "the kernel ends with this atomic mode on, and the next kernel's copies would inherit it"; });
@@ -129,8 +130,11 @@ void RunCores() {
 }
 
 void ResetModes() {
-  core->registers.ResetMask();
-  core->registers.atomic = Atomic::kNone;
+  Registers& registers = core->registers;
+  registers.ResetMask();
+  registers.atomic = Atomic::kNone;
+  registers.control = kControlDefault | (registers.control & kControlAtLaunch);
+  registers.copyLoops.fill(Registers::kOnce);
 }
 
 void LoadTiling(void* data, uint64_t bytes, const void* tiling) {

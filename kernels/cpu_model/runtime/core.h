@@ -10,6 +10,7 @@
 #include "buffers.h"
 #include "cube_registers.h"
 #include "memory.h"
+#include "mutexes.h"
 #include "npuci/control.h"
 #include "npuci/copy.h"
 #include "npuci/entry.h"
@@ -47,6 +48,8 @@ struct Work {
 
 // The special registers that instructions set, and later ones obey.
 struct Registers {
+  static inline const AscendC::LoopModeParams kOnce{1, 1, 0, 0, 0, 0};
+
   bool counterMask = false;
   uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}};
   uint8_t compare[32] = {};
@@ -60,7 +63,7 @@ struct Registers {
   Type atomicType = Type::kOther;
   Site atomicSite = 0;
   uint64_t control = kControlAtLaunch;
-  std::array<AscendC::LoopModeParams, 2> loops{};  // By DataCopyMVType.
+  std::array<AscendC::LoopModeParams, 2> copyLoops{kOnce, kOnce};  // Outbound, then inbound.
 
   void ResetMask() {
     counterMask = false;
@@ -76,6 +79,7 @@ class Core {
   const bool cube;
   const Position position;
   Pipes pipes;
+  Mutexes mutexes;
   Buffers buffers;
   Registers registers;
   CubeRegisters cubeRegisters;

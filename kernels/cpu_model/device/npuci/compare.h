@@ -16,10 +16,10 @@ struct SelectWithBytesMaskShapeInfo {
 
 namespace npuci {
 
-// Null for `dst` or `bits` means the core's compare register, and null for `src1` means the scalar.
+// Null for `dst` or `bits` means the core's compare register, and null for a source means the scalar.
 NPUCI_CALL void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uint64_t scalar,
                              AscendC::CMPMODE mode, const Lanes& lanes);
-NPUCI_CALL void SelectLanes(const Tensor& dst, const Tensor* bits, const Tensor& src0, const Tensor* src1,
+NPUCI_CALL void SelectLanes(const Tensor& dst, const Tensor* bits, const Tensor* src0, const Tensor* src1,
                             const uint64_t* scalar, AscendC::SELMODE mode, const Lanes& lanes);
 // The mask has an element for each of `src`, and its rows may be longer.
 NPUCI_CALL void SelectByElements(const Tensor& dst, const Tensor& src, uint64_t scalar, bool scalarWhereSet,
@@ -66,38 +66,38 @@ NPUCI_COMPARE_SCALAR(CompareScalar)
 template <class T, class U>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
                       const LocalTensor<T>& src1, SELMODE mode, uint32_t count) {
-  npuci::SelectLanes(dst, &bits, src0, &src1, nullptr, mode, count);
+  npuci::SelectLanes(dst, &bits, &src0, &src1, nullptr, mode, count);
 }
 template <class T, class U>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, T src1,
                       SELMODE mode, uint32_t count) {
   const uint64_t scalar = npuci::BitsOfScalar(src1);
-  npuci::SelectLanes(dst, &bits, src0, nullptr, &scalar, mode, count);
+  npuci::SelectLanes(dst, &bits, &src0, nullptr, &scalar, mode, count);
 }
 template <class T, class U, bool isSetMask = true>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
                       const LocalTensor<T>& src1, SELMODE mode, npuci::Mask mask, uint8_t repeats,
                       const BinaryRepeatParams& params) {
-  npuci::SelectLanes(dst, &bits, src0, &src1, nullptr, mode, params.NpuciLanes(mask, true, repeats));
+  npuci::SelectLanes(dst, &bits, &src0, &src1, nullptr, mode, params.NpuciLanes(mask, true, repeats));
 }
 template <class T, class U, bool isSetMask = true>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, T src1,
                       SELMODE mode, npuci::Mask mask, uint8_t repeats, const BinaryRepeatParams& params) {
   const uint64_t scalar = npuci::BitsOfScalar(src1);
-  npuci::SelectLanes(dst, &bits, src0, nullptr, &scalar, mode, params.NpuciLanes(mask, true, repeats));
+  npuci::SelectLanes(dst, &bits, &src0, nullptr, &scalar, mode, params.NpuciLanes(mask, true, repeats));
 }
 // The compare register holds the scalar.
 template <class T, class U>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0,
                       uint8_t repeats, const BinaryRepeatParams& params) {
-  npuci::SelectLanes(dst, &bits, src0, nullptr, nullptr, SELMODE::VSEL_TENSOR_SCALAR_MODE,
+  npuci::SelectLanes(dst, &bits, &src0, nullptr, nullptr, SELMODE::VSEL_TENSOR_SCALAR_MODE,
                      params.NpuciLanes(0, false, repeats));
 }
 // The compare register holds the bits or, between two tensors, their address.
 template <class T, SELMODE mode>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
                       uint8_t repeats, const BinaryRepeatParams& params) {
-  npuci::SelectLanes(dst, nullptr, src0, &src1, nullptr, mode, params.NpuciLanes(0, false, repeats));
+  npuci::SelectLanes(dst, nullptr, &src0, &src1, nullptr, mode, params.NpuciLanes(0, false, repeats));
 }
 
 #define NPUCI_SELECT_BY_ELEMENTS(Name, scalarWhereSet, ...)                                                            \

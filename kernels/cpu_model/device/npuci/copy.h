@@ -10,6 +10,7 @@ struct Rows {
   uint32_t count;
   uint64_t bytes;
   int64_t srcGap, dstGap;
+  bool packed = false;  // On the local side the rows follow each other directly.
 };
 
 // In elements.
@@ -55,11 +56,15 @@ struct DataCopyParams {
 };
 
 struct DataCopyExtParams {
+  using Gap = std::conditional_t<__NPU_ARCH__ == 3510, int64_t, uint32_t>;
+
   uint16_t blockCount = 1;
-  uint32_t blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0;
+  uint32_t blockLen = 0;
+  Gap srcStride = 0, dstStride = 0;
+  uint32_t rsv = 0;
 
   NPUCI_API DataCopyExtParams() = default;
-  NPUCI_API DataCopyExtParams(uint16_t count, uint32_t length, uint32_t src, uint32_t dst, uint32_t)
+  NPUCI_API DataCopyExtParams(uint16_t count, uint32_t length, Gap src, Gap dst, uint32_t)
       : blockCount(count), blockLen(length), srcStride(src), dstStride(dst) {}
 };
 
@@ -109,18 +114,24 @@ NPUCI_DATA_COPY(LocalTensor, GlobalTensor)
 NPUCI_DATA_COPY(GlobalTensor, LocalTensor)
 NPUCI_DATA_COPY(LocalTensor, LocalTensor)
 
+enum class PaddingMode : uint8_t { Normal, Compact };
+
 #define NPUCI_DATA_COPY_PAD(Params, PadParams)                                                                         \
-  template <class T>                                                                                                   \
+  template <class T, PaddingMode mode = PaddingMode::Normal>                                                           \
   NPUCI_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,              \
                              const PadParams& pad) {                                                                   \
     const npuci::Padding padding{pad.isPad, pad.leftPadding, pad.rightPadding, npuci::BitsOfScalar(pad.paddingValue)}; \
-    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride},          \
-                          &padding);                                                                                   \
+    npuci::CopyPaddedRows(                                                                                             \
+        dst, src,                                                                                                      \
+        {params.blockCount, params.blockLen, params.srcStride, params.dstStride, mode == PaddingMode::Compact},        \
+        &padding);                                                                                                     \
   }                                                                                                                    \
-  template <class T>                                                                                                   \
+  template <class T, PaddingMode mode = PaddingMode::Normal>                                                           \
   NPUCI_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {            \
-    npuci::CopyPaddedRows(dst, src, {params.blockCount, params.blockLen, params.srcStride, params.dstStride},          \
-                          nullptr);                                                                                    \
+    npuci::CopyPaddedRows(                                                                                             \
+        dst, src,                                                                                                      \
+        {params.blockCount, params.blockLen, params.srcStride, params.dstStride, mode == PaddingMode::Compact},        \
+        nullptr);                                                                                                      \
   }
 NPUCI_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 NPUCI_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)

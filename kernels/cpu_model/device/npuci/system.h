@@ -40,6 +40,10 @@ NPUCI_API int64_t GetTaskRatio() { return get_subblockdim(); }
 NPUCI_API int64_t GetTaskRation() { return GetTaskRatio(); }
 NPUCI_API int64_t GetBlockIdx() { return get_block_idx() * GetTaskRatio() + GetSubBlockIdx(); }
 NPUCI_API constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+NPUCI_API constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+#ifdef NPUCI_UB_BYTES
+NPUCI_API constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+#endif
 NPUCI_API int64_t GetSystemCycle() { return 0; }
 NPUCI_API void InitSocState() { npuci::ResetModes(); }
 

@@ -1,7 +1,7 @@
 // The arithmetic of the elementwise instructions and of the high-level functions.
 #include <cmath>
 
-#include "npuci/maths.h"
+#include "npuci/arch3510/maths.h"
 #include "operation.h"
 
 namespace npuci {
@@ -12,6 +12,12 @@ constexpr uint8_t kAccumulates = Operation::kAccumulates;
 constexpr uint8_t kOnBits = Operation::kOnBits;
 constexpr uint8_t kOnWords = Operation::kOnBits | Operation::kOnWords;
 constexpr uint8_t kHighLevel = Operation::kHighLevel;
+
+constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
+constexpr Types kInt64s = TypesOf(Type::kInt64, Type::kUint64);
+constexpr Types kSignedIntegers = TypesOf(Type::kInt8, Type::kInt16, Type::kInt32, Type::kInt64);
+constexpr Types kNumbers = kReals | kIntegers | kComplexes;
+constexpr Types kTruths = kReals | kIntegers | TypesOf(Type::kBool);
 
 // A NaN on either side wins, and +0 is above -0.
 template <class T>
@@ -76,46 +82,46 @@ float Logistic(float x) { return 1 / (1 + std::exp(-x)); }
 
 }  // namespace
 
-NPUCI_ON_NUMBERS(Abs, kFloats, kPlain, Magnitude(a));
+NPUCI_ON_NUMBERS(Abs, Takes(kFloats, kSignedIntegers), kPlain, Magnitude(a));
 NPUCI_ON_FLOATS(Exp, kFloats, kPlain, std::exp(a));
 NPUCI_ON_FLOATS(Ln, kFloats, kPlain, std::log(a));
-NPUCI_ON_FLOATS(Reciprocal, kFloats, kPlain, 1 / a);
-NPUCI_ON_NUMBERS(Relu, kFloats | TypesOf(Type::kInt32), kPlain, Rectified(a));
+NPUCI_ON_NUMBERS(Reciprocal, Takes(kFloats, kInt64s), kPlain, Quotient<T>(1, a));
+NPUCI_ON_NUMBERS(Relu, Takes(kFloats | TypesOf(Type::kInt32), TypesOf(Type::kInt64)), kPlain, Rectified(a));
 NPUCI_ON_FLOATS(Rsqrt, kFloats, kPlain, 1 / std::sqrt(a));
 NPUCI_ON_FLOATS(Sqrt, kFloats, kPlain, std::sqrt(a));
 
-NPUCI_ON_NUMBERS(Add, kSigned, kPlain, a + b);
-NPUCI_ON_NUMBERS(Adds, kSigned, kPlain, a + b);
-NPUCI_ON_NUMBERS(Sub, kSigned, kPlain, a - b);
-NPUCI_ON_NUMBERS(Mul, kSigned, kPlain, a* b);
-NPUCI_ON_NUMBERS(Muls, kSigned, kPlain, a* b);
-NPUCI_ON_NUMBERS(Div, kFloats, kPlain, Quotient(a, b));
-NPUCI_ON_NUMBERS(Max, kSigned, kPlain, Larger(a, b));
-NPUCI_ON_NUMBERS(Maxs, kSigned, kPlain, Larger(a, b));
-NPUCI_ON_NUMBERS(Min, kSigned, kPlain, Smaller(a, b));
-NPUCI_ON_NUMBERS(Mins, kSigned, kPlain, Smaller(a, b));
+NPUCI_ON_COMPLEX_TOO(Add, Takes(kSigned, kNumbers), kPlain, a + b);
+NPUCI_ON_COMPLEX_TOO(Adds, Takes(kSigned, kNumbers), kPlain, a + b);
+NPUCI_ON_COMPLEX_TOO(Sub, Takes(kSigned, kNumbers), kPlain, a - b);
+NPUCI_ON_COMPLEX_TOO(Mul, Takes(kSigned, kNumbers & ~kInt8s), kPlain, a* b);
+NPUCI_ON_COMPLEX_TOO(Muls, Takes(kSigned, kNumbers & ~kInt8s), kPlain, a* b);
+NPUCI_ON_COMPLEX_TOO(Div, Takes(kFloats, (kIntegers & ~kInt8s) | kComplexes), kPlain, Quotient(a, b));
+NPUCI_ON_NUMBERS(Max, Takes(kSigned, kReals | kIntegers), kPlain, Larger(a, b));
+NPUCI_ON_NUMBERS(Maxs, Takes(kSigned, kReals | kIntegers), kPlain, Larger(a, b));
+NPUCI_ON_NUMBERS(Min, Takes(kSigned, kReals | kIntegers), kPlain, Smaller(a, b));
+NPUCI_ON_NUMBERS(Mins, Takes(kSigned, kReals | kIntegers), kPlain, Smaller(a, b));
 NPUCI_ON_FLOATS(LeakyRelu, kFloats, kPlain, a < 0 ? a * b : a);
 
-NPUCI_ON_NUMBERS(AddRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(a + b));
-NPUCI_ON_NUMBERS(SubRelu, kFloats | TypesOf(Type::kInt16), kPlain, Rectified<T>(a - b));
+NPUCI_ON_NUMBERS(AddRelu, Takes(kFloats | TypesOf(Type::kInt16), kInt64s), kPlain, Rectified<T>(a + b));
+NPUCI_ON_NUMBERS(SubRelu, Takes(kFloats | TypesOf(Type::kInt16), kInt64s), kPlain, Rectified<T>(a - b));
 NPUCI_ON_FLOATS(AddReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a + b));
 NPUCI_ON_FLOATS(SubReluCast, kFloats | TypesOf(Type::kInt16), kPlain, Rectified(a - b));
 NPUCI_ON_FLOATS(MulCast, TypesOf(Type::kHalf), kPlain, a* b);
-NPUCI_ON_NUMBERS(Axpy, kFloats, kAccumulates, a* b + d);
-NPUCI_ON_NUMBERS(MulAddDst, kFloats, kAccumulates, a* b + d);
-NPUCI_ON_NUMBERS(FusedMulAdd, kFloats, kAccumulates, a* d + b);
-NPUCI_ON_FLOATS(FusedMulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
-NPUCI_ON_FLOATS(MulAddRelu, kFloats, kAccumulates, Rectified(a* d + b));
+NPUCI_ON_NUMBERS(Axpy, Takes(kFloats, kReals | kInt64s), kAccumulates, a* b + d);
+NPUCI_ON_NUMBERS(MulAddDst, Takes(kFloats, kReals | kInt64s), kAccumulates, a* b + d);
+NPUCI_ON_NUMBERS(FusedMulAdd, Takes(kFloats, kReals | kInt64s), kAccumulates, a* d + b);
+NPUCI_ON_NUMBERS(FusedMulAddRelu, Takes(kFloats, kInt64s), kAccumulates, Rectified(a* d + b));
+NPUCI_ON_NUMBERS(MulAddRelu, Takes(kFloats, kInt64s), kAccumulates, Rectified(a* d + b));
 
 NPUCI_ON_INTEGERS(And, ~Types{0}, kOnWords, a& b);
 NPUCI_ON_INTEGERS(Or, ~Types{0}, kOnWords, a | b);
 NPUCI_ON_INTEGERS(Not, ~Types{0}, kOnWords, ~a);
-NPUCI_ON_INTEGERS(ShiftLeft, kInt16s | kInt32s, kPlain, ShiftedLeft(a, b));
-NPUCI_ON_INTEGERS(ShiftRight, kInt16s | kInt32s, kPlain, ShiftedRight(a, b));
+NPUCI_ON_INTEGERS(ShiftLeft, Takes(kInt16s | kInt32s, kIntegers), kPlain, ShiftedLeft(a, b));
+NPUCI_ON_INTEGERS(ShiftRight, Takes(kInt16s | kInt32s, kIntegers), kPlain, ShiftedRight(a, b));
 NPUCI_ON_INTEGERS(RoundingShiftRight, kInt16s | kInt32s, kPlain,
                   ShiftedRight(a, b) + (std::is_signed_v<T> && b > 0 ? ShiftedRight<T>(a, b - 1) & 1 : 0));
-NPUCI_ON_INTEGERS(Copy, kMovable, kOnBits | Operation::kCountsEachRepeat, a);
-NPUCI_ON_INTEGERS(Duplicate, kMovable, kOnBits, b);
+NPUCI_ON_INTEGERS(Copy, Takes(kMovable, ~Types{0}), kOnBits | Operation::kCountsEachRepeat, a);
+NPUCI_ON_INTEGERS(Duplicate, Takes(kMovable, ~Types{0}), kOnBits, b);
 
 NPUCI_ON_FLOATS(Acos, kFloats, kHighLevel, std::acos(a));
 NPUCI_ON_FLOATS(Acosh, kFloats, kHighLevel, std::acosh(a));
@@ -140,10 +146,10 @@ NPUCI_ON_FLOATS(Lgamma, kFloats, kHighLevel, std::lgamma(a));
 NPUCI_ON_FLOATS(Log, kFloats, kHighLevel, std::log(a));
 NPUCI_ON_FLOATS(Log10, kFloats, kHighLevel, std::log10(a));
 NPUCI_ON_FLOATS(Log2, kFloats, kHighLevel, std::log2(a));
-NPUCI_ON_NUMBERS(Power, kFloats | TypesOf(Type::kInt32), kHighLevel, Raised(a, b));
+NPUCI_ON_NUMBERS(Power, Takes(kFloats | TypesOf(Type::kInt32), kReals | kIntegers), kHighLevel, Raised(a, b));
 NPUCI_ON_FLOATS(Round, kFloats, kHighLevel, std::rint(a));
 NPUCI_ON_FLOATS(Sigmoid, kFloats, kHighLevel, Logistic(a));
-NPUCI_ON_NUMBERS(Sign, kFloats, kHighLevel, (a > 0) - (a < 0));
+NPUCI_ON_NUMBERS(Sign, Takes(kFloats, TypesOf(Type::kInt64)), kHighLevel, (a > 0) - (a < 0));
 NPUCI_ON_FLOATS(Silu, kFloats, kHighLevel, a* Logistic(a));
 NPUCI_ON_FLOATS(Sin, kFloats, kHighLevel, std::sin(a));
 NPUCI_ON_FLOATS(Sinh, kFloats, kHighLevel, std::sinh(a));
@@ -151,6 +157,30 @@ NPUCI_ON_FLOATS(Swish, kFloats, kHighLevel, a* Logistic(a* b));
 NPUCI_ON_FLOATS(Tan, kFloats, kHighLevel, std::tan(a));
 NPUCI_ON_FLOATS(Tanh, kFloats, kHighLevel, std::tanh(a));
 NPUCI_ON_FLOATS(Trunc, kFloats, kHighLevel, std::trunc(a));
-NPUCI_ON_INTEGERS(Xor, kInt16s, kHighLevel, a ^ b);
+NPUCI_ON_INTEGERS(Xor, Takes(kInt16s, kIntegers), kHighLevel, a ^ b);
+
+// Only npuArch 3510 declares these.
+NPUCI_ON_NUMBERS(Neg, kFloats | kSignedIntegers, kPlain, -a);
+NPUCI_ON_COMPLEX_TOO(Subs, kNumbers & ~kInt8s, kPlain, a - b);
+NPUCI_ON_COMPLEX_TOO(Divs, kFloats | kInt64s | kComplexes, kPlain, Quotient(a, b));
+NPUCI_ON_FLOATS(AbsSub, kFloats, kPlain, std::fabs(a - b));
+NPUCI_ON_FLOATS(ExpSub, kFloats, kPlain, std::exp(a - b));
+NPUCI_ON_FLOATS(MulsCast, TypesOf(Type::kFloat), kPlain, a* b);
+NPUCI_ON_FLOATS(Prelu, kFloats, kPlain, a > 0 ? a : a * b);
+NPUCI_ON_INTEGERS(Ands, kInt16s | kInt64s, kPlain, a& b);
+NPUCI_ON_INTEGERS(Ors, kInt16s | kInt64s, kPlain, a | b);
+NPUCI_ON_INTEGERS(BitwiseAnd, kIntegers, kHighLevel, a& b);
+NPUCI_ON_INTEGERS(BitwiseNot, kIntegers, kHighLevel, ~a);
+NPUCI_ON_INTEGERS(BitwiseOr, kIntegers, kHighLevel, a | b);
+NPUCI_ON_INTEGERS(BitwiseXor, kIntegers, kHighLevel, a ^ b);
+NPUCI_ON_FLOATS(Hypot, kReals, kHighLevel, std::hypot(a, b));
+NPUCI_ON_FLOATS(IsFinite, kReals, kHighLevel, std::isfinite(a));
+NPUCI_ON_FLOATS(IsInf, kFloats, kHighLevel, std::isinf(a));
+NPUCI_ON_FLOATS(IsNan, kFloats, kHighLevel, std::isnan(a));
+NPUCI_ON_NUMBERS(LogicalAnd, kTruths, kHighLevel, a != 0 && b != 0);
+NPUCI_ON_NUMBERS(LogicalNot, kTruths, kHighLevel, a == 0);
+NPUCI_ON_NUMBERS(LogicalOr, kTruths, kHighLevel, a != 0 || b != 0);
+NPUCI_ON_NUMBERS(LogicalXor, kTruths, kHighLevel, (a != 0) != (b != 0));
+NPUCI_ON_FLOATS(Rint, kFloats, kHighLevel, std::rint(a));
 
 }  // namespace npuci

@@ -45,6 +45,8 @@ void Test(Type type, CMPMODE mode, const uint8_t* a, const uint8_t* b, int64_t s
     using T = decltype(zero);
     Holds(mode, reinterpret_cast<const T*>(a), reinterpret_cast<const T*>(b), step, count, results);
   });
+  if (type == Type::kDouble)
+    return Holds(mode, reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b), step, count, results);
   for (int64_t done = 0; !integers && done < count; done += kBatch) {
     const int64_t n = std::min(kBatch, count - done), skip = done * BitsOf(type) / 8;
     float buffers[2][kBatch];
@@ -120,7 +122,7 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
     packed[byte] = Packed(&results[byte * 8]);
 }
 
-void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, const Tensor* src1,
+void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor* src0, const Tensor* src1,
                  const uint64_t* scalar, SELMODE mode, const Lanes& given) {
   if (core->cube) return;
   const Registers& registers = core->registers;
@@ -140,7 +142,7 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, c
   Place choices;
   if (chooser != nullptr) choices = select.Locate(*chooser);
   if (chooser == nullptr && !sameBits) choices = select.Locate(core->Local(Hardware::UB).data + uint32_t(inRegister));
-  const Operand out(select, dst, given, 0, bits), a(select, src0, given, 1, bits);
+  const Operand out(select, dst, given, 0, bits), a = src0 ? Operand(select, *src0, given, 1, bits) : Operand();
   const Operand b = src1 ? Operand(select, *src1, given, 2, bits) : Operand();
 
   const auto choose = [&](int64_t repeat, int64_t lane, int64_t count) {
@@ -154,7 +156,7 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, c
       std::fill_n(ofBits.Origins(), skip + count, registers.compareOrigin);
     }
     const auto chosen = [&](int64_t i) { return packed[(skip + i) / 8] >> (skip + i) % 8 & 1; };
-    ofA.Read(a.At(repeat, lane), bits);
+    if (a) ofA.Read(a.At(repeat, lane), bits);
     if (b) ofB.Read(b.At(repeat, lane), bits);
     // Only the side that is chosen passes its staleness on.
     for (int64_t i = 0; i < count && !(ofBits.Clean() && ofA.Clean() && ofB.Clean()); ++i) {
@@ -163,12 +165,12 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor& src0, c
     flow.Write(out.At(repeat, lane), bits);
     WithWidth(bits, [&](auto zero) {
       using T = decltype(zero);
-      const T *first = a.At(repeat, lane).As<T>(), *second = b ? b.At(repeat, lane).As<T>() : nullptr;
+      const T *first = a ? a.At(repeat, lane).As<T>() : nullptr, *second = b ? b.At(repeat, lane).As<T>() : nullptr;
       const T otherwise = scalar ? *scalar : inRegister;
       T* const target = out.At(repeat, lane).As<T>();
       for (int64_t i = 0; i < count; ++i) {
         const T take = -T(chosen(i));
-        target[i] = (first[i] & take) | ((second ? second[i] : otherwise) & ~take);
+        target[i] = ((first ? first[i] : otherwise) & take) | ((second ? second[i] : otherwise) & ~take);
       }
     });
   };

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "npuci/arch3510/copy.h"
 #include "npuci/elementwise.h"
 #include "operation.h"
 #include "transfer.h"
@@ -31,7 +32,7 @@ void Combine(Instruction& copy, Place dst, const uint8_t* src, int64_t count, Fl
   const Registers& registers = core->registers;
   const Type type = registers.atomicType;
   const Operation& operation = registers.atomic == Atomic::kAdd ? kAdd : registers.atomic == Atomic::kMax ? kMax : kMin;
-  if (launch.arch == 2201) copy.Require(type, kSigned | TypesOf(Type::kBfloat16, Type::kInt8));
+  copy.Require(type, kSigned | TypesOf(Type::kBfloat16, Type::kInt8));
   const int bits = BitsOf(type);
   copy.atomic = true;
   flow.Read(dst, bits);
@@ -47,6 +48,52 @@ void Combine(Instruction& copy, Place dst, const uint8_t* src, int64_t count, Fl
 }
 
 bool Combines(Place dst) { return dst.Home().Global() && core->registers.atomic != Atomic::kNone; }
+
+void CheckRows(const Instruction& copy, const Rows& rows) {
+  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
+}
+
+// Calls once(to, from) for each turn of the loops that the core has set for copies in this direction.
+template <class Once>
+void InLoops(Instruction& copy, const Tensor& dst, const Tensor& src, Once once) {
+  const Place to = copy.Locate(dst), from = copy.Locate(src);
+  const bool inbound = from.Home().Global(), looped = !core->cube && inbound != to.Home().Global();
+  const AscendC::LoopModeParams& loops = looped ? core->registers.copyLoops[inbound] : Registers::kOnce;
+  for (int64_t outer = 0; outer < loops.loop2Size; ++outer) {
+    for (int64_t inner = 0; inner < loops.loop1Size; ++inner) {
+      once(to + (outer * loops.loop2DstStride + inner * loops.loop1DstStride),
+           from + (outer * loops.loop2SrcStride + inner * loops.loop1SrcStride));
+    }
+  }
+}
+
+void CopyOut(Instruction& copy, Place to, Place from, const Rows& rows) {
+  const int64_t bytes = rows.bytes, pitch = rows.packed ? bytes : WholeBlocks(bytes) + rows.srcGap * kBlock;
+  if (pitch == bytes && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * bytes);
+  for (int64_t row = 0; row < rows.count; ++row)
+    Transfer(copy, to + row * (bytes + rows.dstGap), from + row * pitch, bytes);
+}
+
+void CopyIn(Instruction& copy, Place to, Place from, const Rows& rows, const Padding& padding, int width) {
+  const int64_t bytes = rows.bytes, together = rows.packed ? rows.count : 1, pitch = bytes + rows.srcGap;
+  const int64_t left = rows.packed ? 0 : padding.left * width, right = padding.right * width;
+  const int64_t filled = left + together * bytes, padded = WholeBlocks(filled + (rows.packed ? 0 : right));
+  if (!rows.packed && (left > kBlock || right > kBlock))
+    copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
+  if (padding.given) core->registers.padding = padding.value;
+  for (int64_t row = 0; row < rows.count; row += together) {
+    const Place start = to + row * (padded + rows.dstGap * kBlock);
+    const int64_t piece = pitch == bytes ? together : 1;
+    for (int64_t i = 0; i < together; i += piece)
+      copy.Move(start + left + i * bytes, from + (row + i) * pitch, piece * bytes);
+    // With no padding asked for, the filler repeats the row's first element.
+    std::optional<uint64_t> filler = core->registers.padding;
+    if (left + right == 0 && !(rows.packed && padding.given)) std::memcpy(&filler.emplace(), start.As(), width);
+    for (const auto& [begin, end] : {std::pair<int64_t, int64_t>{0, left}, {filled, padded}}) {
+      filler ? copy.Fill(start + begin, end - begin, *filler, width) : copy.Scramble(start + begin, end - begin);
+    }
+  }
+}
 
 }  // namespace
 
@@ -75,44 +122,27 @@ void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {
   if (!pipe || rows.count == 0 || rows.bytes == 0) return;
   Instruction copy("DataCopy", *pipe);
   copy.roundsUp = true;
-  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
-  const Place to = copy.Locate(dst), from = copy.Locate(src);
-  if (rows.srcGap == 0 && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * rows.bytes);
-  for (int64_t row = 0; row < rows.count; ++row) {
-    Transfer(copy, to + row * (rows.bytes + rows.dstGap), from + row * (rows.bytes + rows.srcGap), rows.bytes);
-  }
+  CheckRows(copy, rows);
+  InLoops(copy, dst, src, [&](Place to, Place from) {
+    if (rows.srcGap == 0 && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * rows.bytes);
+    for (int64_t row = 0; row < rows.count; ++row) {
+      Transfer(copy, to + row * (rows.bytes + rows.dstGap), from + row * (rows.bytes + rows.srcGap), rows.bytes);
+    }
+  });
 }
 
 void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding) {
   const std::optional<pipe_t> pipe = PipeOf(dst, src);
   if (!pipe || rows.count == 0 || rows.bytes == 0) return;
   Instruction copy("DataCopyPad", *pipe);
-  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
-  const Place to = copy.Locate(dst), from = copy.Locate(src);
-  const int64_t bytes = rows.bytes;
-  if (padding == nullptr) {
-    for (int64_t row = 0; row < rows.count; ++row) {
-      Transfer(copy, to + row * (bytes + rows.dstGap), from + row * (WholeBlocks(bytes) + rows.srcGap * kBlock), bytes);
-    }
-    return;
-  }
-  const int width = std::max(1, BitsOf(dst.npuciType) / 8);
-  const int64_t left = padding->left * width, right = padding->right * width,
-                padded = WholeBlocks(left + bytes + right);
-  if (left > kBlock || right > kBlock)
-    copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
-  if (padding->given) core->registers.padding = padding->value;
-  for (int64_t row = 0; row < rows.count; ++row) {
-    const Place start = to + row * (padded + rows.dstGap * kBlock);
-    copy.Move(start + left, from + row * (bytes + rows.srcGap), bytes);
-    // With no padding asked for, the filler repeats the row's first element.
-    std::optional<uint64_t> filler = core->registers.padding;
-    if (left + right == 0) std::memcpy(&filler.emplace(), start.As(), width);
-    for (const auto& [begin, end] : {std::pair<int64_t, int64_t>{0, left}, {left + bytes, padded}}) {
-      filler ? copy.Fill(start + begin, end - begin, *filler, width) : copy.Scramble(start + begin, end - begin);
-    }
-  }
+  CheckRows(copy, rows);
+  InLoops(copy, dst, src, [&](Place to, Place from) {
+    padding ? CopyIn(copy, to, from, rows, *padding, std::max(1, BitsOf(dst.npuciType) / 8))
+            : CopyOut(copy, to, from, rows);
+  });
 }
+
+void SetCopyLoops(bool inbound, const AscendC::LoopModeParams& loops) { core->registers.copyLoops[inbound] = loops; }
 
 void FillGlobal(const Tensor& dst, uint64_t elements, uint64_t value) {
   if (core->cube) return;

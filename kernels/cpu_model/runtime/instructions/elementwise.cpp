@@ -71,8 +71,8 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
   if (core->cube) return;
   if (operation.traits & Operation::kHighLevel) BeginSeries();
   Instruction instruction(operation.name, PIPE_V);
-  Type to = dst.npuciType, from = src0 ? src0->npuciType : to;
-  if (launch.arch == 2201) instruction.Require(from, operation.on2201);
+  Type to = dst.npuciType, from = src0 ? src0->npuciType : src1 ? src1->npuciType : to;
+  instruction.Require(from, operation.sources.Here());
   if (operation.traits & Operation::kOnBits) {
     const bool words = launch.arch == 2201 && (operation.traits & Operation::kOnWords);
     WithWidth(words ? 16 : BitsOf(to), [&](auto zero) { to = from = kTypeOf<decltype(zero)>; });
@@ -80,6 +80,10 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
   const Operation::Loop onIntegers = operation.onIntegers && to == from ? operation.onIntegers(from) : nullptr;
   if (onIntegers == nullptr && operation.onFloats == nullptr) instruction.Require(from, 0);
 
+  // A complex number is two floats to the conversions.
+  const int parts = IsComplex(from) ? 2 : 1;
+  const Type fromPart = parts == 2 ? PartOf(from) : from, toPart = parts == 2 ? PartOf(to) : to;
+  const Operation::Loop onFloats = parts == 2 ? operation.onComplex : operation.onFloats;
   const int bits = BitsOf(from), widest = std::max(bits, BitsOf(to));
   const auto operand = [&](const Tensor* tensor, Type type, int index) {
     if (tensor == nullptr) return Operand();
@@ -91,28 +95,29 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
   if (lanes.repeats == 0) return;
   Repeated repeated;
   if (src0 == nullptr || src1 == nullptr) {
-    if (onIntegers == nullptr) ConvertElements(Type::kFloat, &scalar, from, &scalar, 1, RoundMode::CAST_NONE);
-    repeated.Fill(scalar, onIntegers ? bits : 32, lanes.repeats * lanes.perRepeat);
+    if (onIntegers == nullptr) ConvertElements(Type::kFloat, &scalar, fromPart, &scalar, parts, RoundMode::CAST_NONE);
+    repeated.Fill(scalar, onIntegers ? bits : 32 * parts, lanes.repeats * lanes.perRepeat);
   }
 
+  const Overflow overflow = to == Type::kHalf ? OverflowOf(to, false) : Overflow::kUsual;
   const bool accumulates = operation.traits & Operation::kAccumulates;
   const auto compute = [&](uint8_t* out, const uint8_t* a, const uint8_t* b, int64_t count) {
     for (int64_t done = 0; done < count; done += kBatch) {
       const int64_t n = std::min(kBatch, count - done);
-      float buffers[3][kBatch];
+      float buffers[3][2 * kBatch];
       const auto source = [&](const uint8_t* data, float* buffer) -> const void* {
         if (data == nullptr) return repeated.bytes;
         data += done * bits / 8;
-        return onIntegers ? static_cast<const void*>(data) : Widen(from, data, n, buffer);
+        return onIntegers ? static_cast<const void*>(data) : Widen(fromPart, data, n * parts, buffer);
       };
       uint8_t* const target = out + done * BitsOf(to) / 8;
-      if (onIntegers || to == Type::kFloat) {
-        (onIntegers ? onIntegers : operation.onFloats)(target, source(a, buffers[0]), source(b, buffers[1]), n);
+      if (onIntegers || toPart == Type::kFloat) {
+        (onIntegers ? onIntegers : onFloats)(target, source(a, buffers[0]), source(b, buffers[1]), n);
         continue;
       }
       if (accumulates) Widen(to, target, n, buffers[2]);
-      operation.onFloats(buffers[2], source(a, buffers[0]), source(b, buffers[1]), n);
-      Narrow(to, buffers[2], n, target);
+      onFloats(buffers[2], source(a, buffers[0]), source(b, buffers[1]), n);
+      Narrow(toPart, buffers[2], n * parts, target, RoundMode::CAST_NONE, overflow);
     }
   };
   const Operand out = operand(&dst, to, 0), a = operand(src0, from, 1), b = operand(src1, from, 2);

@@ -12,6 +12,35 @@ constexpr Types kInt32s = TypesOf(Type::kInt32, Type::kUint32);
 constexpr Types kSigned = kFloats | TypesOf(Type::kInt16, Type::kInt32);
 constexpr Types kMovable = kFloats | kInt16s | kInt32s | TypesOf(Type::kBfloat16);
 
+constexpr Types kIntegers = kInt16s | kInt32s | TypesOf(Type::kInt8, Type::kUint8, Type::kInt64, Type::kUint64);
+constexpr Types kReals = kFloats | TypesOf(Type::kBfloat16);
+constexpr Types kComplexes = TypesOf(Type::kComplex32, Type::kComplex64);
+
+// The types that an instruction takes on each npuArch.
+struct Takes {
+  Types on2201, on3510;
+
+  constexpr Takes(Types onBoth) : Takes(onBoth, 0) {}
+  constexpr Takes(Types onBoth, Types moreOn3510) : on2201(onBoth), on3510(onBoth | moreOn3510) {}
+  Types Here() const { return launch.arch == 2201 ? on2201 : on3510; }
+};
+
+struct ComplexNumber {
+  float real, imag;
+
+  ComplexNumber operator+(ComplexNumber b) const { return {real + b.real, imag + b.imag}; }
+  ComplexNumber operator-(ComplexNumber b) const { return {real - b.real, imag - b.imag}; }
+  ComplexNumber operator*(ComplexNumber b) const {
+    return {real * b.real - imag * b.imag, real * b.imag + imag * b.real};
+  }
+  // In double precision, so that no step overflows before the result does.
+  ComplexNumber operator/(ComplexNumber b) const {
+    const double x = b.real, y = b.imag, norm = x * x + y * y;
+    if (norm == 0) return {real / 0.f, imag / 0.f};
+    return {static_cast<float>((real * x + imag * y) / norm), static_cast<float>((imag * x - real * y) / norm)};
+  }
+};
+
 struct Operation {
   // A loop reads `dst` too if the operation accumulates.
   using Loop = void (*)(void* dst, const void* src0, const void* src1, int64_t count);
@@ -25,10 +54,11 @@ struct Operation {
   };
 
   const char* name;
-  Types on2201;  // Of the sources.
+  Takes sources;
   uint8_t traits;
   Loop onFloats;
   Loop (*onIntegers)(Type type);
+  Loop onComplex;
 };
 
 // `F` is a function object that maps (dst, src0, src1) to the new dst.
@@ -49,17 +79,20 @@ Operation::Loop IntegerLoop(Type type) {
 }  // namespace npuci
 
 // Defines an operation from an expression in `a` and `b`, the sources, and `d`, the destination's old value.
-#define NPUCI_DEFINE(Name, types, traits, floats, integers, ...)                              \
+#define NPUCI_DEFINE(Name, types, traits, floats, integers, complex, ...)                     \
   struct Name##Function {                                                                     \
     template <class T>                                                                        \
     auto operator()([[maybe_unused]] T d, [[maybe_unused]] T a, [[maybe_unused]] T b) const { \
       return __VA_ARGS__;                                                                     \
     }                                                                                         \
   };                                                                                          \
-  const Operation k##Name = {#Name, types, traits, floats, integers}
+  const Operation k##Name = {#Name, types, traits, floats, integers, complex}
 #define NPUCI_ON_FLOATS(Name, types, traits, ...) \
-  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), nullptr, __VA_ARGS__)
+  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), nullptr, nullptr, __VA_ARGS__)
 #define NPUCI_ON_INTEGERS(Name, types, traits, ...) \
-  NPUCI_DEFINE(Name, types, traits, nullptr, IntegerLoop<Name##Function>, __VA_ARGS__)
+  NPUCI_DEFINE(Name, types, traits, nullptr, IntegerLoop<Name##Function>, nullptr, __VA_ARGS__)
 #define NPUCI_ON_NUMBERS(Name, types, traits, ...) \
-  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), IntegerLoop<Name##Function>, __VA_ARGS__)
+  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), IntegerLoop<Name##Function>, nullptr, __VA_ARGS__)
+#define NPUCI_ON_COMPLEX_TOO(Name, types, traits, ...)                                          \
+  NPUCI_DEFINE(Name, types, traits, (Loop<Name##Function, float>), IntegerLoop<Name##Function>, \
+               (Loop<Name##Function, ComplexNumber>), __VA_ARGS__)

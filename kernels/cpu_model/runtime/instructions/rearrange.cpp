@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "npuci/arch3510/rearrange.h"
 #include "operation.h"
 #include "walker.h"
 
@@ -217,6 +218,23 @@ void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, cons
       first += rest % dstShape[axis] % srcShape[axis] * pitch;
     }
     staged.Store(target + row * columns * bits / 8, columns, [&](int64_t i) { return first + i * step; });
+  }
+}
+
+void Weave(bool together, const Tensor& dst0, const Tensor& dst1, const Tensor& src0, const Tensor* src1,
+           uint32_t count) {
+  if (core->cube) return;
+  Instruction instruction(together ? "Interleave" : "DeInterleave", PIPE_V);
+  const int bits = BitsOf(src0.npuciType);
+  const int64_t half = ActiveLanes(Lanes(count), bits).total;
+  Staged staged(instruction, 2 * half, bits);
+  staged.Load(0, instruction.Locate(src0), src1 ? half : 2 * half);
+  if (src1) staged.Load(half, instruction.Locate(*src1), half);
+  for (const int64_t second : {0, 1}) {
+    staged.Store(instruction.Locate(second ? dst1 : dst0), half, [&](int64_t i) {
+      const int64_t place = second * half + i;
+      return together ? place % 2 * half + place / 2 : 2 * i + second;
+    });
   }
 }
 

@@ -1,0 +1,56 @@
+#include "mutexes.h"
+
+#include "core.h"
+#include "npuci/arch3510/mutex.h"
+
+namespace npuci {
+
+Mutexes::Mutex& Mutexes::Numbered(uint32_t id, Site site) {
+  if (id >= kCount) Fail("unpaired-flag", site, Format("there is no mutex %u, only 0 to %u", id, kCount - 1));
+  return mutexes_[id];
+}
+
+void Mutexes::Lock(pipe_t pipe, uint32_t id, Site site) {
+  Mutex& mutex = Numbered(id, site);
+  if (mutex.heldAt != 0) {
+    Find("unpaired-flag", Severity::kError, site, [&] {
+      return Format("mutex %u is locked while it is still held from %s, which is undefined", id,
+                    Mention(mutex.heldAt).c_str());
+    });
+  }
+  // A pipe does not wait for itself.
+  if (mutex.pipe != pipe) core->pipes.Receive(pipe, mutex.released);
+  mutex.heldAt = site;
+  mutex.pipe = pipe;
+}
+
+void Mutexes::Unlock(pipe_t pipe, uint32_t id, Site site) {
+  Mutex& mutex = Numbered(id, site);
+  if (mutex.heldAt == 0 || mutex.pipe != pipe) {
+    Find("unpaired-flag", Severity::kError, site,
+         [&] { return Format("pipe %s unlocks mutex %u, which it does not hold", NameOf(pipe), id); });
+  }
+  mutex = {0, pipe, core->pipes.Raise(pipe)};
+}
+
+uint8_t Mutexes::Reserve(Site site) {
+  const uint32_t id = __builtin_ctz(~reserved_);
+  if (id == kForKernels) Fail("queue-misuse", site, Format("all %u mutex ids are in use", kForKernels));
+  reserved_ |= 1u << id;
+  return id;
+}
+
+void Mutexes::CheckAtExit() const {
+  for (const Mutex& mutex : mutexes_) {
+    if (mutex.heldAt == 0) continue;
+    Find("unpaired-flag", Severity::kError, mutex.heldAt,
+         [] { return "nothing unlocks this mutex, so the next kernel would wait for it"; });
+  }
+}
+
+void LockMutex(pipe_t pipe, uint32_t id) { core->mutexes.Lock(pipe, id, NPUCI_SITE); }
+void UnlockMutex(pipe_t pipe, uint32_t id) { core->mutexes.Unlock(pipe, id, NPUCI_SITE); }
+uint8_t ReserveMutex() { return core->mutexes.Reserve(NPUCI_SITE); }
+void ReleaseMutex(uint32_t id) { core->mutexes.Release(id); }
+
+}  // namespace npuci
