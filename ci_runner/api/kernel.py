@@ -61,7 +61,7 @@ class Kernel:
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         backend.prepare([job.soc], _LOG.info)
         backend.begin(Shift([job.operator.path], Path(scratch), _LOG.info))
-        return backend.load(job.operator, job.soc)
+        return backend.load(job.operator, job.soc, self._bench.libraries(job))
 
     @property
     def signature(self) -> Signature:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from ci_runner.domain.case import ArraySlot, Case, Shape
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.findings import Finding
+from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
@@ -115,7 +116,7 @@ class Backend(Protocol):
     def begin(self, shift: Shift) -> None:
         return
 
-    def load(self, operator: Operator, soc: Soc) -> Program:
+    def load(self, operator: Operator, soc: Soc, libraries: Libraries = NO_LIBRARIES) -> Program:
         """Builds what does not depend on the case. Raises `CaseStopped`. Cheap when asked again."""
 
     def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:

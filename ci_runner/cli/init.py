@@ -1,5 +1,6 @@
 """`init`: writes a starter case file and golden from an operator's definition."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,6 +31,7 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     from ci_runner.cases.starter import case_file, golden_file
     from ci_runner.cli.operators import echo_line
     from ci_runner.domain.case import Case
+    from ci_runner.pipeline.supply import Supply
     from ci_runner.repo.repository import Repository
 
     repository = Repository(repo, settings.soc_table)
@@ -44,8 +46,10 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
         echo_line(f"{operator.path} has cases for {soc.name} and a golden already.")
         return
     try:
-        backend.prepare([soc], lambda text: click.echo(text, err=True))
-        program = backend.load(operator, soc)
+        announce = partial(click.echo, err=True)
+        backend.prepare([soc], announce)
+        libraries = Supply(repository, settings).libraries(repository, operator, soc, announce)
+        program = backend.load(operator, soc, libraries)
         planned = () if rows else generate(operator, soc, program.signature, program.infer, program.probe)
     except CaseStopped as stop:
         raise UsageError(f"the definition of {operator.path} cannot be read: {stop.reason}") from None

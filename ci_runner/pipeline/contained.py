@@ -1,14 +1,11 @@
 """Executes a plan inside a container, which runs `npu-kernel-ci execute`."""
 
 import os
-import queue
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from ci_runner import __version__
 from ci_runner.backends.protocol import Admission
@@ -19,14 +16,11 @@ from ci_runner.container.engine import Engine
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.sandbox import sandbox
 from ci_runner.domain.errors import MachineError
-from ci_runner.pipeline.plan import Announced, Event, Plan, parse_event
+from ci_runner.pipeline.plan import Event, Plan, parse_event
+from ci_runner.pipeline.waiting import unless_stopped
 from ci_runner.repo import git
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB, Settings
-
-T = TypeVar("T")
-
-_POLL_SECONDS = 0.1
 
 
 class ContainerExecutor:
@@ -49,12 +43,12 @@ class ContainerExecutor:
         return Engine()
 
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
-        image = yield from _unless_stopped(lambda announce: self._image_for(plan, announce), stop)
+        image = yield from unless_stopped(lambda announce: self._image_for(plan, announce), stop)
         if image is None:
             return
         backend = open_backend(plan.backend, Repository(plan.root, plan.settings.soc_table), plan.settings)
         operators = [target.operator for target in plan.targets]
-        admission = yield from _unless_stopped(lambda announce: backend.admit(operators, announce), stop)
+        admission = yield from unless_stopped(lambda announce: backend.admit(operators, announce), stop)
         if admission is not None:
             with ExitStack() as held:
                 for lock in admission.locks:
@@ -86,27 +80,3 @@ class ContainerExecutor:
         packages = (*imported_packages(repository, operators), *self._settings.packages)
         self._engine.obtain(self._image, announce)
         return self._engine.extended(self._image, packages, announce)
-
-
-def _unless_stopped(
-    work: Callable[[Callable[[str], None]], T], stop: Callable[[], bool]
-) -> Generator[Announced, None, T | None]:
-    """Waits for a pull, a build or a device, none of which can be interrupted, only until the run is stopped."""
-    news: queue.SimpleQueue[Announced | Exception | T] = queue.SimpleQueue()
-
-    def do() -> None:
-        try:
-            news.put(work(lambda text: news.put(Announced(text=text))))
-        except Exception as error:
-            news.put(error)
-
-    threading.Thread(target=do, daemon=True).start()
-    while not stop():
-        with suppress(queue.Empty):
-            item = news.get(timeout=_POLL_SECONDS)
-            if isinstance(item, Exception):
-                raise item
-            if not isinstance(item, Announced):
-                return item
-            yield item
-    return None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ci_runner.backends.registry import open_backend
 from ci_runner.domain.errors import UsageError
+from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import CaseResult, NoticeKind
 from ci_runner.pipeline.executor import LocalExecutor
@@ -15,6 +16,7 @@ from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, P
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.pipeline.scope import Job, Request, survey_here
+from ci_runner.pipeline.supply import Supply
 from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
@@ -53,6 +55,7 @@ class OnDemand:
         self.settings = settings
         self.repository = Repository(root, settings.soc_table, kernels=settings.kernels)
         self.backend = open_backend(settings.backend, self.repository, settings)
+        self._supply = Supply(self.repository, settings)
         self._reproducer = Reproducer(root, settings, cwd)
         self._executor: LocalExecutor | None = None
         self._last: Target | None = None
@@ -73,6 +76,9 @@ class OnDemand:
         """One for each SoC that `run --op` would take."""
         request = Request(self.repository.root, self.settings, operators=(operator.path,))
         return survey_here(request, self.repository, self.backend).jobs
+
+    def libraries(self, job: Job) -> Libraries:
+        return self._supply.libraries(self.repository, job.operator, job.soc, lambda _: None)
 
     def answers(self, job: Job, name: str = WHOLE_OPERATOR) -> Iterator[Answer]:
         """Runs the case of that name, or all. One that the settings leave out has no answer."""
@@ -102,7 +108,8 @@ class OnDemand:
     def _plan(self, job: Job) -> tuple[_HeldSchedule, Ledger, dict[str, Attempt]]:
         """With the ends of what will not run."""
         if job.target not in self._planned:
-            schedule, ledger = _HeldSchedule(job.target), Ledger([job.target])
+            supplied = job.target.model_copy(update={"libraries": self.libraries(job)})
+            schedule, ledger = _HeldSchedule(supplied), Ledger([job.target])
             ends = {WHOLE_OPERATOR: job.obstacle} if job.obstacle else {}
             for event in () if job.obstacle else self._work(job, schedule):
                 ledger.record(event)

@@ -15,6 +15,7 @@ from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.results import Record
 from ci_runner.domain.status import Label, SkipKind, Status
 from ci_runner.settings import Settings
@@ -135,6 +136,7 @@ class Target(Record):
     urgent: bool = False
     """It goes first, and under a time budget it is finished before any other is begun."""
     rerun: Rerun | None = None
+    libraries: Libraries = NO_LIBRARIES
 
 
 class Plan(Record):

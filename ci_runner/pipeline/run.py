@@ -21,6 +21,7 @@ from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan,
 from ci_runner.pipeline.rerun import base_target, decides, in_doubt, on_base, relocated
 from ci_runner.pipeline.scope import Request, survey_here
 from ci_runner.pipeline.sharding import own_part, run_identity
+from ci_runner.pipeline.supply import Supply
 from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.wording import plural
@@ -53,6 +54,7 @@ class Run:
         self._whole = survey_here(request, self._repository, self._backend)
         self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
         self._jobs = {job.target: job for job in self._scope.jobs}
+        self._supply = Supply(self._repository, request.settings, self._scope.selection)
         self._book = Casebook(request, folder, cwd)
         self._reruns: list[tuple[Account, Target]] = []
         """The accounts that wait for the base, each with what it needs to run there."""
@@ -136,7 +138,7 @@ class Run:
         if not plan.targets:
             return
         self._observer.advance(ledger.done, ledger.total)
-        with closing(self._executor.execute(plan, stop)) as events:
+        with closing(self._supply.execute(self._executor, plan, stop)) as events:
             for event in events:
                 if isinstance(event, Aborted):
                     raise event.error
@@ -220,7 +222,7 @@ class Run:
                 )
                 for it in scope.affected
             ),
-            notices=(*scope.notices, *self._book.notices),
+            notices=(*scope.notices, *self._supply.notices, *self._book.notices),
             lint=scope.selection.lint if scope.selection else (),
             results=tuple(self._book.results),
         )

@@ -140,7 +140,7 @@ class _Bench:
             if soc not in self._prepared:
                 self._backend.prepare([soc], self._announce)
                 self._prepared.add(soc)
-            return operator, soc, self._program(operator, soc)
+            return operator, soc, self._program(operator, soc, task.target.libraries)
 
 
 def serve(descriptor: int) -> None:

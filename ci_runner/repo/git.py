@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,11 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.domain.errors import MachineError
+from ci_runner.process import child
 
 _LINK, _SUBMODULE, _PROGRAM = "120000", "160000", "100755"
 _EXPORT_BATCH = 2000
 _FETCHED_BASE = "refs/npu-kernel-ci/base"
 _DEPTH_FACTORS = (1, 30)
+_CLONE_SECONDS = 600
+_CREDENTIALS = re.compile(r"(?:(?<=http://)|(?<=https://))[^/@\s]*@")
 
 
 @dataclass(frozen=True)
@@ -106,10 +110,32 @@ def clone_revision(url: str, revision: str, folder: Path) -> None:
     """Checks out one commit or tag of another repository, without its history."""
     folder.mkdir()
     _output(folder, "init", "--quiet")
-    fetch = ("fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--end-of-options", url, revision)
-    if (done := _run(folder, *fetch, env={"GIT_TERMINAL_PROMPT": "0"})).returncode:
-        raise MachineError(f"git cannot fetch {revision}: {_complaint(done)}")
-    _output(folder, "checkout", "--quiet", "--detach", "FETCH_HEAD")
+    _output(folder, "config", "remote.origin.url", _CREDENTIALS.sub("", url))
+    # A server hands out a commit only by its full name.
+    abbreviated = re.fullmatch(r"[0-9a-f]{7,39}", revision)
+    wanted = ("--", url, "+refs/*:refs/all/*") if abbreviated else ("--depth=1", "--", url, revision)
+    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+    fetch = ("git", "fetch", "--quiet", "--no-recurse-submodules", *wanted)
+    if not (done := child.run(fetch, cwd=folder, env=env, timeout=_CLONE_SECONDS)).ok:
+        cause = f"it took over {_CLONE_SECONDS} s" if done.timed_out else _CREDENTIALS.sub("", done.output.strip())
+        raise MachineError(f"git cannot fetch {revision}: {cause}")
+    _output(folder, "checkout", "--quiet", "--detach", revision if abbreviated else "FETCH_HEAD")
+
+
+def origin(root: Path) -> str:
+    """Where a checkout was cloned from. One that was not is its own origin."""
+    return os.fsdecode(_run(root, "config", "--get", "remote.origin.url").stdout).strip() or str(root)
+
+
+def object_at(root: Path, commit: str, path: str) -> str:
+    """What a commit, or without one the index, holds at a path. Empty if nothing."""
+    return _run(root, "rev-parse", "--verify", "--quiet", f"{commit}:./{path}").stdout.decode().strip()
+
+
+def parse_config(root: Path, text: bytes) -> dict[str, str]:
+    """The values in a file of git's own syntax, as far as it can be read."""
+    records = _records(_run(root, "config", "--file", "-", "--null", "--list", feed=text).stdout)
+    return {key: value for key, _, value in (record.partition("\n") for record in records)}
 
 
 def changed_files(root: Path, commit: str) -> list[ChangedFile]:

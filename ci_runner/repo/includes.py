@@ -22,6 +22,7 @@ class IncludeResolver:
         """`built_in` names headers that the caller supplies in a library's place."""
         self._repository, self._built_in = repository, built_in
         self._libraries = [_Library(library.absolute()) for library in libraries]
+        self._files: dict[Path, tuple[_Library | None, str, Sequence[str]]] = {}
         self._resolved: dict[tuple[Path, str | None], Mapping[str, Path]] = {}
 
     def includes(self, file: Path, operator: Operator | None = None) -> Mapping[str, Path]:
@@ -40,14 +41,26 @@ class IncludeResolver:
                 pending += found[file].values()
         return found
 
+    def unresolved(self, files: Iterable[Path], operator: Operator | None = None) -> set[str]:
+        """The names in a closure that lead to no file, with their quotes or angle brackets."""
+        closure = self.closure(files, operator).items()
+        return {spelled for file, found in closure for spelled in self._read(file)[2] if spelled[1:-1] not in found}
+
+    def _read(self, file: Path) -> tuple["_Library | None", str, Sequence[str]]:
+        """The library that holds a file, its path there or in the repository, and the names that it includes."""
+        if file not in self._files:
+            home = next((library for library in self._libraries if file.is_relative_to(library.tree.root)), None)
+            tree = home.tree if home else self._repository.tree
+            if not file.is_relative_to(tree.root):
+                return None, "", ()
+            path = file.relative_to(tree.root).as_posix()
+            self._files[file] = home, path, cpp.included_names(tree.read(path))
+        return self._files[file]
+
     def _resolve(self, file: Path, built: str | None) -> dict[str, Path]:
-        home = next((library for library in self._libraries if file.is_relative_to(library.tree.root)), None)
-        tree = home.tree if home else self._repository.tree
-        if not file.is_relative_to(tree.root):
-            return {}
-        path = file.relative_to(tree.root).as_posix()
+        home, path, names = self._read(file)
         found = {}
-        for spelled in cpp.included_names(tree.read(path)):
+        for spelled in names:
             target = self._from_library(home, path, spelled) if home else self._from_repository(path, spelled, built)
             if target:
                 found[spelled[1:-1]] = target
@@ -105,4 +118,8 @@ class _Library:
             return is_kernel(path) != is_kernel(includer), -nearness, not is_public(path), path.count("/"), path
 
         found = [path for path in self._by_name.get(basename(name), ()) if ends_with(path, name) and is_visible(path)]
-        return self.tree.root / min(found, key=rank) if found else None
+        if found:
+            return self.tree.root / min(found, key=rank)
+        # A submodule's headers may be named by their path in the repository.
+        inside = f"/{name}".partition(f"/{self.tree.root.name}/")[2]
+        return self.tree.root / inside if self.tree.is_file(inside) else None

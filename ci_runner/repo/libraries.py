@@ -1,11 +1,66 @@
-"""Source libraries that a repository's own build would fetch."""
+"""Source libraries that a repository's own build would fetch: its submodules, and the git dependencies in its CMake."""
 
-from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import join
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from ci_runner.repo import cmake, git
+from ci_runner.repo.tree import Tree, basename, join
+
+_FLOATING = re.compile(r"master|main|dev|develop|trunk|HEAD|(origin|refs/heads)/.*")
+_REVISION = re.compile(r"\w[\w./+-]*")
 
 
-def declares_libraries(repository: Repository) -> bool:
-    """Whether it has submodules or pinned git dependencies, whose headers a plain checkout lacks."""
-    tree = repository.tree
-    scripts = (path for path in tree.walk(join(repository.layout.base, "cmake")) if path.endswith(".cmake"))
-    return tree.is_file(".gitmodules") or any("GIT_REPOSITORY" in tree.text(path) for path in scripts)
+@dataclass(frozen=True)
+class Dependency:
+    address: str
+    revision: str
+    folder: str | None = None
+    """A submodule's place in the repository."""
+
+    @property
+    def name(self) -> str:
+        """What includes may call its folder."""
+        return re.sub(r"^\W*$", "library", basename((self.folder or self.address).rstrip("/")).removesuffix(".git"))
+
+    @property
+    def is_pinned(self) -> bool:
+        """A branch would give another verdict tomorrow."""
+        known = self.address and "${" not in self.address and _REVISION.fullmatch(self.revision)
+        return bool(known) and not _FLOATING.fullmatch(self.revision)
+
+    def location(self, declarer: Path) -> str:
+        """An address that starts with a dot is relative to where the declaring repository came from."""
+        if not self.address.startswith(("./", "../")):
+            return self.address
+        location = git.origin(declarer).rstrip("/")
+        for part in self.address.split("/"):
+            if part == "..":
+                location = re.sub(r"/?[^/:]*$", "", location, count=1)
+            elif part != ".":
+                location += part if location.endswith(":") else f"/{part}"
+        return location
+
+
+def submodules(tree: Tree, commit: str = "") -> Iterator[Dependency]:
+    """`tree` shows the files of `commit`, or without one the work tree."""
+    entries = git.parse_config(tree.root, text) if (text := tree.read(".gitmodules")) else {}
+    for key, folder in entries.items():
+        if key.endswith(".path"):
+            address = entries.get(f"{key.removesuffix('path')}url", "")
+            yield Dependency(address, git.object_at(tree.root, commit, folder), folder)
+
+
+def git_dependencies(tree: Tree, project: str) -> Iterator[Dependency]:
+    """Of several values for a variable, the last in the file counts."""
+    main = join(project, "CMakeLists.txt")
+    files = [main, *sorted(file for file in tree.walk(join(project, "cmake")) if file.endswith((".cmake", ".txt")))]
+    declaring = [file for file in files if b"GIT_REPOSITORY" in tree.read(file)]
+    inherited: dict[str, list[cmake.Word]] = {}
+    for file in dict.fromkeys((main, *declaring) if declaring else ()):
+        for command in cmake.commands(tree.text(file), file, inherited if file == main else dict(inherited)):
+            following = dict(pairwise(word.text for word in command.words))
+            if "GIT_REPOSITORY" in following:
+                yield Dependency(following["GIT_REPOSITORY"], following.get("GIT_TAG", ""))

@@ -49,11 +49,11 @@ def test_an_entry_that_does_not_match_the_definition_fails(examples, result):
     assert "has 4 parameters, and the definition calls for 5" in failure["reason"]
 
 
-@pytest.mark.parametrize(("pinned", "status"), [(False, "failed"), (True, "skipped")])
-def test_a_missing_header_is_no_fault_where_the_build_would_fetch_a_library(examples, result, pinned, status):
+@pytest.mark.parametrize(("declared", "status"), [(False, "failed"), (True, "skipped")])
+def test_a_missing_header_is_no_fault_where_the_build_would_fetch_a_library(examples, result, declared, status):
     examples.append(KERNEL, '#include "templates/elementwise.h"\n')
-    if pinned:
-        examples.write("cmake/library.cmake", "FetchContent_Declare(library GIT_REPOSITORY ../library GIT_TAG v1)\n")
+    if declared:
+        examples.write("cmake/library.cmake", "FetchContent_Declare(library GIT_REPOSITORY ../library GIT_TAG main)\n")
 
     outcome = result()
 

@@ -1,10 +1,11 @@
 """The `cpu` back end: an operator's own definition, tiling and kernel, built against the model and run on it."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from ci_runner.backends.protocol import Backend, Program
+from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
@@ -26,10 +27,10 @@ class CpuBackend(Backend):
         self._settings = settings
 
     @cached_property
-    def _builder(self) -> "Builder":
+    def _builder(self) -> Callable[[Libraries], "Builder"]:
         from ci_runner.backends.cpu.builder import Builder
 
-        return Builder(self._repository, self._settings)
+        return cache(partial(Builder, self._repository, self._settings))
 
     def supports(self, soc: Soc) -> bool:
         return soc.npu_arch in MODELLED_ARCHS and soc.chip is not None
@@ -38,11 +39,12 @@ class CpuBackend(Backend):
         from ci_runner.backends.cpu.host import prepare_host
         from ci_runner.backends.cpu.kernel.build import prepare_kernels
 
-        self._builder.on_setup = cache(lambda: announce("building the CPU model, once for this machine"))
-        prepare_host(self._builder)
-        prepare_kernels(self._builder, socs)
+        builder = self._builder(NO_LIBRARIES)
+        builder.on_setup = cache(lambda: announce("building the CPU model, once for this machine"))
+        prepare_host(builder)
+        prepare_kernels(builder, socs)
 
-    def load(self, operator: Operator, soc: Soc) -> Program:
+    def load(self, operator: Operator, soc: Soc, libraries: Libraries = NO_LIBRARIES) -> Program:
         from ci_runner.backends.cpu.program import CpuProgram
 
-        return CpuProgram(self._builder, operator, soc, self._settings)
+        return CpuProgram(self._builder(libraries), operator, soc, self._settings)

@@ -14,8 +14,8 @@ from ci_runner.backends.cpu.staging import Staged, Stager
 from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchain, run_setup, run_tool
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseStopped
+from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.repo.includes import IncludeResolver
-from ci_runner.repo.libraries import declares_libraries
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
@@ -71,14 +71,19 @@ def _included(text: bytes, headers: Mapping[str, bytes]) -> Staged:
     return Staged(reached)
 
 
+def include_resolver(repository: Repository, libraries: Sequence[Path]) -> IncludeResolver:
+    return IncludeResolver(repository, libraries, {path.name for path in _STAND_INS.glob("*.h")})
+
+
 class Builder:
-    def __init__(self, repository: Repository, settings: Settings) -> None:
+    def __init__(self, repository: Repository, settings: Settings, declared: Libraries = NO_LIBRARIES) -> None:
         self.repository = repository
-        self.resolver = IncludeResolver(repository, settings.library, {path.name for path in _STAND_INS.glob("*.h")})
-        self.stager = Stager(repository.root, settings.library, self.resolver)
+        self.libraries = (*settings.library, *declared.folders)
+        self.resolver = include_resolver(repository, self.libraries)
+        self.stager = Stager(repository.root, self.libraries, self.resolver)
         self.on_setup: Callable[[], None] = lambda: None
         """Called before each step of the one-time set-up that is still to do."""
-        self._jobs, self._libraries = settings.jobs, settings.library
+        self._jobs, self._declared = settings.jobs, declared
         self._machine = Store(settings.toolchain_dir)
         self._store = Store(settings.cache_dir, *settings.shared_cache)
         self._toolchain: Toolchain = (
@@ -138,7 +143,7 @@ class Builder:
                 command = [*self.precompile(dialect), "-iquote.", "-xc++", "-c", f"./{main}", "-o", "../out.o"]
                 done = run_tool(command, Path(scratch))
             if not done.ok:
-                raise compile_failure(done, lacks_libraries=not self._libraries and declares_libraries(self.repository))
+                raise compile_failure(done, self._declared)
 
         return (
             self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build) / "out.o"

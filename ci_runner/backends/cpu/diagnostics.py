@@ -6,8 +6,9 @@ from functools import cache
 from importlib.resources import files
 
 from ci_runner.backends.cpu.staging import repository_path, unstage
-from ci_runner.domain.errors import CaseFault, CaseStopped, NotModelled, OperatorFault
+from ci_runner.domain.errors import CaseFault, CaseStopped, MachineError, NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.libraries import Libraries
 from ci_runner.process.child import Finished, describe_exit
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$", re.MULTILINE)
@@ -17,6 +18,10 @@ _UNKNOWN_NAME = re.compile(
 )
 _UNDEFINED_SYMBOL = re.compile(r"undefined (?:hidden )?(?:symbol: |reference to `)([^\n']+)")
 _MOST_FINDINGS = 5
+
+
+class LibraryMissing(MachineError):
+    """A build lacks a header, and a library that may hold it could not be downloaded."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ def _documented() -> frozenset[str]:
     """The names and the header folders in the vendor's API documentation."""
     lines = (files(__package__) / "documented.txt").read_text().splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def is_documented_header(name: str) -> bool:
+    return name in _documented() or f"{name.partition('/')[0]}/" in _documented()
 
 
 def _errors(output: str) -> list[_Error]:
@@ -50,8 +59,7 @@ def _gap(message: str) -> str | None:
     if message == "variable-sized object may not be initialized":
         return "an initialiser for an array of variable length, which only g++ accepts"
     if header := _MISSING_HEADER.search(message):
-        name = header[1]
-        return name if name in _documented() or f"{name.partition('/')[0]}/" in _documented() else None
+        return header[1] if is_documented_header(header[1]) else None
     unknown = _UNKNOWN_NAME.search(message)
     if unknown is None or unknown[1] not in _documented():
         return None
@@ -59,8 +67,7 @@ def _gap(message: str) -> str | None:
     return None if only_unqualified else unknown[1]
 
 
-def compile_failure(done: Finished, *, lacks_libraries: bool) -> CaseStopped:
-    """`lacks_libraries`: the repository's build fetches source libraries, and the run was given none."""
+def compile_failure(done: Finished, libraries: Libraries) -> CaseStopped | LibraryMissing:
     log = unstage(done.output)
     errors = _errors(done.output)
     if done.timed_out:
@@ -72,8 +79,13 @@ def compile_failure(done: Finished, *, lacks_libraries: bool) -> CaseStopped:
         gaps = dict.fromkeys(gap for error in errors if (gap := _gap(error.message)))
         return NotModelled(", ".join(gaps), log)
     header = _MISSING_HEADER.search(errors[0].message)
-    if header and lacks_libraries and re.match(r"\w+/", header[1]):
-        return NotModelled(f"{header[1]}. Name a checkout of the source library that has it with --library", log)
+    # A name without a folder is far more often a slip of the pen than a library's.
+    if header and re.match(r"\w+/", header[1]):
+        advice = "Name a checkout of the source library that has it with --library"
+        if libraries.failure:
+            return LibraryMissing(f"{header[1]} was not found. {libraries.failure}\n{advice}.")
+        if libraries.incomplete:
+            return NotModelled(f"{header[1]}. {advice}", log)
     findings = [Finding("compile-error", Severity.ERROR, error.message, error.file, error.line) for error in errors]
     reason = f"does not compile: {errors[0].message}"
     if header:

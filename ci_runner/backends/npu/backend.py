@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ci_runner.backends.npu.detection import Machine, detect
 from ci_runner.backends.npu.toolkit import find_toolkit
 from ci_runner.backends.protocol import Admission, Backend, Program, Shift, SuiteOutcome
+from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
@@ -49,8 +50,8 @@ class NpuBackend(Backend):
 
         self._bench = Bench(self._repository, self._settings, shift)
 
-    def load(self, operator: Operator, soc: Soc) -> Program:
-        return self._bench.load(operator, soc)
+    def load(self, operator: Operator, soc: Soc, libraries: Libraries = NO_LIBRARIES) -> Program:
+        return self._bench.load(operator, soc, libraries)
 
     def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:
         return self._bench.suites.run(suite, item)

@@ -1,5 +1,7 @@
 """A worker's view of the back end: packages, devices and suites, and the model's host side for planning."""
 
+from functools import cache, partial
+
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu.devices import Devices
@@ -11,6 +13,7 @@ from ci_runner.backends.npu.suites import Suites
 from ci_runner.backends.npu.ttk import Ttk
 from ci_runner.backends.protocol import Shift
 from ci_runner.domain.errors import CaseFault, CaseStopped, MachineError, NothingToRun, NotModelled
+from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
@@ -25,10 +28,10 @@ class Bench:
         self._repository = repository
         self._devices = Devices(self.site)
         self._packages = Packages(repository, self.site, shift.operators)
-        self._builder = Builder(repository, settings)
+        self._builder = cache(partial(Builder, repository, settings))
         self.suites = Suites(repository.root, self.site, self._devices)
 
-    def load(self, operator: Operator, soc: Soc) -> NpuProgram:
+    def load(self, operator: Operator, soc: Soc, libraries: Libraries) -> NpuProgram:
         if operator.bare is not None:
             raise NothingToRun("a bare kernel's rows run on the cpu back end. A suite in the settings can test it here")
         if operator.op_type is None:
@@ -38,14 +41,17 @@ class Bench:
         Ttk(self.site).check()
         package = self._packages.of(operator)
         if packaged := package.find(operator.op_type):
-            return NpuProgram(self.site, self._devices, package, packaged, self._host(operator, soc, packaged))
+            host = self._host(operator, soc, libraries, packaged)
+            return NpuProgram(self.site, self._devices, package, packaged, host)
         stop = CaseFault if soc.name in operator.socs else NothingToRun
         raise stop(f"the build left {operator.op_type} out of the package for {soc.name}, so it cannot be tested here")
 
-    def _host(self, operator: Operator, soc: Soc, packaged: Packaged) -> HostProgram | CaseStopped:
+    def _host(
+        self, operator: Operator, soc: Soc, libraries: Libraries, packaged: Packaged
+    ) -> HostProgram | CaseStopped:
         try:
             sources = operator_sources(self._repository, operator, soc)
-            host = HostProgram(self._builder, operator, sources, soc, self.site.settings)
+            host = HostProgram(self._builder(libraries), operator, sources, soc, self.site.settings)
         except CaseStopped as gap:
             return gap
         except MachineError as error:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
+from ci_runner.backends.cpu.diagnostics import LibraryMissing
 from ci_runner.backends.cpu.host.linkage import linkage, source_name
 from ci_runner.backends.cpu.host.providers import Providers
 from ci_runner.backends.cpu.staging import Staged, unstage
@@ -14,6 +15,8 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
+
+_Failure = CaseStopped | LibraryMissing
 
 _INCLUDE = "host/include"
 # The vendor's builds search these inner folders too, so operators spell one header in several ways.
@@ -53,10 +56,10 @@ class Executable:
         self, builder: Builder, operator: Operator, sources: OperatorSources, soc: Soc, settings: Settings
     ) -> None:
         self._builder, self._operator, self._jobs = builder, operator, settings.jobs
-        self._providers = Providers(builder, settings.library, operator, sources, soc)
+        self._providers = Providers(builder, operator, sources, soc)
         self._objects: dict[Path, Path] = {}
         self._runtime = _runtime(builder)
-        self._failures: dict[str, CaseStopped] = {}
+        self._failures: dict[str, _Failure] = {}
         self._searched: set[str] = set()
         self.broken_inference: list[CaseStopped] = []
         """Why sources that serve only shape inference were left out."""
@@ -85,15 +88,15 @@ class Executable:
             if isinstance(built, Path):
                 self._objects[source] = built
             elif re.search("infer|proto", source.name) and not _ESSENTIAL.search(source.read_bytes()):
-                self.broken_inference.append(built)
+                self.broken_inference += [built] if isinstance(built, CaseStopped) else []
             else:
                 raise built
 
-    def _compile(self, sources: Sequence[Path]) -> Mapping[Path, Path | CaseStopped]:
-        def attempt(staged: Staged, name: str) -> Path | CaseStopped:
+    def _compile(self, sources: Sequence[Path]) -> Mapping[Path, Path | _Failure]:
+        def attempt(staged: Staged, name: str) -> Path | _Failure:
             try:
                 return self._builder.compile(_DIALECT, staged, name)
-            except CaseStopped as failure:
+            except (CaseStopped, LibraryMissing) as failure:
                 return failure
 
         stager = self._builder.stager
@@ -115,9 +118,9 @@ class Executable:
         addresses = {symbol: address for address, symbol in self._absent.items()}
         self.path = self._builder.link([*self._objects.values(), *self._runtime], addresses=addresses)
 
-    def _blame(self, source: Path, failure: CaseStopped) -> CaseStopped:
+    def _blame(self, source: Path, failure: _Failure) -> _Failure:
         """The repository's build may leave out a source that only the search found, or give it other options."""
-        if self._providers.is_declared(source) or isinstance(failure, NotModelled):
+        if self._providers.is_declared(source) or isinstance(failure, NotModelled | LibraryMissing):
             return failure
         return NotModelled(f"{unstage(self._builder.stager.name(source))}, which {failure.reason}", failure.log)
 
@@ -126,7 +129,7 @@ class Executable:
         for source in self._providers.defining(source_name(symbol), users, any_arch=any_arch):
             if source not in self._objects:
                 built = self._compile([source])[source]
-                if isinstance(built, CaseStopped):
+                if not isinstance(built, Path):
                     self._failures.setdefault(symbol, self._blame(source, built))
                 elif symbol in linkage(built).defines:
                     self._objects[source] = built

@@ -1,7 +1,7 @@
 """Finding the sources that an operator's host code needs beyond its own: in its repository, and in libraries."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -18,11 +18,9 @@ _REGISTERS = re.compile(r"^[A-Z][A-Z_0-9]+\s*\(|\b(IMPL_OP|OP_ADD|REGISTER_)", r
 
 
 class Providers:
-    def __init__(
-        self, builder: Builder, libraries: Sequence[Path], operator: Operator, sources: OperatorSources, soc: Soc
-    ) -> None:
+    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, soc: Soc) -> None:
         self._builder, self._operator, self._sources, self._soc = builder, operator, sources, soc
-        self._trees = [*(Tree(library.absolute()) for library in libraries), builder.repository.tree]
+        self._trees = [*(Tree(library.absolute()) for library in builder.libraries), builder.repository.tree]
         self._texts: dict[Path, str] = {}
 
     def roots(self) -> list[Path]:

@@ -3,11 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from ci_runner.backends.cpu.bare.host import BareHost
-from ci_runner.backends.cpu.builder import MODEL, Builder
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.cases.binding import variant_of
@@ -46,12 +47,6 @@ def as_plain_cpp(text: bytes) -> bytes:
     if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
     return text
-
-
-@cache
-def _toolkit_headers() -> frozenset[str]:
-    lines = (MODEL / "device" / "headers.txt").read_text().splitlines()
-    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
 def _template_arguments(parameters: bytes) -> bytes:
@@ -132,7 +127,7 @@ class KernelSource:
     def _files(self) -> dict[str, bytes]:
         """`kernel_operator.h` has all that the toolkit's other headers declare, so those can be empty."""
         included = {name.decode() for text in self._closure.values() for name in _INCLUDE.findall(text)}
-        parts = (name for name in included if ".." not in name and name.rpartition("/")[2] in _toolkit_headers())
+        parts = (name for name in included if ".." not in name and name.rpartition("/")[2] in toolkit_kernel_headers())
         return self._closure | {f"{TOOLKIT}/{name.lstrip('/')}": b"" for name in parts}
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:

@@ -1,0 +1,52 @@
+"""Which headers come with the model, the toolkit or the compiler, and which an operator still lacks."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from ci_runner.backends.cpu.builder import MODEL, include_resolver
+from ci_runner.backends.cpu.diagnostics import is_documented_header
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.sources import operator_sources
+
+_SYSTEM = re.compile(
+    r"[^.]*|(sys|bits|linux)/.*|(std\w+|assert|ctype|errno|fenv|float|inttypes|limits|math|strings?|time|unistd)\.h"
+)
+
+
+@cache
+def toolkit_kernel_headers() -> frozenset[str]:
+    lines = (MODEL / "device" / "headers.txt").read_text().splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+@cache
+def _model_headers() -> frozenset[str]:
+    """Each under every path that ends in it."""
+    paths = (path.relative_to(MODEL).parts for path in MODEL.rglob("*.h*"))
+    return frozenset("/".join(parts[start:]) for parts in paths for start in range(len(parts)))
+
+
+def _is_supplied(spelled: str) -> bool:
+    name = spelled[1:-1]
+    if _SYSTEM.fullmatch(name) or (spelled[0] == "<" and "/" not in name):
+        return True
+    return name in _model_headers() or name in toolkit_kernel_headers() or is_documented_header(name)
+
+
+class MissingHeaders:
+    """Takes every `#if` branch, so a build may well do without some of them."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._resolver = cache(lambda libraries: include_resolver(repository, libraries))
+
+    def of(self, operator: Operator, soc: Soc, libraries: Sequence[Path]) -> set[str]:
+        sources = operator_sources(self._repository, operator, soc)
+        borrowed = (file for it in sources.dependencies for file in operator_sources(self._repository, it, soc).host)
+        kernels = [sources.kernel_entry] if sources.kernel_entry else sources.kernel_dir.glob("*.cpp")
+        unresolved = self._resolver(tuple(libraries)).unresolved((*sources.host, *borrowed, *kernels), operator)
+        return {spelled for spelled in unresolved if not _is_supplied(spelled)}
