@@ -117,3 +117,34 @@ def test_a_repositorys_own_logging_may_build_on_the_toolkits(shop):
         shop.build().tile(shop.case(), None)
     assert "5 is odd too" in refusal.value.log
     assert "unseen" not in refusal.value.log
+
+
+def test_members_may_be_defined_under_an_alias_of_their_class(shop):
+    header = "namespace kit { struct tagHalf { operator long() const; int Bits(); }; using half = tagHalf; }"
+    shop.write("common/inc/op_host/half.h", header)
+    for name, definition in (("value", "half::operator long() const"), ("bits", "int half::Bits()")):
+        source = f'#include "op_host/half.h"\nnamespace kit {{\n{definition} {{ return {len(name)}; }} }}'
+        shop.write(f"common/src/op_host/{name}.cpp", source)
+    shop.tiling("report(kit::half()), report(kit::half().Bits());", before='#include "op_host/half.h"')
+    assert shop.reported(shop.build()) == [5, 4]
+
+
+def test_the_compilers_json_and_the_store_of_tuned_tilings_are_empty(shop):
+    before = """#include <nlohmann/json.hpp>
+        namespace tuningtiling { class TuningTilingDef; }
+        namespace RuntimeKb { uint32_t QueryBank(const void*, size_t, const std::string&, const std::string&, uint32_t,
+                                                 std::shared_ptr<tuningtiling::TuningTilingDef>&); }"""
+    body = """auto json = nlohmann::json::parse("{}");
+        report(json.is_object()), report(json["vars"].empty()), report(json["a"]["b"].is_null());
+        report(json["pattern"] == "Pooling"), report(json.value("cores", 3));
+        std::shared_ptr<tuningtiling::TuningTilingDef> tuned;
+        report(RuntimeKb::QueryBank(nullptr, 0, "Probe", "", 1, tuned) != 0);
+        if (context->GetInputTensor(0)->GetShapeSize() == 1) report(json["cores"].get<int>());"""
+    program = shop.tiling(body, before=before).build()
+    assert shop.reported(program) == [1, 1, 1, 0, 3, 1]
+    with pytest.raises(NotModelled, match="JSON"):
+        program.tile(shop.case((shop.tensor(1),)), None)
+
+
+def test_a_name_of_a_standard_header_that_is_not_included_is_free(shop):
+    assert shop.reported(shop.tiling("report(FLT_EPSILON);", before="constexpr float FLT_EPSILON = 2;").build()) == [2]

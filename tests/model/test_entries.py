@@ -40,6 +40,13 @@ def test_overloads_host_launches_and_unguarded_key_headers_do_not_get_in_the_way
     assert result()["status"] == "passed"
 
 
+def test_a_macro_may_stand_for_the_entrys_qualifiers(examples, result):
+    examples.replace(KERNEL, "__global__ __aicore__", "ENTRY")
+    examples.append(KEY, "#define ENTRY __global__ __aicore__  // As a shared header has it.\n")
+
+    assert result()["status"] == "passed"
+
+
 def test_an_entry_that_does_not_match_the_definition_fails(examples, result):
     examples.replace(KERNEL, "GM_ADDR workspace, ", "")
 

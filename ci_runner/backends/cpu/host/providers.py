@@ -38,11 +38,13 @@ class Providers:
         declaring = [file for file in closure if name.parts[-1] in self._text(file)]
         near = (source for file in declaring for source in self._near(file))
         candidates = dict.fromkeys((*self._sources.host, *near, *self._declared))
-        definition = _definition(name)
+        spellings = [name, *_through_aliases(name, map(self._text, declaring))]
         for source in candidates:
             if any_arch or not self._for_another_arch(source):
                 text = self._text(source)
-                if all(part in text for part in name.parts[-2:]) and definition.search(text):
+                if any(
+                    all(part in text for part in it.parts[-2:]) and _definition(it).search(text) for it in spellings
+                ):
                     yield source
 
     def is_declared(self, source: Path) -> bool:
@@ -71,6 +73,19 @@ class Providers:
         if file not in self._texts:
             self._texts[file] = file.read_text(errors="replace")
         return self._texts[file]
+
+
+def _through_aliases(name: SourceName, headers: Iterable[str]) -> Iterator[SourceName]:
+    """A class's members may be defined under another name for it."""
+    if name.whole and len(name.parts) < 2:
+        return
+    position = len(name.parts) - 1 - name.whole
+    owner = re.escape(name.parts[position])
+    alias = re.compile(
+        rf"\busing\s+(\w+)\s*=\s*(?:struct\s+)?{owner}\s*;|\btypedef\s+(?:struct\s+)?{owner}\s+(\w+)\s*;"
+    )
+    for found in (found for text in headers for found in alias.findall(text)):
+        yield SourceName((*name.parts[:position], "".join(found), *name.parts[position + 1 :]), name.whole)
 
 
 def _definition(name: SourceName) -> re.Pattern[str]:

@@ -27,6 +27,7 @@ _ENTRY = re.compile(
     __global__\b[^;{}]*?\bvoid\s+(?:__\w+\s+)*(?P<name>\w+)\s*\(""",
     re.VERBOSE,
 )
+_ENTRY_MACRO = re.compile(rb'(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([\w" \t]*\b__global__\b[\w \t]*)(?=$|[\r/])')
 _HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
 _STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
@@ -47,6 +48,15 @@ def as_plain_cpp(text: bytes) -> bytes:
     if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
     return text
+
+
+def _with_entry_macros_expanded(files: dict[str, bytes]) -> dict[str, bytes]:
+    """A macro may stand for an entry's qualifiers."""
+    macros = dict(found for text in files.values() if b"__global__" in text for found in _ENTRY_MACRO.findall(text))
+    if not macros:
+        return files
+    use = re.compile(rb"(?m)^[ \t]*#.*|\b(%s)\b" % b"|".join(macros))
+    return {name: use.sub(lambda found: macros.get(found[1], found[0]), text) for name, text in files.items()}
 
 
 def _template_arguments(parameters: bytes) -> bytes:
@@ -82,7 +92,7 @@ class KernelSource:
     def _closure(self) -> dict[str, bytes]:
         """The operator's files, with its entry under a name that cannot clash with the C library's."""
         staged = self._builder.stager.stage([self._entry_file], self._operator)
-        files = {name: as_plain_cpp(text) for name, text in staged.files.items()}
+        files = _with_entry_macros_expanded({name: as_plain_cpp(text) for name, text in staged.files.items()})
         entries = {
             name: list(_ENTRY.finditer(_without_comments(text)))
             for name, text in files.items()

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cinttypes>
 #include <climits>
 #include <cmath>
@@ -38,6 +37,27 @@
 #include "register/op_impl_registry.h"
 #include "securec.h"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace npuci::host {
+
+// Most sources use these containers. Instantiated here, they are instantiated once for each machine.
+template <class T>
+void UseVector(T value) {
+  std::vector<T> values = {value}, sized(1, value), copy(values), range(values.begin(), values.end());
+  values.push_back(value), values.push_back(T()), values.emplace_back(value), values.resize(1), values.reserve(1);
+  values = copy, values = {value};
+}
+
+inline void UseContainers() {
+  UseVector<int64_t>(0), UseVector<uint64_t>(0), UseVector<int32_t>(0), UseVector(""), UseVector(std::string());
+  UseVector(ge::DT_FLOAT), UseVector(ge::FORMAT_ND);
+  std::set<ge::DataType>{ge::DT_FLOAT}.count(ge::DT_FLOAT), std::set<NpuArch>{NpuArch::DAV_RESV}.count({});
+  std::map<int, int>{{0, 0}}[0], std::map<std::string, std::vector<std::string>>().clear();
+  std::ostringstream text;
+  text << "" << ("" + text.str() + "" + std::to_string(0) + text.str());
+}
+
+}  // namespace npuci::host
 
 #ifdef _LIBCPP_VERSION
 // Operators are written for GNU's library, whose `__gcd` also takes signed numbers.

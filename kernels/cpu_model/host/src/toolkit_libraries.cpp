@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "channel.h"
 #include "exe_graph/runtime/tiling_context.h"
+#include "exe_graph/runtime/tiling_parse_context.h"
 #include "graph/ascend_string.h"
 
 namespace {
@@ -44,3 +46,22 @@ OpBankKeyFuncRegistryV2::OpBankKeyFuncRegistryV2(const AscendString&, const Pars
 void TuningTilingClassFactory::RegisterTilingData(const AscendString&, std::shared_ptr<TuningTilingDef> (*)()) {}
 
 }  // namespace tuningtiling
+
+// A repository may define the following for itself, so they are weak.
+namespace RuntimeKb {
+
+[[gnu::weak]] uint32_t QueryBank(const void*, size_t, const std::string&, const std::string&, uint32_t,
+                                 std::shared_ptr<tuningtiling::TuningTilingDef>&) {
+  constexpr uint32_t kNoSuchKey = 1;
+  return kNoSuchKey;
+}
+
+}  // namespace RuntimeKb
+
+// These only ready the toolkit's own matmul tiling. A case that goes on to call that stops as not modelled.
+namespace optiling {
+
+[[gnu::weak]] bool TilingPrepareForOpCache(gert::TilingContext*) { return true; }
+[[gnu::weak]] bool TilingPrepareForOpCache(gert::TilingParseContext*) { return true; }
+
+}  // namespace optiling

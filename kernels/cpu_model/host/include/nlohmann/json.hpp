@@ -1,5 +1,6 @@
 // Operators read the compiler's JSON with this library, which the vendor's build downloads. For an Ascend C operator
-// that JSON is empty, so the model has only the empty value. Anything more stops as not modelled.
+// that JSON is empty, so the model has only the empty object, and the null that any of its keys gives. Anything more
+// stops as not modelled.
 #pragma once
 
 #include <cstring>
@@ -37,16 +38,22 @@ class json {
   template <class... Options>
   static json parse(npuci::host::Text text, const Options&...) {
     if (std::strcmp(text.characters, "{}") != 0) Stop();
-    return {};
+    return object();
+  }
+  static json object() {
+    json empty;
+    empty.type_ = value_t::object;
+    return empty;
   }
 
-  std::string dump(int = -1) const { return "{}"; }
-  value_t type() const { return value_t::object; }
-  bool is_object() const { return true; }
-  bool is_null() const { return false; }
+  std::string dump(int = -1) const { return is_null() ? "null" : "{}"; }
+  value_t type() const { return type_; }
+  bool is_object() const { return type_ == value_t::object; }
+  bool is_null() const { return type_ == value_t::null; }
   bool is_array() const { return false; }
   bool is_boolean() const { return false; }
   bool is_number() const { return false; }
+  bool is_number_integer() const { return false; }
   bool is_string() const { return false; }
   bool is_discarded() const { return false; }
   bool empty() const { return true; }
@@ -60,8 +67,15 @@ class json {
 
   template <class Key>
   json& operator[](const Key&) const {
-    Stop();
+    if (std::is_integral_v<Key>) Stop();
+    static json null;
+    return null = json();
   }
+  template <class T>
+  T value(npuci::host::Text, const T& otherwise) const {
+    return otherwise;
+  }
+  std::string value(npuci::host::Text, const char* otherwise) const { return otherwise; }
   template <class Key>
   json& at(const Key&) const {
     Stop();
@@ -80,15 +94,18 @@ class json {
   }
   template <class T>
   bool operator==(const T&) const {
-    Stop();
+    if (!std::is_null_pointer_v<T> && !std::is_convertible_v<T, npuci::host::Text> && !std::is_arithmetic_v<T>) Stop();
+    return std::is_null_pointer_v<T> && is_null();
   }
   template <class T>
-  bool operator!=(const T&) const {
-    Stop();
+  bool operator!=(const T& other) const {
+    return !(*this == other);
   }
 
  private:
   [[noreturn]] static void Stop() { npuci::host::NotModelled("JSON beyond the empty object (nlohmann/json.hpp)"); }
+
+  value_t type_ = value_t::null;
 };
 
 }  // namespace nlohmann
