@@ -34,7 +34,9 @@ def _is_supplied(spelled: str) -> bool:
     name = spelled[1:-1]
     if _SYSTEM.fullmatch(name) or (spelled[0] == "<" and "/" not in name):
         return True
-    return name in _model_headers() or name in toolkit_kernel_headers() or is_documented_header(name)
+    # A library may well have a `base.h` of its own.
+    file = name[name.rfind("/kernel_") + 1 :]
+    return name in _model_headers() or file in toolkit_kernel_headers() or is_documented_header(name)
 
 
 class MissingHeaders:
