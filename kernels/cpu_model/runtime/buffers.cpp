@@ -59,11 +59,22 @@ Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
   }
   const int64_t begin = Reserve(pool, position, bytes, site), rounded = (bytes + 31) / 32 * 32;
   Memory& memory = core->Local(GetPhyType(position));
-  return {memory.data + begin, static_cast<uint64_t>(rounded), arena.Allocate({&memory, begin, begin + rounded, site}),
-          Type::kOther, position};
+  const uint32_t allocation = arena.Allocate({&memory, begin, begin + rounded, site});
+  if (memory.hardware == Hardware::UB) inUb_.push_back({pool, begin, begin + rounded, allocation});
+  return {memory.data + begin, static_cast<uint64_t>(rounded), allocation, Type::kOther, position};
+}
+
+uint32_t Buffers::Holding(int64_t offset) const {
+  Extent found{nullptr, 0, offset, 0};
+  for (const Extent& extent : inUb_) {
+    if (extent.begin <= offset && extent.end > found.end) found = extent;
+  }
+  return found.allocation;
 }
 
 void Buffers::Reset(Pool* pool) {
+  const auto released = [&](const Extent& extent) { return pool == nullptr || extent.pool == pool; };
+  inUb_.erase(std::remove_if(inUb_.begin(), inUb_.end(), released), inUb_.end());
   for (size_t index = firstLive_; index < queues_.size(); ++index) {
     Queue& queue = queues_[index];
     if (pool != nullptr && queue.pool != pool) continue;

@@ -15,6 +15,9 @@ class Buffers {
   Tensor Cut(Pool* pool, AscendC::TPosition position, uint32_t bytes, Site site);
   uint32_t Reserve(Pool* pool, AscendC::TPosition position, uint32_t bytes, Site site);
   uint32_t Used(AscendC::Hardware hardware) const { return used_[static_cast<int>(hardware)]; }
+  // The allocation of the buffer that lies at an offset of UB, or 0. Pools may share memory: it is the one that ends
+  // last.
+  uint32_t Holding(int64_t offset) const;
   void Reset(Pool* pool);
   void Close();
 
@@ -51,6 +54,12 @@ class Buffers {
     bool live = true;
   };
 
+  struct Extent {
+    const Pool* pool;
+    int64_t begin, end;
+    uint32_t allocation;
+  };
+
   Queue& Find(uint32_t queue, Site site);
   Slot& Find(Queue& queue, const Tensor& tensor, const char* api, Site site);
   static Event Set(uint8_t event, Site site);
@@ -58,6 +67,7 @@ class Buffers {
 
   std::array<uint32_t, static_cast<int>(AscendC::Hardware::MAX)> used_{};
   uint32_t count_ = 0;
+  std::vector<Extent> inUb_;
   std::deque<Queue> queues_;
   size_t firstLive_ = 0;
 };

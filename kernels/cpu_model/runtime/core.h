@@ -62,6 +62,9 @@ struct Registers {
   Atomic atomic = Atomic::kNone;
   Type atomicType = Type::kOther;
   Site atomicSite = 0;
+  int vectorScopes = 0;
+  int64_t squeezed = 0;             // The register AR.
+  std::optional<int> lastSqueezed;  // What a Squeeze has kept for the next store, in bytes.
   uint64_t control = kControlAtLaunch;
   std::array<AscendC::LoopModeParams, 2> copyLoops{kOnce, kOnce};  // Outbound, then inbound.
 

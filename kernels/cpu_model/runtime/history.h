@@ -1,6 +1,8 @@
 // The last write and the last reads of each 32-byte block, from which hazards are found.
 #pragma once
 
+#include <utility>
+
 #include "chunks.h"
 
 namespace npuci {
@@ -30,6 +32,21 @@ class History {
       if (!remember) return;
       if (block.reads[0].core != part.core || block.reads[0].pipe != part.pipe) block.reads[1] = block.reads[0];
       Replace(block.reads[0], part);
+    });
+  }
+
+  // A read of more than its instruction needs, which may stray into bytes that are about to be filled. So it is
+  // remembered only as a pipe's first read of a finished write. races(earlier write, begin, end) tells if that is not.
+  template <class Races>
+  void ReadAhead(int64_t begin, int64_t end, const Stamp& now, Races races) {
+    Update(begin, end, now, true, false, [&](Block& block, Stamp part, int64_t start, int64_t stop) {
+      part.bytes &= block.write.bytes;
+      if (part.bytes == 0 || races(block.write, start + __builtin_ctz(part.bytes), stop - __builtin_clz(part.bytes)))
+        return;
+      for (const Stamp& read : block.reads) {
+        if (read.pipe == part.pipe && (read.bytes & part.bytes) != 0) return;
+      }
+      block.reads[1] = std::exchange(block.reads[0], part);
     });
   }
 

@@ -68,6 +68,12 @@ Place Instruction::Locate(const void* address, int64_t alignment) {
   return Locate(Tensor{static_cast<uint8_t*>(const_cast<void*>(address))}, alignment);
 }
 
+Place Instruction::LocateInUb(const void* address, int64_t alignment) {
+  Memory& ub = core->Local(Hardware::UB);
+  if (arena.Find(address) != &ub) Fail("out-of-bounds", site, Format("%s is given an address that is not in UB", name));
+  return Locate(Tensor{static_cast<uint8_t*>(const_cast<void*>(address)), 0, ub.whole}, alignment);
+}
+
 void Instruction::Require(Type type, Types supported) {
   if ((TypesOf(type) & supported) == 0) {
     Fail("unsupported", site, Format("%s does not take %s on npuArch %d", name, NameOf(type), launch.arch));
@@ -180,6 +186,33 @@ Origin Instruction::Read(Place place, int64_t bytes) {
   Origin origin;
   memory.staleness.Load(stale, stale + 1, &origin);
   return Entered(origin, {place.allocation, stale});
+}
+
+bool Instruction::ReadAhead(Place place, int64_t bytes, Origin* origins) {
+  Memory& memory = place.Home();
+  core->work.bytes[pipe] += bytes;
+  const auto [begin, end] = Inside(place, bytes);
+  bool traced = end - begin != bytes || memory.staleness.FindStale(begin, end) != end;
+  if (traced) {
+    std::fill_n(origins, bytes, kUnwritten);
+    memory.staleness.Load(begin, end, origins + (begin - place.offset));
+    if (Origin* const first = std::find(origins, origins + bytes, kUnwritten); first != origins + bytes) {
+      const uint32_t buffer = core->buffers.Holding(place.offset);
+      const Place at{buffer ? arena.Allocated(buffer) : place.allocation, place.offset + (first - origins)};
+      std::replace(first, origins + bytes, kUnwritten, Entered(kUnwritten, at));
+    }
+  }
+  uint32_t finished = 0;
+  memory.history.ReadAhead(begin, end, stamp_, [&](const Stamp& earlier, int64_t from, int64_t to) {
+    if (earlier.tick == finished || !Races(earlier, true, false)) return finished = earlier.tick, false;
+    if (!std::exchange(traced, true)) std::fill_n(origins, bytes, kClean);
+    std::fill(origins + (from - place.offset), origins + (to - place.offset), HazardAt(site, Gravity(earlier), [&] {
+                const uint32_t buffer = core->buffers.Holding(from);
+                return Hazard({buffer ? arena.Allocated(buffer) : place.allocation, from}, earlier, true, false);
+              }));
+    return true;
+  });
+  return traced;
 }
 
 void Instruction::Claim(Place place, int64_t bytes) {

@@ -53,6 +53,7 @@ class Instruction {
 
   Place Locate(const Tensor& tensor, int64_t alignment = 32);
   Place Locate(const void* address, int64_t alignment = 32);
+  Place LocateInUb(const void* address, int64_t alignment);
   void Require(Type type, Types supported);
   [[noreturn]] void Reject(const std::string& why) const { Fail("invalid-argument", site, name + (" " + why)); }
 
@@ -61,6 +62,9 @@ class Instruction {
   void Write(Place place, int64_t bytes, Origin origin = kClean);
   // After a `Read` that was not clean: gives each clean one of `origins` that of its element.
   void Trace(Place place, int64_t elements, int bits, Origin* origins);
+  // Reads bytes that may not be needed, and reports nothing. If any is stale, lies outside its memory or may still be
+  // being written, it returns true and gives each byte an origin.
+  bool ReadAhead(Place place, int64_t bytes, Origin* origins);
   // Null origins are clean.
   void WriteTraced(Place place, int64_t elements, int bits, const Origin* origins);
 

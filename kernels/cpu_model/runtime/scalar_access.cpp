@@ -31,7 +31,7 @@ void Store(Instruction& store, Place place, int64_t bytes) {
   const auto reference = std::find_if(references.begin(), references.end(),
                                       [&](const Reference& each) { return each.address == address; });
   const bool raw = reference == references.end();
-  Instruction access(raw ? "a pointer" : "operator()", PIPE_S, caller);
+  Instruction access(raw ? "a pointer" : "operator()", core->registers.vectorScopes ? PIPE_V : PIPE_S, caller);
   access.raw = raw;
   access.blind = true;
   const Place place = access.Locate(Tensor{static_cast<uint8_t*>(address), 0, raw ? 0 : reference->allocation}, 1);

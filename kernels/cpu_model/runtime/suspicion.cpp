@@ -13,6 +13,8 @@ struct StaleRead {
   CallStack stack;
   std::string message;
   bool reachedScalar = false;
+  Site site = 0;
+  std::optional<Severity> hazard = {};
 };
 
 constexpr Origin kFirstRead = kUnwritten + 1;
@@ -21,6 +23,12 @@ std::vector<StaleRead> reads;
 void Suspect(const char* kind, const CallStack& stack, const std::string& message, const std::string& more = "") {
   Emit("suspicion",
        "\"kind\":" + Quoted(kind) + ",\"stack\":" + Listed(stack) + ",\"message\":" + Quoted(message) + more);
+}
+
+// A hazard needs no other launch to prove it.
+void Blame(const StaleRead& read, const std::string& more = "") {
+  if (!read.hazard) return Suspect("stale-read", read.stack, read.message, more);
+  if (Count("missing-sync", *read.hazard, read.site, 0)) Report("missing-sync", *read.hazard, read.stack, read.message);
 }
 
 struct Extent {
@@ -56,9 +64,19 @@ Origin OriginAt(Site site, const std::function<std::string()>& message) {
   return bySite[site];
 }
 
+Origin HazardAt(Site site, Severity severity, const std::function<std::string()>& message) {
+  static std::map<std::pair<Site, Severity>, Origin> known;
+  Origin& origin = known[{site, severity}];
+  if (origin == kClean) {
+    origin = kFirstRead + reads.size();
+    reads.push_back({StackAt(site), message(), false, site, severity});
+  }
+  return origin;
+}
+
 void SuspectScalar(Origin origin) {
   StaleRead& read = reads[origin - kFirstRead];
-  if (!std::exchange(read.reachedScalar, true)) Suspect("stale-read", read.stack, read.message);
+  if (!std::exchange(read.reachedScalar, true)) Blame(read);
 }
 
 void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write) {
@@ -79,7 +97,7 @@ void InspectOutputs() {
       if (origin == kUnwritten) {
         Suspect("unwritten-output", StackAt(memory->lastWrite), "", where);
       } else {
-        Suspect("stale-read", reads[origin - kFirstRead].stack, reads[origin - kFirstRead].message, where);
+        Blame(reads[origin - kFirstRead], where);
       }
     }
   }

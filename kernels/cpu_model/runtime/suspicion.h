@@ -10,6 +10,9 @@ namespace npuci {
 
 // Numbers a place where undefined data comes in.
 Origin OriginAt(Site site, const std::function<std::string()>& message);
+// Numbers a read of bytes that may still be being written. It is a finding once they reach an output or the scalar
+// unit.
+Origin HazardAt(Site site, Severity severity, const std::function<std::string()>& message);
 // The scalar unit has read stale data, which can then steer anything.
 void SuspectScalar(Origin origin);
 // Two cores touch the same bytes, one of them writing, in no order that the model knows of.

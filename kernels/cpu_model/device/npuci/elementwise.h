@@ -12,7 +12,8 @@ enum class RoundMode : uint8_t {
   CAST_ROUND,
   CAST_TRUNC,
   CAST_ODD,
-  CAST_HYBRID
+  CAST_HYBRID,
+  UNKNOWN
 };
 }
 

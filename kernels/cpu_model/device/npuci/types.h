@@ -73,6 +73,7 @@ struct Complex {
 }  // namespace AscendC
 
 using AscendC::int4b_t;
+using int4x2_t = int4b_t;
 // Operators for npuArch 2201 define these names themselves.
 #if __NPU_ARCH__ != 2201
 using complex32 = AscendC::Complex<half>;

@@ -163,7 +163,7 @@ NPUCI_ON_INTEGERS(Xor, Takes(kInt16s, kIntegers), kHighLevel, a ^ b);
 NPUCI_ON_NUMBERS(Neg, kFloats | kSignedIntegers, kPlain, -a);
 NPUCI_ON_COMPLEX_TOO(Subs, kNumbers & ~kInt8s, kPlain, a - b);
 NPUCI_ON_COMPLEX_TOO(Divs, kFloats | kInt64s | kComplexes, kPlain, Quotient(a, b));
-NPUCI_ON_FLOATS(AbsSub, kFloats, kPlain, std::fabs(a - b));
+NPUCI_ON_NUMBERS(AbsSub, kFloats, kPlain, Magnitude<T>(a - b));
 NPUCI_ON_FLOATS(ExpSub, kFloats, kPlain, std::exp(a - b));
 NPUCI_ON_FLOATS(MulsCast, TypesOf(Type::kFloat), kPlain, a* b);
 NPUCI_ON_FLOATS(Prelu, kFloats, kPlain, a > 0 ? a : a * b);

@@ -39,22 +39,6 @@ void Holds(CMPMODE mode, const T* a, const T* b, int64_t step, int64_t count, ui
   }
 }
 
-// One byte for each lane. With a step of 0, `b` is a scalar.
-void Test(Type type, CMPMODE mode, const uint8_t* a, const uint8_t* b, int64_t step, int64_t count, uint8_t* results) {
-  const bool integers = WithInteger(type, [&](auto zero) {
-    using T = decltype(zero);
-    Holds(mode, reinterpret_cast<const T*>(a), reinterpret_cast<const T*>(b), step, count, results);
-  });
-  if (type == Type::kDouble)
-    return Holds(mode, reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b), step, count, results);
-  for (int64_t done = 0; !integers && done < count; done += kBatch) {
-    const int64_t n = std::min(kBatch, count - done), skip = done * BitsOf(type) / 8;
-    float buffers[2][kBatch];
-    Holds(mode, Widen(type, a + skip, n, buffers[0]), Widen(type, b + skip * step, step ? n : 1, buffers[1]), step, n,
-          results + done);
-  }
-}
-
 // Eight bytes of 0 or 1, as eight bits.
 uint8_t Packed(const uint8_t* results) {
   uint64_t bytes;
@@ -75,6 +59,22 @@ void UseSelectScratch(const Instruction& select) {
 }
 
 }  // namespace
+
+void CompareElements(Type type, CMPMODE mode, const uint8_t* a, const uint8_t* b, int64_t step, int64_t count,
+                     uint8_t* results) {
+  const bool integers = WithInteger(type, [&](auto zero) {
+    using T = decltype(zero);
+    Holds(mode, reinterpret_cast<const T*>(a), reinterpret_cast<const T*>(b), step, count, results);
+  });
+  if (type == Type::kDouble)
+    return Holds(mode, reinterpret_cast<const double*>(a), reinterpret_cast<const double*>(b), step, count, results);
+  for (int64_t done = 0; !integers && done < count; done += kBatch) {
+    const int64_t n = std::min(kBatch, count - done), skip = done * BitsOf(type) / 8;
+    float buffers[2][kBatch];
+    Holds(mode, Widen(type, a + skip, n, buffers[0]), Widen(type, b + skip * step, step ? n : 1, buffers[1]), step, n,
+          results + done);
+  }
+}
 
 void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uint64_t scalar, CMPMODE mode,
                   const Lanes& given) {
@@ -102,8 +102,9 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
     if (b) flow.Read(b.At(repeat, lane), bits);
     const int64_t index = repeat * perRepeat + lane;
     results.resize(lanes.repeats * perRepeat);
-    Test(type, mode, a.At(repeat, lane).As(), b ? b.At(repeat, lane).As() : reinterpret_cast<uint8_t*>(&scalar),
-         b ? 1 : 0, count, &results[index]);
+    CompareElements(type, mode, a.At(repeat, lane).As(),
+                    b ? b.At(repeat, lane).As() : reinterpret_cast<uint8_t*>(&scalar), b ? 1 : 0, count,
+                    &results[index]);
     if (flow.Clean()) return;
     origins.resize(results.size());
     std::copy_n(flow.Origins(), count, &origins[index]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instruction.h"
+#include "npuci/compare.h"
 #include "numbers.h"
 
 namespace npuci {
@@ -75,6 +76,12 @@ Operation::Loop IntegerLoop(Type type) {
   WithInteger(type, [&](auto zero) { loop = Loop<F, decltype(zero)>; });
   return loop;
 }
+
+// Gives one byte for each lane. With a step of 0, `b` is a scalar.
+void CompareElements(Type type, AscendC::CMPMODE mode, const uint8_t* a, const uint8_t* b, int64_t step, int64_t count,
+                     uint8_t* results);
+// The hardware adds neighbours in a binary tree, and rounds each sum to the element type. `values` is used up.
+float TreeSum(Type type, float* values, int64_t count);
 
 }  // namespace npuci
 

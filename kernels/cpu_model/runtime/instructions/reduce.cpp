@@ -21,16 +21,6 @@ struct Result {
   bool any = false;  // Whether a lane took part.
 };
 
-// The hardware adds neighbours in a binary tree, and rounds each sum to the element type. `values` is used up.
-float TreeSum(Type type, float* values, int64_t count) {
-  for (; count > 1; count = (count + 1) / 2) {
-    for (int64_t i = 0; i < count / 2; ++i) values[i] = values[2 * i] + values[2 * i + 1];
-    if (count % 2) values[count / 2] = values[count - 1];
-    for (int64_t i = 0; type != Type::kFloat && i < count / 2; ++i) values[i] = RoundTo(type, values[i]);
-  }
-  return values[0];
-}
-
 // The first extreme value wins, and a NaN is more extreme than any.
 void Keep(ReduceType type, Result& best, float value, uint32_t index) {
   const bool better = type == ReduceType::MAX ? !(value <= best.value) : !(value >= best.value);
@@ -112,6 +102,15 @@ void RequireFloats(Instruction& instruction, Type type) {
 }
 
 }  // namespace
+
+float TreeSum(Type type, float* values, int64_t count) {
+  for (; count > 1; count = (count + 1) / 2) {
+    for (int64_t i = 0; i < count / 2; ++i) values[i] = values[2 * i] + values[2 * i + 1];
+    if (count % 2) values[count / 2] = values[count - 1];
+    for (int64_t i = 0; type != Type::kFloat && i < count / 2; ++i) values[i] = RoundTo(type, values[i]);
+  }
+  return values[0];
+}
 
 void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Tensor& dst, const Tensor& src,
                   const Lanes& given) {
