@@ -25,6 +25,7 @@ struct Bench : OpDef {
     Attr("snippet").Int();
     Attr("cores").Int();
     AICore().AddConfig("ascend910b");
+    AICore().AddConfig("ascend950");
   }
 };
 OP_ADD(Bench);
@@ -96,7 +97,7 @@ class Bench:
     BYTES = 4096
     UNTOUCHED = 0xAB
 
-    def __init__(self, root, cache, snippets, auto_sync=True, kernel=KERNEL, size=BYTES, **given):
+    def __init__(self, root, cache, snippets, auto_sync=True, kernel=KERNEL, size=BYTES, soc="ascend910b", **given):
         self._size = size
         self._names = list(snippets)
         bodies = "\n".join(f"  void Snippet{i}() {{ {code} }}" for i, code in enumerate(snippets.values()))
@@ -113,9 +114,7 @@ class Bench:
         machine = {name: os.environ.get(ENV_PREFIX + name.upper()) for name in ("toolchain_dir", "compiler")}
         settings = Settings(cache_dir=cache, **given, **{name: value for name, value in machine.items() if value})
         repository = Repository(root)
-        self._program = CpuBackend(repository, settings).load(
-            repository.find("math/bench"), SocTable().require("ascend910b")
-        )
+        self._program = CpuBackend(repository, settings).load(repository.find("math/bench"), SocTable().require(soc))
 
     def run(self, name, a=(), b=(), *, cores=1, b_bytes=None, output_bytes=None):
         """The inputs are padded with zeros. A launch that does not reach its end has no `y`."""

@@ -1,60 +1,16 @@
 """Each vector instruction and copy gives what numpy gives, and leaves every other byte alone."""
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
 
-f16, f32, i8, u8, i16, u16, i32, u32, i64 = map(np.dtype, ["f2", "f4", "i1", "u1", "i2", "u2", "i4", "u4", "i8"])
-bf16 = np.dtype(bfloat16)
-CPP = {f16: "half", f32: "float", bf16: "bfloat16_t"} | {t: f"{t}_t" for t in (i8, u8, i16, u16, i32, u32, i64)}
-BYTES = 4096
-TAIL = 203
+from tests.model.tables import TAIL, Table, bf16, each, f16, f32, front, i8, i16, i32, i64, lanewise, u8, u16, u32
 
-
-@dataclass(frozen=True)
-class Row:
-    code: str
-    expect: object
-    """Takes a, b and y as arrays of their types, and writes into y."""
-    source: np.dtype
-    target: np.dtype
-    domain: tuple
-    ulps: int
-    b: object
-
-
-ROWS = {}
-
-
-def row(name, code, expect, source=f32, target=None, domain=(-4, 4), ulps=0, b=None):
-    """In `code`, `a`, `b` and `y` are tensors, and S and D their types."""
-    target = target or source
-    declare = f"using S = {CPP[source]}; using D = {CPP[target]}; auto a = A<S>(), b = B<S>(); auto y = Y<D>();"
-    name = f"{name}-{source}" + (f"-{target}" if target != source else "")
-    assert name not in ROWS
-    ROWS[name] = Row(f"Load(); {declare} {code}; Store();", expect, source, target, domain, ulps, b)
-
-
-def front(values):
-    def expect(a, b, y):
-        result = np.asarray(values(a, b))
-        y[: result.size] = result.reshape(-1)
-
-    return expect
-
-
-def lanewise(function):
-    """In float64 or int64, and then rounded once."""
-    return front(lambda a, b: function(*(x[:TAIL].astype("i8" if x.dtype.kind in "iu" else "f8") for x in (a, b))))
-
-
-def each(function):
-    return np.vectorize(function, otypes="d")
-
+ROWS = Table()
+row = ROWS.row
 
 FLOATS, SIGNED, WIDE = (f16, f32), (f16, f32, i16, i32), (-30000, 30000)
 POSITIVE, UNIT = (0.01, 9), (-0.99, 0.99)
@@ -378,25 +334,17 @@ row(
 )
 
 
+# What npuArch 3510 does differently has rows in test_3510_instructions.py.
+ONLY_2201 = ("And-counts-16-bit-lanes", "Compares-drops-a-partial-repeat")
+RUNS = [("ascend910b", name) for name in ROWS]
+RUNS += [("ascend950", name) for name in ROWS if not name.startswith(ONLY_2201)]
+
+
 @pytest.fixture(scope="module")
-def bench(new_bench):
-    return new_bench({name: row.code for name, row in ROWS.items()})
+def bench_for(new_bench):
+    return cache(lambda soc: new_bench(ROWS.snippets, soc=soc))
 
 
-@pytest.mark.parametrize("name", ROWS)
-def test_it_gives_what_numpy_gives(bench, name):
-    row = ROWS[name]
-    a, b = np.random.default_rng(0).uniform(*row.domain, (2, BYTES // row.source.itemsize)).astype(row.source)
-    if row.b is not None:
-        b[: len(row.b)] = row.b
-    expected = np.full(BYTES, bench.UNTOUCHED, u8).view(row.target)
-    row.expect(a, b, expected)
-
-    ran = bench.run(name, a, b)
-
-    assert ran.findings == ()
-    actual = ran.y.view(row.target)
-    if row.ulps:
-        np.testing.assert_array_max_ulp(actual, expected, row.ulps)
-    else:
-        np.testing.assert_array_equal(actual.astype("f8"), expected.astype("f8"))
+@pytest.mark.parametrize(("soc", "name"), RUNS)
+def test_it_gives_what_numpy_gives(bench_for, soc, name):
+    ROWS[name].check(bench_for(soc), name)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -31,6 +31,9 @@ _OPERATOR_BUILD = (
     "-Wno-c++11-narrowing",
     "-Wno-reserved-user-defined-literal",
 )
+_STANDARD_HEADERS = b"algorithm array cmath cstring deque functional map memory optional set string vector"
+_STANDARD = Staged({"standard.h": b"".join(b"#include <%s>\n" % name for name in _STANDARD_HEADERS.split())})
+"""Parsing these would take half of the time that the model's own sources need."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +104,14 @@ class Builder:
         prelude = next(
             name for folder in dialect.include_dirs if (name := f"{folder}/{dialect.prelude}") in headers.files
         )
+        return self._with_prelude(command, snapshot / prelude)
 
+    def _with_prelude(self, command: Sequence[str], header: Path) -> list[str]:
         def build(folder: Path) -> None:
             options = ("-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates", "-xc++-header")
-            run_setup([*command, *options, snapshot / prelude, "-o", "prelude.pch"], folder)
+            run_setup([*command, *options, header, "-o", "prelude.pch"], folder)
 
-        entry = self._set_up(digest("prelude", self._toolchain.identity, prelude, *command), build)
+        entry = self._set_up(digest("prelude", self._toolchain.identity, str(header), *command), build)
         return [*command, "-include-pch", str(entry / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
 
     def runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> tuple[Path, ...]:
@@ -115,13 +120,15 @@ class Builder:
         flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
         headers = _headers(folders).files
 
+        def build(source: Path, folder: Path) -> None:
+            snapshot = self._set_up(digest("headers", _STANDARD.digest), _STANDARD.write)
+            command = self._with_prelude([*self._toolchain.compiler, *flags], snapshot / "standard.h")
+            run_setup([*command, *(f"-I{MODEL / name}" for name in folders), "-c", source, "-o", "out.o"], folder)
+
         def one(source: Path) -> Path:
-            command = [*self._toolchain.compiler, *flags, *(f"-I{MODEL / folder}" for folder in folders)]
             text = source.read_bytes()
             key = digest("runtime", self._toolchain.identity, *flags, text, _included(text, headers).digest)
-            return (
-                self._set_up(key, lambda folder: run_setup([*command, "-c", source, "-o", "out.o"], folder)) / "out.o"
-            )
+            return self._set_up(key, partial(build, source)) / "out.o"
 
         with ThreadPoolExecutor(self._jobs) as pool:
             return tuple(pool.map(one, sorted((MODEL / source_dir).rglob("*.cpp"))))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel_tiling/kernel_tiling.h"
+#include "npuci/allocator.h"
 #include "npuci/compare.h"
 #include "npuci/control.h"
 #include "npuci/copy.h"

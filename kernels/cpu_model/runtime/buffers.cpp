@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core.h"
+#include "npuci/allocator.h"
 
 namespace npuci {
 namespace {
@@ -233,6 +234,19 @@ bool RemainingMemory(Tensor& tensor, TPosition position) {
   const uint32_t used = core->buffers.Used(memory.hardware);
   Adopt(tensor, {memory.data + used, static_cast<uint64_t>(memory.bytes - used), 0, Type::kOther, position});
   return true;
+}
+
+void AllocateAt(Tensor& tensor, TPosition position, uint32_t address, uint32_t bytes) {
+  Memory& memory = core->Local(GetPhyType(position));
+  const int64_t end = address + (int64_t{bytes} + 31) / 32 * 32;
+  if (end > memory.bytes) {
+    Fail("buffer-capacity", NPUCI_SITE,
+         Format("this buffer of %u bytes ends at byte %ld of %s, which has %ld", bytes, end, memory.name.c_str(),
+                memory.bytes));
+  }
+  if (memory.hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, end);
+  Adopt(tensor,
+        {memory.data + address, bytes, arena.Allocate({&memory, address, end, NPUCI_SITE}), Type::kOther, position});
 }
 
 uint8_t* LocalAddress(TPosition position, uint32_t offset) { return core->Local(GetPhyType(position)).data + offset; }

@@ -250,6 +250,12 @@ float RoundTo(Type type, float value) {
                                    : value;
 }
 
+float DecodeFloat(Type type, uint8_t code) {
+  float value;
+  Decode(type, &code, 1, &value);
+  return value;
+}
+
 float RoundFloat(float value, Type to, RoundMode mode) {
   uint64_t stored;
   ConvertElements(to, &stored, Type::kFloat, &value, 1, mode);

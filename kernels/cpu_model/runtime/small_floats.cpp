@@ -48,8 +48,8 @@ float HiValue(uint8_t code) {
 uint8_t HiCode(float value, Overflow overflow) {
   if (value != value) return Saturates(overflow) ? 0 : kHiNan;
   const auto taperOf = [](int exponent) { return kTapers[exponent == 0 ? 0 : 32 - __builtin_clz(std::abs(exponent))]; };
-  float size = std::min(std::fabs(value), 0x1p15f * 1.5f);
-  if (size < 0x1p-23f) return 0;
+  if (std::fabs(value) < 0x1p-23f) return 0;
+  float size = std::clamp(std::fabs(value), 0x1p-22f, 0x1.8p15f);
   int exponent = std::ilogb(size);
   const int bits = exponent < kHiLeastNormal ? 0 : taperOf(exponent).mantissa;
   size = std::ldexp(std::round(std::ldexp(size, bits - exponent)), exponent - bits);

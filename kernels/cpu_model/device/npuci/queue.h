@@ -253,36 +253,6 @@ NPUCI_API bool PopStackBuffer(LocalTensor<T>& tensor) {
   return npuci::RemainingMemory(tensor, position);
 }
 
-template <Hardware hardware = Hardware::UB>
-class LocalMemAllocator {
- public:
-  NPUCI_API uint32_t GetCurAddr() const { return next_; }
-
-  template <TPosition position, class T>
-  NPUCI_API LocalTensor<T> Alloc(uint32_t elements) {
-    LocalTensor<T> tensor(position, next_, elements);
-    next_ += tensor.GetLength();
-    return tensor;
-  }
-  template <TPosition position, class T, uint32_t elements>
-  NPUCI_API LocalTensor<T> Alloc() {
-    return Alloc<position, T>(elements);
-  }
-  template <class T>
-  NPUCI_API LocalTensor<T> Alloc(uint32_t elements) {
-    constexpr TPosition positions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
-                                       TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
-    return Alloc<positions[static_cast<int>(hardware)], T>(elements);
-  }
-  template <class T, uint32_t elements>
-  NPUCI_API LocalTensor<T> Alloc() {
-    return Alloc<T>(elements);
-  }
-
- private:
-  uint32_t next_ = 0;
-};
-
 }  // namespace AscendC
 
 NPUCI_API AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(npuci::CurrentPipe()); }

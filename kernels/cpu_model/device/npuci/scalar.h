@@ -5,7 +5,8 @@
 
 namespace npuci {
 NPUCI_CALL float RoundFloat(float value, Type to, AscendC::RoundMode mode);
-}
+NPUCI_CALL float DecodeFloat(Type type, uint8_t code);
+}  // namespace npuci
 
 // The vendor's compiler builds these in. The empty pack makes any function of the operator's own a better match.
 template <class A, class B, class... None>
@@ -30,6 +31,14 @@ namespace AscendC {
 NPUCI_API float ToFloat(const bfloat16_t& value) { return value; }
 NPUCI_API bfloat16_t ToBfloat16(const float& value) { return value; }
 NPUCI_API float Cast(const bfloat16_t& value) { return value; }
+template <int kId>
+NPUCI_API float ToFloat(npuci::Code<kId> value) {
+  return npuci::DecodeFloat(npuci::kTypeOf<npuci::Code<kId>>, value.bits);
+}
+template <int kId>
+NPUCI_API float Cast(npuci::Code<kId> value) {
+  return ToFloat(value);
+}
 NPUCI_API bfloat16_t Cast(const float& value) { return value; }
 template <class From, class To, RoundMode mode>
 NPUCI_API To ScalarCast(From value) {

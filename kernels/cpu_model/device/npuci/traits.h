@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "npuci/types.h"
+#include "npuci/scalar.h"
 
 namespace AscendC {
 
@@ -33,6 +33,21 @@ using std::add_const, std::add_lvalue_reference, std::add_pointer, std::add_rval
     std::remove_cv, std::remove_cv_t, std::remove_pointer, std::remove_pointer_t, std::remove_reference,
     std::remove_reference_t, std::tie, std::true_type, std::tuple, std::tuple_element, std::tuple_size,
     std::tuple_size_v;
+using std::add_const_t, std::add_cv, std::add_cv_t, std::add_lvalue_reference_t, std::add_pointer_t,
+    std::add_rvalue_reference_t, std::add_volatile, std::add_volatile_t, std::is_array_v, std::is_reference_v,
+    std::is_void_v, std::make_integer_sequence, std::remove_volatile, std::remove_volatile_t;
+
+template <class T, class U>
+using IsSame = bool_constant<is_same_v<T, U>>;
+template <class T>
+using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
+template <class...>
+inline constexpr bool always_false_v = false;
+template <class T>
+inline constexpr bool is_tuple_v = false;
+template <class... Members>
+inline constexpr bool is_tuple_v<tuple<Members...>> = true;
+using ::abs, ::sqrt;
 
 template <class T, class U>
 NPUCI_API constexpr T min(const T a, const U b) {

@@ -17,6 +17,8 @@ constexpr Modes kNone = ModesOf(RoundMode::CAST_NONE);
 constexpr Modes kRounding = ModesOf(RoundMode::CAST_RINT, RoundMode::CAST_FLOOR, RoundMode::CAST_CEIL,
                                     RoundMode::CAST_ROUND, RoundMode::CAST_TRUNC);
 
+constexpr Modes kTapered = ModesOf(RoundMode::CAST_ROUND, RoundMode::CAST_HYBRID);
+
 struct Conversion {
   Type from;
   Types to;
@@ -43,10 +45,40 @@ constexpr Conversion kConversions2201[] = {
     {Type::kInt64, TypesOf(Type::kFloat), kRounding},
 };
 
+// Besides those.
+constexpr Conversion kConversions3510[] = {
+    {Type::kInt4, TypesOf(Type::kInt16, Type::kBfloat16), kNone},
+    {Type::kInt8, TypesOf(Type::kInt16, Type::kInt32), kNone},
+    {Type::kUint8, TypesOf(Type::kUint16, Type::kUint32), kNone},
+    {Type::kInt16, TypesOf(Type::kInt4, Type::kUint8, Type::kInt32, Type::kUint32), kNone},
+    {Type::kUint16, TypesOf(Type::kUint8, Type::kUint32), kNone},
+    {Type::kInt32, TypesOf(Type::kUint8, Type::kUint16), kNone},
+    {Type::kUint32, TypesOf(Type::kUint8, Type::kInt16, Type::kUint16), kNone},
+    {Type::kInt64, TypesOf(Type::kDouble), kRounding},
+    {Type::kFloat4E2M1, TypesOf(Type::kBfloat16), kNone},
+    {Type::kFloat4E1M2, TypesOf(Type::kBfloat16), kNone},
+    {Type::kHiFloat8, kFloats, kNone},
+    {Type::kFloat8E4M3, TypesOf(Type::kFloat), kNone},
+    {Type::kFloat8E5M2, TypesOf(Type::kFloat), kNone},
+    {Type::kHalf, TypesOf(Type::kHiFloat8), kTapered},
+    {Type::kHalf, TypesOf(Type::kBfloat16), kRounding},
+    {Type::kBfloat16, TypesOf(Type::kFloat4E2M1, Type::kFloat4E1M2, Type::kHalf), kRounding},
+    {Type::kFloat, TypesOf(Type::kHiFloat8), kTapered},
+    {Type::kFloat, TypesOf(Type::kFloat8E4M3, Type::kFloat8E5M2), ModesOf(RoundMode::CAST_RINT)},
+    {Type::kDouble, TypesOf(Type::kBfloat16, Type::kFloat), kRounding},
+    {Type::kDouble, TypesOf(Type::kInt32, Type::kInt64), ModesOf(RoundMode::CAST_TRUNC)},
+    {Type::kComplex32, TypesOf(Type::kComplex64), kNone},
+    {Type::kComplex64, TypesOf(Type::kComplex32), kRounding | kNone | ModesOf(RoundMode::CAST_ODD)},
+    {Type::kComplex64, TypesOf(Type::kComplex64), kRounding},
+};
+
 void CheckConversion(const Instruction& cast, Type to, Type from, RoundMode mode) {
-  for (const Conversion& conversion : kConversions2201) {
-    if (conversion.from == from && (conversion.to & TypesOf(to)) && (conversion.modes & ModesOf(mode))) return;
-  }
+  const auto has = [&](const auto& table) {
+    return std::any_of(std::begin(table), std::end(table), [&](const Conversion& conversion) {
+      return conversion.from == from && (conversion.to & TypesOf(to)) && (conversion.modes & ModesOf(mode));
+    });
+  };
+  if (has(kConversions2201) || (launch.arch == 3510 && has(kConversions3510))) return;
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
   Fail("unsupported", cast.site,
        Format("npuArch %d has no Cast from %s to %s with CAST_%s", launch.arch, NameOf(from), NameOf(to),
@@ -137,7 +169,7 @@ void Convert(const Tensor& dst, const Tensor& src, RoundMode mode, const Lanes& 
   if (core->cube) return;
   Instruction cast("Cast", PIPE_V);
   const Type to = dst.npuciType, from = src.npuciType;
-  if (launch.arch == 2201) CheckConversion(cast, to, from, mode);
+  CheckConversion(cast, to, from, mode);
   const int widest = std::max(BitsOf(to), BitsOf(from));
   const ActiveLanes lanes(given, widest);
   if (lanes.repeats == 0) return;
