@@ -18,6 +18,7 @@ from ci_runner import SETTINGS_FILE
 from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.clearing import parse_clear_value
 from ci_runner.domain.errors import UsageError
+from ci_runner.domain.machine import MOST_JOBS, usable_cores, usable_memory
 from ci_runner.domain.operator import SelectionRules
 from ci_runner.domain.socs import SocTable
 
@@ -89,11 +90,7 @@ def _user_cache() -> Path:
 
 
 def _half_of_the_memory() -> float:
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    limit = Path("/sys/fs/cgroup/memory.max")
-    if limit.is_file() and (text := limit.read_text().strip()).isdigit():
-        total = min(total, int(text))
-    return round(min(total / 2 / GIB, 8.0), 2)
+    return round(min(usable_memory() / 2 / GIB, 8.0), 2)
 
 
 def _visible_devices() -> tuple[int, ...]:
@@ -229,7 +226,7 @@ class Settings(BaseModel):
         default=None, gt=0, le=_LONGEST_SECONDS, description="Time for the whole run. What does not fit is skipped."
     )
     jobs: Annotated[int, Option("N", "the number of cores")] = Field(
-        default_factory=lambda: min(len(os.sched_getaffinity(0)), 256), ge=1, le=256, description="Worker processes."
+        default_factory=usable_cores, ge=1, le=MOST_JOBS, description="Worker processes."
     )
     memory: Annotated[float, Option("GIB", "half of the memory, at most 8", machine=True)] = Field(
         default_factory=_half_of_the_memory,

@@ -29,6 +29,7 @@ _SUMMARIES = {
 }
 _FOR_PROGRAMS = ("action", "execute")
 """Called by action.yml and by `run --container`, and left out of the help."""
+_WITH_WORKERS = ("run", "execute")
 
 
 class _Commands(click.Group):
@@ -40,6 +41,15 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _WITH_WORKERS and not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
+            from ci_runner.pipeline.nursery import NURSERY
+
+            NURSERY.open()  # Its imports take longer than this process's own, and go on beside them.
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -3,7 +3,6 @@
 import gc
 import json
 import math
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -14,6 +13,7 @@ import click
 
 from ci_runner.cli.options import json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.case import Slot
+from ci_runner.domain.machine import usable_cores
 from ci_runner.domain.socs import Soc, SocTable
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _mapped(listing: Callable[[_Reader], _Listing], readers: Sequence[_Reader]) 
         return list(map(listing, readers))
     from multiprocessing import get_context
 
-    cores = min(len(os.sched_getaffinity(0)), _MAX_PROCESSES)
+    cores = min(usable_cores(), _MAX_PROCESSES)
     with get_context("fork").Pool(cores, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
         return pool.map(listing, readers, _READERS_PER_TASK)
 

@@ -16,6 +16,7 @@ from ci_runner.container.engine import Engine
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.sandbox import sandbox
 from ci_runner.domain.errors import MachineError
+from ci_runner.pipeline.nursery import NURSERY
 from ci_runner.pipeline.plan import Event, Plan, parse_event
 from ci_runner.pipeline.waiting import unless_stopped
 from ci_runner.repo import git
@@ -32,6 +33,7 @@ class ContainerExecutor:
         self._settings = settings
 
     def __enter__(self) -> "ContainerExecutor":
+        NURSERY.close()  # The workers are the container's.
         self._began = time.time()
         return self
 

@@ -1,6 +1,5 @@
 """Executes a plan on this machine: hands tasks to workers, and holds them to their deadlines."""
 
-import math
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from ci_runner.cache.eviction import trim
 from ci_runner.domain.status import Status
-from ci_runner.pipeline.messages import Entered, Importing, Reply, Sorted, Task
+from ci_runner.pipeline.messages import Progress, Reply, Sorted, Task
+from ci_runner.pipeline.nursery import NURSERY
 from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.process.child import describe_exit
@@ -17,8 +17,6 @@ from ci_runner.process.pool import Exit, Worker, wait_for_any
 from ci_runner.settings import GIB, Settings
 
 _POLL_SECONDS = 0.1
-_IMPORT_SECONDS = 600
-_EARLY_WORKERS = 2
 _LIBRARY_BYTES = 4 * GIB
 """What a worker may hold beyond the memory budget: the interpreter, torch and TensorFlow."""
 
@@ -33,9 +31,19 @@ class _Seat:
     proven: bool = False
     """It has answered at least once."""
     task: Task | None = None
-    attempt: Attempt | None = None
     began: float = 0.0
-    deadline: float = math.inf
+
+    def progress(self) -> Progress | None:
+        """None before it has begun its task, and in the moment in which it writes."""
+        try:
+            return Progress.model_validate_json(self.worker.progress())
+        except ValueError:
+            return None
+
+    def is_overdue(self, timeout: float) -> bool:
+        now = time.monotonic()
+        progress = self.progress() if self.task and now > self.began + timeout else None
+        return progress is not None and progress.deadline is not None and now > progress.deadline
 
 
 class LocalExecutor:
@@ -49,8 +57,7 @@ class LocalExecutor:
     def __enter__(self) -> "LocalExecutor":
         self._began = time.time()
         self._scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-", ignore_cleanup_errors=True)
-        # Their imports overlap with the caller's selection.
-        self._seats = [self._start() for _ in range(min(self._settings.jobs, _EARLY_WORKERS))]
+        NURSERY.open()  # Its imports overlap with the caller's selection.
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -81,7 +88,7 @@ class LocalExecutor:
 
     def _start(self) -> _Seat:
         memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
-        return _Seat(Worker("ci_runner.pipeline.worker", Path(self._scratch.name), [self._root], memory))
+        return _Seat(Worker(NURSERY, Path(self._scratch.name), [self._root], memory))
 
     def dismiss(self) -> None:
         while self._seats:
@@ -101,8 +108,8 @@ class LocalExecutor:
 
     def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
         brief = None if seat.briefed else plan
-        seat.task, seat.attempt, seat.briefed, seat.began = task, None, True, time.monotonic()
-        seat.worker.send(task.model_copy(update={"plan": brief}).model_dump_json())
+        seat.task, seat.briefed, seat.began = task, True, time.monotonic()
+        seat.worker.send((task.model_copy(update={"plan": brief}) if brief else task).model_dump_json())
 
     def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
         for line in seat.worker.receive(ready):
@@ -110,32 +117,26 @@ class LocalExecutor:
                 yield from self._lose(seat, plan, f"ended its process, which {describe_exit(line.returncode)}")
                 return
             try:
-                yield from self._hear(seat, line, plan, schedule)
+                yield from self._hear(seat, line, schedule)
             except ValueError:
                 yield from self._lose(seat, plan, "disturbed its process, which then gave an unreadable answer")
                 return
-        if time.monotonic() > seat.deadline:
+        if seat.is_overdue(plan.settings.timeout):
             yield from self._lose(seat, plan, f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit")
 
-    def _hear(self, seat: _Seat, line: bytes, plan: Plan, schedule: Schedule) -> Iterator[Event]:
+    def _hear(self, seat: _Seat, line: bytes, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""
         message, task = Reply.model_validate_json(line).message, seat.task
         if task is None:
             raise ValueError(message)
         seat.proven = True
-        if isinstance(message, Entered | Importing):
-            seat.attempt = message.attempt if isinstance(message, Entered) else seat.attempt
-            timed = seat.attempt is not None and seat.attempt.stage in TEST_STAGES
-            importing = isinstance(message, Importing) and not message.over
-            allowed = _IMPORT_SECONDS if importing else plan.settings.timeout if timed else math.inf
-            seat.deadline = time.monotonic() + allowed
-        elif isinstance(message, Announced | Aborted):
+        if isinstance(message, Announced | Aborted):
             yield message
         elif isinstance(message, Sorted):
             if task.entry is not None:
                 raise ValueError(message)
             seat.worker.take_output()
-            seat.task, seat.deadline = None, math.inf
+            seat.task = None
             schedule.add(task.index, (entry for entry in message.planned.entries if entry.case or entry.suite))
             entries = tuple(entry.model_copy(update={"case": None}) for entry in message.planned.entries)
             yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
@@ -144,7 +145,7 @@ class LocalExecutor:
             yield self._end(seat, task, message.attempt)
 
     def _end(self, seat: _Seat, task: Task, attempt: Attempt) -> Event:
-        seat.task, seat.deadline = None, math.inf
+        seat.task = None
         attempt = attempt.having(log=attempt.log + seat.worker.take_output(), elapsed=time.monotonic() - seat.began)
         if task.entry is None:
             return Unplanned(target=task.index, attempt=attempt)
@@ -153,12 +154,13 @@ class LocalExecutor:
     def _lose(self, seat: _Seat, plan: Plan, what: str) -> Iterator[Event]:
         seat.worker.stop()
         self._seats.remove(seat)
-        if not seat.proven:
-            yield Aborted(exit_code=3, message=f"a worker process does not start:\n{seat.worker.take_output()}")
-        elif seat.task is not None and seat.attempt is None:
+        if seat.task is not None and (progress := seat.progress()):
+            culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
+            yield self._end(seat, seat.task, progress.attempt.stopped(Status.ERROR, f"{culprit} {what}"))
+        elif not seat.proven:
+            printed = seat.worker.take_output() or NURSERY.close()
+            yield Aborted(exit_code=3, message=f"a worker process does not start:\n{printed}")
+        elif seat.task is not None:
             # It never began this task, so what an earlier one left behind is to blame.
             self._seats.append(fresh := self._start())
             self._send(fresh, seat.task, plan)
-        elif seat.task is not None and seat.attempt is not None:
-            culprit = TEST_STAGES.get(seat.attempt.stage, f"the {seat.attempt.stage} stage")
-            yield self._end(seat, seat.task, seat.attempt.stopped(Status.ERROR, f"{culprit} {what}"))

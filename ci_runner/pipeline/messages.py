@@ -18,18 +18,12 @@ class Task(Record):
     """Comes with a worker's first task."""
 
 
-class Entered(Record):
-    """A stage begins. If the worker dies or overruns in it, this is what is known of the case."""
+class Progress(Record):
+    """What a worker writes on its slate as a stage begins. If it dies or overruns there, this is what is known."""
 
-    event: Literal["entered"] = "entered"
     attempt: Attempt
-
-
-class Importing(Record):
-    """A large library is being imported, which no case is charged for, or that is over."""
-
-    event: Literal["importing"] = "importing"
-    over: bool
+    deadline: float | None
+    """By the monotonic clock. None in a stage whose limits the back end sets."""
 
 
 class Sorted(Record):
@@ -40,7 +34,7 @@ class Sorted(Record):
     ended: tuple[Ended, ...]
 
 
-Message = Entered | Importing | Sorted | Announced | Unplanned | Ended | Aborted
+Message = Sorted | Announced | Unplanned | Ended | Aborted
 
 
 class Reply(Record):

@@ -4,9 +4,11 @@ import faulthandler
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 
 from ci_runner.backends.protocol import Program, Shift
@@ -21,24 +23,39 @@ from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.attempt import Course, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
-from ci_runner.pipeline.messages import Entered, Importing, Message, Reply, Sorted, Task
-from ci_runner.pipeline.plan import Aborted, Announced, Ended, Entry, Plan, Stage, Unplanned
+from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task
+from ci_runner.pipeline.plan import (
+    TEST_STAGES,
+    Aborted,
+    Announced,
+    Attempt,
+    Ended,
+    Entry,
+    Plan,
+    Planned,
+    Stage,
+    Unplanned,
+)
 from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process.confinement import ImportWatch, unmetered
+from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
-from ci_runner.settings import GIB
+from ci_runner.settings import GIB, Settings
 
 _PROGRAMS_KEPT = 2
 _LARGE_LIBRARIES = ("torch", "tensorflow")
+_IMPORT_SECONDS = 600
+_LATE_IMPORTS = ("numpy.random", "ci_runner.backends.cpu.program")
 _TEST_MEMORY_BYTES = 2 * GIB
 _TEST_MEMORY_FACTOR = 8
 """A golden may allocate `_TEST_MEMORY_BYTES`, and this many times what its case is estimated to need."""
 
 
 class _Channel:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, slate: Slate) -> None:
         self._socket = socket.socket(fileno=descriptor)
-        self._socket.set_inheritable(False)
+        self._slate = slate
+        self._stage: tuple[Attempt, float | None] = Attempt(status=Status.ERROR, stage=Stage.BUILD), None
 
     def tasks(self) -> Iterator[Task]:
         return map(Task.model_validate_json, self._socket.makefile("rb"))
@@ -46,14 +63,21 @@ class _Channel:
     def send(self, message: Message) -> None:
         self._socket.sendall(Reply(message=message).model_dump_json().encode() + b"\n")
 
+    def enter(self, attempt: Attempt, seconds: float | None) -> None:
+        self._stage = attempt, seconds
+        deadline = None if seconds is None else time.monotonic() + seconds
+        self._slate.write(Progress(attempt=attempt, deadline=deadline).model_dump_json())
+
     @contextmanager
     def uncharged(self) -> Iterator[None]:
-        self.send(Importing(over=False))
+        """No case is charged for the import of a large library: its stage's time begins anew."""
+        attempt, seconds = self._stage
+        self.enter(attempt, _IMPORT_SECONDS)
         try:
             with unmetered():
                 yield
         finally:
-            self.send(Importing(over=True))
+            self.enter(attempt, seconds)
 
 
 class _Bench:
@@ -72,7 +96,7 @@ class _Bench:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
         # What is wrong with the base's files is nothing that the user of this run can mend.
         fatal = FatalError if task.target.rerun is None else MachineError
-        course = Course(lambda attempt: self._channel.send(Entered(attempt=attempt)), memory, fatal)
+        course = Course(self._enter, memory, fatal)
         if task.entry is not None:
             with course.contained(task.entry.origin):
                 self._run(course, task, task.entry)
@@ -83,6 +107,9 @@ class _Bench:
         with course.contained():
             return self._sort(course, task)
         return Unplanned(target=task.index, attempt=course.attempt)
+
+    def _enter(self, attempt: Attempt) -> None:
+        self._channel.enter(attempt, self._plan.settings.timeout if attempt.stage in TEST_STAGES else None)
 
     def _announce(self, text: str) -> None:
         self._channel.send(Announced(text=text))
@@ -143,8 +170,16 @@ class _Bench:
             return operator, soc, self._program(operator, soc, task.target.libraries)
 
 
-def serve(descriptor: int) -> None:
-    channel = _Channel(descriptor)
+def warm_up() -> None:
+    """What each worker would otherwise do for itself. Inner schemas come first, so that the others reuse them."""
+    for module in _LATE_IMPORTS:
+        import_module(module)
+    for model in (Attempt, Entry, Ended, Planned, Sorted, Progress, Reply, Settings, Task):
+        model.model_rebuild()
+
+
+def serve(descriptor: int, slate: int) -> None:
+    channel = _Channel(descriptor, Slate(slate))
     faulthandler.enable()
     sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.uncharged))
     bench = None

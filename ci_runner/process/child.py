@@ -10,13 +10,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 from ci_runner.process.reaper import REAPER
+
+Process: TypeAlias = subprocess.Popen[bytes]
 
 KEPT_OUTPUT_BYTES = 64 * 1024
 """Kept from each end of a child's output."""
 
+_QUICK_LOOKS = 20
+_QUICK_SECONDS = 1e-5
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
 
 
@@ -65,12 +69,12 @@ def start(
     stdin: IO[bytes] | int = subprocess.DEVNULL,
     pass_fds: Sequence[int] = (),
     memory_bytes: int | None = None,
-) -> subprocess.Popen[bytes]:
+) -> Process:
     """Starts a child in a process group of its own, with both output streams on one pipe. End it with `stop`."""
     child = subprocess.Popen(
         argv,
         cwd=cwd,
-        env={**{name: os.environ[name] for name in _INHERITED if name in os.environ}, **(env or {})},
+        env=environment(env or {}),
         stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -80,18 +84,27 @@ def start(
     )
     REAPER.watch(child.pid)
     with suppress(OSError):  # When memory runs out, the kernel is to kill a child, and not the run that reports it.
-        Path(f"/proc/{child.pid}/oom_score_adj").write_text("1000")
+        score = os.open(f"/proc/{child.pid}/oom_score_adj", os.O_WRONLY)
+        with os.fdopen(score, "wb", buffering=0) as file:
+            file.write(b"1000")
     with suppress(ProcessLookupError):
         resource.prlimit(child.pid, resource.RLIMIT_CORE, (0, 0))
         if memory_bytes is not None:
-            # Unlike the address space, the data segment leaves out reservations and shared tensors.
-            _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-            limit = memory_bytes if hard == resource.RLIM_INFINITY else min(memory_bytes, hard)
-            resource.prlimit(child.pid, resource.RLIMIT_DATA, (limit, hard))
+            limit_memory(child.pid, memory_bytes)
     return child
 
 
-def stop(child: subprocess.Popen[bytes]) -> int:
+def environment(own: Mapping[str, str]) -> dict[str, str]:
+    return {**{name: os.environ[name] for name in _INHERITED if name in os.environ}, **own}
+
+
+def limit_memory(pid: int, limit: int) -> None:
+    """Unlike the address space, the data segment leaves out reservations and shared tensors."""
+    _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.prlimit(pid, resource.RLIMIT_DATA, (limit if hard == resource.RLIM_INFINITY else min(limit, hard), hard))
+
+
+def stop(child: Process) -> int:
     """Kills whatever is left of a child's process group, and gives its exit status."""
     with suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
@@ -124,7 +137,7 @@ def run(
     return Finished(returncode, capture.text(), timed_out=not ended)
 
 
-def _follow(child: subprocess.Popen[bytes], capture: Capture, seconds: float) -> bool:
+def _follow(child: Process, capture: Capture, seconds: float) -> bool:
     """Collects a child's output until it exits. False if the time ran out first."""
     assert child.stdout is not None
     deadline = time.monotonic() + seconds
@@ -137,7 +150,16 @@ def _follow(child: subprocess.Popen[bytes], capture: Capture, seconds: float) ->
         elif data := child.stdout.read(1 << 16):
             capture.add(data)
         else:
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(left)
-            return child.returncode is not None
+            return _exits(child, left)
     return False
+
+
+def _exits(child: Process, seconds: float) -> bool:
+    """A child whose pipe has closed is mostly microseconds from its end, and `wait` would sleep a millisecond first."""
+    for _ in range(_QUICK_LOOKS):
+        if child.poll() is not None:
+            return True
+        time.sleep(_QUICK_SECONDS)
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode is not None

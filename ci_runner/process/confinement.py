@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
+from io import FileIO
 from types import ModuleType
 
 
 def _data_bytes() -> int:
-    return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    with FileIO("/proc/self/statm") as file:
+        return int(file.read(256).split()[5]) * resource.getpagesize()
 
 
 def _limit_data(limit: int, ceiling: int) -> None:

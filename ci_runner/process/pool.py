@@ -2,45 +2,19 @@
 
 import os
 import select
+import signal
 import socket
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from subprocess import TimeoutExpired
 
-import ci_runner
 from ci_runner.process import child
+from ci_runner.process.nursery import Nursery
 
 _LONGEST_LINE_BYTES = 256 << 20
-_READ_BYTES = 1 << 20
-_SEND_SECONDS = 60
-
-# The package is loaded from the parent's own files, since the folder above it may be a checkout that is under test.
-# Imports make no garbage, and looking for it would take a tenth of their time.
-_BOOTSTRAP = """
-import gc, sys
-gc.disable()
-module, channel, package, *sys.path[:] = sys.argv[1:]
-from importlib import import_module, util
-spec = util.spec_from_file_location("ci_runner", package)
-sys.modules[spec.name] = util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules[spec.name])
-serve = import_module(module).serve
-gc.freeze()
-gc.enable()
-serve(int(channel))
-"""
-
-_THREAD_COUNTS = ("OMP", "OPENBLAS", "MKL", "NUMEXPR")
-_ENVIRONMENT = {
-    **{f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS},
-    **{f"TF_NUM_{kind}_THREADS": "1" for kind in ("INTRAOP", "INTEROP")},
-    "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",
-    "PYTHONHASHSEED": "0",
-    "PYTHONPATH": "",
-}
+_READ_BYTES = 1 << 16
+_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -48,36 +22,52 @@ class Exit:
     returncode: int
 
 
-class Worker:
-    """Runs `module.serve(channel)`, where `channel` is the descriptor of a socket to this process."""
+class Slate:
+    """A worker's latest word on its progress. Unlike a message it wakes nobody, and it outlasts the worker."""
 
-    def __init__(self, module: str, scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
-        barred = {Path.cwd(), *(folder.resolve() for folder in untrusted)}
-        path = [folder for entry in sys.path if (folder := Path(entry).resolve()) not in barred]
-        self._socket, theirs = socket.socketpair()
-        self._socket.settimeout(_SEND_SECONDS)
-        with theirs:
-            arguments = (module, str(theirs.fileno()), ci_runner.__file__, *path)
-            self._process = child.start(
-                [sys.executable, "-u", "-Xutf8", "-c", _BOOTSTRAP, *map(str, arguments)],
-                cwd=scratch,
-                env={**_ENVIRONMENT, "TMPDIR": str(scratch)},
-                pass_fds=[theirs.fileno()],
-                memory_bytes=memory_bytes,
-            )
-        assert self._process.stdout is not None
-        self._output = self._process.stdout.fileno()
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+
+    def write(self, line: str) -> None:
+        os.pwrite(self.descriptor, line.encode() + b"\n", 0)
+
+    def read(self) -> bytes:
+        size = min(os.fstat(self.descriptor).st_size, _LONGEST_LINE_BYTES)
+        return os.pread(self.descriptor, size, 0).partition(b"\n")[0]
+
+
+class Worker:
+    """Runs the nursery's `serve(channel, slate)`, with the descriptors of a socket to this process and of a `Slate`."""
+
+    def __init__(self, nursery: Nursery, scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
+        self._socket, channel = socket.socketpair()
+        self._lifeline, kept = socket.socketpair()
+        self._output, printed = os.pipe()
+        self._slate = Slate(os.memfd_create("slate"))
+        with channel, kept, os.fdopen(printed, "wb"):
+            theirs = (kept.fileno(), printed, channel.fileno(), self._slate.descriptor)
+            nursery.fork(theirs, scratch, untrusted, memory_bytes)
+        for connection in (self._socket, self._lifeline):
+            connection.settimeout(_PATIENCE_SECONDS)
         os.set_blocking(self._output, False)
         self._printed = child.Capture()
         self._received = bytearray()
-        self.descriptors = [self._socket.fileno(), self._output]
+        self._last_progress = b""
+        self._returncode = -signal.SIGKILL.value
+        self.descriptors = [self._socket.fileno(), self._lifeline.fileno(), self._output]
         """Those that may still bring something."""
 
     def send(self, line: str) -> None:
+        """Begins a task, with a blank slate."""
+        self._slate.write("")
         try:
             self._socket.sendall(line.encode() + b"\n")
         except OSError:
-            self._process.kill()  # `receive` then reports its end.
+            self._lifeline.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
+
+    def progress(self) -> bytes:
+        """What is on its slate."""
+        return self._slate.read() if self.descriptors else self._last_progress
 
     def receive(self, ready: set[int]) -> Iterator[bytes | Exit]:
         """What has arrived on the descriptors in `ready`. After an `Exit`, the worker is stopped."""
@@ -93,7 +83,7 @@ class Worker:
                 yield from map(bytes, lines)
             if not data or len(self._received) > _LONGEST_LINE_BYTES:
                 yield Exit(self.stop(grace=1))
-        elif self._process.poll() is not None and not select.select([self._socket], [], [], 0)[0]:
+        elif self._lifeline.fileno() in ready and not _readable([self._socket.fileno()], 0):
             yield Exit(self.stop())  # Something that it started still holds the socket.
 
     def take_output(self) -> str:
@@ -105,13 +95,15 @@ class Worker:
     def stop(self, grace: float = 0) -> int:
         """Kills it, after `grace` seconds in which it may end with an exit status of its own."""
         if self.descriptors:
-            with suppress(TimeoutExpired):
-                self._process.wait(grace)
+            _readable([self._lifeline.fileno()], grace)
+            with self._socket, self._lifeline, suppress(OSError, ValueError):
+                self._lifeline.shutdown(socket.SHUT_WR)
+                self._returncode = int(self._lifeline.recv(_READ_BYTES))
             self._read_output()
-            self.descriptors = []
-            self._socket.close()
-            child.stop(self._process)
-        return self._process.wait()
+            self._last_progress, self.descriptors = self._slate.read(), []
+            os.close(self._output)
+            os.close(self._slate.descriptor)
+        return self._returncode
 
     def _read_output(self) -> None:
         if self._output in self.descriptors:
@@ -124,8 +116,11 @@ class Worker:
 
 def wait_for_any(workers: Sequence[Worker], seconds: float) -> set[int]:
     """The descriptors that have something to read."""
+    return _readable([descriptor for worker in workers for descriptor in worker.descriptors], seconds)
+
+
+def _readable(descriptors: Sequence[int], seconds: float) -> set[int]:
     poller = select.poll()
-    for worker in workers:
-        for descriptor in worker.descriptors:
-            poller.register(descriptor, select.POLLIN)
+    for descriptor in descriptors:
+        poller.register(descriptor, select.POLLIN)
     return {descriptor for descriptor, _ in poller.poll(seconds * 1000)}

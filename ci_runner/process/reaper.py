@@ -1,19 +1,20 @@
 """Makes sure that no child outlives this process, even when it is killed with SIGKILL."""
 
 import atexit
+import os
 import subprocess
 import threading
 from contextlib import suppress
 
-# The shell keeps the latest list of process groups, and kills them when our end of its pipe closes.
-_SCRIPT = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -KILL $groups'
+# The shell sleeps until our end of its pipe closes. Then it kills the process groups that the file it was given lists.
+_SCRIPT = 'read -r _; read -r groups <&1; [ -z "$groups" ] || kill -KILL $groups'
 
 
 class Reaper:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._groups: set[int] = set()
-        self._shell: subprocess.Popen[bytes] | None = None
+        self._list: int | None = None
 
     def watch(self, group: int) -> None:
         with self._lock:
@@ -26,25 +27,24 @@ class Reaper:
             self._publish()
 
     def _publish(self) -> None:
-        if self._shell is None:
+        if self._list is None:
+            self._list = os.memfd_create("groups")
             self._shell = subprocess.Popen(
                 ["/bin/sh", "-c", _SCRIPT],
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=self._list,
                 stderr=subprocess.DEVNULL,
-                bufsize=0,
                 env={},
                 start_new_session=True,
             )
-            atexit.register(_dismiss, self._shell)
-        assert self._shell.stdin is not None
-        self._shell.stdin.write(" ".join(f"-{group}" for group in self._groups).encode() + b"\n")
+        os.pwrite(self._list, " ".join(f"-{group}" for group in self._groups).encode() + b"\n", 0)
 
-
-def _dismiss(shell: subprocess.Popen[bytes]) -> None:
-    """Or a program that calls operators from Python would be warned of a leak. A fork of it may hold the pipe open."""
-    with suppress(subprocess.TimeoutExpired):
-        shell.communicate(timeout=1)
+    def dismiss(self) -> None:
+        """Or a program that calls operators from Python would be warned of a leak. A fork may hold the pipe open."""
+        if self._list is not None:
+            with suppress(subprocess.TimeoutExpired):
+                self._shell.communicate(timeout=1)
 
 
 REAPER = Reaper()
+atexit.register(REAPER.dismiss)

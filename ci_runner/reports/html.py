@@ -21,18 +21,23 @@ from ci_runner.reports.wording import plural
 _FAILURES_WITHOUT_SCRIPT = 50
 
 
+def _part(name: str) -> str:
+    return (files(__package__) / "page" / name).read_text(encoding="utf-8")
+
+
+_ENVIRONMENT = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_ENVIRONMENT.filters |= {"printable": printable, "bar_length": bar_length, "plural": plural}
+# Compiled on import, while a run still waits for its workers.
+_PAGE = _ENVIRONMENT.from_string(_part("report.html.j2"))
+
+
 def render_html(results: Results, logs: Mapping[str, str]) -> str:
-    template, style, script = (
-        (files(__package__) / "page" / name).read_text(encoding="utf-8")
-        for name in ("report.html.j2", "report.css", "report.js")
-    )
+    style, script = _part("report.css"), _part("report.js")
     rank = {kind: index for index, kind in enumerate(Outcome)}
     ordered = sorted(results.results, key=lambda result: rank[outcome(result)])
     counts = Counter(map(outcome, ordered))
     data = to_json({"cases": [_row(result) for result in ordered], "logs": logs}, inf_nan_mode="strings")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"printable": printable, "bar_length": bar_length, "plural": plural}
-    return environment.from_string(template).render(
+    return _PAGE.render(
         results=results,
         account=account(results),
         facts=run_facts(results),

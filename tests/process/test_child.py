@@ -1,4 +1,6 @@
+import subprocess
 import sys
+from pathlib import Path
 
 from ci_runner.process import child
 
@@ -33,3 +35,17 @@ def test_a_child_cannot_allocate_past_its_limit():
 
 def test_what_a_child_leaves_behind_does_not_hold_up_its_end():
     assert child.run(["sh", "-c", "sleep 1000 & exit 7"], timeout=60) == child.Finished(7, "")
+
+
+def test_a_child_does_not_outlive_a_parent_that_is_killed():
+    code = """
+import os
+from ci_runner.process import child
+for _ in range(3):
+    child.run(["true"], timeout=60)
+child.start(["sleep", "1000"], pass_fds=[os.dup(1)])
+os.kill(os.getpid(), 9)
+"""
+    # The output ends only when the child, which holds it open, has gone.
+    done = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, timeout=60)
+    assert done.returncode == -9

@@ -1,0 +1,76 @@
+"""The inside of the nursery. Each worker has a keeper as its parent, which ends it and tells how it ended."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from ci_runner.process.child import limit_memory
+
+_REQUEST_BYTES = 1 << 20
+_MOST_DESCRIPTORS = 8
+
+
+def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
+    """A request comes with a lifeline, a pipe for the worker's output, and the descriptors that `serve` takes."""
+    control = socket.socket(fileno=descriptor)
+    while (received := socket.recv_fds(control, _REQUEST_BYTES, _MOST_DESCRIPTORS))[0]:
+        request, descriptors, *_ = received
+        if os.fork() == 0:
+            control.close()
+            _keep(json.loads(request), descriptors, serve)
+        for passed in descriptors:
+            os.close(passed)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
+
+
+def _keep(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[..., None]) -> NoReturn:
+    """Kills the worker when the lifeline closes, as it does however the run ends. Its last word is the exit status."""
+    lifeline, output, *served = descriptors
+
+    def kill_when_let_go() -> None:
+        with suppress(OSError):
+            os.read(lifeline, 1)
+        os.kill(worker, signal.SIGKILL)
+
+    os.setsid()
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(output, stream.fileno())
+        os.close(output)
+        if (worker := os.fork()) == 0:
+            os.close(lifeline)
+            _work(request, served, serve)
+        for passed in served:
+            os.close(passed)
+        threading.Thread(target=kill_when_let_go).start()
+        os.write(lifeline, b"%d" % os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
+    finally:
+        os.killpg(0, signal.SIGKILL)  # With whatever the worker has left behind.
+        os._exit(1)
+
+
+def _work(request: dict[str, Any], served: Sequence[int], serve: Callable[..., None]) -> NoReturn:
+    try:
+        os.environ.clear()
+        os.environ.update(request["env"])
+        sys.path[:] = request["path"]
+        tempfile.tempdir = os.environ["TMPDIR"]
+        os.chdir(tempfile.tempdir)
+        limit_memory(os.getpid(), request["memory"])
+        for descriptor in served:
+            os.set_inheritable(descriptor, False)
+        serve(*served)
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)
