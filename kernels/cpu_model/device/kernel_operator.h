@@ -32,5 +32,9 @@
 #include "npuci/arch3510/mutex.h"
 #include "npuci/arch3510/rearrange.h"
 #include "npuci/reg/reg.h"
+#endif
+#if NPUCI_SIMT_OP_SUPPORT
 #include "npuci/simt/simt.h"
+#else
+#include "npuci/simt/absent.h"
 #endif

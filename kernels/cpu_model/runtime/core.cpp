@@ -28,16 +28,16 @@ T Reuse(std::vector<T>& spare, Make make) {
   return reused;
 }
 
-uint8_t* NewStack() {
-  void* guard = mmap(nullptr, kGuardBytes + kStackBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}  // namespace
+
+uint8_t* NewStack(size_t bytes) {
+  void* guard = mmap(nullptr, kGuardBytes + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   uint8_t* stack = static_cast<uint8_t*>(guard) + kGuardBytes;
-  if (guard == MAP_FAILED || mprotect(stack, kStackBytes, PROT_READ | PROT_WRITE) != 0) {
-    Stop(Ending::kOutOfMemory, "a stack for each core");
+  if (guard == MAP_FAILED || mprotect(stack, bytes, PROT_READ | PROT_WRITE) != 0) {
+    Stop(Ending::kOutOfMemory, "a stack for each core and each waiting thread");
   }
   return stack;
 }
-
-}  // namespace
 
 Launch launch;
 std::vector<std::unique_ptr<Core>> cores;
@@ -51,7 +51,7 @@ std::string Core::Name() const {
   return Format("%s %ld", cube ? "cube core" : "core", position.block * position.subBlocks + position.subBlock);
 }
 
-uintptr_t Core::StackTop() const { return reinterpret_cast<uintptr_t>(stack_) + kStackBytes; }
+uintptr_t Core::StackTop() const { return fibreTop ? fibreTop : reinterpret_cast<uintptr_t>(stack_) + kStackBytes; }
 
 Memory& Core::Acquire(Hardware hardware) {
   const int kind = static_cast<int>(hardware);
@@ -88,7 +88,7 @@ void Core::Main() {
 
 void Core::Resume() {
   if (stack_ == nullptr) {
-    stack_ = Reuse(spareStacks, NewStack);
+    stack_ = Reuse(spareStacks, [] { return NewStack(kStackBytes); });
     getcontext(&context_);
     context_.uc_stack = {stack_, 0, kStackBytes};
     context_.uc_link = &scheduler;

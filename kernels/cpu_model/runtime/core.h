@@ -34,7 +34,9 @@ struct Launch {
   std::vector<std::string> modules;  // For vector cores, then for cube cores if there is one.
   std::array<int64_t, kHardwareKinds> localBytes{};
   std::array<Pattern, kHardwareKinds> poison{};
-  bool reversed = false;  // The cores take their turns from the last to the first.
+  bool reversed = false;         // The cores take their turns from the last to the first.
+  bool threadsReversed = false;  // So do the threads of a SIMT task.
+  int64_t declaredUbBytes = 0;   // By tiling, or 0.
   std::vector<uint8_t*> arguments;
   uint8_t* workspace = nullptr;
 };
@@ -43,7 +45,8 @@ struct Launch {
 struct Work {
   std::array<int64_t, kPipes> bytes{};
   int64_t instructions = 0, vectorRepeats = 0, vectorLanes = 0, vectorLaneSlots = 0, cubeMacs = 0, scalarAccesses = 0;
-  int64_t ubHighWater = 0, hf32Macs = 0;
+  int64_t ubHighWater = 0, hf32Macs = 0, simtThreads = 0;
+  std::optional<int64_t> dcacheBytes;  // The least that a SIMT task was left.
 };
 
 // The special registers that instructions set, and later ones obey.
@@ -87,6 +90,8 @@ class Core {
   Registers registers;
   CubeRegisters cubeRegisters;
   Work work;
+  uintptr_t fibreTop = 0;  // While a SIMT thread runs on a stack of its own.
+  bool keepsTurn = false;  // A SIMT task chooses when the other cores run.
 
   std::string Name() const;
   bool Finished() const { return finished_; }
@@ -100,7 +105,7 @@ class Core {
   void Await(const std::function<bool()>& ready, Site site, const char* what);
   // Called on each read of memory that other cores may write, so that a core that polls does not starve them.
   void Poll() {
-    if (++polls_ % 4096 == 0) Await([] { return true; }, 0, "");
+    if (!keepsTurn && ++polls_ % 4096 == 0) Await([] { return true; }, 0, "");
   }
 
  private:
@@ -125,6 +130,8 @@ extern std::vector<std::unique_ptr<Core>> cores;
 extern Core* core;  // The one that is running.
 
 void RunCores();
+// The lowest address of a stack that has a guard below it.
+uint8_t* NewStack(size_t bytes);
 
 }  // namespace npuci
 

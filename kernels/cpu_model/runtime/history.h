@@ -69,6 +69,17 @@ class History {
     });
   }
 
+  // Whether holds(earlier access) is true of all that a read, or a write, of the range could meet.
+  template <class Holds>
+  bool All(int64_t begin, int64_t end, bool write, Holds holds) {
+    bool all = true;
+    const auto fine = [&](const Stamp& earlier) { return earlier.bytes == 0 || holds(earlier); };
+    Update(begin, end, {}, false, false, [&](const Block& block, const Stamp&, int64_t, int64_t) {
+      all = all && fine(block.write) && (!write || (fine(block.reads[0]) && fine(block.reads[1])));
+    });
+    return all;
+  }
+
  private:
   struct Block {
     Stamp write{};

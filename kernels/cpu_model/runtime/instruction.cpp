@@ -100,7 +100,7 @@ void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   const int64_t lastBlockEnd = begin < memory.bytes ? memory.bytes + kBlock - 1 : (memory.bytes + kBlock - 1) & -kBlock;
   const bool withinBlock = memory.Global() && begin >= 0 && end <= lastBlockEnd;
   if (begin < 0 || end > memory.bytes) memory.OpenSlack();
-  if (withinBlock && !write) return;
+  if (withinBlock && !write && !exact) return;
   // These reads cannot fault on a device, and whatever they do to the result is seen there.
   const int64_t grain = memory.Global() && roundsUp ? kAllocationGrain : 1;
   const int64_t granted = (memory.bytes + grain - 1) & -grain;

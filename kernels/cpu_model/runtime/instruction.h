@@ -43,13 +43,20 @@ class Instruction {
 
   const char* const name;
   const pipe_t pipe;
-  const Site site;
+  Site site;
   bool atomic = false;
   bool roundsUp = false;  // It has no exact length, so kernels round theirs up on purpose.
+  bool exact = false;     // It chooses each element, so it can avoid the rest of a block.
   bool raw = false;       // A scalar access through a pointer, which auto-sync does not see.
   bool blind = false;     // Its store follows it, so it cannot tell whether that changes anything.
 
   const Stamp& Made() const { return stamp_; }
+  // For a SIMT task, which is one instruction with accesses at many lines. Its earlier stores must have happened.
+  void MoveTo(Site next) {
+    JudgeOverwrites();
+    overwrites_.clear();
+    site = stamp_.site = next;
+  }
 
   Place Locate(const Tensor& tensor, int64_t alignment = 32);
   Place Locate(const void* address, int64_t alignment = 32);
@@ -95,7 +102,7 @@ class Instruction {
   void JudgeOverwrites();
   Origin Entered(Origin origin, Place place);
 
-  const Stamp stamp_;
+  Stamp stamp_;
   std::vector<Overwrite> overwrites_;
 };
 

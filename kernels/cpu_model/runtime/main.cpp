@@ -35,6 +35,8 @@ class Request {
       if (key == "idle-cube") launch.idleCube = Number();
       if (key == "hf32-bits") launch.hf32Bits = Number();
       if (key == "reversed") launch.reversed = Number();
+      if (key == "threads-reversed") launch.threadsReversed = Number();
+      if (key == "declared-ub") launch.declaredUbBytes = Number();
       if (key == "module") launch.modules.push_back(Word());
       if (key == "memory") ReadMemory();
       if (key == "reserve") ReadReserve();
@@ -172,7 +174,10 @@ void EmitWork() {
     for (const pipe_t pipe : {PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX}) {
       counts += Format(counts.empty() ? "\"%s\":%ld" : ",\"%s\":%ld", NameOf(pipe), work.bytes[pipe]);
     }
-    Emit("work", "\"bytes\":{" + counts + "}," +
+    const std::string simt =
+        work.dcacheBytes ? Format("\"simt_threads\":%ld,\"dcache_bytes\":%ld,", work.simtThreads, *work.dcacheBytes)
+                         : "";
+    Emit("work", "\"bytes\":{" + counts + "}," + simt +
                      Format("\"instructions\":%ld,\"scalar_accesses\":%ld,\"vector_repeats\":%ld,\"vector_lanes\":%ld,"
                             "\"vector_lane_slots\":%ld,\"cube_macs\":%ld,\"hf32_macs\":%ld,\"ub_high_water\":%ld",
                             work.instructions, work.scalarAccesses, work.vectorRepeats, work.vectorLanes,

@@ -73,9 +73,11 @@ class Arena {
   }
 
   bool Holds(const void* address) const { return reinterpret_cast<uintptr_t>(address) - base_ < size_; }
+  // Its index in `Memories`, if it is less than their number.
+  size_t SlotOf(const void* address) const { return (reinterpret_cast<uintptr_t>(address) - base_) >> shift_; }
   // The memory that an address lies in or nearest to. Null if there is none.
   Memory* Find(const void* address) const {
-    const uintptr_t slot = (reinterpret_cast<uintptr_t>(address) - base_) >> shift_;
+    const size_t slot = SlotOf(address);
     return slot < memories_.size() ? memories_[slot].get() : FindInModule(address);
   }
   const std::vector<std::unique_ptr<Memory>>& Memories() const { return memories_; }

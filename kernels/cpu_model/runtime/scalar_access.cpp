@@ -1,7 +1,9 @@
-// Loads and stores of the scalar unit: a tensor's accessors, and raw pointers, which the compiler's hooks show us.
+// Loads and stores of the scalar unit and of SIMT threads: a tensor's accessors, and raw pointers, which the compiler's
+// hooks show us.
 #include <cstring>
 
 #include "cache_lines.h"
+#include "simt/footprint.h"
 
 namespace npuci {
 namespace {
@@ -38,9 +40,20 @@ void Store(Instruction& store, Place place, int64_t bytes) {
   write ? Store(access, place, bytes) : access.LoseTrack(access.Read(place, bytes));
 }
 
+template <simt::Access access, int bytes>
+[[gnu::always_inline]] inline void Hook(void* address, void* caller) {
+  if (!arena.Holds(address)) return;
+  if (simt::footprint.IsOpen()) return simt::footprint.Touch<access, bytes>(address, caller);
+  RawAccess(address, bytes, access == simt::Access::kStore, caller);
+}
+
 }  // namespace
 
 void ReadElement(const Tensor& tensor, int64_t offset, void* value, uint32_t bytes) {
+  if (simt::footprint.IsOpen()) {
+    simt::footprint.Touch(simt::Access::kLoad, tensor.npuciData + offset, bytes, __builtin_return_address(0));
+    return void(std::memcpy(value, tensor.npuciData + offset, bytes));
+  }
   Instruction load("GetValue", PIPE_S);
   const Place place = load.Locate(tensor, 1) + offset;
   load.LoseTrack(load.Read(place, bytes));
@@ -48,6 +61,10 @@ void ReadElement(const Tensor& tensor, int64_t offset, void* value, uint32_t byt
 }
 
 void WriteElement(const Tensor& tensor, int64_t offset, const void* value, uint32_t bytes) {
+  if (simt::footprint.IsOpen()) {
+    simt::footprint.Touch(simt::Access::kStore, tensor.npuciData + offset, bytes, __builtin_return_address(0));
+    return void(std::memcpy(tensor.npuciData + offset, value, bytes));
+  }
   Instruction store("SetValue", PIPE_S);
   const Place place = store.Locate(tensor, 1) + offset;
   Store(store, place, bytes);
@@ -67,12 +84,12 @@ uint32_t GlobalAllocationAt(const void* address) {
 }  // namespace npuci
 
 // With -fsanitize-coverage, a kernel calls one of these before each load and store.
-#define NPUCI_HOOKS(bytes)                                                                                 \
-  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                                  \
-    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, false, __builtin_return_address(0)); \
-  }                                                                                                        \
-  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                                 \
-    if (npuci::arena.Holds(address)) npuci::RawAccess(address, bytes, true, __builtin_return_address(0));  \
+#define NPUCI_HOOKS(bytes)                                                                 \
+  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                  \
+    npuci::Hook<npuci::simt::Access::kLoad, bytes>(address, __builtin_return_address(0));  \
+  }                                                                                        \
+  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                 \
+    npuci::Hook<npuci::simt::Access::kStore, bytes>(address, __builtin_return_address(0)); \
   }
 NPUCI_HOOKS(1)
 NPUCI_HOOKS(2)

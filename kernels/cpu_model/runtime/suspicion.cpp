@@ -79,13 +79,17 @@ void SuspectScalar(Origin origin) {
   if (!std::exchange(read.reachedScalar, true)) Blame(read);
 }
 
+void Suspect(const char* kind, Site site, const std::function<std::string()>& message) {
+  static std::set<std::pair<Site, std::string_view>> known;
+  if (known.insert({site, kind}).second) Suspect(kind, StackAt(site), message());
+}
+
 void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write) {
-  static std::set<Site> known;
-  if (!known.insert(site).second) return;
-  Suspect("core-race", StackAt(site),
-          Format("%s on %s %s global memory that %s %s at %s, with no barrier between them", api, core->Name().c_str(),
-                 write ? "writes" : "reads", cores[earlier.core]->Name().c_str(), write ? "reads" : "writes",
-                 Mention(earlier.site).c_str()));
+  Suspect("core-race", site, [&] {
+    return Format("%s on %s %s global memory that %s %s at %s, with no barrier between them", api, core->Name().c_str(),
+                  write ? "writes" : "reads", cores[earlier.core]->Name().c_str(), write ? "reads" : "writes",
+                  Mention(earlier.site).c_str());
+  });
 }
 
 void InspectOutputs() {

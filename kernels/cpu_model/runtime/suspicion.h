@@ -15,6 +15,8 @@ Origin OriginAt(Site site, const std::function<std::string()>& message);
 Origin HazardAt(Site site, Severity severity, const std::function<std::string()>& message);
 // The scalar unit has read stale data, which can then steer anything.
 void SuspectScalar(Origin origin);
+// Counts once for each kind and site.
+void Suspect(const char* kind, Site site, const std::function<std::string()>& message);
 // Two cores touch the same bytes, one of them writing, in no order that the model knows of.
 void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write);
 // After the launch: reports the stale and the unwritten bytes of each output.

@@ -38,6 +38,7 @@ def _dialect(soc: Soc, *, cube: bool) -> Dialect:
         f"__DAV_C{core}__": 1,
         f"__DAV_C{core}_{side}__": 1,
         f"__DAV_{side}__": 1,
+        "NPUCI_SIMT_OP_SUPPORT": int(soc.capabilities["SIMT_OP_SUPPORT"]),
         **{f"NPUCI_{name.upper()}_BYTES": getattr(soc.chip, name) for name in ("ub", "l1", "l0a", "l0b", "l0c")},
     }
     return Dialect(_INCLUDE_DIRS, "kernel_operator.h", (*_KERNEL_FLAGS, *(f"-D{k}={v}" for k, v in macros.items())))

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
@@ -22,6 +22,9 @@ from ci_runner.repo.sources import OperatorSources
 
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
 """NaN in every float type, so that it spreads through whatever reads it."""
+
+Turns: TypeAlias = Literal["cores", "threads"]
+"""What runs one after another here, and at the same time on a device."""
 
 _OWN_MEMORY_BYTES = 2 << 30
 _LARGEST_WORKSPACE_BYTES = 1 << 36
@@ -89,7 +92,7 @@ class Launch:
         self._launcher, self._soc, self._tiling = launcher, soc, tiling
         self._sources, self._timeout, self._infers = sources, timeout, infers
 
-    def run(self, modules: Sequence[Path], poison: Poison, *, reverse: bool = False) -> Outcome:
+    def run(self, modules: Sequence[Path], poison: Poison, *, reverse: Turns | None = None) -> Outcome:
         """Raises `CaseStopped` unless every core reaches its end."""
         with os.fdopen(os.memfd_create("tensors"), "rb") as data, os.fdopen(os.memfd_create("report"), "rb") as report:
             self.layout.fill(data.fileno())
@@ -120,10 +123,11 @@ class Launch:
             suspicions = tuple(records.get("suspicion", ()))
             return Outcome(self.layout.outputs(data.fileno()), findings, suspicions, profile, done.output)
 
-    def _words(self, modules: Sequence[Path], poison: Poison, reverse: bool) -> Iterator[object]:
+    def _words(self, modules: Sequence[Path], poison: Poison, reverse: Turns | None) -> Iterator[object]:
         chip, tiling = self._soc.chip, self._tiling
         assert chip is not None
-        yield from ("arch", self._soc.npu_arch, "reversed", int(reverse))
+        yield from ("arch", self._soc.npu_arch, "declared-ub", tiling.local_memory_bytes)
+        yield from ("reversed", int(reverse == "cores"), "threads-reversed", int(reverse == "threads"))
         yield from ("auto-sync", int(self._sources.auto_sync), "inherited", int(self._sources.auto_sync_inherited))
         yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
         yield from ("blocks", tiling.block_dim, "key", tiling.key)

@@ -33,12 +33,20 @@ def finding_of(record: Record, modules: Sequence[Path], *, elements: int) -> Fin
     return Finding(record["kind"], severity, _MENTION.sub(spell, record["message"]), file, line, max(elements, 1))
 
 
+def _simt_profile(cores: Sequence[Record]) -> dict[str, int]:
+    return {
+        "simt_threads": sum(core["simt_threads"] for core in cores),
+        "dcache_bytes": min(core["dcache_bytes"] for core in cores),
+    }
+
+
 def profile_of(cores: Sequence[Record], tiling: Tiling) -> dict[str, Any]:
     def total(name: str) -> int:
         return sum(core[name] for core in cores)
 
     loads = [sum(core["bytes"].values()) for core in cores]
     pipes = cores[0]["bytes"] if cores else ()
+    simt = [core for core in cores if "dcache_bytes" in core]
     return {
         "block_dim": tiling.block_dim,
         "tiling_key": tiling.key,
@@ -49,4 +57,5 @@ def profile_of(cores: Sequence[Record], tiling: Tiling) -> dict[str, Any]:
         "lane_use": round(total("vector_lanes") / max(total("vector_lane_slots"), 1), 4),
         "ub_high_water": max((core["ub_high_water"] for core in cores), default=0),
         "balance": round(sum(loads) / max(len(loads) * max(loads, default=0), 1), 4),
+        **(_simt_profile(simt) if simt else {}),
     }

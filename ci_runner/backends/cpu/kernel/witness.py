@@ -1,8 +1,8 @@
 """Turns the model's suspicions into findings, where another launch proves them.
 
 Valid kernels compute on padding and poll each other's memory, and the shadow state cannot always tell that from a
-fault. So it only suspects. A suspicion is reported if an output changes under another poison, or with the cores in the
-other order.
+fault. So it only suspects. A suspicion is reported if an output changes under another poison, or with the cores or the
+SIMT threads in the other order.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison
+from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison, Turns
 from ci_runner.backends.cpu.kernel.records import Record, finding_of
 from ci_runner.domain.case import Array, Case, Origin, flatten
 from ci_runner.domain.errors import OperatorFault
@@ -19,6 +19,7 @@ from ci_runner.domain.findings import Finding, Severity
 
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
+_RACES: dict[str, Turns] = {"core-race": "cores", "thread-race": "threads"}
 _MOST_FINDINGS = 3
 
 
@@ -26,7 +27,7 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
     def suspected(kind: str) -> list[Record]:
         return [record for record in outcome.suspicions if record["kind"] == kind]
 
-    def changes(other: Poison, *, reverse: bool = False) -> int:
+    def changes(other: Poison, *, reverse: Turns | None = None) -> int:
         """How many output elements differ in another launch."""
         try:
             return _differences(outcome, launch.run(modules, other, reverse=reverse))
@@ -47,8 +48,9 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
             findings += (_unwritten(record, modules, launch) for record in unwritten)
             reaching = [record for record in stale if "tensor" in record]
             findings += _stale(reaching or ([] if unwritten else stale), modules, changed)
-    if (races := suspected("core-race")) and (changed := changes(poison, reverse=True)):
-        findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
+    for kind, turns in _RACES.items():
+        if (races := suspected(kind)) and (changed := changes(poison, reverse=turns)):
+            findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
     return tuple(findings)
 
 

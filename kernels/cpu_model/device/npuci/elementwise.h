@@ -13,6 +13,9 @@ enum class RoundMode : uint8_t {
   CAST_TRUNC,
   CAST_ODD,
   CAST_HYBRID,
+  // SIMT's names for CAST_RINT and CAST_TRUNC.
+  CAST_EVEN,
+  CAST_ZERO,
   UNKNOWN
 };
 }

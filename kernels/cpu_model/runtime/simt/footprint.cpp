@@ -1,0 +1,156 @@
+#include "simt/footprint.h"
+
+#include "simt/block.h"
+#include "suspicion.h"
+
+namespace npuci::simt {
+
+Footprint footprint;
+
+void Footprint::Open(Instruction& task, const std::vector<const Allocation*>& buffers) {
+  for (; slots_ < arena.Memories().size(); ++slots_) {
+    const Memory& memory = *arena.Memories()[slots_];
+    // The system maps a large table only as it is touched.
+    void* const pages = memory.Writable() ? std::calloc(memory.bytes / kPage + 1, sizeof(Page)) : nullptr;
+    if (memory.Writable() && pages == nullptr) Stop(Ending::kOutOfMemory, "the shadow state of SIMT threads");
+    watches_.push_back({memory.data, memory.bytes, static_cast<Page*>(pages)});
+  }
+  task_ = &task;
+  buffers_ = &buffers;
+  open_ = core->keepsTurn = true;
+  ownOrder_ = false;
+  moved_ = 0;
+  movedBefore_ = core->work.bytes[PIPE_V];
+}
+
+void Footprint::Close() {
+  Commit();
+  core->work.bytes[PIPE_V] = movedBefore_ + moved_;
+  open_ = core->keepsTurn = false;
+  if (clash_ && !ownOrder_) {
+    Suspect("thread-race", clash_->site, [&] {
+      return Format("a SIMT thread %s %s, offset %ld, which another thread %s at %s, with no barrier between them, %s",
+                    clash_->write ? "writes" : "reads", Describe(*clash_->place.allocation).c_str(),
+                    clash_->place.offset - clash_->place.allocation->begin, clash_->earlierWrote ? "writes" : "reads",
+                    Mention(clash_->earlierSite).c_str(), core->Name().c_str());
+    });
+  }
+  clash_.reset();
+}
+
+void Footprint::Commit() {
+  JudgeClash();
+  for (size_t index = 0; index < marked_; ++index) {
+    const Marks& marks = *marks_[index];
+    if (marks.quiet) CommitRuns(marks);
+    PageOf(marks.start) = {};
+  }
+  marked_ = 0;
+}
+
+void Footprint::CommitRuns(const Marks& marks) {
+  task_->MoveTo(marks.site);
+  task_->atomic = false;
+  const auto commit = [&](int64_t begin, int64_t end) {
+    marks.write ? task_->Write(marks.start + begin, end - begin) : void(task_->Read(marks.start + begin, end - begin));
+  };
+  if (!marks.atomics && std::memchr(marks.tags, 0, kPage) == nullptr) return commit(0, kPage);
+  for (int64_t at = 0; at < kPage; ++at) {
+    while (at + 8 < kPage && At<uint64_t>(&marks, at) == 0) at += 8;
+    const int64_t begin = at;
+    while (at < kPage && marks.tags[at] != 0 && marks.tags[at] < kAtomic) ++at;
+    if (at > begin) commit(begin, at);
+  }
+}
+
+// A pointer that has left its buffer is blamed on the nearest one before it.
+Place Footprint::Locate(const void* address) {
+  Place place = task_->Locate(address, 1);
+  if (place.Home().hardware != Hardware::UB || buffers_->empty()) return place;
+  place.allocation = buffers_->front();
+  for (const Allocation* buffer : *buffers_) {
+    if (buffer->begin <= place.offset && buffer->end > place.allocation->end) place.allocation = buffer;
+  }
+  return place;
+}
+
+Footprint::Page& Footprint::PageOf(Place place) const {
+  return watches_[arena.SlotOf(place.Home().data)].pages[place.offset / kPage];
+}
+
+Footprint::Marks& Footprint::MarksOf(Place place, bool write) {
+  Marks*& marks = PageOf(place)[write];
+  if (marks != nullptr) return *marks;
+  if (marked_ == marks_.size()) marks_.emplace_back(new Marks);
+  marks = marks_[marked_++].get();
+  Memory& memory = place.Home();
+  const int64_t begin = place.offset & -kPage, end = std::min(begin + kPage, memory.bytes);
+  const auto settled = [](const Stamp& earlier) {
+    if (earlier.core != core->id) return core->pipes.AfterOtherCore(earlier);
+    return earlier.pipe == PIPE_V || core->pipes.After(PIPE_V, earlier);
+  };
+  memory.Reach(begin, end);
+  const bool quiet = begin >= place.allocation->begin && end <= place.allocation->end &&
+                     memory.history.All(begin, end, write, settled) &&
+                     (write || memory.staleness.FindStale(begin, end) == end);
+  *marks = {{}, quiet, false, write, task_->site, {place.allocation, begin}};
+  return *marks;
+}
+
+void Footprint::Examine(Access access, const void* address, int64_t bytes, void* caller) {
+  if (access == Access::kStore) Progress();
+  if (access == Access::kLoad && Waits(address)) LetOthersRun();
+  JudgeClash();
+  task_->MoveTo(SiteAt(reinterpret_cast<uintptr_t>(caller)));
+  Place place = Locate(address);
+  const bool inside = place.offset >= place.allocation->begin && place.offset + bytes <= place.allocation->end;
+  if (!inside || !place.Home().Writable() || !arena.Holds(address)) return Check(access, place, bytes, false);
+  for (int64_t part; bytes > 0; bytes -= part, place = place + part) {
+    part = std::min(bytes, kPage - place.offset % kPage);
+    Mark(access, place, part);
+  }
+}
+
+void Footprint::Mark(Access access, Place place, int64_t bytes) {
+  const bool write = access != Access::kLoad;
+  Marks& own = MarksOf(place, write);
+  const auto [loads, stores] = PageOf(place);
+  const uint8_t mine = mine_, kind = access == Access::kAtomic ? kAtomic : 0;
+  const auto foreign = [&](uint8_t tag) { return tag != 0 && (tag & kSeveral) != mine; };
+  bool first = false, written = true;
+  const Marks* clashes = nullptr;
+  for (int64_t at = place.offset % kPage, end = at + bytes; at < end; ++at) {
+    const uint8_t stored = At<uint8_t>(stores, at);
+    uint8_t& tag = own.tags[at];
+    written &= stored != 0;
+    if (write && foreign(At<uint8_t>(loads, at))) clashes = loads;
+    if (foreign(stored) && !(stored & kind)) clashes = stores;
+    first |= tag == 0 || (tag & kAtomic) != kind;
+    tag = (foreign(tag) ? kSeveral : mine) | kind;
+  }
+  if (clashes != nullptr && !clash_) {
+    pending_ = {place, task_->site, clashes->site, write, clashes->write, {place.As(), place.As() + bytes}};
+  }
+  own.atomics |= kind != 0;
+  if (!first) return;
+  // Atomic operations of other cores must come after the store that these build on.
+  if (access == Access::kAtomic && written && own.quiet) Check(Access::kStore, place, bytes, written);
+  if (access == Access::kAtomic || !own.quiet) Check(access, place, bytes, written);
+}
+
+// `written`: by this task, which the shadow state may not know yet.
+void Footprint::Check(Access access, Place place, int64_t bytes, bool written) {
+  task_->atomic = access == Access::kAtomic;
+  if (access != Access::kStore && !written) task_->LoseTrack(task_->Read(place, bytes));
+  if (access != Access::kLoad) task_->Write(place, bytes);
+}
+
+// By now its store has happened, and one that changes nothing is harmless.
+void Footprint::JudgeClash() {
+  if (!pending_) return;
+  const bool changed = !std::equal(pending_->before.begin(), pending_->before.end(), pending_->place.As());
+  if (changed || !pending_->write) clash_ = pending_;
+  pending_.reset();
+}
+
+}  // namespace npuci::simt
