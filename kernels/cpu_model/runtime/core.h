@@ -30,6 +30,7 @@ struct Launch {
   int64_t taskType = -1;         // From the tiling key's selection, which overrules the kernel's own.
   int64_t inferredTaskType = 0;  // For a kernel that declares none.
   bool idleCube = false;         // Without a module for them, a mixed kernel's cube cores can be left out.
+  bool splitsMix = false;        // MIX_KERNEL_SPLIT: see cross_core.h.
   int hf32Bits = 0;
   std::vector<std::string> modules;  // For vector cores, then for cube cores if there is one.
   std::array<int64_t, kHardwareKinds> localBytes{};

@@ -1,5 +1,5 @@
 // Barriers and flags between cores.
-#include "core.h"
+#include "cross_core.h"
 
 namespace npuci {
 namespace {
@@ -35,7 +35,7 @@ class Meeting {
 };
 
 // Ids above those of the hardware's flags.
-enum : int { kBarrierFlag = 1 << 16, kBlockFlag };
+enum : int { kBarrierFlag = 1 << 16, kPairFlag = 2 << 16, kBlockFlag = 3 << 16 };
 
 std::map<std::pair<int, int>, Signals> inboxes;  // By core and flag.
 
@@ -54,10 +54,55 @@ void Arrive(Meeting& meeting, size_t expected, int flag, Receives receives) {
   }
 }
 
-void Take(Signals& signals, Site site, const char* what) {
+// A wait that holds up one pipe alone.
+struct NarrowWait {
+  Stamp stamp;
+  CoreClock signal;
+};
+struct Waits {
+  CoreClock ofAllPipes;
+  std::deque<NarrowWait> narrow;
+};
+constexpr size_t kMostNarrowWaits = 32;  // Older ones count for all pipes.
+std::map<int, Waits> waits;              // By core.
+
+bool Covers(const CoreClock& clock, const Stamp& access) {
+  return access.core < clock.size() && access.tick <= clock[access.core];
+}
+
+void Take(Signals& signals, Site site, const char* what, pipe_t pipe = PIPE_S) {
   if (signals.empty()) core->Await([&] { return !signals.empty(); }, site, what);
   core->pipes.ReceiveFromOtherCores(signals.front());
+  Waits& own = waits[core->id];
+  if (pipe == PIPE_S || pipe == PIPE_ALL || !launch.splitsMix) {
+    Join(own.ofAllPipes, signals.front());
+  } else {
+    own.narrow.push_back(
+        {{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(pipe), false, false},
+         signals.front()});
+  }
+  if (own.narrow.size() > kMostNarrowWaits) Join(own.ofAllPipes, own.narrow.front().signal), own.narrow.pop_front();
   signals.pop_front();
+}
+
+// The core of the other type in this block. Null if the launch has none.
+Core* Partner(int subBlock) {
+  const size_t id = core->cube ? core->id + 1 + subBlock : core->id - 1 - core->position.subBlock;
+  const bool found =
+      id < cores.size() && cores[id]->cube != core->cube && cores[id]->position.block == core->position.block;
+  return found ? cores[id].get() : nullptr;
+}
+
+// In mode 4 a cube core has 16 flags for each of its vector cores.
+constexpr uint8_t kPairMode = 4;
+constexpr int kFlagsOfCore = 16;
+
+void SetPairFlag(uint16_t id, Site site) {
+  if (!launch.splitsMix)
+    Fail("unsupported", site, Format("npuArch %d has no CrossCoreSetFlag in mode 4: use mode 2", launch.arch));
+  const Core* partner = Partner(id / kFlagsOfCore % 2);
+  const int flag = id % kFlagsOfCore + (core->cube ? 0 : core->position.subBlock * kFlagsOfCore);
+  if (partner) inboxes[{partner->id, kPairFlag + flag}].push_back(core->pipes.SignalOtherCores(core->id));
 }
 
 }  // namespace
@@ -84,7 +129,9 @@ void MeetCores(bool vectorCoresOnly, int32_t count) {
 // Mode 0 gathers all cores of one type, mode 1 the vector cores of one block, and mode 2 signals across a block, from
 // its cube core to its vector cores or back.
 void SetCrossCoreFlag(uint8_t mode, uint16_t id) {
+  if (mode == kPairMode) return SetPairFlag(id, NPUCI_SITE);
   if (mode > 2) NotModelled("CrossCoreSetFlag in this mode");
+  id %= kFlagsOfCore;
   const int64_t block = mode == 0 ? -1 : core->position.block;
   const auto group = [&](bool cube) {
     return [=](const Core& each) { return each.cube == cube && (block < 0 || each.position.block == block); };
@@ -93,7 +140,37 @@ void SetCrossCoreFlag(uint8_t mode, uint16_t id) {
   Arrive(meetings[{mode, id, core->cube, block}], CountCores(group(core->cube)), id, group(core->cube != (mode == 2)));
 }
 
-void WaitCrossCoreFlag(uint16_t id) { Take(inboxes[{core->id, id}], NPUCI_SITE, "a flag from another core"); }
+void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id) {
+  const bool pair = launch.splitsMix && mode == kPairMode;
+  const int flag = pair ? kPairFlag + id % (core->cube ? 2 * kFlagsOfCore : kFlagsOfCore) : id % kFlagsOfCore;
+  Take(inboxes[{core->id, flag}], NPUCI_SITE, "a flag from another core", pipe);
+}
+
+bool OnlyOtherPipesWaited(pipe_t pipe, const Stamp& earlier) {
+  if (!launch.splitsMix) return false;
+  const Waits& own = waits[core->id];
+  if (own.narrow.empty() || Covers(own.ofAllPipes, earlier)) return false;
+  bool waited = false;
+  for (const NarrowWait& wait : own.narrow) {
+    if (!Covers(wait.signal, earlier)) continue;
+    if (wait.stamp.pipe == pipe || core->pipes.After(pipe, wait.stamp)) return false;
+    waited = true;
+  }
+  return waited;
+}
+
+Place OnItsCore(Place place, int subBlock) {
+  const Hardware hardware = place.Home().hardware;
+  if (!launch.splitsMix || hardware != (core->cube ? Hardware::UB : Hardware::L1) || core->cubeRegisters.served)
+    return place;
+  Core* const owner = Partner(subBlock);
+  // A core that has ended has handed its memories on, and reads nothing more.
+  if (owner == nullptr || owner->Finished()) return place;
+  static std::map<std::pair<const Allocation*, const Core*>, Allocation> twins;
+  Allocation& twin = twins[{place.allocation, owner}] = *place.allocation;
+  twin.memory = &owner->Local(hardware);
+  return {&twin, place.offset};
+}
 
 void SetBlockFlag(int32_t block, int32_t id) {
   core->pipes.OrderAll();

@@ -17,8 +17,9 @@ struct CubeRegisters {
     int64_t height, width, left, right, top, bottom;
   } featureMaps[2] = {};
   uint64_t windowPadding = 0;
+  int64_t windowStride = 0;
 
-  uint16_t drainMatrices = 1, drainSrcStride = 0, drainDstStride = 0;
+  int64_t drainMatrices = 1, drainSrcStride = 0, drainDstStride = 0;
   uint64_t drainFactor = 0;
   Tensor drainFactors;
 
@@ -26,6 +27,9 @@ struct CubeRegisters {
   std::bitset<256> handedOver;
   Stamp lastProduct{};
   int64_t lastProductOffset = -1;
+
+  // A vector core that has its Matmul served does the cube core's work itself, in an L1 of its own.
+  bool served = false;
 };
 
 }  // namespace npuci

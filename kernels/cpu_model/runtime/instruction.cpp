@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cross_core.h"
 #include "suspicion.h"
 
 namespace npuci {
@@ -129,7 +130,8 @@ Severity Instruction::Gravity(const Stamp& earlier) const {
 bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
   Pipes& pipes = core->pipes;
   if (earlier.core != core->id) {
-    if (pipes.AfterOtherCore(earlier) || (atomic && earlier.atomic)) return false;
+    if (atomic && earlier.atomic) return false;
+    if (pipes.AfterOtherCore(earlier)) return OnlyOtherPipesWaited(pipe, earlier);
     if (write && earlierWrote) return true;
     if (atomic && earlierWrote) return false;  // Its write follows, and is judged.
     // Cores also synchronise by polling memory, so this proves nothing by itself.
@@ -151,6 +153,12 @@ bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
 std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const {
   const std::string what = Describe(*place.allocation), where = Mention(earlier.site);
   const auto other = static_cast<pipe_t>(earlier.pipe);
+  if (earlier.core != core->id && core->pipes.AfterOtherCore(earlier)) {
+    return Format(
+        "%s %s %s on pipe %s, which has not waited for %s at %s: CrossCoreWaitFlag holds up only the pipe that it "
+        "names",
+        name, Verb(write), what.c_str(), NameOf(pipe), cores[earlier.core]->Name().c_str(), where.c_str());
+  }
   if (earlier.core != core->id) {
     return Format(
         "%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld", name,

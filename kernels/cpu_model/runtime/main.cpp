@@ -33,6 +33,7 @@ class Request {
       if (key == "task-type") launch.taskType = Number();
       if (key == "inferred-task-type") launch.inferredTaskType = Number();
       if (key == "idle-cube") launch.idleCube = Number();
+      if (key == "splits-mix") launch.splitsMix = Number();
       if (key == "hf32-bits") launch.hf32Bits = Number();
       if (key == "reversed") launch.reversed = Number();
       if (key == "threads-reversed") launch.threadsReversed = Number();

@@ -30,8 +30,7 @@ _OWN_MEMORY_BYTES = 2 << 30
 _LARGEST_WORKSPACE_BYTES = 1 << 36
 _LONGEST_REPORT_BYTES = 32 << 20
 _GRACE_SECONDS = 2
-_BIAS_TABLE_BYTES = 1024
-_FIXPIPE_BUFFER_BYTES = 2048
+_BIAS_TABLE_AND_FIXPIPE_BYTES = {"2201": (1024, 2048), "3510": (4096, 4096)}
 
 _TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
 """`KernelMetaType` by `ASCENDC_TPL_*` kernel type."""
@@ -131,6 +130,7 @@ class Launch:
         yield from ("auto-sync", int(self._sources.auto_sync), "inherited", int(self._sources.auto_sync_inherited))
         yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
         yield from ("blocks", tiling.block_dim, "key", tiling.key)
+        yield from ("splits-mix", int(self._soc.capabilities["MIX_KERNEL_SPLIT"]))
         yield from ("hf32-bits", HF32_MANTISSA_BITS[self._soc.npu_arch])
         yield from ("inferred-task-type", inferred_task_type(modules), "idle-cube", int(not may_wait_for_cube(modules)))
         if tiling.kernel_type in _TASK_TYPES:
@@ -140,7 +140,7 @@ class Launch:
         memories = (  # In the order of AscendC::Hardware.
             *((0, poison.gm), (chip.ub, poison.ub), (chip.l1, poison.l1)),
             *((chip.l0a, poison.l0a), (chip.l0b, poison.l0b), (chip.l0c, poison.l0c)),
-            *((_BIAS_TABLE_BYTES, poison.gm), (_FIXPIPE_BUFFER_BYTES, poison.gm)),
+            *((size, poison.gm) for size in _BIAS_TABLE_AND_FIXPIPE_BYTES[self._soc.npu_arch]),
         )
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)

@@ -24,7 +24,8 @@ enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
 
 // The bytes that DataCopyParams counts in, for a copy to this position.
 NPUCI_API uint32_t CopyUnit(AscendC::TPosition to) {
-  return to == AscendC::TPosition::C2 ? 64 : to == AscendC::TPosition::C2PIPE2GM ? 128 : 32;
+  constexpr uint32_t kOfBiasTable = __NPU_ARCH__ == 2201 ? 64 : 32;
+  return to == AscendC::TPosition::C2 ? kOfBiasTable : to == AscendC::TPosition::C2PIPE2GM ? 2 * kOfBiasTable : 32;
 }
 
 NPUCI_CALL void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows);

@@ -1,67 +1,9 @@
-// The way to the cube unit: from global memory through L1, in fractals of 16 rows by 32 bytes, to L0A and L0B.
+// The way from L1 to L0A and L0B: whole fractals, or a window on a feature map.
 #pragma once
 
-#include "npuci/copy.h"
-#include "npuci/system.h"
-
-enum pad_t { PAD_NONE };
+#include "npuci/cube_stage.h"
 
 namespace AscendC {
-
-enum class BlockMode : uint8_t {
-  BLOCK_MODE_NORMAL,
-  BLOCK_MODE_MATRIX,
-  BLOCK_MODE_VECTOR,
-  BLOCK_MODE_SMALL_CHANNEL,
-  BLOCK_MODE_DEPTHWISE
-};
-enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
-
-// For the path from L0C to UB of older SoCs. Headers that serve those too name it.
-struct DataCopyEnhancedParams {
-  BlockMode blockMode = BlockMode::BLOCK_MODE_NORMAL;
-  DeqScale deqScale = DeqScale::DEQ_NONE;
-  uint64_t deqValue = 0, padValue = 0, deqTensorAddr = 0;
-  uint8_t sidStoreMode = 0;
-  bool isRelu = false;
-  pad_t padMode = PAD_NONE;
-
-  NPUCI_API DataCopyEnhancedParams() = default;
-  NPUCI_API DataCopyEnhancedParams(BlockMode, DeqScale, uint64_t, uint8_t, bool, pad_t, uint64_t) {}
-};
-
-struct Nd2NzParams {
-  uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
-  uint16_t dstNzC0Stride = 0, dstNzNStride = 0, dstNzMatrixStride = 0;
-
-  NPUCI_API Nd2NzParams() = default;
-  NPUCI_API Nd2NzParams(uint16_t count, uint16_t rows, uint16_t columns, uint16_t srcMatrix, uint16_t srcRow,
-                        uint16_t dstColumns, uint16_t dstRow, uint16_t dstMatrix)
-      : ndNum(count),
-        nValue(rows),
-        dValue(columns),
-        srcNdMatrixStride(srcMatrix),
-        srcDValue(srcRow),
-        dstNzC0Stride(dstColumns),
-        dstNzNStride(dstRow),
-        dstNzMatrixStride(dstMatrix) {}
-};
-
-struct Nz2NdParamsFull {
-  uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0;
-  uint16_t dstDStride = 0, dstNdMatrixStride = 1;
-
-  NPUCI_API Nz2NdParamsFull() = default;
-  NPUCI_API Nz2NdParamsFull(uint16_t count, uint16_t rows, uint16_t columns, uint16_t srcMatrix, uint16_t srcColumns,
-                            uint16_t dstRow, uint16_t dstMatrix)
-      : ndNum(count),
-        nValue(rows),
-        dValue(columns),
-        srcNdMatrixStride(srcMatrix),
-        srcNStride(srcColumns),
-        dstDStride(dstRow),
-        dstNdMatrixStride(dstMatrix) {}
-};
 
 struct LoadData2DParams {
   uint16_t startIndex = 0, srcStride = 0, dstGap = 0;
@@ -95,23 +37,45 @@ struct LoadData2dTransposeParams {
         addrMode(backwards) {}
 };
 
-template <class T>
-struct InitConstValueParams {
-  uint16_t repeatTimes = 0, blockNum = 0, dstGap = 0;
-  T initValue = 0;
+struct LoadData2dTransposeParamsV2 : LoadData2dTransposeParams {
+  uint16_t srcFracGap = 0;
 
-  NPUCI_API InitConstValueParams() = default;
-  NPUCI_API InitConstValueParams(uint16_t repeats, uint16_t blocks, uint16_t gap, T value)
-      : repeatTimes(repeats), blockNum(blocks), dstGap(gap), initValue(value) {}
+  NPUCI_API LoadData2dTransposeParamsV2() = default;
+  NPUCI_API LoadData2dTransposeParamsV2(uint16_t start, uint8_t repeats, uint16_t stride, uint16_t gap,
+                                        uint16_t dstFractalGap, uint16_t srcFractalGap, uint8_t backwards = 0)
+      : LoadData2dTransposeParams(start, repeats, stride, gap, dstFractalGap, backwards), srcFracGap(srcFractalGap) {}
+};
+
+// A rectangle of the fractals of an NZ matrix.
+struct LoadData2DParamsV2 {
+  uint32_t mStartPosition = 0, kStartPosition = 0;
+  uint16_t mStep = 0, kStep = 0;
+  int32_t srcStride = 0;
+  uint16_t dstStride = 0;
+  bool ifTranspose = false;
+  uint8_t sid = 0;
+
+  NPUCI_API LoadData2DParamsV2() = default;
+  NPUCI_API LoadData2DParamsV2(uint32_t top, uint32_t left, uint16_t down, uint16_t across, int32_t src, uint16_t dst,
+                               bool transpose, uint8_t)
+      : mStartPosition(top),
+        kStartPosition(left),
+        mStep(down),
+        kStep(across),
+        srcStride(src),
+        dstStride(dst),
+        ifTranspose(transpose) {}
 };
 
 struct LoadDataRepeatParam {
   uint16_t repeatStride;
   uint8_t repeatTime, repeatMode;
+  uint16_t dstStride;
 
-  NPUCI_API LoadDataRepeatParam(uint16_t stride = 0, uint8_t repeats = 1, uint8_t mode = 0)
-      : repeatStride(stride), repeatTime(repeats), repeatMode(mode) {}
+  NPUCI_API LoadDataRepeatParam(uint16_t stride = 0, uint8_t repeats = 1, uint8_t mode = 0, uint16_t dst = 0)
+      : repeatStride(stride), repeatTime(repeats), repeatMode(mode), dstStride(dst) {}
 };
+using LoadDataRepeatParamWithStride = LoadDataRepeatParam;
 
 struct IsResetLoad3dConfig {
   bool isSetFMatrix = true, isSetPadding = true;
@@ -131,19 +95,17 @@ struct Window {
   bool enTranspose = false, enSmallK = false, filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
 };
 
-NPUCI_CALL void NdToNz(const Tensor& dst, const Tensor& src, const AscendC::Nd2NzParams& params);
-NPUCI_CALL void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::Nz2NdParamsFull& params);
-
-// A kernel that calls into this namespace needs cube cores. So only its build for them may do so.
 namespace cube {
 
 NPUCI_CALL void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParams& params);
-NPUCI_CALL void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params);
+NPUCI_CALL void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params);
+// Without `srcFractalGap`, the source is counted in whole squares.
+NPUCI_CALL void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params,
+                            const uint16_t* srcFractalGap);
 NPUCI_CALL void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window);
-NPUCI_CALL void LoadHalfBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params);
-NPUCI_CALL void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params);
 NPUCI_CALL void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* padding);
 NPUCI_CALL void SetWindowPadding(uint64_t value);
+NPUCI_CALL void SetWindowStride(uint16_t fractals);
 
 }  // namespace cube
 }  // namespace npuci
@@ -188,40 +150,6 @@ struct LoadData3DParamsV2Pro {
 };
 
 template <class T>
-NPUCI_API void DataCopy(const LocalTensor<T>& dst, const npuci::TypedTensor<T>& src, const Nd2NzParams& params) {
-  npuci::NdToNz(dst, src, params);
-}
-template <class T>
-NPUCI_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params) {
-  if ASCEND_IS_AIV
-    npuci::CopyNzToNd(dst, src, params);
-}
-NPUCI_API void DataCopy(const npuci::Tensor&, const npuci::Tensor&, const DataCopyParams&,
-                        const DataCopyEnhancedParams&) {
-  npuci::NotModelled("DataCopy with DataCopyEnhancedParams");
-}
-template <class T, class Params>
-NPUCI_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, const Nd2NzParams&) {
-  npuci::NotModelled("DataCopyPad from UB to L1");
-}
-template <class T, std::enable_if_t<std::is_same_v<T, float>, int> = 0>
-NPUCI_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<half>& src, const DataCopyParams& params) {
-  if ASCEND_IS_AIC
-    npuci::cube::LoadHalfBias(dst, src, params);
-}
-
-template <class T>
-NPUCI_API void Fill(const LocalTensor<T>& dst, const InitConstValueParams<npuci::Given<T>>& params) {
-  const uint64_t value = npuci::BitsOfScalar(params.initValue);
-  if ASCEND_IS_AIC
-    npuci::cube::FillBlocks(dst, {params.repeatTimes, params.blockNum, params.dstGap, value});
-}
-template <class T>
-NPUCI_API void InitConstValue(const LocalTensor<T>& dst, const InitConstValueParams<npuci::Given<T>>& params) {
-  Fill(dst, params);
-}
-
-template <class T>
 NPUCI_API void LoadData(const LocalTensor<T>& dst, const npuci::TypedTensor<T>& src, const LoadData2DParams& params) {
   if ASCEND_IS_AIC
     npuci::cube::LoadFractals(dst, src, params);
@@ -230,7 +158,18 @@ template <class T>
 NPUCI_API void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                      const LoadData2dTransposeParams& params) {
   if ASCEND_IS_AIC
-    npuci::cube::LoadSquares(dst, src, params);
+    npuci::cube::LoadSquares(dst, src, params, nullptr);
+}
+template <class T>
+NPUCI_API void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                     const LoadData2dTransposeParamsV2& params) {
+  if ASCEND_IS_AIC
+    npuci::cube::LoadSquares(dst, src, params, &params.srcFracGap);
+}
+template <class T>
+NPUCI_API void LoadData(const LocalTensor<T>& dst, const npuci::TypedTensor<T>& src, const LoadData2DParamsV2& params) {
+  if ASCEND_IS_AIC
+    npuci::cube::LoadRectangle(dst, src, params);
 }
 
 NPUCI_API void SetFmatrix(uint16_t height, uint16_t width, const uint8_t padding[4], FmatrixMode mode) {
@@ -246,8 +185,11 @@ NPUCI_API void SetLoadDataPaddingValue(T value) {
     npuci::cube::SetWindowPadding(npuci::BitsOfScalar(value));
 }
 NPUCI_API void SetLoadDataRepeat(const LoadDataRepeatParam& params) {
-  if (params.repeatTime != 1) npuci::NotModelled("SetLoadDataRepeat");
+  if (params.repeatTime != 1) npuci::NotModelled("SetLoadDataRepeat with several repeats");
+  if ASCEND_IS_AIC
+    npuci::cube::SetWindowStride(params.dstStride);
 }
+NPUCI_API void SetLoadDataRepeatWithStride(const LoadDataRepeatParam& params) { SetLoadDataRepeat(params); }
 NPUCI_API void SetLoadDataBoundary(uint32_t boundary) {
   if (boundary != 0) npuci::NotModelled("SetLoadDataBoundary");
 }
@@ -258,6 +200,11 @@ NPUCI_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
   if (config.isSetPadding) SetLoadDataPaddingValue(params.padValue);
   if ASCEND_IS_AIC
     npuci::cube::LoadWindow(dst, src, params);
+}
+template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
+NPUCI_API void LoadDataWithStride(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                  const LoadData3DParamsV2<U>& params) {
+  LoadData<T, config>(dst, src, params);
 }
 template <class T>
 NPUCI_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2Pro& params) {

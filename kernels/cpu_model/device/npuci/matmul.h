@@ -139,8 +139,8 @@ class MatmulObject {
   NPUCI_API void SetWorkspace(const T* address, int) {
     workspace_ = {reinterpret_cast<uint8_t*>(const_cast<T*>(address))};
   }
-  NPUCI_API void SetSubBlockIdx(uint8_t index) { subBlock_ = index; }
-  NPUCI_API uint8_t GetSubBlockIdx() { return subBlock_; }
+  NPUCI_API void SetSubBlockIdx(uint8_t index) { job_.subBlock = index; }
+  NPUCI_API uint8_t GetSubBlockIdx() { return job_.subBlock; }
   NPUCI_API void End() { job_.next = 0; }
 
   // Every call is complete when it returns, and needs no scratch memory or callback.
@@ -172,13 +172,15 @@ class MatmulObject {
                   kConfig.scheduleType != ScheduleType::INNER_PRODUCT || (A::ibShare && B::ibShare))) {
       NotModelled("Matmul with dual masters, partial sums, outer products or both operands shared");
     }
+    constexpr CubeFormat kByColumns = CubeFormat::COLUMN_MAJOR;
+    if (kActs && (A::format == kByColumns || B::format == kByColumns || C::format == kByColumns))
+      NotModelled("Matmul of a COLUMN_MAJOR matrix");
     return kActs;
   }
 
   cube::MatmulJob job_;
   Tensor workspace_;
   int64_t taken_ = 0, batchA_ = 0, batchB_ = 0;
-  uint8_t subBlock_ = 0;
 };
 
 template <class Callbacks, class Policy>
@@ -219,6 +221,7 @@ NPUCI_MATMUL(Matmul, AIV);
     npuci::cube::Serve();                       \
     return;                                     \
   }                                             \
+  npuci::BeServed();                            \
   npuci::InitMatmuls(__VA_ARGS__)
 #endif
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ

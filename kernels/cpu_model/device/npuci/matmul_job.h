@@ -25,6 +25,7 @@ struct MatmulJob {
   Sizes base, single;
   // The whole matrices, which set the strides. `wholeNOfC` is 0 where C is as wide as B.
   int32_t wholeM = 0, wholeN = 0, wholeKa = 0, wholeKb = 0, wholeNOfC = 0;
+  uint8_t subBlock = 0;  // The vector core whose UB takes C.
   int32_t next = 0;      // The base tile that is computed next.
   uint32_t results = 0;  // The runtime's number for the tiles that wait to be taken.
 };
@@ -36,3 +37,7 @@ NPUCI_CALL void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool 
 NPUCI_CALL void Serve();
 
 }  // namespace npuci::cube
+
+namespace npuci {
+NPUCI_CALL void BeServed();
+}

@@ -1,4 +1,4 @@
-// Reductions: over pairs, blocks, repeats, a whole tensor, or one axis of a matrix.
+// Reductions: over pairs, blocks, repeats or a whole tensor.
 #pragma once
 
 #include "npuci/lanes.h"
@@ -11,16 +11,12 @@ enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_O
 namespace npuci {
 
 enum class Group : uint8_t { kPair, kBlock, kRepeat };
-enum class AxisReduction : uint8_t { kSum, kMax, kMin, kMean, kProduct, kAny, kAll };
 
 // The destination's repeat stride counts the results of one repeat.
 NPUCI_CALL void ReduceGroups(Group group, AscendC::ReduceType type, AscendC::ReduceOrder order, const Tensor& dst,
                              const Tensor& src, const Lanes& lanes);
 NPUCI_CALL void ReduceWhole(AscendC::ReduceType type, bool withIndex, const Tensor& dst, const Tensor& src,
                             const Tensor& scratch, const Lanes& lanes);
-// The rows of `src` lie `pitch` elements apart.
-NPUCI_CALL void ReduceAxis(AxisReduction type, bool alongRows, const Tensor& dst, const Tensor& src, uint32_t rows,
-                           uint32_t columns, uint32_t pitch);
 // 0: the last sum. 1 and 2: the last extreme value, and its index.
 NPUCI_CALL uint64_t ReductionRegister(int which);
 
@@ -122,47 +118,6 @@ template <class T, class... Index>
 NPUCI_API void GetReduceMaxMinCount(T& value, Index&... index) {
   GetReduceRepeatMaxMinSpr(value, index...);
 }
-
-namespace Pattern::Reduce {
-struct AR {};
-struct RA {};
-}  // namespace Pattern::Reduce
-
-#define NPUCI_REDUCE_AXIS(Name, type)                                                                              \
-  template <class T, class Axes, bool = false>                                                                     \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t shape[], bool padded) { \
-    constexpr uint32_t kBlock = ONE_BLK_SIZE / sizeof(T);                                                          \
-    npuci::ReduceAxis(npuci::AxisReduction::type, std::is_same_v<Axes, Pattern::Reduce::AR>, dst, src, shape[0],   \
-                      shape[1], padded ? (shape[1] + kBlock - 1) / kBlock * kBlock : shape[1]);                    \
-  }                                                                                                                \
-  template <class T, class Axes, bool = false>                                                                     \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,           \
-                      const uint32_t shape[], bool padded) {                                                       \
-    Name<T, Axes>(dst, src, shape, padded);                                                                        \
-  }
-NPUCI_REDUCE_AXIS(ReduceSum, kSum)
-NPUCI_REDUCE_AXIS(ReduceMax, kMax)
-NPUCI_REDUCE_AXIS(ReduceMin, kMin)
-NPUCI_REDUCE_AXIS(ReduceMean, kMean)
-NPUCI_REDUCE_AXIS(ReduceProd, kProduct)
-NPUCI_REDUCE_AXIS(ReduceAny, kAny)
-NPUCI_REDUCE_AXIS(ReduceAll, kAll)
-
-#define NPUCI_REDUCE_ROWS(Name, type, ...)                                                                \
-  struct Name##Params {                                                                                   \
-    uint32_t outter = 1, inner = 0, n = 0;                                                                \
-  };                                                                                                      \
-  template <__VA_ARGS__>                                                                                  \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Name##Params& params) { \
-    npuci::ReduceAxis(npuci::AxisReduction::type, true, dst, src, params.outter, params.n, params.inner); \
-  }                                                                                                       \
-  template <__VA_ARGS__>                                                                                  \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,  \
-                      const Name##Params& params) {                                                       \
-    Name(dst, src, params);                                                                               \
-  }
-NPUCI_REDUCE_ROWS(Sum, kSum, class T, auto... options)
-NPUCI_REDUCE_ROWS(Mean, kMean, class T, class Accumulator = T, auto... options)
 
 }  // namespace AscendC
 

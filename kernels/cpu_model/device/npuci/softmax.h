@@ -39,7 +39,8 @@ struct SoftmaxState {
   const Tensor* max = nullptr;
 };
 
-NPUCI_CALL void Softmax(const SoftmaxRows& rows, const Tensor& dst, const Tensor& src, SoftmaxState results);
+NPUCI_CALL void Softmax(const SoftmaxRows& rows, const Tensor& dst, const Tensor& src, SoftmaxState results,
+                        bool logarithm = false);
 NPUCI_CALL void SoftmaxWith(const SoftmaxRows& rows, const Tensor& dst, const Tensor& src, SoftmaxState given);
 // One step of FlashAttention-2. The first step has no `earlier` state, and leaves `rescale` and `stepMax` alone.
 NPUCI_CALL void SoftmaxStep(const SoftmaxRows& rows, const Tensor& dst, const Tensor& src, SoftmaxState results,
@@ -98,6 +99,13 @@ namespace AscendC {
 
 NPUCI_SOFTMAX_OVERLOADS(const SoftMaxTiling&)
 NPUCI_SOFTMAX_OVERLOADS(const LocalTensor<uint8_t>&, const SoftMaxTiling&)
+
+template <class T, bool = false, bool nz = false>
+NPUCI_API void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const LocalTensor<T>& max,
+                          const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const LogSoftMaxTiling&,
+                          NPUCI_SOFTMAX_SHAPE) {
+  npuci::Softmax({shape, nz}, dst, src, {&sum, &max}, true);
+}
 
 NPUCI_API constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t, uint32_t,
                                                            bool = false, bool = false, bool = false, bool = false) {

@@ -15,7 +15,7 @@ NPUCI_CALL void Barrier(pipe_t pipe);
 // `cores` is 0 for all that take part.
 NPUCI_CALL void MeetCores(bool vectorCoresOnly, int32_t cores);
 NPUCI_CALL void SetCrossCoreFlag(uint8_t mode, uint16_t id);
-NPUCI_CALL void WaitCrossCoreFlag(uint16_t id);
+NPUCI_CALL void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
 NPUCI_CALL void SetBlockFlag(int32_t block, int32_t id);
 NPUCI_CALL void WaitBlockFlag(int32_t block, int32_t id);
 
@@ -75,7 +75,13 @@ struct TQueSync {
   NPUCI_API void WaitFlag(TEventID id) { npuci::WaitEvent(npuci::EventOf(from, to), id); }
 };
 
-template <bool vectorCoresOnly = true>
+// The model orders all pipes, whichever these name.
+struct SyncAllConfig {
+  pipe_t triggerPipe, waitPipe;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{PIPE_ALL, PIPE_ALL};
+
+template <bool vectorCoresOnly = true, const SyncAllConfig& = DEFAULT_SYNC_ALL_CONFIG>
 NPUCI_API void SyncAll() {
   npuci::MeetCores(vectorCoresOnly, 0);
 }
@@ -88,9 +94,9 @@ template <uint8_t mode, pipe_t>
 NPUCI_API void CrossCoreSetFlag(uint16_t id) {
   npuci::SetCrossCoreFlag(mode, id);
 }
-template <uint8_t = 0, pipe_t = PIPE_S>
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 NPUCI_API void CrossCoreWaitFlag(uint16_t id) {
-  npuci::WaitCrossCoreFlag(id);
+  npuci::WaitCrossCoreFlag(mode, pipe, id);
 }
 NPUCI_API void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
 

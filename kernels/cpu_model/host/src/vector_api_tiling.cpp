@@ -88,6 +88,41 @@ void GetBroadCastMaxMinTmpSize(const PlatformAscendC&, const ge::Shape&, const g
   Scratch(1, Rows(destination) * ONE_BLK_SIZE, max, min);
 }
 
+// Along the last axis it transposes 16 rows at a time, in float.
+void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool lastAxis, bool, uint32_t& max,
+                            uint32_t& min) {
+  RowScratch(lastAxis ? 2 : typeSize < 4, shape, max, min);
+  if (lastAxis) max = std::max(max, min *= BLOCK_CUBE);
+}
+
+void GetDropOutMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool, uint32_t& max, uint32_t& min) {
+  Scratch(1, Elements(shape) * typeSize, max, min);
+}
+
+// One partial sum for each repeat.
+void GetSumMaxMinTmpSize(uint32_t count, uint32_t typeSize, bool, uint32_t& max, uint32_t& min) {
+  max = min = WholeBlocks((count * typeSize + kRepeatBytes - 1) / kRepeatBytes * typeSize);
+}
+
+void GetMeanMaxMinTmpSize(uint32_t count, uint32_t typeSize, uint32_t sumTypeSize, bool reuse, uint32_t& max,
+                          uint32_t& min) {
+  GetSumMaxMinTmpSize(count, sumTypeSize, reuse, max, min);
+  if (sumTypeSize > typeSize) max = min += WholeBlocks(count * sumTypeSize);
+}
+
+void GetAscendQuantMaxMinTmpSize(const ge::Shape& shape, uint32_t, uint32_t& max, uint32_t& min) {
+  Scratch(1, Elements(shape) * sizeof(uint16_t), max, min);
+}
+
+void GetAscendDequantMaxMinTmpSize(const ge::Shape& shape, uint32_t, uint32_t& max, uint32_t& min) {
+  RowScratch(2, shape, max, min);
+}
+
+void GetAscendAntiQuantMaxMinTmpSize(const ge::Shape& shape, const ge::Shape&, bool, ge::DataType, ge::DataType to,
+                                     uint32_t& max, uint32_t& min) {
+  RowScratch(to == ge::DT_BF16 ? 3 : 0, shape, max, min);
+}
+
 uint32_t GetConcatTmpSize(const PlatformAscendC&, uint32_t, uint32_t) { return 0; }
 uint32_t GetSortTmpSize(const PlatformAscendC&, uint32_t count, uint32_t) { return count * kSortedPairBytes; }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "cross_core.h"
 #include "npuci/arch3510/copy.h"
 #include "npuci/elementwise.h"
 #include "operation.h"

@@ -8,18 +8,8 @@ namespace {
 using AscendC::GetPhyType;
 
 constexpr Types kLoadable =
-    kFactorTypes | TypesOf(Type::kUint8, Type::kInt16, Type::kUint16, Type::kInt32, Type::kUint32);
-
-bool InL0(const Tensor& tensor) {
-  const Hardware memory = GetPhyType(tensor.npuciPosition);
-  return memory == Hardware::L0A || memory == Hardware::L0B;
-}
-
-// The smallest unit that the memory is addressed in.
-int64_t UnitOf(const Tensor& tensor) { return InL0(tensor) ? kFractalBytes : kBlock; }
-
-// These copies treat two 4-bit elements as one byte.
-int BitsInCopies(const Tensor& tensor) { return std::max(8, BitsOf(tensor.npuciType)); }
+    kFactorTypes | TypesOf(Type::kInt4, Type::kUint8, Type::kInt16, Type::kUint16, Type::kInt32, Type::kUint32) |
+    kByteFloats;
 
 // The image-to-column matrix has a row for each position of the filter, and a group of columns for each block of
 // channels and each point of the filter.
@@ -55,51 +45,22 @@ Tile ImageToColumns(Instruction& load, Place image, int bits, const Window& wind
 
 }  // namespace
 
-void NdToNz(const Tensor& dst, const Tensor& src, const AscendC::Nd2NzParams& params) {
-  const bool toUb = GetPhyType(dst.npuciPosition) == Hardware::UB;
-  if (GetPhyType(src.npuciPosition) != Hardware::GM) NotModelled("DataCopy with Nd2NzParams from UB");
-  if (toUb == core->cube) return;
-  Instruction copy("DataCopy", PIPE_MTE2);
-  const int bits = BitsInCopies(dst);
-  if (bits > 32) NotModelled("DataCopy with Nd2NzParams of 64-bit elements");
-  const int64_t group = FractalColumns(bits), rowStride = params.dstNzNStride * group;
-  const Layout layout{group, params.dstNzC0Stride * group, rowStride, kFractalRows * rowStride};
-  const Place to = copy.Locate(dst), from = copy.Locate(src);
-  for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
-    // The columns are padded with zeros. The rows are not padded.
-    Tile tile(params.nValue, RoundUp(params.dValue, group));
-    tile.Load(copy, from + matrix * params.srcNdMatrixStride * bits / 8, bits, Layout::Nd(params.srcDValue),
-              {0, 0, params.nValue, params.dValue});
-    tile.Store(copy, to + matrix * params.dstNzMatrixStride * bits / 8, bits, layout);
-  }
-}
-
-void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::Nz2NdParamsFull& params) {
-  Instruction copy("DataCopy", PIPE_MTE3);
-  const int bits = BitsInCopies(dst);
-  if (bits > 32) NotModelled("DataCopy with Nz2NdParamsFull of 64-bit elements");
-  const Place to = copy.Locate(dst), from = copy.Locate(src);
-  for (int64_t matrix = 0; matrix < params.ndNum; ++matrix) {
-    const Place source = from + matrix * params.srcNdMatrixStride * kFractalRows * kFractalRows * bits / 8;
-    Tile::Read(copy, source, bits, Layout::Nz(kFractalRows, params.srcNStride), params.nValue, params.dValue)
-        .Store(copy, to + matrix * params.dstNdMatrixStride * bits / 8, bits, Layout::Nd(params.dstDStride));
-  }
-}
-
 namespace cube {
 
 void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParams& params) {
   const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
   Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
   const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src);
+  if (global && InL0(dst)) RequireArch(load, 2201, "from global memory into L0A or L0B");
   if (params.ifTranspose && (global || BitsOf(dst.npuciType) != 16)) {
     Fail("unsupported", load.site, "LoadData transposes only 16-bit elements, and only from L1");
   }
   const Layout fractal = Layout::Nd(kFractalRows);
+  const int64_t gap = launch.arch == 3510 && InL0(dst) ? 0 : params.dstGap;  // As documented, it has no effect there.
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
     const Place source =
         from + (params.startIndex + (params.addrMode ? -repeat : repeat) * params.srcStride) * kFractalBytes;
-    const Place target = to + repeat * (1 + params.dstGap) * kFractalBytes;
+    const Place target = to + repeat * (1 + gap) * kFractalBytes;
     if (!params.ifTranspose) {
       load.Move(target, source, kFractalBytes);
     } else {
@@ -108,19 +69,51 @@ void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2
   }
 }
 
+void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params) {
+  const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
+  Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
+  RequireArch(load, 3510, "with LoadData2DParamsV2");
+  if (global && InL0(dst)) RequireArch(load, 2201, "from global memory into L0A or L0B");
+  if (params.mStep == 0 || params.kStep == 0) return;
+  const int64_t stride = params.srcStride, skipped = params.kStartPosition * std::abs(stride) + params.mStartPosition;
+  const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src) + skipped * kFractalBytes;
+  if (global || !params.ifTranspose) {
+    for (int64_t step = 0; step < params.kStep; ++step) {
+      load.Move(to + step * params.dstStride * kFractalBytes, from + step * stride * kFractalBytes,
+                params.mStep * kFractalBytes);
+    }
+    return;
+  }
+  const int bits = BitsOf(dst.npuciType);
+  const int64_t group = FractalColumns(bits), rows = params.mStep * kFractalRows, columns = params.kStep * group;
+  if (rows % group != 0 || columns % kFractalRows != 0) {
+    load.Reject(Format("transposes %d-bit elements in squares of %ld, and is given %ld rows of %ld", bits,
+                       std::max(group, kFractalRows), rows, columns));
+  }
+  Tile::Read(load, from, bits, Layout::Nz(group, stride * kFractalRows), rows, columns)
+      .Transposed()
+      .Store(load, to, bits, Layout::Nz(group, params.dstStride * kFractalRows));
+}
+
 // A square is as few fractals as make one: side by side for 32-bit elements, and one below the other for narrow ones.
-void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params) {
+void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params,
+                 const uint16_t* srcFractalGap) {
   Instruction load("LoadDataWithTranspose", PIPE_MTE1);
   load.Require(dst.npuciType, kLoadable);
+  if (srcFractalGap) RequireArch(load, 3510, "with LoadData2dTransposeParamsV2");
+  if (GetPhyType(dst.npuciPosition) == Hardware::L0A) RequireArch(load, 2201, "into L0A");
   const int bits = BitsOf(dst.npuciType);
+  if (srcFractalGap && bits == 32)
+    NotModelled("LoadDataWithTranspose of 32-bit elements with LoadData2dTransposeParamsV2");
   const int64_t group = FractalColumns(bits), side = std::max(group, kFractalRows), fractal = kFractalRows * group;
-  const auto square = [&](int64_t stride) { return Layout{group, stride * fractal, group, stride * fractal}; };
+  const auto square = [&](int64_t gap) { return Layout{group, (1 + gap) * fractal, group, (1 + gap) * fractal}; };
+  const int64_t unit = srcFractalGap ? kFractalBytes : side * side * bits / 8;
   const Place to = load.Locate(dst, kFractalBytes), from = load.Locate(src);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
     const int64_t index = params.startIndex + (params.addrMode ? -repeat : repeat) * params.srcStride;
-    Tile::Read(load, from + index * side * side * bits / 8, bits, square(1), side, side)
+    Tile::Read(load, from + index * unit, bits, square(srcFractalGap ? *srcFractalGap : 0), side, side)
         .Transposed()
-        .Store(load, to + repeat * (1 + params.dstGap) * kFractalBytes, bits, square(1 + params.dstFracGap));
+        .Store(load, to + repeat * (1 + params.dstGap) * kFractalBytes, bits, square(params.dstFracGap));
   }
 }
 
@@ -133,12 +126,17 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
   const int bits = BitsOf(dst.npuciType);
   const int64_t group = FractalColumns(bits);
   const bool toB = GetPhyType(dst.npuciPosition) == Hardware::L0B;
-  if (bits < 16 && (toB || window.enTranspose)) {
-    Fail("unsupported", load.site, "the 3D LoadData cannot transpose 8-bit or 4-bit elements, or load them into L0B");
-  }
+  if (bits < 16 && toB) Fail("unsupported", load.site, "the 3D LoadData cannot load 8-bit or 4-bit elements into L0B");
+  if (bits < 16 && window.enTranspose) RequireArch(load, 3510, "that transposes a window of 8-bit or 4-bit elements");
   if (window.channelSize % group != 0) NotModelled("the 3D LoadData with a partial block of channels");
   const Place to = load.Locate(dst, kFractalBytes);
   Tile tile = ImageToColumns(load, load.Locate(src), bits, window);
+  if (launch.arch == 3510) {
+    if (toB || window.enTranspose) tile = tile.Transposed();
+    const int64_t stride = core->cubeRegisters.windowStride;
+    if (stride == 0 && tile.columns > group) load.Reject("needs a dstStride from SetLoadDataRepeat on npuArch 3510");
+    return tile.Store(load, to, bits, Layout::Nz(group, stride * kFractalRows));
+  }
   if (!toB && !window.enTranspose) return tile.Store(load, to, bits, Layout::Zz(group, tile.columns));
   tile = tile.Transposed();
   tile.Store(load, to, bits,
@@ -146,34 +144,13 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
                  : Layout::Zz(group, RoundUp(tile.columns, kFractalRows)));
 }
 
-void LoadHalfBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params) {
-  Instruction copy("DataCopy", PIPE_MTE1);
-  if (GetPhyType(dst.npuciPosition) != Hardware::BIAS) copy.Reject("widens half to float only into the bias table");
-  const int64_t count = params.blockLen * kBiasAlignment / sizeof(half);
-  Tile tile = Tile::Read(copy, copy.Locate(src), 16, Layout::Nd(count + params.srcGap * kBlock / sizeof(half)),
-                         params.blockCount, count);
-  tile.Widen(Type::kHalf);
-  tile.Store(copy, copy.Locate(dst, kBiasAlignment), 32,
-             Layout::Nd(count + params.dstGap * kBiasAlignment / sizeof(float)));
-}
-
-void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params) {
-  Instruction fill("Fill", InL0(dst) ? PIPE_MTE1 : PIPE_MTE2);
-  fill.Require(dst.npuciType, TypesOf(Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32,
-                                      Type::kUint32, Type::kFloat));
-  const int64_t unit = UnitOf(dst);
-  const Place to = fill.Locate(dst, unit);
-  for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
-    fill.Fill(to + repeat * (params.blockNum + params.dstGap) * unit, params.blockNum * unit, params.initValue,
-              BitsOf(dst.npuciType) / 8);
-  }
-}
-
 void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* padding) {
   core->cubeRegisters.featureMaps[right] = {height, width, padding[0], padding[1], padding[2], padding[3]};
 }
 
 void SetWindowPadding(uint64_t value) { core->cubeRegisters.windowPadding = value; }
+
+void SetWindowStride(uint16_t fractals) { core->cubeRegisters.windowStride = fractals; }
 
 }  // namespace cube
 }  // namespace npuci

@@ -1,4 +1,5 @@
 // The high-level Matmul, one base tile at a time.
+#include "cross_core.h"
 #include "cube_product.h"
 #include "npuci/matmul_job.h"
 
@@ -92,7 +93,7 @@ bool ComputeTile(MatmulJob& job, bool accumulate, bool keep) {
   Instruction loadA("Matmul", PipeThatReads(job.a.tensor));
   CheckTiling(loadA, job);
   const Type type = job.a.tensor.npuciType;
-  if (job.b.tensor.npuciType != type && job.a.tensor.npuciData && job.b.tensor.npuciData)
+  if (BitsOf(job.b.tensor.npuciType) != BitsOf(type) && job.a.tensor.npuciData && job.b.tensor.npuciData)
     NotModelled("Matmul of two different types");
   const auto [m, n, k] = job.single;
   const int64_t down = RoundUp(m, job.base.m) / job.base.m, across = RoundUp(n, job.base.n) / job.base.n;
@@ -104,7 +105,7 @@ bool ComputeTile(MatmulJob& job, bool accumulate, bool keep) {
   const Region region{row, column, std::min<int64_t>(job.base.m, m - row), std::min<int64_t>(job.base.n, n - column)};
 
   Tile a = ReadFactor(loadA, job.a, {row, 0, region.rows, k}, {job.wholeM, job.wholeKa}, {m, k}, false);
-  loadA.Require(type, kFactorTypes);
+  RequireFactors(loadA, type, job.b.tensor.npuciData ? job.b.tensor.npuciType : type);
   Instruction loadB("Matmul", PipeThatReads(job.b.tensor));
   Tile b = ReadFactor(loadB, job.b, {0, column, k, region.columns}, {job.wholeKb, job.wholeN}, {k, n}, true);
 
@@ -119,7 +120,7 @@ bool ComputeTile(MatmulJob& job, bool accumulate, bool keep) {
     bias.Widen(job.bias.npuciType);
     StartFromBias(sums, bias);
   }
-  AddProduct(loadA, type, sums, std::move(a), std::move(b), region.rows * region.columns * k);
+  AddProduct(loadA, {type, job.b.tensor.npuciType}, sums, std::move(a), std::move(b), region.rows * region.columns * k);
   if (!keep) results.clear();
   results.push_back({region, std::move(sums)});
   core->pipes.Order(PIPE_MTE2, PIPE_MTE1);
@@ -140,8 +141,10 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
 
   Tensor factors = job.quantVector;
   if (factors.npuciData) factors.npuciData += region.column * sizeof(uint64_t);
-  const Finish finish{SumTypeOf(job.a.tensor.npuciType), dst.npuciType, job.relu, job.quantScalar,
-                      factors.npuciData ? &factors : nullptr};
+  const Type from = SumTypeOf(job.a.tensor.npuciType), to = dst.npuciType;
+  const bool givenFactors = launch.arch == 3510 && (job.quantScalar != 0 || factors.npuciData);
+  const bool scales = from == Type::kInt32 ? to != from : BitsOf(to) == 8 || givenFactors;
+  const Finish finish{from, to, job.relu, scales, job.quantScalar, factors.npuciData ? &factors : nullptr};
   finish.Apply(fixpipe, tile);
 
   const int bits = BitsOf(dst.npuciType);
@@ -156,8 +159,10 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
   const Registers before = registers;
   // A vector core's own atomic mode does not reach its cube core.
   if (atomic != Atomic::kNone || !core->cube) registers.atomic = atomic, registers.atomicType = dst.npuciType;
-  tile.Store(fixpipe, fixpipe.Locate(dst) + (sequential ? 0 : layout.At(region.row, region.column) * bits / 8), bits,
-             layout);
+  tile.Store(
+      fixpipe,
+      OnItsCore(fixpipe.Locate(dst), job.subBlock) + (sequential ? 0 : layout.At(region.row, region.column) * bits / 8),
+      bits, layout);
   registers = before;
   if (atomic != Atomic::kNone && core->cube) registers.atomic = Atomic::kNone;
 }
@@ -165,3 +170,5 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
 void Serve() {}
 
 }  // namespace npuci::cube
+
+void npuci::BeServed() { core->cubeRegisters.served = true; }

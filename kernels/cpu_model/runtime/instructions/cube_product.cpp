@@ -72,16 +72,18 @@ void CountHf32(const Instruction& instruction, int64_t macs) {
   if (!std::exchange(told, true)) Emit("hf32", "\"stack\":" + Listed(StackAt(instruction.site)));
 }
 
-// A factor holds a scale in bits 13 to 31, a shift in 32 to 35 that bit 36 turns on, and an offset in 37 to 45.
-// Bit 46 says that an 8-bit result is signed.
+// A factor holds a scale in bits 13 to 31, a shift in 32 to 35 that bit 36 turns on (npuArch 2201), and an
+// offset in 37 to 45. Bit 46 says that an 8-bit result is signed.
 uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
   float value = __builtin_bit_cast(float, word);
   if (finish.from == Type::kInt32) {
     const auto sum = static_cast<int32_t>(word);
-    value = factor >> 36 & 1 ? std::clamp(sum >> ((factor >> 32 & 0xF) + 1), INT16_MIN, INT16_MAX) : sum;
+    value = launch.arch == 2201 && factor >> 36 & 1
+                ? std::clamp(sum >> ((factor >> 32 & 0xF) + 1), INT16_MIN, INT16_MAX)
+                : sum;
   }
   value *= __builtin_bit_cast(float, static_cast<uint32_t>(factor) & 0xFFFFE000);
-  if (finish.to == Type::kHalf) return __builtin_bit_cast(uint32_t, value);
+  if (finish.to != Type::kInt8 && finish.to != Type::kUint8) return __builtin_bit_cast(uint32_t, value);
   const int offset = static_cast<int64_t>(factor << 18) >> 55, lowest = factor >> 46 & 1 ? INT8_MIN : 0;
   const int rounded = std::isnan(value) ? 0 : std::nearbyint(std::clamp(value, -256.0f, 255.0f));
   return std::clamp(rounded + offset, lowest, lowest + UINT8_MAX) & 0xFF;
@@ -89,7 +91,32 @@ uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
 
 }  // namespace
 
-void AddProduct(const Instruction& instruction, Type type, Tile& c, Tile a, Tile b, int64_t macs) {
+void RequireArch(const Instruction& instruction, int arch, const char* form) {
+  if (launch.arch != arch)
+    Fail("unsupported", instruction.site, Format("npuArch %d has no %s %s", launch.arch, instruction.name, form));
+}
+
+void RequireFactors(Instruction& instruction, Type a, Type b) {
+  constexpr Types kMixable = TypesOf(Type::kFloat8E4M3, Type::kFloat8E5M2);
+  instruction.Require(a, kFactorTypes | (launch.arch == 2201 ? TypesOf(Type::kInt4) : kByteFloats));
+  instruction.Require(b, TypesOf(a) & kMixable ? kMixable : TypesOf(a));
+}
+
+Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, int64_t alignment) {
+  // The instruction names the memory, so a tensor that was never given one stands for its start.
+  const auto address = reinterpret_cast<uintptr_t>(tensor.npuciData);
+  Memory& named = core->Local(memory);
+  if (address < static_cast<uintptr_t>(named.bytes)) return instruction.Locate(named.data + address, alignment);
+  const Place place = instruction.Locate(tensor, alignment);
+  if (place.Home().hardware != memory) {
+    instruction.Reject(
+        Format("needs this operand in %s, and is given %s", NameOf(memory), Describe(*place.allocation).c_str()));
+  }
+  return place;
+}
+
+void AddProduct(const Instruction& instruction, std::pair<Type, Type> types, Tile& c, Tile a, Tile b, int64_t macs) {
+  const Type type = types.first;
   core->work.cubeMacs += macs;
   if (type == Type::kFloat && core->cubeRegisters.hf32) {
     RoundToHf32(a);
@@ -97,7 +124,7 @@ void AddProduct(const Instruction& instruction, Type type, Tile& c, Tile a, Tile
     CountHf32(instruction, macs);
   }
   a.Widen(type);
-  b.Widen(type);
+  b.Widen(types.second);
   if (a.rows != c.rows) a = a.Resized(c.rows, a.columns);
   if (b.columns != c.columns) b = b.Resized(b.rows, c.columns);
   SumTypeOf(type) == Type::kFloat ? MultiplyAdd<float>(c, a, b) : MultiplyAdd<uint32_t>(c, a, b);
@@ -114,12 +141,14 @@ void StartFromBias(Tile& c, const Tile& bias) {
 void Finish::Apply(Instruction& instruction, Tile& tile) const {
   const Types narrow = TypesOf(Type::kHalf, Type::kInt8, Type::kUint8);
   instruction.Require(from, TypesOf(Type::kFloat, Type::kInt32));
-  instruction.Require(to, narrow | TypesOf(from) | (from == Type::kFloat ? TypesOf(Type::kBfloat16) : 0));
+  const Types fromFloat = launch.arch == 2201 ? 0 : TypesOf(Type::kFloat8E4M3, Type::kHiFloat8);
+  instruction.Require(to, narrow | TypesOf(from) | (from == Type::kFloat ? fromFloat : 0) |
+                              (from == Type::kFloat || launch.arch != 2201 ? TypesOf(Type::kBfloat16) : 0));
   if (relu) {
     const uint32_t mostNegative = from == Type::kFloat ? 0xFF800000 : UINT32_MAX;  // A NaN stays.
     for (uint32_t& word : tile.words) word = word >> 31 && word <= mostNegative ? 0 : word;
   }
-  if (Quantises()) {
+  if (scales) {
     // The two halves of each factor.
     Tile halves(tile.columns, 2);
     if (factors) halves.Load(instruction, instruction.Locate(*factors), 32, Layout::Nd(2), {0, 0, tile.columns, 2});
@@ -130,7 +159,7 @@ void Finish::Apply(Instruction& instruction, Tile& tile) const {
       if (!halves.origins.empty() && halves.origins[low] != kClean) tile.Origins()[index] = halves.origins[low];
     }
   }
-  if (BitsOf(to) == 16) tile.Narrow(to);
+  if (BitsOf(to) == 16 || TypesOf(to) & kByteFloats) tile.Narrow(to);
 }
 
 }  // namespace npuci

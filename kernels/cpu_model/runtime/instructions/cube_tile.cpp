@@ -113,19 +113,25 @@ Tile Tile::Resized(int64_t height, int64_t width) const {
 }
 
 void Tile::Widen(Type type) {
-  if (!IsNarrowFloat(type)) {
-    const int unused = 32 - BitsOf(type);
-    for (uint32_t& word : words) word = static_cast<int32_t>(word << unused) >> unused;
+  const int bits = BitsOf(type);
+  if (bits == 32) return;
+  if (type == Type::kInt4 || type == Type::kInt8) {
+    for (uint32_t& word : words) word = static_cast<int32_t>(word << (32 - bits)) >> (32 - bits);
     return;
   }
-  const std::vector<uint16_t> narrow(words.begin(), words.end());
-  npuci::Widen(type, narrow.data(), narrow.size(), reinterpret_cast<float*>(words.data()));
+  WithWidth(bits, [&](auto element) {
+    const std::vector<decltype(element)> narrow(words.begin(), words.end());
+    npuci::Widen(type, narrow.data(), narrow.size(), reinterpret_cast<float*>(words.data()));
+  });
 }
 
 void Tile::Narrow(Type type) {
-  std::vector<uint16_t> narrow(words.size());
-  npuci::Narrow(type, reinterpret_cast<const float*>(words.data()), words.size(), narrow.data());
-  std::copy(narrow.begin(), narrow.end(), words.begin());
+  const RoundMode mode = type == Type::kHiFloat8 ? RoundMode::CAST_ROUND : RoundMode::CAST_NONE;
+  WithWidth(BitsOf(type), [&](auto element) {
+    std::vector<decltype(element)> narrow(words.size());
+    npuci::Narrow(type, reinterpret_cast<const float*>(words.data()), words.size(), narrow.data(), mode);
+    std::copy(narrow.begin(), narrow.end(), words.begin());
+  });
 }
 
 }  // namespace npuci

@@ -182,56 +182,6 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
   }
 }
 
-void ReduceAxis(AxisReduction reduction, bool alongRows, const Tensor& dst, const Tensor& src, uint32_t rows,
-                uint32_t columns, uint32_t pitch) {
-  if (core->cube) return;
-  BeginSeries();
-  Instruction instruction("a reduction over an axis", PIPE_V);
-  const Type type = src.npuciType;
-  const int bits = BitsOf(type);
-  const int64_t results = alongRows ? rows : columns, terms = alongRows ? columns : rows;
-  const Place source = instruction.Locate(src), target = instruction.Locate(dst, bits / 8);
-  std::vector<double> totals(results), row(columns);
-  Flow flow(instruction, results);
-  for (int64_t r = 0; r < rows; ++r) {
-    const Place place = source + r * pitch * bits / 8;
-    Flow ofRow(instruction, columns);
-    ofRow.Read(place, bits);
-    ConvertElements(Type::kDouble, row.data(), type, place.As(), columns, RoundMode::CAST_NONE);
-    for (int64_t c = 0; c < columns; ++c) {
-      if (ofRow[c] != kClean) flow.Origins()[alongRows ? r : c] = ofRow[c];
-      double& total = totals[alongRows ? r : c];
-      const double value = row[c];
-      const bool first = (alongRows ? c : r) == 0;
-      switch (reduction) {
-        case AxisReduction::kSum:
-          total += value;
-          break;
-        case AxisReduction::kMean:
-          total += value / terms;
-          break;
-        case AxisReduction::kProduct:
-          total = first ? value : total * value;
-          break;
-        case AxisReduction::kMax:
-          total = first || value > total || value != value ? value : total;
-          break;
-        case AxisReduction::kMin:
-          total = first || value < total || value != value ? value : total;
-          break;
-        case AxisReduction::kAny:
-          total = total != 0 || value != 0;
-          break;
-        case AxisReduction::kAll:
-          total = (first || total != 0) && value != 0;
-          break;
-      }
-    }
-  }
-  flow.Write(target, bits);
-  ConvertElements(type, target.As(), Type::kDouble, totals.data(), results, RoundMode::CAST_NONE);
-}
-
 uint64_t ReductionRegister(int which) {
   core->pipes.Order(PIPE_V, PIPE_S);
   Instruction::LoseTrack(core->registers.reductionOrigin);

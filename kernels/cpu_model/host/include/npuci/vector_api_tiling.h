@@ -4,6 +4,7 @@
 #pragma once
 
 #include "graph/tensor.h"
+#include "npuci/api_options.h"
 #include "npuci/api_tiling_data.h"
 #include "tiling/platform/platform_ascendc.h"
 
@@ -26,29 +27,6 @@ using TensorDataType = ge::DataType;
 constexpr uint32_t BLOCK_CUBE = 16;
 constexpr uint32_t ONE_BLK_SIZE = 32;
 constexpr int32_t CUBE_MAX_SIZE = 256;
-
-// clang-format off
-enum class ReducePattern : uint32_t {
-  AR, RA, R, ARA, ARAR, ARARA, ARARAR, ARARARA, ARARARAR, ARARARARA, RAR, RARA, RARAR, RARARA, RARARAR, RARARARA,
-};
-// clang-format on
-enum class SortType { RADIX_SORT, MERGE_SORT };
-enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
-enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
-enum class TopKOrder { UNSET, LARGEST, SMALLEST };
-
-struct SortConfig {
-  SortType type = SortType::RADIX_SORT;
-  bool isDescend = false;
-  bool hasSrcIndex = false;
-  bool hasDstIndex = false;
-};
-
-struct TopKConfig {
-  TopKAlgo algo = TopKAlgo::MERGE_SORT;
-  TopKOrder order = TopKOrder::UNSET;
-  bool sorted = true;
-};
 
 #define NPUCI_DECLARE_ELEMENTWISE(name, ...)                                                                          \
   bool Get##name##MaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reuse, uint32_t& max, uint32_t& min); \
@@ -73,6 +51,18 @@ void GetPowerTmpBufferFactorSize(bool baseIsTensor, bool exponentIsTensor, bool 
 void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC& platform, const ge::Shape& source,
                                const ge::Shape& destination, uint32_t typeSize, bool reuse, uint32_t& max,
                                uint32_t& min);
+
+void GetCumSumMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool lastAxis, bool reuse, uint32_t& max,
+                            uint32_t& min);
+void GetDropOutMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, bool reuse, uint32_t& max, uint32_t& min);
+void GetSumMaxMinTmpSize(uint32_t count, uint32_t typeSize, bool reuse, uint32_t& max, uint32_t& min);
+void GetMeanMaxMinTmpSize(uint32_t count, uint32_t typeSize, uint32_t sumTypeSize, bool reuse, uint32_t& max,
+                          uint32_t& min);
+
+void GetAscendQuantMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min);
+void GetAscendDequantMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min);
+void GetAscendAntiQuantMaxMinTmpSize(const ge::Shape& shape, const ge::Shape& scales, bool transposed,
+                                     ge::DataType from, ge::DataType to, uint32_t& max, uint32_t& min);
 
 uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC& platform, uint32_t count, uint32_t typeSize);
 uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC& platform, uint32_t count, uint32_t typeSize);
