@@ -33,9 +33,13 @@ struct Bench {
     DataCopy(l1, gm, Nd2NzParams(1, rows, columns, 0, columns, AlignUp(rows, 16), 1, 0));
     All();
   }
+  static LoadData2DParamsV2 Fractals(int down, int across, int transposedStride = 0) {
+    return LoadData2DParamsV2(0, 0, down, across, down, transposedStride ? transposedStride : down, transposedStride, 0);
+  }
   template <class T = half> void LoadA(int m, int k) {
     Stage(X<T>(), GA<T>(), m, k);
     const int down = DivCeil(m, 16), deep = DivCeil(k, kC0<T>);
+    if (__NPU_ARCH__ == 3510) return LoadData(A<T>(), X<T>(), Fractals(down, deep));
     for (int i = 0; i < down; ++i) LoadData(A<T>()[i * deep * 16 * kC0<T>], X<T>(), LoadData2DParams(i, deep, down, 0, 0, false, 0));
   }
   // From a matrix of n rows.
@@ -48,6 +52,11 @@ struct Bench {
   template <class T = half, class Sum = float> void Product(int m, int n, int k) { LoadA<T>(m, k); LoadB<T>(n, k); Multiply<T, Sum>(Sides(m, n, k)); }
   static FixpipeParamsV220 Rows(int m, int n, QuantMode_t mode = NoQuant, uint64_t factor = 0, bool relu = false, int flag = 0) {
     return FixpipeParamsV220(n, m, AlignUp(m, 16), n, relu, mode, factor, 1, 0, 0, flag);
+  }
+  template <CO2Layout layout = CO2Layout::ROW_MAJOR> static auto Wide(int m, int n, int stride, QuantMode_t mode = NoQuant, uint64_t factor = 0) {
+    FixpipeParamsC310<layout> params(n, m, AlignUp(m, 16), stride);
+    params.quantPre = mode, params.deqScalar = factor;
+    return params;
   }
   void Out(int m, int n) { Fixpipe(GY<float>(), C<float>(), Rows(m, n)); }
   template <class T> static LoadData3DParamsV2<T> Plain(int rows, int columns, bool transpose) {
@@ -83,20 +92,21 @@ __global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR worksp
   }
 }
 """
-_ON_CUBE = "if ASCEND_IS_AIV Trap(); else"  # With cube instructions alone, it gets no vector cores.
-_ON_VECTOR = """Matmul<Bench::Of<half>, Bench::Of<half>, Bench::Of<float>> served;
+_ENTRIES = {
+    "cube": "if ASCEND_IS_AIV Trap(); else",  # With cube instructions alone, it gets no vector cores.
+    "served": """Matmul<Bench::Of<half>, Bench::Of<half>, Bench::Of<float>> served;
   REGIST_MATMUL_OBJ(&bench.pipe, GetSysWorkSpacePtr(), served);
-  if ASCEND_IS_AIV"""
+  if ASCEND_IS_AIV""",
+    "both": "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);",
+}
 
 
 @pytest.fixture(scope="session")
 def cube_bench(new_bench):
-    """Snippets run on the cube cores or, with `served`, on the vector cores whose Matmul those serve."""
+    """Snippets run on the `cube` cores, on the vector cores that have their Matmul `served`, or on `both`."""
 
-    def build(snippets, served=False, **settings):
-        return new_bench(
-            snippets, kernel=KERNEL.replace("ENTER", _ON_VECTOR if served else _ON_CUBE), size=1 << 15, **settings
-        )
+    def build(snippets, cores="cube", **settings):
+        return new_bench(snippets, kernel=KERNEL.replace("ENTER", _ENTRIES[cores]), size=1 << 15, **settings)
 
     return build
 
@@ -106,11 +116,10 @@ def run_linear(cli, examples, tmp_path):
     """Adds the matmul example to `examples`. Gives the exit code and the results by case."""
     shutil.copytree(Path(__file__).parents[3] / "examples/matmul", examples.root / "matmul")
 
-    def run(*options):
+    def run(*options, soc="ascend910b"):
         out = tmp_path / "out"
-        done = cli(
-            "run", "--repo", examples, "--backend", "cpu", "--op", "fused_linear", "--jobs", 1, "--out", out, *options
-        )
+        target = ("--backend", "cpu", "--op", "fused_linear", "--soc", soc)
+        done = cli("run", "--repo", examples, *target, "--jobs", 1, "--out", out, *options)
         return done.exit_code, {it["case"]: it for it in json.loads((out / "results.json").read_text())["results"]}
 
     return run

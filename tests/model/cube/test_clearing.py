@@ -16,12 +16,12 @@ from ci_runner.domain.socs import SocTable
 
 CHIP = SocTable().require("ascend910b").chip
 
-# Each copies 1 KiB from the end of a memory that it has not written.
+# Each copies 1 KiB from the end of a memory that it has not written. L1 goes through a product with the identity.
 DUMPS = {
-    "l1": "DataCopy(GY<uint8_t>(), X<uint8_t>()[TOTAL_L1_SIZE - 1024], 1024);",
+    "l1": "LoadData(A<int8_t>(), X<int8_t>()[TOTAL_L1_SIZE - 1024], LoadData2DParams(0, 2, 1, 0, 0, false, 0)); LoadB<int8_t>(32, 32); Multiply<int8_t, int32_t>(Sides(32, 32, 32)); Fixpipe(GY<int8_t>(), C<int32_t>(), Rows(32, 32, REQ8, 0x40003F800000));",
     "l0c": "Fixpipe(GY<float>(), C<float>()[TOTAL_L0C_SIZE / 4 - 256], Rows(16, 16));",
     "l0a and l0b": "Mmad(C<float>(), A()[TOTAL_L0A_SIZE / 2 - 256], B(), Sides(16, 16, 16)); All(); Out(16, 16);",
-}
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(
@@ -69,22 +69,24 @@ def test_a_read_back_that_one_core_leaves_out_fails_whatever_the_value(text):
         assert "on 1 of 3 cores: offset 0 of core 1" in helper.verify(good + blank + good)
 
 
-def test_a_launch_finds_what_the_helpers_left_and_reading_it_is_still_a_finding(cube_bench):
-    bench = cube_bench(DUMPS, clear_l0="1.5", clear_l1="int64(-2)")
-    expected = {"l1": np.int64(-2), "l0c": np.float32(256 * 1.5**2), "l0a and l0b": np.float32(16 * 1.5**2)}
+@pytest.mark.parametrize(("soc", "depth"), [("ascend910b", 256), ("ascend950", 128)])
+def test_a_launch_finds_what_the_helpers_left_and_reading_it_is_still_a_finding(cube_bench, soc, depth):
+    bench = cube_bench(DUMPS, soc=soc, clear_l0="1.5", clear_l1="int64(-2)")
+    expected = {"l1": np.int64(-2), "l0c": np.float32(depth * 1.5**2), "l0a and l0b": np.float32(16 * 1.5**2)}
     for name, element in expected.items():
-        ran = bench.run(name, output_bytes=1024)
+        ran = bench.run(name, b=np.eye(32, dtype=np.int8), output_bytes=1024)
         assert (set(ran.y.view(element.dtype)), ran.kinds) == ({element}, {"stale-read"})
 
 
-def test_ub_holds_its_value_and_clear_atomic_zeroes_outputs_and_workspace(new_bench):
+@pytest.mark.parametrize("soc", ["ascend910b", "ascend950"])
+def test_ub_holds_its_value_and_clear_atomic_zeroes_outputs_and_workspace(new_bench, soc):
     add = "SetAtomicAdd<float>(); DataCopy(GY(), Y(), 512); SetAtomicNone();"
     snippets = {"ub": "Store();", "atomic": f"DataCopy(Y(), GW(), 512); Sync<HardEvent::MTE2_MTE3>(); {add}"}
-    cleared = new_bench(snippets, clear_ub="nan", clear_atomic=True)
+    cleared = new_bench(snippets, soc=soc, clear_ub="nan", clear_atomic=True)
     assert cleared.run("ub").y.tobytes() == np.full(1024, np.nan, np.float32).tobytes()
     ran = cleared.run("atomic")
     assert (ran.y.any(), ran.findings) == (False, ())
-    assert new_bench(snippets).run("atomic").kinds == {"stale-read", "unwritten-output"}
+    assert new_bench(snippets, soc=soc).run("atomic").kinds == {"stale-read", "unwritten-output"}
 
 
 def test_a_helper_that_fails_its_read_back_is_an_error(new_bench, monkeypatch):

@@ -1,10 +1,12 @@
 """Each cube instruction, and the high-level Matmul, against numpy. The data are small integers, so sums are exact."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ml_dtypes import bfloat16
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ci_runner.domain.socs import HF32_MANTISSA_BITS
@@ -49,34 +51,23 @@ def tiles(order):
 a, b, c = A.astype(f16), B.astype(f16), C.astype(f32)
 FACTORS = then(B.astype(i8), SCALES.view(np.uint32).astype(np.uint64))
 STAGE_FACTORS = "Product<int8_t, int32_t>(30, 40, 70); DataCopy(X<uint64_t>(), GB<uint64_t>()[2048], 48); All();"
-BIASED = "LoadA(30, 70); LoadB(40, 70); All(); DataCopy(X<{0}>(), GB<{0}>()[16384 / sizeof({0})], 64); All(); DataCopy(Table<float>(), X<{0}>(), DataCopyParams(1, sizeof({0}), 0, 0)); All(); Mmad(C<float>(), A(), B(), Table<float>(), Sides(30, 40, 70, 0, false)); All(); Out(30, 40);"
+BIASED = "LoadA(30, 70); LoadB(40, 70); All(); DataCopy(X<{0}>(), GB<{0}>()[16384 / sizeof({0})], 64); All(); DataCopy(Table<float>(), X<{0}>(), DataCopyParams(1, sizeof({0}) * (__NPU_ARCH__ == 2201 ? 1 : 2), 0, 0)); All(); Mmad(C<float>(), A(), B(), Table<float>(), Sides(30, 40, 70, 0, false)); All(); Out(30, 40);"
 IMPL = "MatmulImpl<Of<half>, Of<half>, Of<float>> mm;"
 TILES = "Start(mm, Tiling(30, 40, 70, {})); const int sizes[] = {{{}}}; for (int i = 0, at = 0; mm.Iterate(); at += sizes[i++]) mm.GetTensorC(GY<float>()[at], 0, true);"
 
 # The code, its two inputs, and the output.
 ON_CUBE = {
-    "Nd2Nz pads the columns with zeros": ("Stage(X(), GA(), 16, 70); DataCopy(GY(), X(), 16 * 80);", a, (), nz(a[:16], 16)),
-    "Nd2Nz of two matrices with strides": ("DataCopy(X(), GA(), Nd2NzParams(2, 4, 32, 700, 70, 8, 2, 16)); All(); DataCopy(GY(), X(), 256);", a, (), nz(a[[0, 10, 1, 11, 2, 12, 3, 13], :32], 16)),
-    "Fill of L1 leaves its gaps": ("DataCopy(X(), GA(), 64); All(); Fill(X(), InitConstValueParams<half>(2, 1, 1, 9)); All(); DataCopy(GY(), X(), 64);", a, (), np.where(np.arange(64) // 16 % 2, a[0, :64], f16(9))),
-    "Fill of L0": ("InitConstValue(A(), {1, 1, 0, 2}); Fill(B(), {1, 1, 0, 3}); Multiply(Sides(16, 16, 16)); Out(16, 16);", (), (), np.full(256, 96, f32)),
-    "LoadData backwards": ("LoadData(X(), GA(), LoadData2DParams(4, 3, 2, 0, 0, false, 1)); All(); DataCopy(GY(), X(), 768);", a, (), a.ravel()[:1280].reshape(5, 256)[::-2]),
     "half": ("Product(30, 40, 70); Out(30, 40);", a, b, c),
     "bfloat16": ("Product<bfloat16_t>(30, 40, 70); Out(30, 40);", A.astype(bfloat16), B.astype(bfloat16), c),
     "float": ("Product<float>(30, 40, 70); Out(30, 40);", A.astype(f32), B.astype(f32), c),
     "int8": ("Product<int8_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", A.astype(i8), B.astype(i8), C.astype(i32)),
-    "int4": ("Product<int4b_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", nibbles(A), nibbles(B), C.astype(i32)),
-    "m of 1 reads a plain vector": ("LoadB(40, 70); LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0)); Multiply(Sides(1, 40, 70)); Out(1, 40);", a, b, c[0]),
+    "m of 1 reads a plain vector": ("LoadB(40, 70); DataCopy(X(), GA(), 256); All(); LoadData(A(), X(), LoadData2DParams(0, 1, 1, 0, 0, false, 0)); Multiply(Sides(1, 40, 70)); Out(1, 40);", a, b, c[0]),
     "accumulation": ("Product(30, 40, 70); Multiply(Sides(30, 40, 70, 0, false)); Out(30, 40);", a, b, 2 * c),
     "a tensor with no address is the start of L0C": ("LoadA(30, 70); LoadB(40, 70); All(); Mmad(LocalTensor<float>(), A(), B(), Sides(30, 40, 70)); All(); Out(30, 40);", a, b, c),
     "bias": (BIASED.format("float"), a, then(b, BIAS.astype(f32)), c + BIAS[:40].astype(f32)),
     "bias in half": (BIASED.format("half"), a, then(b, BIAS.astype(f16)), c + BIAS[:40].astype(f32)),
     "the unit flag orders the Fixpipe": ("LoadA(30, 70); LoadB(40, 70); All(); Mmad(C<float>(), A(), B(), Sides(30, 40, 70, 3)); Fixpipe(GY<float>(), C<float>(), Rows(30, 40, NoQuant, 0, false, 3));", a, b, c),
     "transposed fractals": ("LoadA(30, 70); Stage(W(), GB(), 70, 40); for (int i = 0; i < 5; ++i) LoadData(B()[i * 768], W(), LoadData2DParams(i, 3, 5, 0, 0, true, 0)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
-    "transposed squares of int8": ("using T = int8_t; LoadA<T>(64, 64); Stage(W<T>(), GB<T>(), 64, 64); for (int i = 0; i < 2; ++i) LoadDataWithTranspose(B<T>()[i * 2048], W<T>(), LoadData2dTransposeParams(i, 2, 2, 1, 0)); Multiply<T, int32_t>(Sides(64, 64, 64)); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(64, 64));", S.astype(i8), T.astype(i8), (S @ T).astype(i32)),
-    "transposed squares of float": ("using T = float; LoadA<T>(64, 16); Stage(W<T>(), GB<T>(), 16, 64); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParams(0, 4, 1, 0, 3)); Multiply<T>(Sides(64, 64, 16)); Out(64, 64);", S[:, :16].astype(f32), T[:16].astype(f32), (S[:, :16] @ T[:16]).astype(f32)),
-    "3D loads of half": ("Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); LoadData(A(), X(), Plain<half>(30, 70, false)); LoadData(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
-    "3D loads of transposed float": ("using T = float; Stage(X<T>(), GA<T>(), 70, 30); Stage(W<T>(), GB<T>(), 70, 40); LoadData(A<T>(), X<T>(), Plain<T>(70, 30, true)); LoadData(B<T>(), W<T>(), Plain<T>(70, 40, false)); auto p = Sides(30, 40, 70); p.kDirectionAlign = true; Multiply<T>(p); Out(30, 40);", A.T.astype(f32), B.T.astype(f32), c),
-    "a 3D load of a padded image": ("LoadB(16, 288); DataCopy(X(), GA(), 960); All(); const uint8_t pad[] = {1, 0, 1, 1}; LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 32, 288, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
     "Fixpipe to half with ReLU": ("Product(30, 40, 70); Fixpipe(GY(), C<float>(), Rows(30, 40, F322F16, 0, true));", a, b, np.maximum(c, 0).astype(f16)),
     "Fixpipe to bfloat16": ("Product(30, 40, 70); Fixpipe(GY<bfloat16_t>(), C<float>(), Rows(30, 40, F322BF16));", a, b, c.astype(bfloat16)),
     "Fixpipe to NZ": ("Product(30, 40, 70); Fixpipe<half, float, CFG_NZ>(GY(), C<float>(), FixpipeParamsV220(32, 30, 32, 30, false, F322F16));", a, b, nz(c[:, :32].astype(f16), 16)),
@@ -85,7 +76,7 @@ ON_CUBE = {
     "Fixpipe to int8 with an offset": (f"Product(30, 40, 70); Fixpipe(GY<int8_t>(), C<float>(), Rows(30, 40, QF322B8_PRE, {HALF_SCALE | SIGNED | (-3 & 511) << 37}));", a, b, np.clip(np.rint(C / 2) - 3, -128, 127).astype(i8)),
     "Fixpipe to uint8": (f"Product<int8_t, int32_t>(30, 40, 70); Fixpipe(GY<uint8_t>(), C<int32_t>(), Rows(30, 40, REQ8, {HALF_SCALE | 0x1FFF}));", A.astype(i8), B.astype(i8), np.clip(np.rint(C / 2), 0, 255).astype(np.uint8)),
     "Fixpipe with a factor for each column": (STAGE_FACTORS + "Fixpipe(GY(), C<int32_t>(), X<uint64_t>(), Rows(30, 40, VDEQF16));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
-    "DataCopy from L0C": (STAGE_FACTORS + "LocalTensor<uint64_t> fb(P::C2PIPE2GM, 0, 48); DataCopy(fb, X<uint64_t>(), DataCopyParams(1, 3, 0, 0)); SetFixPipeConfig(fb); SetFixpipeNz2ndFlag(1, 0, 0); DataCopy(GY(), C<int32_t>(), DataCopyCO12DstParams(40, 30, 40, 32, VDEQF16, 0, false, true));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "DataCopy from L0C": (STAGE_FACTORS + "LocalTensor<uint64_t> fb(P::C2PIPE2GM, 0, 48); DataCopy(fb, X<uint64_t>(), DataCopyParams(1, __NPU_ARCH__ == 2201 ? 3 : 6, 0, 0)); SetFixPipeConfig(fb); SetFixpipeNz2ndFlag(1, 0, 0); DataCopy(GY(), C<int32_t>(), DataCopyCO12DstParams(40, 30, 40, 32, VDEQF16, 0, false, true));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
     "the older Fixpipe": ("Product(30, 40, 70); FixpipeParams<float> p(3, 60, 0, 40); p.nz2ndParams = {true, 1, 0, 0, 40}; Fixpipe(GY<float>(), C<float>(), p);", a, b, c),
     "an atomic Fixpipe": ("Product(30, 40, 70); Out(30, 40); SetAtomicAdd<float>(); Out(30, 40); SetAtomicNone();", a, b, 2 * c),
     "Matmul with tails": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(GY<float>());", a, b, c),
@@ -98,6 +89,50 @@ ON_CUBE = {
     "Matmul dequantises": ("MatmulImpl<Of<int8_t>, Of<int8_t>, Of<half>> mm; Start(mm, Tiling(30, 40, 70)); mm.SetQuantVector(GB<uint64_t>()[2048]); mm.IterateAll(GY());", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
     "Matmul of a batch": ("using N = MatmulType<P::GM, CubeFormat::ND, half, true, LayoutMode::NORMAL>; MatmulImpl<N, N, Of<float>> mm; Start(mm, Tiling(10, 40, 70)); mm.SetBatchNum(3, 1); mm.IterateBatch(GY<float>(), false, 0, false);", a, b, c),
 }  # fmt: skip
+
+ON_2201 = {
+    "Nd2Nz pads the columns with zeros": ("Stage(X(), GA(), 16, 70); DataCopy(GY(), X(), 16 * 80);", a, (), nz(a[:16], 16)),
+    "Nd2Nz of two matrices with strides": ("DataCopy(X(), GA(), Nd2NzParams(2, 4, 32, 700, 70, 8, 2, 16)); All(); DataCopy(GY(), X(), 256);", a, (), nz(a[[0, 10, 1, 11, 2, 12, 3, 13], :32], 16)),
+    "Fill of L1 leaves its gaps": ("DataCopy(X(), GA(), 64); All(); Fill(X(), InitConstValueParams<half>(2, 1, 1, 9)); All(); DataCopy(GY(), X(), 64);", a, (), np.where(np.arange(64) // 16 % 2, a[0, :64], f16(9))),
+    "Fill of L0": ("InitConstValue(A(), {1, 1, 0, 2}); Fill(B(), {1, 1, 0, 3}); Multiply(Sides(16, 16, 16)); Out(16, 16);", (), (), np.full(256, 96, f32)),
+    "LoadData backwards": ("LoadData(X(), GA(), LoadData2DParams(4, 3, 2, 0, 0, false, 1)); All(); DataCopy(GY(), X(), 768);", a, (), a.ravel()[:1280].reshape(5, 256)[::-2]),
+    "int4": ("Product<int4b_t, int32_t>(30, 40, 70); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(30, 40));", nibbles(A), nibbles(B), C.astype(i32)),
+    "transposed squares of int8": ("using T = int8_t; LoadA<T>(64, 64); Stage(W<T>(), GB<T>(), 64, 64); for (int i = 0; i < 2; ++i) LoadDataWithTranspose(B<T>()[i * 2048], W<T>(), LoadData2dTransposeParams(i, 2, 2, 1, 0)); Multiply<T, int32_t>(Sides(64, 64, 64)); Fixpipe(GY<int32_t>(), C<int32_t>(), Rows(64, 64));", S.astype(i8), T.astype(i8), (S @ T).astype(i32)),
+    "transposed squares of float": ("using T = float; LoadA<T>(64, 16); Stage(W<T>(), GB<T>(), 16, 64); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParams(0, 4, 1, 0, 3)); Multiply<T>(Sides(64, 64, 16)); Out(64, 64);", S[:, :16].astype(f32), T[:16].astype(f32), (S[:, :16] @ T[:16]).astype(f32)),
+    "3D loads of half": ("Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); LoadData(A(), X(), Plain<half>(30, 70, false)); LoadData(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
+    "3D loads of transposed float": ("using T = float; Stage(X<T>(), GA<T>(), 70, 30); Stage(W<T>(), GB<T>(), 70, 40); LoadData(A<T>(), X<T>(), Plain<T>(70, 30, true)); LoadData(B<T>(), W<T>(), Plain<T>(70, 40, false)); auto p = Sides(30, 40, 70); p.kDirectionAlign = true; Multiply<T>(p); Out(30, 40);", A.T.astype(f32), B.T.astype(f32), c),
+    "a 3D load of a padded image": ("LoadB(16, 288); DataCopy(X(), GA(), 960); All(); const uint8_t pad[] = {1, 0, 1, 1}; LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 32, 288, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
+}  # fmt: skip
+
+STRIDE = "SetLoadDataRepeat({{0, 1, 0, {}}});".format
+TRANSPOSED = "using T = {0}; Stage(X<T>(), GA<T>(), 64, 32); Stage(W<T>(), GB<T>(), 64, 64); LoadData(A<T>(), X<T>(), Fractals(4, sizeof(T), 2)); LoadData(B<T>(), W<T>(), Fractals(4, 2 * sizeof(T), 4)); Multiply<T, {1}>(Sides(32, 64, 64)); Fixpipe(GY<{1}>(), C<{1}>(), Wide(32, 64, 64));".format
+e4, e5 = float8_e4m3fn, float8_e5m2
+ON_3510 = {
+    **{f"{name}, both transposed": (TRANSPOSED(name, sums), S[:, :32].astype(dtype), T.astype(dtype), (S[:, :32].T @ T).astype(i32 if dtype is i8 else f32)) for name, sums, dtype in (("half", "float", f16), ("float", "float", f32), ("int8_t", "int32_t", i8))},
+    "a rectangle of fractals": ("Stage(X(), GA(), 64, 64); LoadB(64, 32); LoadData(A(), X(), LoadData2DParamsV2(1, 2, 3, 2, 4, 3, false, 0)); Multiply(Sides(48, 64, 32)); Out(48, 64);", S.astype(f16), T[:, :32].astype(f16), (S[16:, 32:] @ T[:, :32].T).astype(f32)),
+    "fractals from global memory": ("LoadB(40, 70); LoadData(X(), GA(), Fractals(2, 5)); All(); LoadData(A(), X(), Fractals(2, 5)); Multiply(Sides(30, 40, 70)); Out(30, 40);", nz(a, 16, 32), b, c),
+    "Dn2Nz": ("LoadB(40, 70); DataCopy(X(), GA(), Dn2NzParams(1, 30, 70, 0, 30, 32, 1, 0)); All(); LoadData(A(), X(), Fractals(2, 5)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a.T, b, c),
+    "squares of fractals that lie apart": ("using T = int8_t; LoadA<T>(64, 32); DataCopy(W<T>(), GB<T>(), 2048); All(); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParamsV2(0, 2, 1, 1, 0, 1)); Multiply<T, int32_t>(Sides(64, 64, 32)); Fixpipe(GY<int32_t>(), C<int32_t>(), Wide(64, 64, 64));", S[:, :32].astype(i8), T[:32].reshape(2, 16, 2, 32).swapaxes(1, 2).astype(i8), (S[:, :32] @ T[:32]).astype(i32)),
+    "3D loads to NZ": (f"Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); {STRIDE(2)} LoadData(A(), X(), Plain<half>(30, 70, false)); {STRIDE(3)} LoadDataWithStride(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
+    "two kinds of fp8": ("LoadA<fp8_e4m3fn_t>(30, 70); LoadB<fp8_e5m2_t>(40, 70); All(); Mmad(C<float>(), A<fp8_e4m3fn_t>(), B<fp8_e5m2_t>(), Sides(30, 40, 70)); All(); Out(30, 40);", A.astype(e4), B.astype(e5), c),
+    "m of 1 as a matrix": ("LoadA(1, 70); LoadB(40, 70); auto p = Sides(1, 40, 70); p.disableGemv = true; Multiply(p); Out(1, 40);", a, b, c[0]),
+    "bias in bfloat16": (BIASED.format("bfloat16_t"), a, then(b, BIAS.astype(bfloat16)), c + BIAS[:40].astype(f32)),
+    "Fixpipe counts NZ in elements": ("Product(30, 40, 70); Fixpipe<half, float, CFG_NZ>(GY(), C<float>(), Wide<CO2Layout::NZ>(30, 32, 480, F322F16));", a, b, nz(c[:, :32].astype(f16), 16)),
+    "Fixpipe by columns, of every other row": ("Product(30, 40, 70); auto p = Wide<CO2Layout::COLUMN_MAJOR>(15, 40, 15); p.srcStride = 32; p.params = {1, 0, 0, 2}; Fixpipe<float, float, CFG_COLUMN_MAJOR>(GY<float>(), C<float>(), p);", a, b, c[::2].T),
+    "Fixpipe counts matrices in rows": ("Product(30, 40, 70); auto p = Wide(30, 16, 16); p.params = {2, 32, 480}; Fixpipe(GY<float>(), C<float>(), p);", a, b, nz(c[:, :32], 16)),
+    **{f"Fixpipe scales to {name}": (f"Product(30, 40, 70); Fixpipe(GY<{name}>(), C<float>(), Wide(30, 40, 40, {mode}, 0x3E000000));", a, b, (c / 8).astype(dtype)) for name, mode, dtype in (("float", "QF322F32_PRE", f32), ("half", "QF322F16_PRE", f16), ("bfloat16_t", "QF322BF16_PRE", bfloat16), ("fp8_e4m3fn_t", "QF322FP8_PRE", e4))},
+    "Fixpipe from int32 to bfloat16": (STAGE_FACTORS + "Fixpipe(GY<bfloat16_t>(), C<int32_t>(), X<uint64_t>(), Wide(30, 40, 40, VQS322BF16_PRE));", A.astype(i8), FACTORS, (C * SCALES).astype(bfloat16)),
+    "Fixpipe to L1": ("Product(30, 40, 70); Fixpipe<half, float, CFG_NZ>(X(), C<float>(), Wide<CO2Layout::NZ>(30, 32, 512, F322F16)); All(); LoadData(A(), X(), Fractals(2, 2)); Multiply(Sides(30, 40, 32)); Out(30, 40);", a, b, (C[:, :32] @ B[:, :32].T).astype(f32)),
+    "Matmul of fp8": ("MatmulImpl<Of<fp8_e5m2_t>, Of<fp8_e4m3fn_t>, Of<float>> mm; Start(mm, Tiling(30, 40, 70)); mm.IterateAll(GY<float>());", A.astype(e5), B.astype(e4), c),
+}  # fmt: skip
+
+# What the other npuArch alone has.
+UNSUPPORTED = {
+    "2201": [ON_3510[name][0] for name in ("a rectangle of fractals", "Dn2Nz", "two kinds of fp8", "Fixpipe scales to half")] + ["CrossCoreSetFlag<4, PIPE_FIX>(0);", "Fixpipe(U<float>(), C<float>(), Rows(16, 16));"],
+    "3510": [ON_2201[name][0] for name in ("Fill of L0", "int4", "LoadData backwards")] + ["LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0));"],
+}  # fmt: skip
+SOCS = {"2201": "ascend910b", "3510": "ascend950"}
+ON_ARCH = {"2201": ON_CUBE | ON_2201, "3510": ON_CUBE | ON_3510}
 
 CLIENT = "if (GetBlockIdx() != 1) return; Matmul<Of<half>, Of<half>, Of<float, CubeFormat::ND, P::VECIN>> mm;"
 ON_VECTOR = {
@@ -114,8 +149,8 @@ FAULTS = {
     "the operands are swapped": ("Mmad(C<float>(), B(), A(), Sides(16, 16, 16));", {"invalid-argument"}),
     "a cast needs its quantPre": ("Product(16, 16, 16); Fixpipe(GY(), C<float>(), Rows(16, 16));", {"invalid-argument"}),
     "the unit flag is never raised": ("Product(16, 16, 16); Fixpipe(GY<float>(), C<float>(), Rows(16, 16, NoQuant, 0, false, 3));", {"deadlock"}),
-    "a product overruns L0C": ("Fill(A(), {1, 128, 0, 1}); Fill(B(), {1, 128, 0, 1}); Multiply(Sides(256, 256, 16)); Out(16, 16);", {"out-of-bounds"}),
-    "a base block overruns L0C": (IMPL + "auto tiling = Tiling(16, 16, 16); tiling.baseM = tiling.baseN = 256; Start(mm, tiling); mm.Iterate();", {"buffer-capacity"}),
+    "a product overruns L0C": ("LoadA(272, 16); LoadB(256, 16); Multiply(Sides(272, 256, 16)); Out(16, 16);", {"out-of-bounds"}),
+    "a base block overruns L0C": (IMPL + "auto tiling = Tiling(16, 16, 16); tiling.baseM = tiling.baseN = 272; Start(mm, tiling); mm.Iterate();", {"buffer-capacity"}),
     "small accumulations need a barrier": ("Product(16, 16, 16); for (int i = 0; i < 2; ++i) Mmad(C<float>(), A(), B(), Sides(16, 16, 16, 0, false)); All(); Out(16, 16);", {"missing-sync?"}),
     "large accumulations need none": ("Product(64, 48, 16); for (int i = 0; i < 2; ++i) Mmad(C<float>(), A(), B(), Sides(64, 48, 16, 0, false)); All(); Out(16, 16);", set()),
     "a stale row is stored": ("LoadA(15, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16)); Out(16, 16);", {"stale-read"}),
@@ -137,23 +172,38 @@ ROUNDINGS = {
 
 
 @pytest.fixture(scope="module")
-def on_cube(cube_bench):
-    roundings = {str(key): code for key, code in ROUNDINGS.items()}
-    return cube_bench({name: row[0] for name, row in (ON_CUBE | FAULTS).items()} | roundings)
+def benches(cube_bench):
+    @cache
+    def build(arch, cores):
+        rows = ON_VECTOR if cores == "served" else ON_ARCH[arch] | FAULTS
+        snippets = {name: row[0] for name, row in rows.items()}
+        if cores == "cube":
+            snippets |= {str(key): code for key, code in ROUNDINGS.items()} | {code: code for code in UNSUPPORTED[arch]}
+        return cube_bench(snippets, cores, soc=SOCS[arch])
+
+    return build
+
+
+@pytest.fixture(scope="module", params=SOCS)
+def arch(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def on_vector(cube_bench):
-    return cube_bench({name: row[0] for name, row in ON_VECTOR.items()}, served=True)
+def on_cube(benches, arch):
+    return benches(arch, "cube")
 
 
-@pytest.mark.parametrize("name", ON_CUBE | ON_VECTOR)
-def test_it_computes_what_numpy_does(request, name):
-    _, first, second, expected = (ON_CUBE | ON_VECTOR)[name]
-    bench = request.getfixturevalue("on_cube" if name in ON_CUBE else "on_vector")
-    ran = bench.run(name, first, second, output_bytes=expected.nbytes)
+@pytest.mark.parametrize(("on", "name"), [(arch, name) for arch, rows in ON_ARCH.items() for name in rows | ON_VECTOR])
+def test_it_computes_what_numpy_does(benches, on, name):
+    _, first, second, expected = (ON_ARCH[on] | ON_VECTOR)[name]
+    ran = benches(on, "served" if name in ON_VECTOR else "cube").run(name, first, second, output_bytes=expected.nbytes)
     assert ran.findings == ()
     np.testing.assert_array_equal(ran.y.view(expected.dtype), expected.ravel())
+
+
+def test_what_only_the_other_architecture_has_is_unsupported(on_cube, arch):
+    assert [code for code in UNSUPPORTED[arch] if on_cube.run(code).kinds != {"unsupported"}] == []
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -177,18 +227,20 @@ def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(ne
 @settings(max_examples=12, derandomize=True, database=None, deadline=None)
 @given(seed=st.integers(0, 2**32 - 1))
 @pytest.mark.parametrize(("ties", "side"), ROUNDINGS)
-def test_the_model_rounds_to_hf32_bit_for_bit_as_to_hf32_does(on_cube, ties, side, seed):
+def test_the_model_rounds_to_hf32_bit_for_bit_as_to_hf32_does(on_cube, arch, ties, side, seed):
     random = np.random.default_rng(seed)
     # Subnormals, the largest floats, infinities and NaNs, each with mantissas at and around a tie.
     exponent = random.choice([0, 0, 1, 254, 255, *random.integers(1, 255, 5)], 256)
-    kept = random.choice([0, 0x7FF, *random.integers(0, 0x800, 4)], 256)
-    dropped = random.choice([0, 0x7FF, 0x800, 0x800, 0x801, random.integers(0x1000)], 256)
-    values = (random.integers(0, 2, 256) << 31 | exponent << 23 | kept << 12 | dropped).astype(np.uint32).view(f32)
+    bits = HF32_MANTISSA_BITS[arch]
+    tie, all_kept = 1 << 22 - bits, (1 << bits) - 1
+    kept = random.choice([0, all_kept, *random.integers(0, all_kept, 4)], 256)
+    dropped = random.choice([0, tie - 1, tie, tie, tie + 1, random.integers(2 * tie)], 256)
+    values = (random.integers(0, 2, 256) << 31 | exponent << 23 | kept * 2 * tie | dropped).astype(np.uint32).view(f32)
 
     operands = (values, f32([1])) if side == "left" else (f32([1]), values)
     ran = on_cube.run(str((ties, side)), *operands, output_bytes=values.nbytes)
 
     with np.errstate(invalid="ignore"):  # The sum starts at +0, and any arithmetic makes a NaN quiet.
-        expected = to_hf32(values, HF32_MANTISSA_BITS["2201"], ties) + f32(0)
+        expected = to_hf32(values, bits, ties) + f32(0)
     assert ran.y.tobytes() == expected.tobytes()
     assert ran.profile["hf32"]

@@ -8,7 +8,7 @@ MMAD = "Mmad(sums_"
 
 # The kind, the old and the new text, and a piece of the line that is blamed.
 BUGS = {
-    "the last row does not reach L1": ("stale-read", "first], tile.rows, k)", "first], tile.rows / 16 * 16, k)", "LoadData(xL0_"),
+    "the last row does not reach L1": ("stale-read", "first], tile.rows, k)", "first], tile.rows / 16 * 16, k)", "LoadData(xL0_.Get<T>()[row"),
     "the last fractal does not reach L0B": ("stale-read", "across, 1, 0,", "n / BLOCK_CUBE, 1, 0,", MMAD),
     "the first step adds to L0C": ("stale-read", "cmatrixInitVal = first == 0", "cmatrixInitVal = first == 0 && index != 0", MMAD),
     "no MTE1_M flag": ("missing-sync", "Order<HardEvent::MTE1_M>();", "", MMAD),
@@ -26,10 +26,11 @@ def line_of(examples, piece):
     return line
 
 
-def test_it_passes_and_only_a_case_that_asks_for_hf32_gets_that_standard(run_linear):
-    exit_code, results = run_linear()
+@pytest.mark.parametrize("soc", ["ascend910b", "ascend950"])
+def test_it_passes_and_only_a_case_that_asks_for_hf32_gets_that_standard(run_linear, soc):
+    exit_code, results = run_linear(soc=soc)
 
-    assert exit_code == 0
+    assert (exit_code, len(results)) == (0, 6)
     for name, result in results.items():
         assert (result["status"], result["findings"]) == ("passed", [])
         assert (result["comparisons"][0]["standard"] == "hf32") == result["profile"]["hf32"] == name.endswith("hf32")
@@ -44,6 +45,12 @@ def test_the_run_fails_at_the_line(examples, run_linear, name):
 
     assert exit_code == 1
     assert (kind, PRODUCT, line_of(examples, piece)) in findings(results["tails_hf32"])
+
+
+def test_the_layout_of_l0a_on_a_910b_gives_wrong_numbers_on_a_950(examples, run_linear):
+    examples.replace(PRODUCT, "#if __NPU_ARCH__ == 3510", "#if 0")
+    exit_code, results = run_linear("--case", "tails_fp32", soc="ascend950")
+    assert (exit_code, results["tails_fp32"]["comparisons"][0]["passed"]) == (1, False)
 
 
 def test_a_cleared_l0_gives_right_numbers_and_still_the_finding(examples, run_linear):

@@ -13,7 +13,7 @@ class FusedLinear : public OpDef {
     this->Output("y").ParamType(REQUIRED).DataType(dtypes).Format(formats);
     this->Attr("slope").AttrType(OPTIONAL).Float(0.0f);
     this->Attr("enable_hf32").AttrType(OPTIONAL).Bool(false);
-    this->AICore().AddConfig("ascend910b");
+    this->AICore().AddConfig("ascend910b").AddConfig("ascend950");
   }
 };
 

@@ -63,14 +63,18 @@ class Product {
     DataCopy(l1, source, Nd2NzParams(1, rows, k, 0, tiling_.k, kTileSide, 1, 0));
   }
 
-  // L0A takes its fractals row by row, and L0B step by step along k.
+  // L0B takes its fractals step by step along k. So does L0A on npuArch 3510, and before that row by row.
   __aicore__ inline void Load(uint16_t m, uint16_t n, uint16_t k) {
     const uint8_t down = DivCeil(m, BLOCK_CUBE), across = DivCeil(n, BLOCK_CUBE), deep = DivCeil(k, kFractalColumns);
     constexpr uint16_t kColumn = kTileSide / BLOCK_CUBE;
+#if __NPU_ARCH__ == 3510
+    LoadData(xL0_.Get<T>(), xL1_.Get<T>(), LoadData2DParamsV2(0, 0, down, deep, kColumn, down, false, 0));
+#else
     for (uint16_t row = 0; row < down; ++row) {
       LoadData(xL0_.Get<T>()[row * deep * kFractal], xL1_.Get<T>(),
                LoadData2DParams(row, deep, kColumn, 0, 0, false, 0));
     }
+#endif
     for (uint16_t step = 0; step < deep; ++step) {
       const LoadData2DParams params(step * kColumn, across, 1, 0, 0, false, 0);
       LoadData(weightL0_.Get<T>()[step * across * kFractal], weightL1_.Get<T>(), params);

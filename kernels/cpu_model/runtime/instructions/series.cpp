@@ -20,7 +20,7 @@ Values Series::Load(const Tensor& tensor, int64_t first, int64_t count, bool loo
   Flow flow(instruction, count);
   flow.Read(place, BitsOf(tensor.npuciType));
   std::vector<float> numbers(count);
-  ConvertElements(Type::kFloat, numbers.data(), tensor.npuciType, place.As(), count, RoundMode::CAST_RINT);
+  ConvertElements(Type::kFloat, numbers.data(), tensor.npuciType, place.As(), count, RoundMode::CAST_NONE);
   Values values;
   values.all.resize(count);
   for (int64_t i = 0; i < count; ++i) values.all[i] = {numbers[i], flow[i]};
