@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import shutil
 import sys
 import tempfile
 import traceback
 import warnings
+import weakref
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,6 +32,8 @@ class PluginScope:
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
         self._paths: list[str] = []
+        self._scratch = Path(tempfile.mkdtemp(prefix="npu-kernel-ci-golden-"))
+        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         # `torch.compile` in a plugin would need a C++ compiler, and many seconds for each shape.
         os.environ["TORCHDYNAMO_DISABLE"] = "1"
         self._modules = {} if "ttk" in sys.modules or find_spec("ttk") else _ttk_modules()
@@ -57,19 +61,26 @@ class PluginScope:
         sys.path[:0] = self._paths
         sys.dont_write_bytecode = True
         try:
-            with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-golden-") as scratch, warnings.catch_warnings():
+            with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                os.chdir(scratch)
+                os.chdir(self._scratch)
                 yield
         except (Exception, SystemExit) as error:
             raise self._fault(what, error) from None
         finally:
             os.chdir(cwd)
+            self._empty_scratch()
             self._paths = [entry for entry in sys.path if entry not in paths]
             sys.path[:], sys.dont_write_bytecode = paths, bytecode
             for name in sys.modules.keys() - before.keys():
                 if name in self._modules or self._owns(sys.modules[name]):
                     self._modules[name] = sys.modules.pop(name)
+
+    def _empty_scratch(self) -> None:
+        """Removing a folder after each call would take a fifth of a small case's time."""
+        if not self._scratch.is_dir() or any(self._scratch.iterdir()):
+            shutil.rmtree(self._scratch, ignore_errors=True)
+            self._scratch.mkdir(exist_ok=True)
 
     def _owns(self, module: object) -> bool:
         names = getattr(module, "__dict__", {})

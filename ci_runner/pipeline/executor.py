@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ci_runner.cache.eviction import trim
 from ci_runner.domain.status import Status
-from ci_runner.pipeline.messages import Progress, Reply, Sorted, Task
+from ci_runner.pipeline.messages import Progress, Reply, Sorted, Task, build_schemas
 from ci_runner.pipeline.nursery import NURSERY
 from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
 from ci_runner.pipeline.schedule import Schedule
@@ -77,6 +77,7 @@ class LocalExecutor:
         """Does what is waiting, and keeps the workers for more of the same plan."""
         while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
             self._assign(plan, schedule)
+            build_schemas()  # While the first worker starts, and not when its answer waits.
             ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
             events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
             if events:

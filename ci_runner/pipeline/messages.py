@@ -1,11 +1,13 @@
 """What the main process and a worker say to each other, as one line of JSON each."""
 
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ci_runner.domain.results import Record
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
+from ci_runner.settings import Settings
 
 
 class Task(Record):
@@ -39,3 +41,10 @@ Message = Sorted | Announced | Unplanned | Ended | Aborted
 
 class Reply(Record):
     message: Annotated[Message, Field(discriminator="event")]
+
+
+@cache
+def build_schemas() -> None:
+    """Ahead of their first use. The inner ones come first, so that the others reuse them."""
+    for model in (Attempt, Entry, Ended, Planned, Sorted, Progress, Reply, Settings, Task):
+        model.model_rebuild()

@@ -23,7 +23,7 @@ from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.attempt import Course, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
-from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task
+from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task, build_schemas
 from ci_runner.pipeline.plan import (
     TEST_STAGES,
     Aborted,
@@ -32,20 +32,21 @@ from ci_runner.pipeline.plan import (
     Ended,
     Entry,
     Plan,
-    Planned,
     Stage,
     Unplanned,
 )
 from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
-from ci_runner.process.confinement import ImportWatch, unmetered
+from ci_runner.process.confinement import ImportWatch, release_memory, unmetered
 from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
-from ci_runner.settings import GIB, Settings
+from ci_runner.settings import GIB
 
 _PROGRAMS_KEPT = 2
 _LARGE_LIBRARIES = ("torch", "tensorflow")
 _IMPORT_SECONDS = 600
 _LATE_IMPORTS = ("numpy.random", "ci_runner.backends.cpu.program")
+_RETAINED_SHARE = 0.25
+"""Of the memory budget, for what all workers keep from one case to the next."""
 _TEST_MEMORY_BYTES = 2 * GIB
 _TEST_MEMORY_FACTOR = 8
 """A golden may allocate `_TEST_MEMORY_BYTES`, and this many times what its case is estimated to need."""
@@ -100,6 +101,8 @@ class _Bench:
         if task.entry is not None:
             with course.contained(task.entry.origin):
                 self._run(course, task, task.entry)
+            if task.entry.memory > _RETAINED_SHARE * self._plan.settings.memory * GIB / self._plan.settings.jobs:
+                release_memory()
             course.update(notes=tuple(self._backend.notes()))
             return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
         if suites_of(self._plan.settings, task.target.operator):
@@ -171,11 +174,10 @@ class _Bench:
 
 
 def warm_up() -> None:
-    """What each worker would otherwise do for itself. Inner schemas come first, so that the others reuse them."""
+    """What each worker would otherwise do for itself."""
     for module in _LATE_IMPORTS:
         import_module(module)
-    for model in (Attempt, Entry, Ended, Planned, Sorted, Progress, Reply, Settings, Task):
-        model.model_rebuild()
+    build_schemas()
 
 
 def serve(descriptor: int, slate: int) -> None:

@@ -1,5 +1,6 @@
 """What a worker does to itself before it runs Python code that is under test."""
 
+import ctypes
 import resource
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -42,6 +43,11 @@ def unmetered() -> Iterator[None]:
         yield
     finally:
         _limit_data(soft if soft == resource.RLIM_INFINITY else _data_bytes() + room, ceiling=hard)
+
+
+def release_memory() -> None:
+    """Gives the machine back what this process has freed."""
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 class ImportWatch:

@@ -40,6 +40,9 @@ _ENVIRONMENT = {
     "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",
     "PYTHONHASHSEED": "0",
     "PYTHONPATH": "",
+    # Large arrays reuse freed memory, until `release_memory`. Fresh pages would take a third of a large case's time.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 30),
 }
 
 
