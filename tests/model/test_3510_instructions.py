@@ -209,6 +209,11 @@ for dtype, (name, config, loops, function) in itertools.product((u8, f32, i64), 
     code = f"static constexpr NdDmaConfig kConfig{{{config}}}; DataCopy<S, 2, kConfig>(y, GA<S>(), {{{{{loops}}}, 0}})"
     row(f"DataCopy-axes-{name}", code, front(lambda a, b, f=function: f(a)), dtype, domain=(1, 99))
 
+row(
+    "DataCopyPad-filler",
+    "DataCopyPad(y, GA<S>(), DataCopyExtParams{1, 12, 0, 0, 0}, {true, 0, 0, 7})",
+    front(lambda a, b: np.r_[a[:3], [7] * 5]),
+)
 COMPACT = "DataCopyPad<S, PaddingMode::Compact>"
 row(
     "DataCopyPad-compact",

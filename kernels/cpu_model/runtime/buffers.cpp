@@ -20,7 +20,8 @@ uint8_t FillEvent(Route route) {
   const Hardware from = GetPhyType(route.from);
   switch (GetPhyType(route.to)) {
     case Hardware::UB:
-      return from == Hardware::UB ? EventOf(PIPE_MTE2, PIPE_MTE3) : EventOf(PIPE_MTE2, PIPE_V);
+      return EventOf(route.from == TPosition::VECCALC ? PIPE_V : PIPE_MTE2,
+                     from == Hardware::UB && route.to != TPosition::VECCALC ? PIPE_MTE3 : PIPE_V);
     case Hardware::GM:
       return from == Hardware::L0C ? EventOf(PIPE_M, PIPE_FIX) : EventOf(PIPE_V, PIPE_MTE3);
     case Hardware::L1:

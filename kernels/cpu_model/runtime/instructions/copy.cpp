@@ -89,9 +89,9 @@ void CopyIn(Instruction& copy, Place to, Place from, const Rows& rows, const Pad
     const int64_t piece = pitch == bytes ? together : 1;
     for (int64_t i = 0; i < together; i += piece)
       copy.Move(start + left + i * bytes, from + (row + i) * pitch, piece * bytes);
-    // With no padding asked for, the filler repeats the row's first element.
+    // With no padding asked for, the filler repeats the row's first element, unless npuArch 3510 is given a value.
     std::optional<uint64_t> filler = core->registers.padding;
-    if (left + right == 0 && !(rows.packed && padding.given)) std::memcpy(&filler.emplace(), start.As(), width);
+    if (left + right == 0 && !(launch.arch == 3510 && padding.given)) std::memcpy(&filler.emplace(), start.As(), width);
     for (const auto& [begin, end] : {std::pair<int64_t, int64_t>{0, left}, {filled, padded}}) {
       filler ? copy.Fill(start + begin, end - begin, *filler, width) : copy.Scramble(start + begin, end - begin);
     }
