@@ -10,6 +10,7 @@ from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
+from ci_runner.backends.cpu.kernel.ub_arrays import with_arrays_in_ub
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.cases.binding import variant_of
 from ci_runner.domain.case import Case, members
@@ -47,7 +48,7 @@ def as_plain_cpp(text: bytes) -> bytes:
         text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
     if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
-    return text
+    return with_arrays_in_ub(text)
 
 
 def _with_entry_macros_expanded(files: dict[str, bytes]) -> dict[str, bytes]:

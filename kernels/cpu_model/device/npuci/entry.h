@@ -119,7 +119,7 @@ extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
 #define GET_TILING_DATA_MEMBER(Struct, member, name, tiling)                         \
   GET_TILING_DATA_WITH_STRUCT(decltype(static_cast<Struct*>(nullptr)->member), name, \
                               (tiling) + __builtin_offsetof(Struct, member))
-#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = reinterpret_cast<Struct*>(tiling);
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) Struct* name = (Struct*)(tiling);
 #define COPY_TILING_WITH_STRUCT(Struct, source, name)           \
   Struct name##Copy = *reinterpret_cast<const Struct*>(source); \
   const Struct* name = &name##Copy;

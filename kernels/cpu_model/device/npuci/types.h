@@ -21,6 +21,16 @@ constexpr uint16_t RoundToBfloat16(float value) {
 
 constexpr float WidenBfloat16(uint16_t bits) { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
 
+// The vendor's compiler has these types built in, so kernels also reach them through volatile pointers. As templates,
+// these members leave the type trivial.
+#define NPUCI_VOLATILE(Name, ...)                             \
+  template <class = void>                                     \
+  NPUCI_API Name(const volatile Name& other) : __VA_ARGS__ {} \
+  template <class = void>                                     \
+  NPUCI_API Name operator=(Name other) volatile {             \
+    return const_cast<Name&>(*this) = other;                  \
+  }
+
 // A type that kernels move and convert with instructions, and have no scalar arithmetic for.
 template <int kId>
 struct Code {
@@ -28,6 +38,7 @@ struct Code {
   Code() = default;
   template <class T, std::enable_if_t<kIsNumber<T>, int> = 0>
   constexpr Code(T value) : bits(static_cast<uint8_t>(value)) {}
+  NPUCI_VOLATILE(Code, bits(other.bits))
 };
 
 }  // namespace npuci
@@ -39,10 +50,13 @@ struct bfloat16_t {
   template <class T, std::enable_if_t<npuci::kIsNumber<T>, int> = 0>
   NPUCI_API constexpr bfloat16_t(T value) : bits(npuci::RoundToBfloat16(static_cast<float>(value))) {}
   NPUCI_API constexpr operator float() const { return npuci::WidenBfloat16(bits); }
-  constexpr bfloat16_t& operator+=(float other) { return *this = *this + other; }
-  constexpr bfloat16_t& operator-=(float other) { return *this = *this - other; }
-  constexpr bfloat16_t& operator*=(float other) { return *this = *this * other; }
-  constexpr bfloat16_t& operator/=(float other) { return *this = *this / other; }
+  NPUCI_API operator float() const volatile { return npuci::WidenBfloat16(bits); }
+  NPUCI_VOLATILE(bfloat16_t, bits(other.bits))
+#define NPUCI_X(sign)                                                                                  \
+  NPUCI_API constexpr bfloat16_t& operator sign## = (float other) { return *this = *this sign other; } \
+  NPUCI_API bfloat16_t operator sign## = (float other) volatile { return *this = *this sign other; }
+  NPUCI_X(+) NPUCI_X(-) NPUCI_X(*) NPUCI_X(/)
+#undef NPUCI_X
 };
 
 // The vendor's compiler has it built in, and kernels also use that name.
@@ -67,6 +81,7 @@ struct Complex {
   Complex() = default;
   template <class U, std::enable_if_t<npuci::kIsNumber<U>, int> = 0>
   constexpr Complex(U realPart, U imagPart = 0) : real(realPart), imag(imagPart) {}
+  NPUCI_VOLATILE(Complex, real(other.real), imag(other.imag))
   constexpr bool operator==(const Complex& other) const { return real == other.real && imag == other.imag; }
 };
 

@@ -15,11 +15,11 @@ Block* block = nullptr;  // The one that is running.
 
 class Block {
  public:
-  Block(const Dim3& extent, const Function& function, const std::vector<const Allocation*>& buffers, void* caller)
+  Block(const Dim3& extent, const Function& function, std::vector<const Allocation*> buffers, void* caller)
       : extent_(extent),
         count_(extent.x * extent.y * extent.z),
         function_(function),
-        buffers_(buffers),
+        buffers_(std::move(buffers)),
         caller_(caller),
         threads_(count_),
         warps_((count_ + kWarp - 1) / kWarp) {
@@ -185,7 +185,7 @@ class Block {
   const Dim3 extent_;
   const uint32_t count_;
   const Function& function_;
-  const std::vector<const Allocation*>& buffers_;
+  std::vector<const Allocation*> buffers_;
   void* const caller_;
   std::optional<Instruction> task_;
 
@@ -208,9 +208,8 @@ Block& Running(const char* what, Site site) {
 
 Coordinates coordinates;
 
-void RunBlock(const Dim3& extent, const Function& function, const std::vector<const Allocation*>& buffers,
-              void* caller) {
-  Block(extent, function, buffers, caller).Run();
+void RunBlock(const Dim3& extent, const Function& function, std::vector<const Allocation*> buffers, void* caller) {
+  Block(extent, function, std::move(buffers), caller).Run();
 }
 
 void LetOthersRun() { block->Poll(); }

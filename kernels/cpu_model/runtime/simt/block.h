@@ -9,8 +9,7 @@
 namespace npuci::simt {
 
 // `buffers` are those of UB that the threads are given.
-void RunBlock(const Dim3& extent, const Function& function, const std::vector<const Allocation*>& buffers,
-              void* caller);
+void RunBlock(const Dim3& extent, const Function& function, std::vector<const Allocation*> buffers, void* caller);
 // For a thread that polls memory: gives the other threads, and then the other cores, a turn.
 void LetOthersRun();
 

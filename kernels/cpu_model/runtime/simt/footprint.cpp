@@ -7,7 +7,7 @@ namespace npuci::simt {
 
 Footprint footprint;
 
-void Footprint::Open(Instruction& task, const std::vector<const Allocation*>& buffers) {
+void Footprint::Open(Instruction& task, std::vector<const Allocation*>& buffers) {
   for (; slots_ < arena.Memories().size(); ++slots_) {
     const Memory& memory = *arena.Memories()[slots_];
     // The system maps a large table only as it is touched.
@@ -67,7 +67,8 @@ void Footprint::CommitRuns(const Marks& marks) {
 Place Footprint::Locate(const void* address) {
   Place place = task_->Locate(address, 1);
   if (place.Home().hardware != Hardware::UB || buffers_->empty()) return place;
-  place.allocation = buffers_->front();
+  place.allocation =
+      *std::min_element(buffers_->begin(), buffers_->end(), [](auto* a, auto* b) { return a->begin < b->begin; });
   for (const Allocation* buffer : *buffers_) {
     if (buffer->begin <= place.offset && buffer->end > place.allocation->end) place.allocation = buffer;
   }

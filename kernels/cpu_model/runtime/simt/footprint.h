@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "instruction.h"
 
@@ -17,7 +18,10 @@ class Footprint {
  public:
   bool IsOpen() const { return open_; }
   // In UB, threads are held to `buffers`, unless there is none.
-  void Open(Instruction& task, const std::vector<const Allocation*>& buffers);
+  void Open(Instruction& task, std::vector<const Allocation*>& buffers);
+  void Admit(const Allocation* buffer) {
+    if (std::find(buffers_->begin(), buffers_->end(), buffer) == buffers_->end()) buffers_->push_back(buffer);
+  }
   // All that came before is ordered before all that follows.
   void Commit();
   void Close();
@@ -129,7 +133,7 @@ class Footprint {
   int repeats_ = 0;
 
   Instruction* task_ = nullptr;
-  const std::vector<const Allocation*>* buffers_ = nullptr;
+  std::vector<const Allocation*>* buffers_ = nullptr;
   std::vector<std::unique_ptr<Marks>> marks_;
   size_t marked_ = 0;
   int64_t movedBefore_ = 0;

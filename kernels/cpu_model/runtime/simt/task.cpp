@@ -1,14 +1,21 @@
 // The start of a SIMT task: its limits on threads, and the DCache that UB leaves it.
 #include <cstring>
 
-#include "core.h"
 #include "simt/block.h"
+#include "simt/footprint.h"
 
 namespace npuci::simt {
 namespace {
 
 constexpr int64_t kMostThreads = 2048, kDefaultBound = 1024;
 constexpr int64_t kLeastDCache = 32 << 10, kMostDCache = 128 << 10;
+
+// Static arrays lie at the end of UB, where buffers leave room for the DCache.
+struct StaticArrays {
+  std::map<const void*, const Allocation*> byKey;
+  int64_t bytes = 0;
+};
+std::map<const Core*, StaticArrays> staticArrays;
 
 // The instances of a template share a section, so the largest of their bounds counts. 0 if it declares none.
 int64_t BoundOf(const Function& function) {
@@ -41,15 +48,17 @@ void CheckThreads(const Dim3& extent, const Function& function, Site site) {
 // The DCache is the end of UB, beyond the size that tiling declares and beyond the buffers.
 void CheckDCache(Site site) {
   const int64_t declared = launch.declaredUbBytes, allocated = core->buffers.Used(Hardware::UB);
-  const int64_t taken = declared ? declared : allocated;
+  const int64_t taken = (declared ? declared : allocated) + staticArrays[core].bytes;
   const int64_t dcache = std::clamp<int64_t>(launch.localBytes[static_cast<int>(Hardware::UB)] - taken, 0, kMostDCache);
   core->work.dcacheBytes = std::min(core->work.dcacheBytes.value_or(dcache), dcache);
   if (dcache < kLeastDCache) {
     Find("dcache", Severity::kError, site, [&] {
-      return Format("%s %ld bytes of UB, which leaves this SIMT task a DCache of %ld bytes, and it needs %ld",
-                    declared ? "tiling declares" : "the buffers take", taken, dcache, kLeastDCache);
+      return Format(
+          "%s, with any static arrays, %ld bytes of UB, which leaves this SIMT task a DCache of %ld bytes, and it "
+          "needs %ld",
+          declared ? "tiling declares" : "the buffers take", taken, dcache, kLeastDCache);
     });
-  } else if (allocated > taken) {
+  } else if (declared != 0 && allocated > declared) {
     Find("dcache", Severity::kWarning, site, [&] {
       return Format("the buffers take %ld bytes of UB and tiling declares %ld, so the rest may lie in the DCache",
                     allocated, declared);
@@ -57,7 +66,7 @@ void CheckDCache(Site site) {
   }
 }
 
-// The buffers of UB that the arguments point into, by address. None if one of them points elsewhere in UB.
+// The buffers of UB that the arguments point into, or all of UB if one of them points elsewhere in it.
 std::vector<const Allocation*> BuffersOf(const Function& function) {
   std::vector<const Allocation*> buffers;
   for (const Argument& argument : function.arguments) {
@@ -67,11 +76,9 @@ std::vector<const Allocation*> BuffersOf(const Function& function) {
       const Memory* memory = arena.Find(pointer);
       if (memory == nullptr || memory->hardware != Hardware::UB) continue;
       const Allocation* buffer = arena.Allocated(core->buffers.Holding(pointer - memory->data));
-      if (buffer == nullptr) return {};
-      buffers.push_back(buffer);
+      buffers.push_back(buffer ? buffer : arena.Allocated(memory->whole));
     }
   }
-  std::sort(buffers.begin(), buffers.end(), [](auto* a, auto* b) { return a->begin < b->begin; });
   return buffers;
 }
 
@@ -84,6 +91,23 @@ void RunTask(const Dim3& threads, const Function& function) {
   CheckDCache(site);
   core->work.simtThreads += threads.x * threads.y * threads.z;
   RunBlock(threads, function, BuffersOf(function), __builtin_return_address(0));
+}
+
+void* StaticMemory(const void* key, int64_t bytes) {
+  StaticArrays& arrays = staticArrays[core];
+  const Allocation*& array = arrays.byKey[key];
+  Memory& ub = core->Local(Hardware::UB);
+  if (array == nullptr) {
+    const Site site = NPUCI_SITE;
+    arrays.bytes += (bytes + kBlock - 1) & -kBlock;
+    // A block between two arrays lets an overrun show.
+    const int64_t begin = ub.bytes - arrays.bytes - kBlock * arrays.byKey.size();
+    if (begin < 0) Fail("buffer-capacity", site, Format("the static arrays need %ld bytes of UB", arrays.bytes));
+    array = arena.Allocated(arena.Allocate({&ub, begin, begin + bytes, site}));
+    CheckDCache(site);
+  }
+  footprint.Admit(array);
+  return ub.data + array->begin;
 }
 
 }  // namespace npuci::simt

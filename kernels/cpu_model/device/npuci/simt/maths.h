@@ -114,6 +114,8 @@ NPUCI_OWN float fminf(float x, float y) { return npuci::simt::Smaller(x, y); }
 NPUCI_OWN bool isnan(float x) { return x != x; }
 NPUCI_OWN bool isinf(float x) { return fabsf(x) == ASCRT_INF_F; }
 NPUCI_OWN bool isfinite(float x) { return fabsf(x) < ASCRT_INF_F; }
+NPUCI_OWN bool isnan(half x) { return isnan(static_cast<float>(x)); }
+NPUCI_OWN bool isinf(half x) { return isinf(static_cast<float>(x)); }
 NPUCI_OWN int signbit(float x) { return __builtin_signbit(x) != 0; }
 NPUCI_OWN int ilogbf(float x) { return isnan(x) || x == 0 ? INT32_MIN : __builtin_ilogbf(x); }
 NPUCI_OWN long lrintf(float x) { return rintf(x); }

@@ -43,6 +43,9 @@ struct Function {
 
 NPUCI_CALL void RunTask(const Dim3& threads, const Function& function);
 
+// The memory of an array in UB that a SIMT function declares. `key` stands for the declaration.
+NPUCI_CALL void* StaticMemory(const void* key, int64_t bytes);
+
 // `convergent` keeps the compiler from copying a call into branches, where threads would miss each other.
 [[clang::convergent]] NPUCI_CALL void AwaitBlock();
 

@@ -60,6 +60,17 @@ NPUCI_API void Start(void (*)(Parameters...), Dim3 threads, Given<Parameters>...
                     {{&arguments, sizeof(arguments)}...}});
 }
 
+// The build rewrites declarations of arrays in UB to these. A lambda gives each declaration a type of its own.
+template <class Array, class Declaration>
+NPUCI_API Array& StaticArray(Declaration) {
+  static char key;
+  return *static_cast<Array*>(StaticMemory(&key, sizeof(Array)));
+}
+template <class Array>
+NPUCI_API Array& DynamicArray() {
+  return *reinterpret_cast<Array*>(LocalAddress(AscendC::TPosition::VECCALC, 0));
+}
+
 template <int32_t dimension>
 NPUCI_API uint32_t Along(const Dim3& extent) {
   static_assert(dimension >= 0 && dimension < 3, "a thread block has the dimensions 0, 1 and 2");
