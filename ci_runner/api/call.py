@@ -9,11 +9,10 @@ import numpy as np
 
 from ci_runner.backends.protocol import Program
 from ci_runner.cases.binding import PLAIN_FORMATS, bind, variant_of
-from ci_runner.cases.calling import each
 from ci_runner.cases.columns import RowError
 from ci_runner.cases.rows import Row
 from ci_runner.cases.tensors import to_numpy
-from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, flatten
+from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, each, flatten
 from ci_runner.domain.dtypes import DType, find_dtype
 from ci_runner.domain.signature import Parameter, Signature
 

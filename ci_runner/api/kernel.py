@@ -17,9 +17,9 @@ import numpy as np
 
 from ci_runner.api.call import prepare_call
 from ci_runner.backends.protocol import Execution, Program, Shift
-from ci_runner.cases.calling import each
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.bare import BareKernel
+from ci_runner.domain.case import each
 from ci_runner.domain.errors import NotModelled, OperatorFault, UsageError
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.operator import Operator

@@ -82,8 +82,11 @@ class Program(Protocol):
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         """The operator's own shape inference: a shape for each output slot, or None where it gives none."""
 
-    def probe(self, case: Case) -> None:
-        """Runs the tiling alone, without input data. Raises `Refused` if the case does not suit the operator."""
+    def probe(self, case: Case) -> object:
+        """Runs the tiling alone, without input data. Raises `Refused` if the case does not suit the operator.
+
+        The answers for two cases are equal if they are tiled alike.
+        """
 
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         """Builds the variant that the case reaches, and runs it. `inputs` is left as it was."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ci_runner.cases.columns import RowError, is_number, is_sequence, leaves, sequence
 from ci_runner.cases.rows import Row
-from ci_runner.domain.case import AttributeValue, Case, Origin, Shape, Slot, TensorSpec, flatten, members
+from ci_runner.domain.case import AttributeValue, Case, Origin, Shape, Slot, TensorSpec, each, flatten, members
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 
 Infer = Callable[[Case], tuple[Shape | None, ...]]
@@ -50,9 +50,7 @@ def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
 
 def _updating_inputs(case: Case, row: Row) -> Case:
     """The case of an operator that declares no output, whose row lists the inputs that it changes."""
-    slots = (slot for slot in row.outputs or () if slot is not None)
-    outputs = (tuple(map(_at_least_1d, slot)) if isinstance(slot, tuple) else _at_least_1d(slot) for slot in slots)
-    case = replace(case, outputs=tuple(outputs))
+    case = replace(case, outputs=each([slot for slot in row.outputs or () if slot is not None], _at_least_1d))
     inplace = _stated_inplace(case, row)
     if not inplace or len(inplace) < len(case.outputs):
         raise RowError(

@@ -1,7 +1,7 @@
 """What a plugin is called with, and how its answer maps onto the case's tensors."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from ci_runner.cases.cells import parse_cell
 from ci_runner.cases.columns import DEFAULT_RANGE
 from ci_runner.cases.data import array_shape
 from ci_runner.cases.tensors import to_numpy
-from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
+from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, each, members
 from ci_runner.domain.dtypes import DType, find_dtype
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Signature
@@ -29,14 +29,6 @@ _WIDER = {
     "complex32": "complex64",
     "complex64": "complex128",
 }
-
-
-def each(slots: Sequence[T | tuple[T, ...] | None], function: Callable[[T], Any]) -> tuple[Any, ...]:
-    """Applies a function to every tensor, and keeps lists and absent tensors as they are."""
-    return tuple(
-        None if slot is None else tuple(map(function, slot)) if isinstance(slot, tuple) else function(slot)
-        for slot in slots
-    )
 
 
 def as_arguments(slots: Sequence[Any]) -> list[Any]:

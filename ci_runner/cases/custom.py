@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.cases.calling import each, nested, returned_arrays
+from ci_runner.cases.calling import nested, returned_arrays
 from ci_runner.cases.columns import leaves
-from ci_runner.domain.case import Array, Case, flatten
+from ci_runner.domain.case import Array, Case, each, flatten
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.errors import CaseFault
 

@@ -1,23 +1,46 @@
-"""Cases for an operator without rows. A case that may be invalid for the operator is never made."""
+"""Cases for an operator without rows. Each says what about it is a guess."""
 
-import math
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 
 from ci_runner.cases.binding import Infer
-from ci_runner.cases.drafts import Draft, ReferenceDraft, Variant, drafts, plain_variants, unknowns, with_outputs
-from ci_runner.cases.references.matching import find_reference
-from ci_runner.cases.sizes import ALIGNED, TAIL, Size, sizes
+from ci_runner.cases.guessing import audit
+from ci_runner.cases.guessing.choices import choices
+from ci_runner.cases.guessing.draft import Draft
+from ci_runner.cases.guessing.search import search
+from ci_runner.cases.oracle import Accepted, Oracle, Probe
+from ci_runner.cases.references.drafting import reference_case
+from ci_runner.cases.references.matching import Match, find_reference
+from ci_runner.cases.sizes import ALIGNED, TAIL, Form, Size, sizes
 from ci_runner.cases.unrunnable import Unrunnable
-from ci_runner.domain.case import Case, Origin, TensorSpec, flatten, members
+from ci_runner.cases.variants import Variant, usable_variants
+from ci_runner.domain.case import ABSENT, Case, Guess, Origin, flatten
 from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Chip, Soc
 from ci_runner.domain.status import SkipKind, Status
 
-Probe = Callable[[Case], None]
+_TRIES = (400, 100, 14, 14, 14, 14)
+"""For the first variants in turn. A later one is searched only in case tiling lacks the dtypes of those before."""
+_WITH_OPTIONAL_INPUTS = ("tail", "aligned", "tiles")
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """A way to make cases, which the operator has accepted at one size."""
+
+    case: Callable[[Variant, str, Size, int], Case]
+    """It gets the case's name, and its turn among the sizes."""
+    size: Size
+    form: Form = "rows"
+    largest: str | None = None
+    labelled: bool = False
+    known: bool = False
+    """It comes from a built-in reference."""
 
 
 def generate(
@@ -30,112 +53,94 @@ def generate(
         )
         return (Unrunnable("generated", Status.SKIPPED, reason, SkipKind.NO_CASES, Origin.GENERATED),)
 
-    variants, match = plain_variants(signature), find_reference(operator, signature)
+    variants, match = usable_variants(signature), find_reference(operator, signature)
     if operator.bare is not None:
         return nothing("a bare kernel has no tiling that would tell which shapes it takes")
     if soc.chip is None:
         return nothing("the SoC table lacks its core count and buffer sizes")
-    if not signature.outputs or (not match and all(parameter.scalar for parameter in signature.inputs)):
-        return nothing("it has no input whose shape could vary" if signature.outputs else "it has no output")
+    if not signature.inputs and not signature.outputs:
+        return nothing("it has no tensors")
     if not variants:
-        return nothing("each of its variants needs a blocked format, or a dtype that no array holds")
-    if not match and (unknown := list(unknowns(signature))):
-        return nothing(f"the definition does not say what is valid for {' and '.join(unknown)}")
-    candidates: Sequence[Draft | ReferenceDraft] = (
-        [ReferenceDraft(rank, match) for rank in match.reference.ranks] if match else list(drafts(signature))
+        return nothing("each of its variants needs a filter's blocked format, or a dtype that no array holds")
+    oracle = Oracle(infer, probe)
+    try:
+        recipe = (match and _from_reference(match, variants, oracle)) or _from_names(signature, variants, oracle)
+    except Refused as refused:
+        return nothing(refused.reason)
+    return tuple(
+        case
+        for label, variant in variants.items()
+        for case in _cases(recipe, label, replace(variant, labelled=recipe.labelled), soc.chip, oracle)
     )
-    search = _Search(list(candidates), soc.chip, infer, probe)
-    planned = [case for label, variant in variants.items() for case in search.cases(label, variant)]
-    if any(isinstance(case, Case) for case in planned):
-        return tuple(planned)
-    return nothing(planned[0].reason if isinstance(planned[0], Unrunnable) else "")
 
 
-@dataclass
-class _Search:
-    candidates: list[Draft | ReferenceDraft]
-    chip: Chip
-    infer: Infer
-    probe: Probe
+def _from_reference(match: Match, variants: Mapping[str, Variant], oracle: Oracle) -> _Recipe | None:
+    for variant, rank, size in product(variants.values(), match.reference.ranks, (TAIL, ALIGNED)):
+        case = partial(reference_case, match, rank)
+        with suppress(OperatorFault):
+            oracle.accept(variant, case(variant, size.name, size, 0), known=True)
+            return _Recipe(case, size, largest=match.reference.largest, known=True)
+    return None
 
-    def cases(self, label: str, variant: Variant) -> Iterator[Case | Unrunnable]:
+
+def _from_names(signature: Signature, variants: Mapping[str, Variant], oracle: Oracle) -> _Recipe:
+    options, refusals = choices(signature), []
+    first = next(iter(variants.values()))
+    # Some operators on images declare `ND`, and still ask which axis holds the channels.
+    labelled = [(replace(first, labelled=True), _TRIES[0])] if options.form == "volume" else []
+    attempts = list(zip(variants.values(), _TRIES, strict=False))
+    for variant, tries in (attempts[0], *labelled, *attempts[1:]):
         try:
-            draft, accepted = self._suiting(variant)
+            draft = search(signature, options, partial(_accept, oracle, variant), tries)
         except Refused as refused:
-            yield Unrunnable.stopped(f"{TAIL.name}_{label}", refused, Origin.GENERATED)
-            return
-        # What suits one variant suits the others, or nothing does.
-        self.candidates = [draft]
-        for turn, size in enumerate(self._sizes(draft, variant, accepted is ALIGNED)):
-            name = f"{size.name}_{label}"
-            try:
-                case = self._inferred(draft, variant, draft.case(variant, name, size, turn))
-                if accepted is ALIGNED:
-                    # Known now, the sizes that it turns down take no place under --max-cases.
-                    self.probe(case)
-                yield case
-            except OperatorFault as fault:
-                yield Unrunnable.stopped(name, fault, Origin.GENERATED)
+            refusals.append(refused)
+        else:
+            return _audited(draft, variant, oracle)
+    raise refusals[0]
 
-    def _sizes(self, draft: Draft | ReferenceDraft, variant: Variant, aligned: bool) -> Sequence[Size]:
-        sample = draft.case(variant, "", TAIL, 0)
-        full = [t for t in flatten((*sample.inputs, *sample.outputs)) if t.elements >= TAIL.rows * TAIL.columns]
-        bits = [tensor.dtype.bits for tensor in full] or [variant.dtypes[0].bits]
-        every = sizes(self.chip, bits[0], sum(bits), aligned=aligned)
-        last = draft.match.reference.largest if isinstance(draft, ReferenceDraft) else every[-1].name
-        return every[: [size.name for size in every].index(last) + 1]
 
-    def _suiting(self, variant: Variant) -> tuple[Draft | ReferenceDraft, Size]:
-        """The first draft that the operator accepts, and at which size. Some accept only whole blocks."""
-        reasons = []
-        for draft in self.candidates:
-            for size in (TAIL, ALIGNED):
-                try:
-                    case = self._inferred(draft, variant, draft.case(variant, size.name, size, 0))
-                    self.probe(case)
-                except OperatorFault as fault:
-                    reasons.append(fault.reason)
-                    continue
-                if isinstance(draft, Draft) and (unchecked := self._unchecked(draft, variant.signature, case)):
-                    raise Refused(f"the input {unchecked} has a shape of its own, which the tiling does not check")
-                return draft, size
-        # Most refusals are about the rank. The rarest comes from the draft that got furthest.
-        kinds = [re.sub(r"[\W\d]", "", reason) for reason in reasons]
-        telling = reasons[kinds.index(min(kinds, key=kinds.count))] if reasons else "none fits its inputs"
-        raise Refused(f"it turns down every shape that was tried: {telling.rstrip('.')}")
+def _accept(oracle: Oracle, variant: Variant, draft: Draft) -> Accepted:
+    return oracle.accept(variant, draft.case(variant, draft.size.name, draft.size))
 
-    def _unchecked(self, draft: Draft, signature: Signature, case: Case) -> str | None:
-        """Flat inputs that go element by element are safe. Any other guess counts only if the tiling would object."""
-        if draft.rank == 1 or sum(role not in ("absent", "one") for role in draft.roles) < 2:
-            return None
-        for position, (slot, parameter) in enumerate(zip(case.inputs, signature.inputs, strict=True)):
-            if position and isinstance(slot, TensorSpec) and slot.elements > 1:
-                wrong = replace(slot, shape=tuple(size + 2 for size in slot.shape))
-                inputs = (*case.inputs[:position], wrong, *case.inputs[position + 1 :])
-                if self._accepts(replace(case, inputs=inputs)):
-                    return parameter.name
-        return None
 
-    def _accepts(self, case: Case) -> bool:
+def _audited(lean: Draft, searched: Variant, oracle: Oracle) -> _Recipe:
+    def guesses(draft: Draft) -> tuple[Guess, ...]:
+        return audit.guesses(draft, searched, oracle, _accept(oracle, searched, draft))
+
+    rich = audit.with_optional_inputs(lean, searched, oracle)
+    guessed = {draft: guesses(draft) for draft in dict.fromkeys((lean, rich))}
+
+    def case(variant: Variant, name: str, size: Size, turn: int) -> Case:
+        draft = rich if size.name in _WITH_OPTIONAL_INPUTS else lean
+        return replace(draft.case(variant, name, size), guesses=guessed[draft])
+
+    return _Recipe(case, lean.size, lean.form, labelled=searched.labelled)
+
+
+def _cases(recipe: _Recipe, label: str, variant: Variant, chip: Chip, oracle: Oracle) -> Iterator[Case | Unrunnable]:
+    try:
+        sample = oracle.accept(variant, recipe.case(variant, "", recipe.size, 0), known=recipe.known).case
+    except OperatorFault as fault:
+        yield Unrunnable.stopped(f"{TAIL.name}_{label}", Refused(fault.reason), Origin.GENERATED)
+        return
+    for turn, size in enumerate(_sizes(recipe, sample, variant, chip)):
+        case = recipe.case(variant, f"{size.name}_{label}", size, turn)
+        absent = [p.name for p, slot in zip(variant.signature.inputs, case.inputs, strict=True) if slot is None]
+        if absent:
+            omission = Guess(f"that {' and '.join(absent)} may be left out", "overrun", ABSENT)
+            case = replace(case, guesses=(*case.guesses, omission))
+        unsure = any(guess.reach == "anything" for guess in case.guesses)
+        # Known now, the sizes that it turns down take no place under --max-cases.
+        ask = oracle.accept if recipe.size is ALIGNED or unsure else oracle.inferred
         try:
-            self.infer(case)
-            self.probe(case)
-        except OperatorFault:
-            return False
-        return True
+            yield ask(variant, case, known=recipe.known).case
+        except OperatorFault as fault:
+            yield Unrunnable.stopped(case.name, Refused(fault.reason) if unsure else fault, Origin.GENERATED)
 
-    def _inferred(self, draft: Draft | ReferenceDraft, variant: Variant, case: Case) -> Case:
-        shapes = []
-        for slot, shape, parameter in zip(case.outputs, self.infer(case), variant.signature.outputs, strict=True):
-            drafted = members(slot)[0].shape
-            if shape is None:
-                shape = drafted
-            elif any(size <= 0 for size in shape):
-                raise Refused(f"shape inference gives {shape} for the output {parameter.name}")
-            elif isinstance(draft, ReferenceDraft) and math.prod(shape) != math.prod(drafted):
-                # The project template's inference copies the first input's shape, and callers of aclnn never notice.
-                if shape != next(flatten(case.inputs)).shape:
-                    raise Refused(f"shape inference gives {shape} for the output {parameter.name}, and torch {drafted}")
-                shape = drafted
-            shapes.append(shape)
-        return with_outputs(case, variant, shapes)
+
+def _sizes(recipe: _Recipe, sample: Case, variant: Variant, chip: Chip) -> Sequence[Size]:
+    least = recipe.size.rows * recipe.size.columns
+    bits = [t.dtype.bits for t in flatten((*sample.inputs, *sample.outputs)) if t.elements >= least]
+    bits = bits or [variant.dtypes[0].bits]
+    every = sizes(chip, bits[0], sum(bits), aligned=recipe.size is ALIGNED, form=recipe.form)
+    return every[: [size.name for size in every].index(recipe.largest or every[-1].name) + 1]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,11 @@ from ci_runner.cases.binding import Infer, bind, variant_of
 from ci_runner.cases.columns import RowError
 from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
 from ci_runner.cases.generated import generate
+from ci_runner.cases.oracle import Probe
 from ci_runner.cases.rows import Row
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.domain.case import Case, Origin, TensorSpec, flatten
-from ci_runner.domain.errors import CaseStopped
+from ci_runner.domain.errors import CaseStopped, Refused, ValuesWithheld
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc, SocTable
@@ -32,7 +33,7 @@ def plan_cases(
     socs: SocTable,
     signature: Signature,
     infer: Infer,
-    probe: Callable[[Case], None],
+    probe: Probe,
 ) -> tuple[Case | Unrunnable, ...]:
     """Never empty: with nothing to run, one `Unrunnable` says why. Names are unique."""
     rows = operator_rows(root, operator)
@@ -45,7 +46,9 @@ def plan_cases(
     named = uniquely_named(own + others)
     skipped = [_own(row, signature, infer) for row in named[: len(own)]]
     cases: Sequence[Case | Unrunnable] = _borrowed(named[len(own) :], signature, infer)
-    cases = cases or generate(operator, soc, signature, infer, probe)
+    if not any(_may_run(case, probe) for case in cases if isinstance(case, Case)):
+        generated = generate(operator, soc, signature, infer, probe)
+        cases = generated if not cases or any(isinstance(case, Case) for case in generated) else cases
     taken = {case.name for case in cases}
     return (*cases, *(row for row in skipped if row.name not in taken))
 
@@ -89,6 +92,14 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
     # Whether a kernel takes empty tensors, which the frameworks otherwise keep from it, differs from SoC to SoC.
     filled = (case for case in suited if all(tensor.elements for tensor in flatten(case.inputs)))
     return [_as_inferred(case, infer) for case in filled]
+
+
+def _may_run(case: Case, probe: Probe) -> bool:
+    try:
+        probe(case)
+    except CaseStopped as stop:
+        return not isinstance(stop, Refused) or isinstance(stop, ValuesWithheld)
+    return True
 
 
 def _as_inferred(case: Case, infer: Infer) -> Case:

@@ -5,26 +5,27 @@ import io
 import keyword
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from itertools import accumulate, cycle, islice, product
 from typing import Any
 
 from ci_runner.cases.columns import DEFAULT_RANGE
-from ci_runner.cases.drafts import Draft, Variant, plain_variants, unknowns
+from ci_runner.cases.guessing.choices import choices
+from ci_runner.cases.guessing.draft import Draft
 from ci_runner.cases.sizes import TAIL
-from ci_runner.domain.case import Case, Slot, TensorSpec
-from ci_runner.domain.errors import UsageError
+from ci_runner.cases.variants import Variant, usable_variants
+from ci_runner.domain.case import Case, Number, Slot, TensorSpec, flatten, members
+from ci_runner.domain.errors import Refused, UsageError
 from ci_runner.domain.signature import Signature
 
-_BLANK = {"bool": False, "int": 0, "float": 1.0, "string": ""}
+_MOST_VALUES = 4096
+_TO_FILL_IN = "Give shapes, attributes and values that the operator accepts, then enable the row"
 
 
 def case_file(op_name: str, signature: Signature, cases: Sequence[Case]) -> str:
     """The generated cases as rows. Without any, one disabled row for each dtype, which says what to fill in."""
-    remark = ""
-    if not cases:
-        remark = f"Give {', '.join(unknowns(signature)) or 'shapes that the operator accepts'}, then enable the row"
-        cases = _placeholders(signature)
-    rows = [_row(op_name, signature, case, remark) for case in cases]
+    spelled = [case for case in cases if all(len(_values(t)) <= _MOST_VALUES for t in flatten(case.inputs))]
+    rows = [_row(op_name, signature, case, enabled=bool(spelled)) for case in spelled or _placeholders(signature)]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
@@ -35,25 +36,26 @@ def case_file(op_name: str, signature: Signature, cases: Sequence[Case]) -> str:
 def _placeholders(signature: Signature) -> list[Case]:
     parameters = (*signature.inputs, *signature.outputs)
     held = [number for number in range(signature.variants) if all(p.dtypes[number] for p in parameters)]
-    variants = plain_variants(signature) or {f"variant_{number}": Variant(signature, number) for number in held}
+    variants = usable_variants(signature) or {f"variant_{number}": Variant(signature, number) for number in held}
     if not variants:
         raise UsageError(f"{signature.op_type} has no variant whose dtypes an array can hold, so it can have no cases.")
-    draft = Draft(2, tuple("one" if p.scalar or p.value_dependent else "full" for p in signature.inputs))
-    blanks: dict[str, Any] = {
-        a.name: _BLANK.get(a.type, (0,)) for a in signature.attributes if a.required and a.default is None
-    }
-    cases = []
-    for label, variant in variants.items():
-        case = draft.case(variant, f"{TAIL.name}_{label}", TAIL, 0)
-        inputs = tuple(
-            replace(slot, values=(0,)) if parameter.value_dependent and isinstance(slot, TensorSpec) else slot
-            for slot, parameter in zip(case.inputs, signature.inputs, strict=True)
-        )
-        cases.append(replace(case, inputs=inputs, attributes={**case.attributes, **blanks}))
-    return cases
+    options = choices(signature)
+    cases: dict[str, Case] = {}
+    for (label, variant), rank in product(variants.items(), sorted(options.ranks, key=lambda rank: rank == 1)):
+        # A blocked format suits one rank only.
+        with suppress(Refused):
+            draft = Draft(options, rank, options.form, TAIL, (0,) * len(options.options))
+            cases.setdefault(label, draft.case(variant, f"{TAIL.name}_{label}", TAIL))
+    return list(cases.values())
 
 
-def _row(op_name: str, signature: Signature, case: Case, remark: str) -> dict[str, str]:
+def _values(tensor: TensorSpec) -> list[Number]:
+    """A row gives one value or all, where a generated case may repeat a few."""
+    values = tensor.values or ()
+    return list(islice(cycle(values), min(tensor.elements, _MOST_VALUES + 1)) if len(values) > 1 else values)
+
+
+def _row(op_name: str, signature: Signature, case: Case, *, enabled: bool) -> dict[str, str]:
     def cell(slots: Sequence[Slot], read: Callable[[TensorSpec], Any]) -> str:
         return repr(tuple(s and (tuple(map(read, s)) if isinstance(s, tuple) else read(s)) for s in slots))
 
@@ -62,13 +64,21 @@ def _row(op_name: str, signature: Signature, case: Case, remark: str) -> dict[st
         row[f"{side}_shapes"] = cell(slots, lambda tensor: tensor.shape)
         row[f"{side}_dtypes"] = cell(slots, lambda tensor: tensor.dtype.name)
         row[f"{side}_formats"] = cell(slots, lambda tensor: tensor.format)
+        if any(tensor.ori_shape for tensor in flatten((*case.inputs, *case.outputs))):
+            row[f"{side}_ori_shapes"] = cell(slots, lambda tensor: tensor.ori_shape or tensor.shape)
+            row[f"{side}_ori_formats"] = cell(slots, lambda tensor: tensor.ori_format or tensor.format)
+    if not signature.outputs:
+        starts = list(accumulate((len(members(slot)) or 1 for slot in case.inputs), initial=0))
+        row["output_inplace_indexes"] = repr(tuple(starts[source] for source in case.inplace.values()))
     given: dict[str, Any] = dict(case.attributes)
     for slot, parameter in zip(case.inputs, signature.inputs, strict=True):
         if isinstance(slot, TensorSpec) and slot.values is not None:
-            given[parameter.name] = list(slot.values)
+            given[parameter.name] = _values(slot)
     row["attributes"] = repr(given)
     row["input_data_ranges"] = cell(case.inputs, lambda tensor: tensor.data_range or DEFAULT_RANGE)
-    return {**row, "is_enabled": str(not remark), "remark": remark}
+    doubts = ", ".join(guess.what for guess in case.guesses if guess.reach != "overrun")
+    remark = doubts and f"Check what is guessed: {doubts}" if enabled else _TO_FILL_IN
+    return {**row, "is_enabled": str(enabled), "remark": remark}
 
 
 def golden_file(op_name: str, signature: Signature) -> str:

@@ -14,15 +14,16 @@ from typing import Any
 import numpy as np
 
 from ci_runner.cases import calling, custom, data
-from ci_runner.cases.calling import as_arguments, each, nested, returned_arrays, shaped_like
+from ci_runner.cases.calling import as_arguments, nested, returned_arrays, shaped_like
 from ci_runner.cases.cells import parse_cell
 from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
+from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin
 from ci_runner.cases.references.evaluation import NotCovered, evaluate, nearest
 from ci_runner.cases.references.matching import find_reference
 from ci_runner.cases.tensors import to_torch
-from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, flatten, members
+from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, each, flatten, members
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.errors import CaseFault, CaseStopped
 from ci_runner.domain.operator import Operator
@@ -140,12 +141,20 @@ class Trial:
             files = ", ".join(tensor.data_file for tensor in self._outputs if tensor.data_file)
             return Golden(files, tuple(self._read(t) if t.data_file else None for t in self._outputs), tuple(inputs))
         if hook := self._plugin.golden:
-            outputs = returned_arrays(self._ask(hook, inputs), self._case.outputs, hook.source, "output")
+            outputs = self._returned(self._ask(hook, inputs), hook.source)
             if any(array is not None for array in outputs):
                 self._require_sizes(outputs, hook.source)
                 return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
             self.why_uncompared = f"{hook.source} returns None for every output"
         return self._reference(inputs)
+
+    def _returned(self, answer: Any, source: str) -> list[Array | None]:
+        try:
+            return returned_arrays(answer, self._case.outputs, source, "output")
+        except CaseFault as fault:
+            if self._case.origin is Origin.GENERATED and not self._signature.outputs:
+                raise Unsuited(f"the generated case guesses which inputs are updated: {fault.reason}") from None
+            raise
 
     def _require_sizes(self, outputs: Sequence[Array | None], source: str) -> None:
         """A row and a golden that disagree on a shape are the test's fault, whatever the kernel does."""
@@ -231,6 +240,21 @@ class Trial:
             for position, (left, right, third) in enumerate(zip(actual, expected, thirds, strict=True))
             if left is not None and right is not None
         )
+
+    def excuse(self, outputs: Sequence[ArraySlot], golden: Golden, comparisons: Sequence[Comparison]) -> str | None:
+        """Why every failed comparison may be the fault of a borrowed or generated case."""
+        if self._case.origin is Origin.OWN or golden.alternatives:
+            return None
+        if any(is_undefined(self._case, array) for array in golden.outputs):
+            return "the golden gives no finite value for an output of this generated case"
+        pairs = zip(self._outputs, flatten(outputs), self._expected(outputs, golden), strict=True)
+        failed = {comparison.output for comparison in comparisons if not comparison.passed}
+        excuses = [
+            None if expected is None else mismatch_excuse(self._case, tensor, actual, expected)
+            for name, (tensor, actual, expected) in zip(self._names, pairs, strict=True)
+            if name in failed
+        ]
+        return excuses[0] if excuses and all(excuses) else None
 
     @cached_property
     def _names(self) -> list[str]:

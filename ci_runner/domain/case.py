@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar
 
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.status import Label
@@ -95,10 +95,33 @@ def flatten(slots: Iterable[T | tuple[T, ...] | None]) -> Iterator[T]:
         yield from members(slot)
 
 
+def each(slots: Sequence[T | tuple[T, ...] | None], function: Callable[[T], Any]) -> tuple[Any, ...]:
+    """Applies a function to every tensor, and keeps lists and absent tensors as they are."""
+    return tuple(
+        None if slot is None else tuple(map(function, slot)) if isinstance(slot, tuple) else function(slot)
+        for slot in slots
+    )
+
+
 class Origin(Label):
     OWN = "own"
     BORROWED = "borrowed"
     GENERATED = "generated"
+
+
+ABSENT = "absent input"
+"""What findings call an optional input that is left out."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A part of a generated case that neither a reference nor the operator's tiling vouches for."""
+
+    what: str
+    reach: Literal["overrun", "result", "anything"]
+    """What may follow if it is wrong: an access past `tensor`, a wrong result too, or any failure."""
+    tensor: str = ""
+    """As findings call it."""
 
 
 @dataclass(frozen=True)
@@ -119,3 +142,4 @@ class Case:
     """The name under which the row looks for its golden."""
     arguments: str = "{}"
     """The `attributes` cell as written. A golden gets these, with their lists, tuples and undeclared keys."""
+    guesses: tuple[Guess, ...] = ()

@@ -51,6 +51,10 @@ class Refused(OperatorFault):
     """
 
 
+class ValuesWithheld(Refused):
+    """The host code reads an input's values, and the request has none."""
+
+
 class CaseFault(CaseStopped):
     """The test is at fault: its row, its golden or its tolerance."""
 

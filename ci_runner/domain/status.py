@@ -23,6 +23,7 @@ class SkipKind(Label):
     DISABLED = "disabled"
     OVER_BUDGET = "over-budget"
     REFUSED = "refused"
+    DOUBTFUL = "doubtful"
     OTHER_LEVEL = "other-level"
     NO_CASES = "no-cases"
     KNOWN_FAILURE = "known-failure"

@@ -109,6 +109,8 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
             with course.timed_stage(Stage.COMPARE):
                 course.update(comparisons=trial.compare(execution.outputs, golden))
             if wrong := next((each for each in course.attempt.comparisons if not each.passed), None):
+                if course.attempt.status is not Status.FAILED:
+                    course.update(doubt=trial.excuse(execution.outputs, golden, course.attempt.comparisons))
                 course.fail(f"output {wrong.output}: {wrong.message}{which}")
                 with tempfile.TemporaryDirectory() as scratch:
                     files = trial.save_failure(Path(scratch), execution.outputs, golden, course.attempt.comparisons)

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ci_runner.domain.case import Origin
-from ci_runner.domain.findings import Finding
+from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.profiles import Profile
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
@@ -55,6 +55,8 @@ class Judgement:
         if self.base and self.base.fails_to_compile_alike(attempt):
             reason = f"not modelled: the base has the same error, so it may be a gap in the model: {attempt.reason}"
             judged = judged.having(status=Status.SKIPPED, skip=SkipKind.NOT_MODELLED, reason=reason)
+        elif attempt.doubt and not (twin and twin.held):
+            judged = _doubted(attempt)
         elif judged.broke and not attempt.interrupted and (excuse := self._known_failure(entry.name)):
             reason = f"known failure: {excuse} ({judged.reason})"
             judged = judged.having(status=Status.SKIPPED, skip=SkipKind.KNOWN_FAILURE, reason=reason)
@@ -154,6 +156,16 @@ class Judgement:
         if self.edited and entry.origin is Origin.OWN:
             return ", but an edited operator's own rows must hold: mend it, or list it as a known failure"
         return None
+
+
+def _doubted(attempt: Attempt) -> Attempt:
+    """A failure that may be the case's own fault. Had the case held at the base, the change would be the cause."""
+    return attempt.having(
+        status=Status.SKIPPED,
+        skip=SkipKind.DOUBTFUL,
+        reason=f"it may lie outside the operator's domain: {attempt.doubt}. A row would settle it ({attempt.reason})",
+        findings=tuple(replace(finding, severity=Severity.NOTE) for finding in attempt.findings),
+    )
 
 
 def _failed_by(attempt: Attempt, warnings: Sequence[Finding], why: str) -> Attempt:

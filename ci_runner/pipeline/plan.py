@@ -65,6 +65,8 @@ class Attempt(Record):
     skip: SkipKind | None = None
     interrupted: bool = False
     """The run ended before the case did, so it says nothing about the operator."""
+    doubt: str | None = None
+    """Why its failure may be the fault of the case, which is generated or borrowed."""
     findings: tuple[Finding, ...] = ()
     golden: str | None = None
     comparisons: tuple[Comparison, ...] = ()
@@ -93,9 +95,9 @@ class Attempt(Record):
 
     @property
     def ran(self) -> bool:
-        """Whether its kernel was started."""
+        """Whether its kernel was started, on a case that is known to suit it or that held."""
         launched = self.stage in (Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE) and self.status is not Status.SKIPPED
-        return launched and not self.compile_errors
+        return launched and not self.compile_errors and not self.doubt
 
     @property
     def compared(self) -> bool:

@@ -14,6 +14,7 @@ from pathlib import Path
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.binding import undeclared_dtype
+from ci_runner.cases.doubts import guess_behind
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
@@ -154,6 +155,9 @@ class _Bench:
         )
         with course.contained(entry.origin):
             run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
+        if course.attempt.status is Status.FAILED and not course.attempt.doubt:
+            wrong = not all(comparison.passed for comparison in course.attempt.comparisons)
+            course.update(doubt=guess_behind(case, course.attempt.findings, wrong=wrong))
         # Many kernels hold for more dtypes than they declare, so such a row runs. Its failure is not the operator's.
         if (
             course.attempt.status is Status.FAILED

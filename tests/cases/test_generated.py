@@ -1,8 +1,11 @@
 """Cases made from a signature."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
-from ci_runner.domain.case import Case, flatten
+from ci_runner.domain.case import Case, Origin, flatten
 from ci_runner.domain.errors import Refused
 from ci_runner.domain.signature import Attribute
 from ci_runner.domain.status import SkipKind
@@ -63,21 +66,121 @@ def test_a_per_channel_input_is_generated_where_tiling_checks_its_shape(sketch):
     assert tail_shapes(sketch(inputs="x gamma", probe=checked)) == [(3, 37), (37,)]
 
 
-def test_a_guess_that_tiling_would_not_catch_is_not_run(sketch):
-    assert "x2 has a shape of its own" in reason(sketch(probe=tiling(lambda x1, x2: len(x1) == len(x2) == 2)))
+def tail(op):
+    return next(case for case in op.plan() if case.name.startswith("tail"))
 
 
-@pytest.mark.parametrize(
-    ("parts", "cause"),
-    [
-        ({"inputs": "x indices:int32"}, "the input indices"),
-        ({"inputs": "x bounds$"}, "the input bounds"),
-        ({"attributes": [Attribute("groups", "int", True, 1)]}, "the attribute groups"),
-        ({"probe": tiling(lambda *shapes: False)}, "not this shape"),
-    ],
-)
-def test_what_a_signature_cannot_tell_is_left_to_the_author(sketch, parts, cause):
-    assert cause in reason(sketch(**parts))
+def guessed(op):
+    return {guess.what: guess.reach for guess in tail(op).guesses}
+
+
+def test_a_shape_is_a_guess_unless_tiling_would_refuse_another(sketch):
+    def reads_both(case):
+        return [tensor.shape for tensor in case.inputs]
+
+    assert guessed(sketch(inputs="x gamma", probe=tiling(lambda x, gamma: gamma == x[-1:]))) == {}
+    assert guessed(sketch(inputs="x gamma")) == {"the shape of input x": "result", "the shape of input gamma": "result"}
+    assert guessed(sketch(inputs="x gamma", probe=reads_both)) == {"the shape of input gamma": "anything"}
+    assert guessed(sketch()) == {}
+
+
+def test_an_axis_is_the_last_and_a_guess_only_if_tiling_ignores_it(sketch):
+    axis = [Attribute("axis", "int", True)]
+    heeded = sketch(inputs="x", attributes=axis, probe=lambda case: case.attributes["axis"])
+    assert (tail(heeded).attributes, guessed(heeded)) == ({"axis": 1}, {})
+    assert guessed(sketch(inputs="x", attributes=axis)) == {"the attribute axis": "anything"}
+
+
+def test_an_attribute_whose_name_says_nothing_is_searched_for_and_stays_a_guess(sketch):
+    def probe(case):
+        if case.attributes["flavour"] != 2:
+            raise Refused("bad flavour")
+
+    op = sketch(inputs="x", attributes=[Attribute("flavour", "int", True)], probe=probe)
+    assert (tail(op).attributes, guessed(op)) == ({"flavour": 2}, {"the attribute flavour": "anything"})
+
+
+def test_an_attribute_for_the_output_type_follows_each_variant(sketch):
+    cases = sketch(inputs="x", attributes=[Attribute("dst_type", "int", False, 0)]).plan()
+    assert {(case.outputs[0].dtype.name, case.attributes["dst_type"]) for case in cases} == {
+        ("float32", 0),
+        ("float16", 1),
+    }
+
+
+def test_indices_are_distinct_and_in_range_at_every_size(sketch):
+    op = sketch("scatter_blend", inputs="var indices:int32 updates", dtypes=["float32"])
+    for case in op.plan():
+        var, indices, updates = op.trial(case).inputs()
+        assert len(set(indices)) == len(indices) == len(updates)
+        assert 0 <= indices.min() <= indices.max() < min(var.shape)
+
+
+def test_paddings_get_values_and_the_output_grows_by_them_or_shrinks_in_a_gradient(sketch):
+    for name, shape in (("frame", (2, 4, 8, 39)), ("frame_grad", (2, 4, 4, 35))):
+        case = tail(sketch(name, inputs="x paddings$:int64", infer=lambda case: (None,)))
+        assert (case.inputs[0].shape, case.inputs[1].values) == ((2, 4, 6, 37), (0, 0, 0, 0, 1, 1, 1, 1))
+        assert case.outputs[0].shape == shape
+
+
+def test_the_argmax_of_a_pooling_gradient_lies_in_its_window(sketch):
+    op = sketch("blend_pool_grad", inputs="x grad argmax:int32", attributes=[Attribute("ksize", "list_int", True)])
+    x, _, argmax = op.trial(tail(op)).inputs()
+    assert tail(op).attributes == {"ksize": (2, 2)}
+    assert (np.array(np.unravel_index(argmax[1, 3], x.shape[2:])) // 2 == np.indices(argmax.shape[2:])).all()
+
+
+def test_the_search_follows_refusals_through_several_inputs(sketch):
+    def probe(case):
+        x, *others = (tensor.shape for tensor in case.inputs)
+        for name, shape, right in zip("abc", others, (x[:-1], x[1:2], (*x[:-1], 1)), strict=True):
+            if len(x) != 3 or shape != right:
+                raise Refused(f"{name} is wrong" if len(x) == 3 else "x needs three axes")
+
+    case = tail(sketch(inputs="x a b c", probe=probe))
+    assert [tensor.shape for tensor in case.inputs] == [(3, 1, 37), (3, 1), (1,), (3, 1, 1)]
+
+
+def test_the_search_is_bounded_and_reports_the_refusal(sketch):
+    asked = []
+    op = sketch(inputs="a b c d e f g", probe=tiling(lambda *shapes: asked.append(shapes)))
+    assert "not this shape" in reason(op)
+    assert len(asked) <= 500
+
+
+def test_a_simple_operator_is_tiled_a_few_times_only(sketch):
+    asked = []
+    sketch(probe=asked.append).plan()
+    assert len(asked) <= 4
+
+
+def test_optional_inputs_are_given_in_some_cases_and_left_out_in_others(sketch):
+    op = sketch(inputs="x bias?", probe=tiling(lambda x, bias: bias in (None, x[-1:])))
+    assert {case.inputs[1] is None for case in op.plan()} == {True, False}
+
+
+def test_a_blocked_format_is_made_from_its_original_shape(sketch):
+    op = sketch(inputs="x", dtypes=["float16"], infer=lambda case: (case.inputs[0].ori_shape,))
+    blocked = tuple(replace(parameter, formats=("NC1HWC0",)) for parameter in op.signature.inputs)
+    op.signature = replace(op.signature, inputs=blocked)
+    (x,) = op.trial(tail(op)).inputs()
+    assert x.shape == (3, 1, 1, 37, 16)
+    assert x[..., 0].any()
+    assert not x[..., 1:].any()
+
+
+def test_an_operator_without_outputs_updates_its_inputs(sketch):
+    assert tail(sketch(inputs="var grad m", outputs="")).inplace == {0: 0, 1: 2}
+
+
+def test_a_second_moment_is_never_negative(sketch):
+    op = sketch(inputs="var m v")
+    assert op.trial(tail(op)).inputs()[2].min() > 0
+
+
+def test_cases_are_generated_when_tiling_refuses_every_borrowed_row(sketch):
+    op = sketch(probe=tiling(lambda x1, x2: x1 != (40,))).rows({}, path="st/arch35/a.csv")
+    assert {case.origin for case in op.plan()} == {Origin.GENERATED}
 
 
 def test_an_operator_that_takes_only_whole_blocks_still_gets_cases(sketch):

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from ci_runner.cases.starter import case_file, golden_file
@@ -44,13 +45,30 @@ def test_nothing_is_overwritten(cli, bare):
     assert files == {path: path.read_bytes() for path in (bare.root / OP / "tests").rglob("*.*")}
 
 
-def test_rows_that_need_the_author_are_disabled_and_say_what_to_give(sketch):
+def test_rows_that_need_the_author_are_disabled_and_say_so(sketch):
     op = sketch(inputs="x* axis$:int64 lambda?", attributes=[Attribute("groups", "int", True)])
     text = op.write("st/starter.csv", case_file("blend", op.signature, ())).read_text()
     assert [case.skip for case in op.plan()] == [SkipKind.DISABLED] * 2
-    assert "the attribute groups, the input axis" in text
+    assert "then enable the row" in text
     op.write("st/starter.csv", text.replace(",False,", ",True,"))
     op.write("assets/golden.py", golden_file("blend", op.signature))
     trial = op.trial(op.plan()[0])
     assert trial.golden(trial.inputs()) is None
     assert "returns None for every output" in trial.why_uncompared
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"name": "blend_pool_grad", "inputs": "x grad argmax:int32"},
+        {"inputs": "x* paddings$:int64"},
+        {"inputs": "grad* var m", "outputs": ""},
+    ],
+)
+def test_a_generated_case_reads_back_from_its_row(sketch, parts):
+    op = sketch(**parts)
+    generated = next(case for case in op.plan() if case.name.startswith("tail"))
+    op.write("st/starter.csv", case_file(op.operator.name, op.signature, [generated]))
+    (row,) = op.plan()
+    assert row.inplace == generated.inplace
+    np.testing.assert_equal(op.trial(row).inputs(), op.trial(generated).inputs())

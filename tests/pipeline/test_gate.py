@@ -100,6 +100,12 @@ def test_the_base_is_not_run_when_everything_passes(run, script, reached):
     assert len(script.plans) == 1
 
 
+@pytest.mark.parametrize(("base", "status"), [(PASSES, "failed"), (compared(5, doubt="a guess"), "skipped")])
+def test_a_doubtful_failure_counts_if_the_case_held_at_the_base(run, script, reached, base, status):
+    script.head[OP], script.base[OP] = {"case": compared(5, doubt="a guess")}, {"case": base}
+    assert run(*reached).statuses["case"] == status
+
+
 def test_a_known_failure_is_a_skip_and_is_reported_once_it_passes(run, script, examples):
     examples.write(
         "npu-kernel-ci.toml", f'[[known_failures]]\noperator = "{OP}"\ncase = "odd_*"\nreason = "rounding"\n'

@@ -39,8 +39,8 @@ class CpuProgram(Program):
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         return self._host.infer(case)
 
-    def probe(self, case: Case) -> None:
-        self._host.tile(case, None)
+    def probe(self, case: Case) -> object:
+        return self._host.tile(case, None).decisions
 
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         seconds: dict[str, float] = {}
@@ -58,7 +58,6 @@ class CpuProgram(Program):
             sources=self._sources,
             timeout=self._settings.timeout,
             zeroed=self._settings.clear_atomic,
-            infers=self._host.infers,
         )
         with _timed(seconds, "build"):
             values = (self._settings.clear_l0, self._settings.clear_ub, self._settings.clear_l1)

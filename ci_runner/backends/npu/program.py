@@ -48,11 +48,11 @@ class NpuProgram(Program):
                 return self._host.infer(case)
         return (None,) * len(case.outputs)
 
-    def probe(self, case: Case) -> None:
+    def probe(self, case: Case) -> object:
         """A guessed case that no tiling has accepted could fail through no fault of the operator."""
         if isinstance(self._host, CaseStopped):
             raise NotModelled(f"the host side, which generating cases needs ({self._host.reason}). Add a case file")
-        self._host.tile(case, None)
+        return self._host.tile(case, None).decisions
 
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         began, site = time.perf_counter(), self._site

@@ -23,7 +23,6 @@ class BareHost:
     """The tiling's `declarations` are the C++ that launches the kernel, and its data the numbers which that reads."""
 
     warnings = ()
-    infers = True
     kernel_file = kernel_function = None
 
     def __init__(self, kernel: BareKernel) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ci_runner.backends.cpu.staging import repository_path, unstage
 from ci_runner.backends.cpu.symbols import locate
-from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused
+from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ValuesWithheld
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.process.child import Finished, describe_exit
 
@@ -17,10 +17,6 @@ MEMORY_BYTES = 1 << 30
 # A logging library puts further fields in brackets between the place and the text.
 _LOGGED = re.compile(r"\[(.*?):(\d+)\](?:(?:\[.*?\])+ OpName:\[.*?\])? ?(.*)", re.DOTALL)
 _NULL_PAGE = 1 << 16
-
-
-class ValuesWithheld(Refused):
-    """The host code reads an input's values, and the request has none."""
 
 
 def failure(

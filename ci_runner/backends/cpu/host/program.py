@@ -13,10 +13,10 @@ from ci_runner.backends.cpu.host import request
 from ci_runner.backends.cpu.host.declarations import declare
 from ci_runner.backends.cpu.host.description import describe
 from ci_runner.backends.cpu.host.executable import Executable
-from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, ValuesWithheld, failure, refusal
+from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, failure, refusal
 from ci_runner.backends.cpu.staging import unstage
 from ci_runner.domain.case import ArraySlot, Case, Shape, TensorSpec, members
-from ci_runner.domain.errors import NotModelled
+from ci_runner.domain.errors import NotModelled, ValuesWithheld
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -45,6 +45,10 @@ class Tiling:
     kernel_type: int | None
     """The `ASCENDC_TPL_*` kernel type that the template selection gives this key."""
     log: str
+
+    @property
+    def decisions(self) -> object:
+        return self.key, self.block_dim, self.data
 
 
 class HostProgram:

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
-from ci_runner.backends.cpu.kernel.tensors import Layout, Role
+from ci_runner.backends.cpu.kernel.tensors import Layout
 from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import ArraySlot, Case, Origin
 from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
@@ -80,7 +80,6 @@ class Launch:
         sources: OperatorSources,
         timeout: float,
         zeroed: bool = False,
-        infers: bool = True,
     ) -> None:
         if tiling.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
             raise OperatorFault(
@@ -89,7 +88,7 @@ class Launch:
         self.case = case
         self.layout = Layout(signature, case, inputs, tiling, zeroed=zeroed)
         self._launcher, self._soc, self._tiling = launcher, soc, tiling
-        self._sources, self._timeout, self._infers = sources, timeout, infers
+        self._sources, self._timeout = sources, timeout
 
     def run(self, modules: Sequence[Path], poison: Poison, *, reverse: Turns | None = None) -> Outcome:
         """Raises `CaseStopped` unless every core reaches its end."""
@@ -111,7 +110,6 @@ class Launch:
                 finding_of(record, modules, elements=counts[index] if index < len(counts) else 1)
                 for index, record in enumerate(records.get("finding", ()))
             )
-            self._check_guesses(findings, done.output)
             self._check_ending(end, findings, done)
             if "hf32" in records and not asks_for_hf32(self.case):
                 findings += (finding_of({**records["hf32"][0], **_HF32_NOTE}, modules, elements=1),)
@@ -145,16 +143,6 @@ class Launch:
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)
         yield from self.layout.words()
-
-    def _check_guesses(self, findings: Sequence[Finding], log: str) -> None:
-        """A generated case guesses the sizes of small inputs, such as scales, and of outputs that nothing infers."""
-        if self.case.origin is not Origin.GENERATED:
-            return
-        overruns = [it.message for it in findings if it.kind == "out-of-bounds" and it.severity is Severity.ERROR]
-        outputs = (region.name for region in self.layout.regions if region.role is Role.OUTPUT and not self._infers)
-        for name in (*self.layout.small_inputs, *outputs):
-            if any(f" of {name} (" in message for message in overruns):
-                raise Refused(f"the kernel takes {name} for larger than the size that was guessed", log=log)
 
     def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
         log = self._tiling.log + done.output

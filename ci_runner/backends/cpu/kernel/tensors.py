@@ -6,13 +6,12 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain
 
 import numpy as np
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
-from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, flatten, members
+from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
 from ci_runner.domain.signature import Parameter, Signature
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
@@ -59,12 +58,6 @@ class Layout:
         for index, (parameter, slot) in enumerate(zip(signature.results(case.inplace), case.outputs, strict=True)):
             regions = of_inputs[case.inplace[index]] if index in case.inplace else self._add_output(parameter, slot)
             self._of_outputs.append(self._pass(parameter, slot, regions) if signature.outputs else regions)
-        largest = max((tensor.elements for tensor in flatten(case.inputs)), default=0)
-        self.small_inputs = [
-            self.regions[region].name
-            for region, tensor in zip(chain(*of_inputs), flatten(case.inputs), strict=True)
-            if tensor.elements < largest
-        ]
         self.shapes_depend_on_data = {
             self.regions[region].name for index in case.unknown_shapes for region in self._of_outputs[index]
         }

@@ -1,0 +1,88 @@
+"""One pick from each of a signature's choices, which gives a case at any size."""
+
+from __future__ import annotations
+
+import math
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ci_runner.cases.guessing.choices import Choices, snake_case, value_of
+from ci_runner.cases.guessing.fills import Fill
+from ci_runner.cases.guessing.names import RANGES, READ_ONLY
+from ci_runner.cases.references.entry import Range
+from ci_runner.cases.sizes import Form, Size
+from ci_runner.cases.variants import INTEGERS, Variant, fitted
+from ci_runner.domain.case import Case, Shape, Slot, members
+from ci_runner.domain.signature import Parameter
+
+# With no reference to say so, any further integer input may be a divisor or a shift.
+_FURTHER_INTEGERS = (1, 4)
+
+
+@dataclass(frozen=True)
+class Draft:
+    choices: Choices
+    rank: int
+    form: Form
+    size: Size
+    """The one at which it is tried."""
+    picks: tuple[int, ...]
+    """A place in each of `choices.options`."""
+
+    def picking(self, slot: int, option: int) -> Draft:
+        return replace(self, picks=(*self.picks[:slot], option, *self.picks[slot + 1 :]))
+
+    @property
+    def _picked(self) -> list[Any]:
+        return [options[pick] for options, pick in zip(self.choices.options, self.picks, strict=True)]
+
+    @property
+    def inputs(self) -> list[Fill | None]:
+        return self._picked[: len(self.choices.inputs)]
+
+    @property
+    def outputs(self) -> list[Fill | int]:
+        return self._picked[len(self.choices.inputs) :][: len(self.choices.outputs)]
+
+    @property
+    def attributes(self) -> list[Any]:
+        return self._picked[len(self.choices.inputs) + len(self.choices.outputs) :]
+
+    def case(self, variant: Variant, name: str, size: Size) -> Case:
+        signature, full = variant.signature, size.shape(self.rank, self.form)
+        inputs = tuple(
+            None if fill is None else _input(variant, parameter, position, fill, full)
+            for position, (parameter, fill) in enumerate(zip(signature.inputs, self.inputs, strict=True))
+        )
+        outputs = [
+            fill.shape(full)
+            if isinstance(fill, Fill)
+            else (source.shape(full) if (source := self.inputs[fill]) else full)
+            for fill in self.outputs
+        ]
+        result = variant.dtype((*signature.outputs, *signature.inputs)[0])
+        given = {
+            a.name: value_of(option, full, result)
+            for a, option in zip(signature.attributes, self.attributes, strict=True)
+        }
+        case = variant.case(name, inputs, outputs, given)
+        if signature.outputs:
+            return case
+        updated = [
+            position
+            for position, (parameter, slot) in enumerate(zip(signature.inputs, inputs, strict=True))
+            if members(slot) and not re.fullmatch(READ_ONLY, snake_case(parameter.name))
+        ] or [0]
+        return replace(case, outputs=tuple(inputs[position] for position in updated), inplace=dict(enumerate(updated)))
+
+
+def _input(variant: Variant, parameter: Parameter, position: int, fill: Fill, full: Shape) -> Slot:
+    shape = fill.shape(full)
+    if fill.values:
+        return variant.slot(parameter, shape, values=tuple(fill.values(full)[: math.prod(shape)]))
+    dtype, name = variant.dtype(parameter), snake_case(parameter.name)
+    data: Range = next((data for pattern, data in RANGES.items() if re.fullmatch(pattern, name)), ())
+    if not data and "int" in dtype.kind and dtype.bits > 1:
+        data = _FURTHER_INTEGERS if position else INTEGERS
+    return variant.slot(parameter, shape, data_range=data and fitted(data, dtype))
