@@ -263,7 +263,7 @@ CHECKS = {
     "stale-side-chosen": ("Load(); Duplicate(B<bool>(), false, 64); Where(Y(), A(), T_(), B<bool>(), 64); Store();", {"stale-read"}),
     "unsupported-type": ("Load(); Mul(Y<int8_t>(), A<int8_t>(), B<int8_t>(), 64); Store();", {"unsupported"}),
     "unsupported-cast": ("Load(); Cast(Y(), A<int8_t>(), RoundMode::CAST_NONE, 64); Store();", {"unsupported"}),
-    "past-an-allocation": ("Load(); LocalMemAllocator<> memory; Neg(Y(), memory.Alloc<float>(8), 64); Store();", {"out-of-bounds"}),
+    "past-an-allocation": ("Load(); LocalMemAllocator<> memory; Neg(memory.Alloc<float>(8), B(), 64); Store();", {"out-of-bounds"}),
 }  # fmt: skip
 
 
