@@ -214,6 +214,21 @@ row(
     "DataCopyPad(y, GA<S>(), DataCopyExtParams{1, 12, 0, 0, 0}, {true, 0, 0, 7})",
     front(lambda a, b: np.r_[a[:3], [7] * 5]),
 )
+for dtype in (i32, u64):
+    domain, scratch = (0, 1e7 if dtype == i32 else 1e16), "T_<S>()"
+    row("ReduceSum", f"ReduceSum(y, a, {scratch}, {TAIL})", front(lambda a, b: a[:TAIL].sum()), dtype, domain=domain)
+    expect = front(lambda a, b: np.array([a[:TAIL].max(), a[:TAIL].argmax()], a.dtype))
+    row("ReduceMax", f"ReduceMax(y, a, {scratch}, {TAIL}, true)", expect, dtype, domain=domain)
+code = "WholeReduceMin(y, a, 100, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)"
+row("WholeReduceMin", code, front(lambda a, b: a[:256].reshape(2, -1)[:, :100].min(1)), i16, domain=(-999, 999))
+for dtype in (i32, f32, u64):
+    calls = ("AtomicAdd(p, S(5))", "AtomicMax(p, S(9))", "AtomicMin(p, S(4))", "AtomicCas(p, S(3), S(1))")
+    calls += ("AtomicCas(p, S(4), S(7))", "AtomicExch(p, S(0))")
+    code = "S* p = GW<S>().GetPhyAddr(0); *p = 2;" + ";".join(
+        f"y.SetValue({i}, {call})" for i, call in enumerate(calls)
+    )
+    row("atomics", code, front(lambda a, b: [2, 7, 9, 4, 4, 7]), dtype)
+
 COMPACT = "DataCopyPad<S, PaddingMode::Compact>"
 row(
     "DataCopyPad-compact",

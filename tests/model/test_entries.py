@@ -47,6 +47,20 @@ def test_a_macro_may_stand_for_the_entrys_qualifiers(examples, result):
     assert result()["status"] == "passed"
 
 
+def test_the_key_may_be_in_a_namespace_its_parameters_in_a_macro_and_the_registration_late(examples, result):
+    examples.replace(KEY, "ASCENDC_TPL_ARGS_DECL(", "namespace keys {\nASCENDC_TPL_ARGS_DECL(")
+    examples.replace(KEY, "#endif", "}\nusing namespace keys;\n#define PARAMETERS \\\n  uint32_t mode\n#endif")
+    examples.replace(
+        KERNEL,
+        '#include "scaled_add_tiling_key.h"',
+        '#include "scaled_add_tiling_key.h"\nnamespace other { int g_tilingDeclareParams; }\nusing namespace other;',
+    )
+    examples.replace(KERNEL, "<uint32_t mode>", "<PARAMETERS>")
+    examples.replace(KERNEL, "  KERNEL_TASK", "  GET_TILING_DATA(early, tiling);\n  KERNEL_TASK")
+
+    assert result()["status"] == "passed"
+
+
 def test_an_entry_that_does_not_match_the_definition_fails(examples, result):
     examples.replace(KERNEL, "GM_ADDR workspace, ", "")
 

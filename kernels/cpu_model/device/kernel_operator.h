@@ -30,6 +30,7 @@
 #include "npuci/traits.h"
 
 #if __NPU_ARCH__ == 3510
+#include "npuci/arch3510/atomics.h"
 #include "npuci/arch3510/copy.h"
 #include "npuci/arch3510/limits.h"
 #include "npuci/arch3510/maths.h"

@@ -7,7 +7,8 @@ from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
 from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource, as_plain_cpp
+from ci_runner.backends.cpu.kernel.entry import as_plain_cpp
+from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import STRUCT, BareKernel
 from ci_runner.domain.case import Case

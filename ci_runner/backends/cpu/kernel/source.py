@@ -1,6 +1,5 @@
 """The translation unit of one variant of a kernel: what the vendor's build would define, then the operator's file."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,7 +9,7 @@ from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
-from ci_runner.backends.cpu.kernel.ub_arrays import with_arrays_in_ub
+from ci_runner.backends.cpu.kernel.entry import with_callable_entry, without_comments
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.cases.binding import variant_of
 from ci_runner.domain.case import Case, members
@@ -22,50 +21,12 @@ from ci_runner.repo.sources import OperatorSources
 MAIN = "variant.cpp"
 TOOLKIT = "@toolkit"
 
-_COMMENT = re.compile(rb'"(?:\\.|[^"\\\n])*"|(//[^\n]*|/\*.*?\*/)', re.DOTALL)
-_ENTRY = re.compile(
-    rb"""(?:\btemplate\s*<(?P<parameters>(?:[^;{}<>]|<[^;{}<>]*>)*)>\s*)?(?:extern\s*"C"\s*|inline\s+|static\s+|__aicore__\s+)*
-    __global__\b[^;{}]*?\bvoid\s+(?:__\w+\s+)*(?P<name>\w+)\s*\(""",
-    re.VERBOSE,
-)
-_ENTRY_MACRO = re.compile(rb'(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([\w" \t]*\b__global__\b[\w \t]*)(?=$|[\r/])')
-_HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
 _STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
 
 
 def _snake_case(op_type: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
-
-
-def _without_comments(text: bytes) -> bytes:
-    """Blanks them, so that offsets and lines stay."""
-    return _COMMENT.sub(lambda match: re.sub(rb"[^\n]", b" ", match[0]) if match[1] else match[0], text)
-
-
-def as_plain_cpp(text: bytes) -> bytes:
-    if b"<<<" in text:  # A launch is for the host.
-        text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
-    if b"ASCENDC_TPL_ARGS_DECL" in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
-        text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
-    return with_arrays_in_ub(text)
-
-
-def _with_entry_macros_expanded(files: dict[str, bytes]) -> dict[str, bytes]:
-    """A macro may stand for an entry's qualifiers."""
-    macros = dict(found for text in files.values() if b"__global__" in text for found in _ENTRY_MACRO.findall(text))
-    if not macros:
-        return files
-    use = re.compile(rb"(?m)^[ \t]*#.*|\b(%s)\b" % b"|".join(macros))
-    return {name: use.sub(lambda found: macros.get(found[1], found[0]), text) for name, text in files.items()}
-
-
-def _template_arguments(parameters: bytes) -> bytes:
-    kinds = (
-        b"TYPE" if re.match(rb"\s*(typename|class)\s+\w+\s*(=|$)", parameter) else b"VALUE"
-        for parameter in re.sub(rb"<[^<>]*>", b"", parameters).split(b",")
-    )
-    return b"<%s>" % b", ".join(b"NPUCI_KEY_%s(%d)" % (kind, index) for index, kind in enumerate(kinds))
 
 
 class KernelSource:
@@ -91,43 +52,16 @@ class KernelSource:
 
     @cached_property
     def _closure(self) -> dict[str, bytes]:
-        """The operator's files, with its entry under a name that cannot clash with the C library's."""
         staged = self._builder.stager.stage([self._entry_file], self._operator)
-        files = _with_entry_macros_expanded({name: as_plain_cpp(text) for name, text in staged.files.items()})
-        entries = {
-            name: list(_ENTRY.finditer(_without_comments(text)))
-            for name, text in files.items()
-            if b"__global__" in text
-        }
-        names = [entry["name"].decode() for found in entries.values() for entry in found]
         wanted = (self._host.kernel_function, _snake_case(self._host.signature.op_type), self._entry_file.stem)
-        function = next((name for name in (*wanted, *names) if name in names), None)
-        if function is None:
+        files = with_callable_entry(staged.files, wanted, self._builder.stager.name(self._sources.kernel_dir))
+        if files is None:
             raise self._fault(f"{self._entry_file.name} defines no `__global__` function")
-        keyed = any(b"ASCENDC_TPL_ARGS_DECL" in text for text in files.values())
-        for name, found in entries.items():
-            for entry in reversed([entry for entry in found if entry["name"].decode() == function]):
-                files[name] = self._rename(files[name], entry, keyed)
         return files
-
-    @staticmethod
-    def _rename(text: bytes, entry: re.Match[bytes], keyed: bool) -> bytes:
-        """Whichever `#if` branch holds the entry then also says how it is called.
-
-        Of a template and a plain overload, the template is the entry if a template key is declared.
-        """
-        parameters = entry["parameters"]
-        name = b"kernel_entry" if parameters is None else b"kernel_template"
-        call = b"#define NPUCI_KERNEL " + name + (b"" if parameters is None else _template_arguments(parameters))
-        preferred = keyed == (parameters is not None)
-        call = b"#undef NPUCI_KERNEL\n%s" % call if preferred else b"#ifndef NPUCI_KERNEL\n%s\n#endif" % call
-        line = text.count(b"\n", 0, entry.start()) + 1
-        head, tail = text[entry.start() : entry.start("name")], text[entry.end("name") :]
-        return b"%s\n%s\n#line %d\n%s%s%s" % (text[: entry.start()], call, line, head, name, tail)
 
     @cached_property
     def _words(self) -> frozenset[bytes]:
-        return frozenset(re.findall(rb"\w+", _without_comments(b"\n".join(self._closure.values()))))
+        return frozenset(re.findall(rb"\w+", without_comments(b"\n".join(self._closure.values()))))
 
     def mentions(self, pattern: bytes) -> bool:
         if pattern not in self._mentioned:

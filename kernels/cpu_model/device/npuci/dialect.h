@@ -45,6 +45,10 @@ constexpr int32_t AIV = 2;
 constexpr uint16_t ONE_BLK_SIZE = 32;
 constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 constexpr uint32_t VECTOR_REG_WIDTH = 256;
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
+constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
+#endif
 constexpr uint8_t DEFAULT_BLK_NUM = 8;
 constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;

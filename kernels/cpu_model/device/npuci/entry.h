@@ -76,10 +76,13 @@ NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
 
 }  // namespace npuci
 
+template <int dataType>
+using TypeFromId = npuci::KeyType<dataType>;
+
 // The linker defines these.
 extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
 
-#define NPUCI_KEY_FIELD(index) npuci::key::Decode(g_tilingDeclareParams, index, TILING_KEY_VAR)
+#define NPUCI_KEY_FIELD(index) npuci::key::Decode(NPUCI_KEY_FIELDS, index, TILING_KEY_VAR)
 #define NPUCI_KEY_VALUE(index) \
   npuci::KeyValue<NPUCI_KEY_FIELD(index)> {}
 #define NPUCI_KEY_TYPE(index) npuci::KeyType<NPUCI_KEY_FIELD(index)>::type

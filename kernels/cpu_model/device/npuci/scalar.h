@@ -31,9 +31,12 @@ namespace AscendC {
 NPUCI_API float ToFloat(const bfloat16_t& value) { return value; }
 NPUCI_API bfloat16_t ToBfloat16(const float& value) { return value; }
 NPUCI_API float Cast(const bfloat16_t& value) { return value; }
-template <int kId>
-NPUCI_API float ToFloat(npuci::Code<kId> value) {
-  return npuci::DecodeFloat(npuci::kTypeOf<npuci::Code<kId>>, value.bits);
+template <class T, class = decltype(T::bits)>
+NPUCI_API float ToFloat(const T& value) {
+  if constexpr (sizeof(T) == 1)
+    return npuci::DecodeFloat(npuci::kTypeOf<T>, value.bits);
+  else
+    return value;
 }
 template <int kId>
 NPUCI_API float Cast(npuci::Code<kId> value) {
@@ -90,3 +93,11 @@ NPUCI_API void WriteGmByPassDCache(T* address, T value) {
 }
 
 }  // namespace AscendC
+
+#if __NPU_ARCH__ == 3510
+NPUCI_API int64_t bcnt0(uint64_t value) { return AscendC::GetBitCount<0>(value); }
+NPUCI_API int64_t bcnt1(uint64_t value) { return AscendC::GetBitCount<1>(value); }
+NPUCI_API int64_t sff0(uint64_t value) { return AscendC::GetSFFValue<0>(value); }
+NPUCI_API int64_t sff1(uint64_t value) { return AscendC::GetSFFValue<1>(value); }
+NPUCI_API int64_t clz(uint64_t value) { return AscendC::CountLeadingZero(value); }
+#endif

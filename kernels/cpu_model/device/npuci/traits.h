@@ -41,8 +41,6 @@ template <class T, class U>
 using IsSame = bool_constant<is_same_v<T, U>>;
 template <class T>
 using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
-template <class...>
-inline constexpr bool always_false_v = false;
 template <class T>
 inline constexpr bool is_tuple_v = false;
 template <class... Members>

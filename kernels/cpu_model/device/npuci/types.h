@@ -93,6 +93,12 @@ using int4x2_t = int4b_t;
 #if __NPU_ARCH__ != 2201
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
+// The compiler's own names.
+using float8_e4m3_t = fp8_e4m3fn_t;
+using float8_e5m2_t = fp8_e5m2_t;
+using float8_e8m0_t = fp8_e8m0_t;
+using float4_e2m1x2_t = fp4x2_e2m1_t;
+using float4_e1m2x2_t = fp4x2_e1m2_t;
 #endif
 
 namespace npuci {

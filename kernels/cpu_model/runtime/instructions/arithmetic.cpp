@@ -14,7 +14,6 @@ constexpr uint8_t kOnWords = Operation::kOnBits | Operation::kOnWords;
 constexpr uint8_t kHighLevel = Operation::kHighLevel;
 
 constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
-constexpr Types kInt64s = TypesOf(Type::kInt64, Type::kUint64);
 constexpr Types kSignedIntegers = TypesOf(Type::kInt8, Type::kInt16, Type::kInt32, Type::kInt64);
 constexpr Types kNumbers = kReals | kIntegers | kComplexes;
 constexpr Types kTruths = kReals | kIntegers | TypesOf(Type::kBool);

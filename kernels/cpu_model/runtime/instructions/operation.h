@@ -10,6 +10,7 @@ namespace npuci {
 constexpr Types kFloats = TypesOf(Type::kHalf, Type::kFloat);
 constexpr Types kInt16s = TypesOf(Type::kInt16, Type::kUint16);
 constexpr Types kInt32s = TypesOf(Type::kInt32, Type::kUint32);
+constexpr Types kInt64s = TypesOf(Type::kInt64, Type::kUint64);
 constexpr Types kSigned = kFloats | TypesOf(Type::kInt16, Type::kInt32);
 constexpr Types kMovable = kFloats | kInt16s | kInt32s | TypesOf(Type::kBfloat16);
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 #include "operation.h"
 #include "walker.h"
@@ -14,20 +15,36 @@ using AscendC::ReduceType;
 
 constexpr int kMostLanes = 128;
 
+// The values are floats, or `Whole` for the integer types.
+using Whole = __int128;
+
+template <class V>
 struct Result {
-  float value = 0;
+  V value = 0;
   uint32_t index = 0;
   Origin origin = kClean;
   bool any = false;  // Whether a lane took part.
 };
 
 // The first extreme value wins, and a NaN is more extreme than any.
-void Keep(ReduceType type, Result& best, float value, uint32_t index) {
+template <class V>
+void Keep(ReduceType type, Result<V>& best, V value, uint32_t index) {
   const bool better = type == ReduceType::MAX ? !(value <= best.value) : !(value >= best.value);
   if (!best.any || (better && best.value == best.value)) best = {value, index, best.origin, true};
 }
 
-// The lanes of one repeat, as floats.
+void Load(Type type, const void* data, int64_t count, float* values) {
+  std::memmove(values, Widen(type, data, count, values), count * sizeof(float));
+}
+void Load(Type type, const void* data, int64_t count, Whole* values) {
+  WithInteger(type, [&](auto zero) { std::copy_n(static_cast<const decltype(zero)*>(data), count, values); });
+}
+
+float Sum(Type type, float* values, int64_t count) { return TreeSum(type, values, count); }
+Whole Sum(Type, Whole* values, int64_t count) { return std::accumulate(values, values + count, Whole{0}); }
+
+// The lanes of one repeat.
+template <class V>
 class Repeat {
  public:
   Repeat(Instruction& instruction, const ActiveLanes& lanes, const Operand& src, Type type, int64_t repeat)
@@ -40,19 +57,18 @@ class Repeat {
         if (instruction.Read(place, src.Bytes(next - lane)) != kClean) {
           instruction.Trace(place, next - lane, src.bits, origins_ + lane);
         }
-        std::memmove(values_ + lane, Widen(type, place.As(), next - lane, values_ + lane),
-                     (next - lane) * sizeof(float));
+        Load(type, place.As(), next - lane, values_ + lane);
         std::fill(active_ + lane, active_ + next, true);
       }
     });
   }
 
-  Result Reduce(ReduceType type, int64_t first, int64_t count) {
-    Result result;
+  Result<V> Reduce(ReduceType type, int64_t first, int64_t count) {
+    Result<V> result;
     for (int64_t lane = first; lane < first + count; ++lane) result.origin = std::max(result.origin, origins_[lane]);
     if (type == ReduceType::SUM) {
       result.any = std::memchr(active_ + first, true, count) != nullptr;
-      result.value = TreeSum(type_, values_ + first, count);
+      result.value = Sum(type_, values_ + first, count);
       return result;
     }
     for (int64_t lane = first; lane < first + count; ++lane) {
@@ -63,7 +79,7 @@ class Repeat {
 
  private:
   Type type_;
-  float values_[kMostLanes] = {};
+  V values_[kMostLanes] = {};
   Origin origins_[kMostLanes] = {};
   bool active_[kMostLanes] = {};
 };
@@ -74,31 +90,37 @@ uint64_t Encoded(Type type, float value) {
   return bits;
 }
 
+uint64_t Encoded(Type type, Whole value) { return static_cast<uint64_t>(value) & ~uint64_t{0} >> (64 - BitsOf(type)); }
+
 void Put(Instruction& instruction, Place place, int64_t bytes, uint64_t bits, Origin origin) {
   instruction.Write(place, bytes, origin);
   std::memcpy(place.As(), &bits, bytes);
 }
 
 // Folds the results of the repeats, in order.
-void Accumulate(ReduceType reduction, Type type, Result& total, const Result& part, int64_t firstLane) {
+template <class V>
+void Accumulate(ReduceType reduction, Type type, Result<V>& total, const Result<V>& part, int64_t firstLane) {
   total.origin = std::max(total.origin, part.origin);
   if (reduction == ReduceType::SUM) {
-    total.value = RoundTo(type, total.value + part.value);
+    V terms[] = {total.value, part.value};
+    total.value = Sum(type, terms, 2);
   } else if (part.any) {
     Keep(reduction, total, part.value, firstLane + part.index);
   }
 }
 
-void Remember(ReduceType reduction, Type type, const Result& total) {
+template <class V>
+void Remember(ReduceType reduction, Type type, const Result<V>& total) {
   Registers& registers = core->registers;
   registers.reduction[reduction == ReduceType::SUM ? 0 : 1] = Encoded(type, total.value);
   registers.reduction[2] = total.index;
   registers.reductionOrigin = total.origin;
 }
 
-void RequireFloats(Instruction& instruction, Type type) {
-  if (launch.arch == 2201) instruction.Require(type, kFloats);
-  if ((TypesOf(type) & kFloats) == 0) NotModelled(Format("%s of %s", instruction.name, NameOf(type)).c_str());
+// Calls visit(V{}).
+template <class Visit>
+void WithValues(Type type, Visit visit) {
+  TypesOf(type) & kFloats ? visit(float{}) : visit(Whole{});
 }
 
 }  // namespace
@@ -118,7 +140,7 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
   constexpr const char* kNames[] = {"ReducePairElem", "ReduceDataBlock", "ReduceRepeat"};
   Instruction instruction(kNames[static_cast<int>(group)], PIPE_V);
   const Type type = src.npuciType;
-  RequireFloats(instruction, type);
+  instruction.Require(type, Takes(kFloats, group == Group::kRepeat ? kInt16s | kInt32s : 0).Here());
   const int bits = BitsOf(type), width = bits / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
@@ -131,20 +153,23 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
   const Operand source(instruction, src, given, 1, bits);
   const Place target = instruction.Locate(dst, std::min<int64_t>(repeatBytes, 32));
 
-  Result total;
-  for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-    Repeat values(instruction, lanes, source, type, repeat);
-    for (int64_t first = 0; first < lanes.perRepeat; first += size) {
-      const Result result = values.Reduce(reduction, first, size);
-      if (!result.any) continue;
-      const uint64_t value = Encoded(type, result.value), index = result.index;
-      const uint64_t forms[] = {value | index << bits, index | value << bits, value, index};
-      Put(instruction, target + repeat * given.strides[0].repeat * repeatBytes + first / size * resultBytes,
-          resultBytes, forms[static_cast<int>(order)], result.origin);
-      Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);
+  WithValues(type, [&](auto zero) {
+    using V = decltype(zero);
+    Result<V> total;
+    for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+      Repeat<V> values(instruction, lanes, source, type, repeat);
+      for (int64_t first = 0; first < lanes.perRepeat; first += size) {
+        const Result result = values.Reduce(reduction, first, size);
+        if (!result.any) continue;
+        const uint64_t value = Encoded(type, result.value), index = result.index;
+        const uint64_t forms[] = {value | index << bits, index | value << bits, value, index};
+        Put(instruction, target + repeat * given.strides[0].repeat * repeatBytes + first / size * resultBytes,
+            resultBytes, forms[static_cast<int>(order)], result.origin);
+        Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);
+      }
     }
-  }
-  Remember(reduction, type, total);
+    Remember(reduction, type, total);
+  });
 }
 
 void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const Tensor& src, const Tensor& scratch,
@@ -153,28 +178,32 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
   constexpr const char* kNames[] = {"ReduceSum", "ReduceMax", "ReduceMin"};
   Instruction instruction(kNames[static_cast<int>(reduction)], PIPE_V);
   const Type type = src.npuciType;
-  RequireFloats(instruction, type);
+  instruction.Require(type, Takes(kFloats, kInt32s | kInt64s | (reduction == ReduceType::SUM ? 0 : kInt16s)).Here());
   const int bits = BitsOf(type), width = bits / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
   const Operand source(instruction, src, given, 1, bits);
 
-  Result total;
-  std::vector<float> sums;
-  for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
-    const Result result = Repeat(instruction, lanes, source, type, repeat).Reduce(reduction, 0, lanes.perRepeat);
-    Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);
-    sums.push_back(result.value);
-  }
   // With a count, npuArch 2201 adds the repeats in sequence, in a register that the scalar unit then reads.
   const bool inRegister = reduction == ReduceType::SUM && given.form == Lanes::kCount && launch.arch == 2201;
-  if (reduction == ReduceType::SUM && !inRegister) total.value = TreeSum(type, sums.data(), sums.size());
-  if (!inRegister && launch.arch == 2201) {
-    instruction.Scramble(instruction.Locate(scratch), lanes.repeats * width * (reduction == ReduceType::SUM ? 1 : 2));
-  }
-  Put(instruction, instruction.Locate(dst, width), withIndex ? 2 * width : width,
-      Encoded(type, total.value) | uint64_t{total.index} << bits, total.origin);
-  Remember(reduction, type, total);
+  WithValues(type, [&](auto zero) {
+    using V = decltype(zero);
+    Result<V> total;
+    std::vector<V> sums;
+    for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
+      const Result result = Repeat<V>(instruction, lanes, source, type, repeat).Reduce(reduction, 0, lanes.perRepeat);
+      Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);
+      sums.push_back(result.value);
+    }
+    if (reduction == ReduceType::SUM && !inRegister) total.value = Sum(type, sums.data(), sums.size());
+    if (!inRegister && launch.arch == 2201) {
+      instruction.Scramble(instruction.Locate(scratch), lanes.repeats * width * (reduction == ReduceType::SUM ? 1 : 2));
+    }
+    const Place target = instruction.Locate(dst, width);
+    Put(instruction, target, width, Encoded(type, total.value), total.origin);
+    if (withIndex) Put(instruction, target + width, width, total.index, total.origin);
+    Remember(reduction, type, total);
+  });
   if (inRegister || withIndex) {
     core->pipes.Order(PIPE_V, PIPE_S);
     core->pipes.Order(PIPE_S, PIPE_V);
