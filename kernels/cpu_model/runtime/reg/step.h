@@ -7,7 +7,6 @@
 namespace npuci::reg {
 
 constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
-constexpr Types kInt64s = TypesOf(Type::kInt64, Type::kUint64);
 
 class Step : public Instruction {
  public:
