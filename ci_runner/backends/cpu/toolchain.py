@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -19,6 +20,10 @@ BUILD_MEMORY_BYTES = 8 << 30
 
 _GLIBC_MINOR = 28
 _FULL_DISK_BYTES = 1 << 20
+_C_FUNCTION = re.compile(
+    rb"(?<=[\0.])(mem(cpy|move|set|cmp)|bcmp|(exp2?|log(2|10)?|sin|cos|tan|sincos|fmod|fma)f?)(?=\0)"
+)
+"""Zig's builtins have slow copies of these, which would hide the C library's unless they are renamed."""
 
 
 class Toolchain(Protocol):
@@ -130,6 +135,8 @@ class BundledClang:
             names = [name for word in words if "/" in word and (name := Path(word).name) in built]
             for name in names:
                 shutil.copyfile(built[name], folder / name)
+        builtins = folder / "libcompiler_rt.a"
+        builtins.write_bytes(_C_FUNCTION.sub(lambda name: name[0].capitalize(), builtins.read_bytes()))
         (folder / "link.json").write_text(json.dumps([words[words.index("-dynamic-linker") + 1], *names]))
 
 

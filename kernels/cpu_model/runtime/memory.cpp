@@ -69,7 +69,9 @@ void Arena::Reserve(int slots, int64_t largestMemory) {
 Memory& Arena::Add(std::string name, Role role, Hardware hardware, int64_t bytes, Pattern poison, int file,
                    int64_t offset) {
   auto* data = reinterpret_cast<uint8_t*>(base_ + ((2 * memories_.size() + 1) << (shift_ - 1)));
-  Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE, file, offset);
+  // An input's file is also what the golden reads, so no kernel may change it.
+  const int sharing = role == Role::kInput ? MAP_PRIVATE : MAP_SHARED | MAP_POPULATE;
+  Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : sharing, file, offset);
   Memory& memory = Register(memories_, std::move(name), role, data, bytes);
   memory.hardware = hardware;
   memory.poison = poison;
