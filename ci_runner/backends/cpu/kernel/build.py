@@ -29,7 +29,7 @@ _KERNEL_FLAGS = (
 )
 
 
-def _dialect(soc: Soc, *, cube: bool) -> Dialect:
+def dialect_of(soc: Soc, *, cube: bool) -> Dialect:
     assert soc.chip is not None
     core, side = _CORE_NAMES[soc.npu_arch], "CUBE" if cube else "VEC"
     macros = {
@@ -62,12 +62,12 @@ def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
     launcher(builder)
     for soc in socs:
         for cube in (False, True):
-            builder.precompile(_dialect(soc, cube=cube))
+            builder.precompile(dialect_of(soc, cube=cube))
 
 
 def build_modules(builder: Builder, staged: Staged, soc: Soc, *, cube: bool) -> tuple[Path, ...]:
     """A kernel for vector cores and, with `cube`, for cube cores. Raises `CaseStopped`."""
-    dialects = [_dialect(soc, cube=side) for side in (False, True)[: 1 + cube]]
+    dialects = [dialect_of(soc, cube=side) for side in (False, True)[: 1 + cube]]
     return tuple(builder.link([builder.compile(each, staged, MAIN)], module=True) for each in dialects)
 
 

@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from tests.model.api_table import page
+
+
+def test_the_table_of_apis_is_what_the_headers_declare():
+    generated = page()
+
+    assert "`Reg::LoadAlign`" in generated
+    assert (Path(__file__).parents[2] / "docs/apis.md").read_text() == generated
