@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ci_runner.backends.cpu.diagnostics import compile_failure, link_failure
+from ci_runner.backends.cpu.gnu_arrays import spell_out_zeroing
 from ci_runner.backends.cpu.staging import Staged, Stager
 from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchain, run_setup, run_tool
 from ci_runner.cache.store import Store, digest
@@ -149,6 +150,8 @@ class Builder:
                 staged.write(Path(scratch))
                 command = [*self.precompile(dialect), "-iquote.", "-xc++", "-c", f"./{main}", "-o", "../out.o"]
                 done = run_tool(command, Path(scratch))
+                while not done.ok and spell_out_zeroing(Path(scratch), done.output):
+                    done = run_tool(command, Path(scratch))
             if not done.ok:
                 raise compile_failure(done, self._declared)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
+from ci_runner.backends.cpu import gnu_arrays
 from ci_runner.backends.cpu.staging import repository_path, unstage
 from ci_runner.domain.errors import CaseFault, CaseStopped, MachineError, NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Severity
@@ -56,8 +57,8 @@ def _errors(output: str) -> list[_Error]:
 
 def _gap(message: str) -> str | None:
     """The documented name or header that an error misses."""
-    if message == "variable-sized object may not be initialized":
-        return "an initialiser for an array of variable length, which only g++ accepts"
+    if message == gnu_arrays.ERROR:
+        return "an initialiser other than zero for an array of variable length, which only g++ accepts"
     if header := _MISSING_HEADER.search(message):
         return header[1] if is_documented_header(header[1]) else None
     unknown = _UNKNOWN_NAME.search(message)

@@ -12,6 +12,7 @@
 #include "npuci/data_type_macros.h"
 #include "npuci/elementwise.h"
 #include "npuci/entry.h"
+#include "npuci/intrinsics.h"
 #include "npuci/maths.h"
 #include "npuci/normalise.h"
 #include "npuci/operators.h"

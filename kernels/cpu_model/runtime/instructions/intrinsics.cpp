@@ -1,0 +1,17 @@
+#include "npuci/intrinsics.h"
+
+#include "core.h"
+
+namespace npuci {
+
+int64_t CountedLanes() {
+  const Registers& registers = core->registers;
+  return registers.counterMask ? int64_t{static_cast<uint32_t>(registers.mask[0])} : -1;
+}
+
+uint64_t& KeptCount() {
+  static std::map<int, uint64_t> byCore;
+  return byCore[core->id];
+}
+
+}  // namespace npuci
