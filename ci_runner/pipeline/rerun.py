@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.growth import cases_to_profile
 from ci_runner.pipeline.ledger import Account
@@ -11,8 +12,10 @@ from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
 from ci_runner.pipeline.scope import Job
 from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
+from ci_runner.repo.includes import IncludeResolver
+from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
-from ci_runner.repo.tree import basename
+from ci_runner.repo.tree import basename, join
 from ci_runner.settings import Settings
 
 _WITNESSES = 3
@@ -59,13 +62,13 @@ def _rerun_for(head: Account, profiled: Sequence[str]) -> Rerun | None:
     return Rerun(names=names, witnesses=witnesses) if names or witnesses else None
 
 
-def on_base(plan: Plan, selection: Selection, root: Path) -> Plan:
+def on_base(plan: Plan, selection: Selection, root: Path, *, lean: bool) -> Plan:
     """Exports the base commit to `root`, and gives the same plan over that.
 
     A library inside the repository is taken from the base too, or a fault that the change brings into it would seem
     old. Only one that git does not export, such as an ignored one, stays where it is, unless the change touches it.
     """
-    _export(plan, selection, root)
+    _export(plan, selection, root, lean=lean)
 
     def earlier(library: Path) -> Path:
         if not library.is_relative_to(plan.root):
@@ -82,17 +85,36 @@ def on_base(plan: Plan, selection: Selection, root: Path) -> Plan:
     return plan.model_copy(update={"root": root, "settings": settings})
 
 
-def _export(plan: Plan, selection: Selection, root: Path) -> None:
-    """Leaves out what no build or golden takes from another operator, which is most of a large repository."""
-    folders = {selection.base.find(target.operator).folder for target in plan.targets}
+def _export(plan: Plan, selection: Selection, root: Path, *, lean: bool) -> None:
+    """Leaves out what no build or golden takes from another operator, which is most of a large repository.
+
+    With `lean`, also the operators that these do not visibly use. That saves seconds, and may cost a plot, so it is not
+    for a run on which the verdict depends.
+    """
+    operators = [selection.base.find(target.operator) for target in plan.targets]
+    folders = {operator.folder for operator in operators}
+    used = {folder for operator in operators for folder in _used_by(selection.base, operator)} if lean else None
 
     def wanted(path: str) -> bool:
         owner = selection.base.layout.owner(path)
-        if owner is None or owner in folders or path.endswith((".py", ".h")):
+        if owner is None or owner in folders:
+            return True
+        if used is not None and owner not in used:
+            return False
+        if path.endswith((".py", ".h")):
             return True
         return roles.is_shipped(path, owner) and not path.endswith((".md", ".png", ".json", ".ini"))
 
     export_tree(plan.root, selection.base_commit, root, wanted)
+
+
+def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
+    """The folders of the operators that it declares as dependencies, or whose files it or those include."""
+    folders = (operator.folder, *repository.dependencies(operator.folder))
+    parts = (join(folder, part) for folder in folders for part in ("op_host", "op_kernel"))
+    files = (repository.root / file for part in parts for file in repository.tree.walk(part, ("op_api",)))
+    closure = IncludeResolver(repository).closure(files, operator)
+    return {*folders, *(repository.layout.owner(file.relative_to(repository.root).as_posix()) for file in closure)}
 
 
 def _left_empty(account: Account) -> bool:

@@ -112,8 +112,9 @@ class Run:
         if self._fatal is None and not self._clock.is_up():
             commit = selection.base_commit
             self._observer.announce(f"running {plural(len(self._reruns), 'operator')} on the base, {commit[:12]}")
+            lean = self._backend.is_model and not any(decides(head, self._settings) for head, _ in self._reruns)
             with self._noting_fatal_errors():
-                self._execute(on_base(self._plan(ledger), selection, root), ledger, None, self._clock.is_up)
+                self._execute(on_base(self._plan(ledger), selection, root, lean=lean), ledger, None, self._clock.is_up)
         for (head, _), base in zip(self._reruns, ledger.accounts, strict=True):
             whole = base.complete or not decides(head, self._settings)
             if not whole:

@@ -110,3 +110,14 @@ def test_merged_shards_give_the_same_plot_and_verdict(run, cli, script, edited, 
     assert {**json.loads((merged / "results.json").read_text()), "seconds": 0} == {**whole.document, "seconds": 0}
     assert "| cube MACs | 1,000,000 | 10,000,000 | +900.0% |" in (merged / "summary.md").read_text(encoding="utf-8")
     assert cli("report", first, run(*edited, "--shard", "2/2").out, "--out", merged).exit_code == 2
+
+
+def test_for_a_plot_the_base_gets_only_the_operators_that_are_used(run, script, examples, scaled_add):
+    examples.write("math/helper/op_kernel/helper.h", "constexpr int kHelp = 1;\n")
+    examples.append(scaled_add.kernel, '#include "../../helper/op_kernel/helper.h"\n')
+    base = examples.commit()
+    examples.append(scaled_add.kernel, "constexpr int kMore = 1;\n")
+    script.head[OP] = {"case": profiled(vector_repeats=1)}
+    run("--base", base)
+    assert {scaled_add.golden, SHARED_HEADER, "math/helper/op_kernel/helper.h"} <= script.files
+    assert not [file for file in script.files if "row_sum" in file]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
@@ -45,6 +46,7 @@ def prepare_host(builder: Builder) -> None:
     _runtime(builder)
 
 
+@cache
 def _runtime(builder: Builder) -> tuple[Path, ...]:
     return builder.runtime("host/src", (_INCLUDE, "shared"), ("-O1",))
 
