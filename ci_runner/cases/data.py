@@ -13,6 +13,7 @@ from ci_runner.cases.formats import to_format
 from ci_runner.domain.case import Array, Number, Shape, TensorSpec
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import CaseFault
+from ci_runner.process.sharing import shareable
 
 _CHUNK = 1 << 18
 _PLANTED_SHARE = 0.25
@@ -116,7 +117,7 @@ def _uniform(count: int, dtype: np.dtype[Any], low: Number, high: Number, random
         return np.asarray(drawn).astype(dtype, copy=False)
     # Uniform values over a dtype's whole range would all be huge, so the exponents are uniform there.
     by_exponent = low < 0 < high and max(-low, high) >= 0.99 * limits[1] and dtype.itemsize > 1
-    array, buffer = np.empty(count, dtype), np.empty(min(count, _CHUNK))
+    array, buffer = shareable(count, dtype), np.empty(min(count, _CHUNK))
     for start in range(0, count, _CHUNK):
         size = min(_CHUNK, count - start)
         if by_exponent:

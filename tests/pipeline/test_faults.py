@@ -170,3 +170,12 @@ def test_a_row_with_a_dtype_that_the_operator_does_not_declare_is_blamed_on_the_
     done = run("--op", "scaled_add")
     assert (done.verdict, done.statuses) == (("failed", 1), {"odd": "error"})
     assert "row 2: x1 is int8, but the operator declares float32" in done.cases["odd"]["reason"]
+
+
+def test_a_kernel_that_overwrites_a_large_input_cannot_change_what_the_golden_reads(run, examples, scaled_add):
+    store = "Store(y_[offset], y, count);"
+    examples.replace(scaled_add.kernel, store, f"{store} Store(x1_[offset], y, count);")
+    scaled_add.rows(large={"shape": "(4194305,)"})
+    result = run("--op", "scaled_add").cases["large"]
+    assert [finding["kind"] for finding in result["findings"]] == ["input-overwritten"]
+    assert [comparison["passed"] for comparison in result["comparisons"]] == [True]

@@ -94,12 +94,17 @@ class Launch:
         """Raises `CaseStopped` unless every core reaches its end."""
         with os.fdopen(os.memfd_create("tensors"), "rb") as data, os.fdopen(os.memfd_create("report"), "rb") as report:
             self.layout.fill(data.fileno())
-            words = ("report", report.fileno(), "data", data.fileno(), *self._words(modules, poison, reverse))
+            words = (
+                "report",
+                report.fileno(),
+                *self._words(modules, poison, reverse),
+                *self.layout.words(data.fileno()),
+            )
             done = child.run(
                 [self._launcher, *map(str, words)],
                 timeout=self._timeout,
                 grace=_GRACE_SECONDS,
-                pass_fds=(data.fileno(), report.fileno()),
+                pass_fds=(data.fileno(), report.fileno(), *self.layout.own_files),
                 memory_bytes=_OWN_MEMORY_BYTES + 4 * sum(region.size for region in self.layout.regions),
             )
             report.seek(0)
@@ -142,7 +147,6 @@ class Launch:
         )
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)
-        yield from self.layout.words()
 
     def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
         log = self._tiling.log + done.output

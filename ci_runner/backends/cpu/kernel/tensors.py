@@ -13,6 +13,7 @@ from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
 from ci_runner.domain.signature import Parameter, Signature
+from ci_runner.process.sharing import file_of
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 
@@ -38,6 +39,8 @@ class Region:
     """In the file, or -1 for memory that is the runtime's own."""
     content: Array | None
     """Bytes. None leaves it poisoned."""
+    own_file: int | None = None
+    """Where an input lies already. The runtime maps inputs privately, so no kernel can change it there."""
 
 
 class Layout:
@@ -68,9 +71,14 @@ class Layout:
         data = self._add_constant("the tiling data", tiling.data + bytes(_TILING_SLACK_BYTES))
         self._arguments += ["optional-argument", self._shapes, "argument", data - 1, "argument", data]
 
-    def words(self) -> Iterator[object]:
+    @property
+    def own_files(self) -> list[int]:
+        return [region.own_file for region in self.regions if region.own_file is not None]
+
+    def words(self, file: int) -> Iterator[object]:
         yield from ("reserve", len(self.regions), max(region.size for region in self.regions))
         for region in self.regions:
+            yield from ("data", file if region.own_file is None else region.own_file)
             yield from (
                 "tensor",
                 region.name,
@@ -85,7 +93,7 @@ class Layout:
         os.ftruncate(file, self._size)
         for region in self.regions:
             done = 0
-            while region.content is not None and done < region.size:
+            while region.content is not None and region.own_file is None and done < region.size:
                 done += os.pwrite(file, region.content[done:].data, region.offset + done)
 
     def outputs(self, file: int) -> tuple[ArraySlot, ...]:
@@ -108,8 +116,12 @@ class Layout:
         return tuple(outputs)
 
     def _add(self, name: str, role: Role, size: int, content: Array | None) -> int:
-        self.regions.append(Region(name, role, size, self._size, content))
-        self._size += -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+        own_file = file_of(content) if role is Role.INPUT and content is not None else None
+        if own_file is None:
+            self.regions.append(Region(name, role, size, self._size, content))
+            self._size += -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+        else:
+            self.regions.append(Region(name, role, size, 0, content, own_file))
         return len(self.regions) - 1
 
     def _add_constant(self, name: str, data: bytes) -> int:
