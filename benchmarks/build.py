@@ -1,0 +1,77 @@
+"""Building an operator, against its translation units one by one with no precompiled header, runtime or cache."""
+
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks.bench import ROWS, Bench
+from benchmarks.figures import Figure
+from ci_runner.backends.cpu.builder import Builder
+from ci_runner.backends.cpu.host import prepare_host
+from ci_runner.backends.cpu.kernel.build import launcher
+from ci_runner.backends.cpu.program import CpuProgram
+from ci_runner.cases.planning import plan_cases, spread
+from ci_runner.cases.trial import Trial
+from ci_runner.domain.case import Case
+from ci_runner.domain.errors import CaseStopped
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+
+_OPERATORS = 2
+_RUNTIME_SECONDS = 15
+"""The whole runtime takes minutes this way, so the baseline counts only this much of it."""
+
+
+class _TimeIsUp(Exception):
+    pass
+
+
+class _Plain(Builder):
+    def _with_prelude(self, command: Sequence[str], header: Path) -> list[str]:
+        return [*command, "-include", str(header)]
+
+
+def figures(bench: Bench) -> Iterator[Figure]:
+    times = [_build_seconds(bench, *target) for target in bench.targets[:_OPERATORS]]
+    ours, plain = map(statistics.median, zip(*times, strict=True))
+    whole = plain + _runtime_seconds(bench)
+    yield Figure("build: an operator", "s", ours, whole, "plain, a lower bound", speed_up=4)
+    yield Figure("build: an operator", "s", ours, plain, "plain, its own files alone")
+
+
+def _build_seconds(bench: Bench, operator: Operator, soc: Soc) -> tuple[float, float]:
+    """What an empty cache adds to running the operator's cases: as a run builds, and plainly."""
+    repository = bench.repository
+
+    def seconds(builder: type[Builder], **changes: object) -> float:
+        began, settings = time.perf_counter(), bench.settings.model_copy(update=changes)
+        with suppress(CaseStopped):
+            program = CpuProgram(builder(repository, settings), operator, soc, settings)
+            signature = program.signature
+            rows = plan_cases(repository.root, operator, soc, repository.socs, signature, program.infer, program.probe)
+            for case in spread([row for row in rows if isinstance(row, Case)], ROWS):
+                with suppress(CaseStopped):
+                    trial = Trial(repository.root, operator, soc, signature, case, seed=0, standard=None)
+                    program.launch(case, trial.inputs())
+        return time.perf_counter() - began
+
+    filled = bench.folder()
+    seconds(Builder, cache_dir=filled)
+    cached = seconds(Builder, cache_dir=filled)
+    ours, plain = seconds(Builder, cache_dir=bench.folder()), seconds(_Plain, cache_dir=bench.folder(), jobs=1)
+    return ours - cached, plain - cached
+
+
+def _runtime_seconds(bench: Bench) -> float:
+    def stop_in_time() -> None:
+        if time.perf_counter() - began > (0.1 if bench.tiny else _RUNTIME_SECONDS):
+            raise _TimeIsUp
+
+    builder = _Plain(bench.repository, bench.settings.model_copy(update={"toolchain_dir": bench.folder(), "jobs": 1}))
+    builder.on_setup, began = stop_in_time, time.perf_counter()
+    with suppress(_TimeIsUp):
+        prepare_host(builder)
+        launcher(builder)
+    return time.perf_counter() - began
