@@ -312,6 +312,11 @@ class Settings(BaseModel):
     )
 
     @property
+    def image(self) -> str | None:
+        """The container image that cases run in, if any."""
+        return None if self.container == NATIVE else self.container
+
+    @property
     def soc_table(self) -> SocTable:
         return _table_with(self.extra_socs)
 

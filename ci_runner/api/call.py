@@ -46,6 +46,10 @@ def prepare_call(
     return case, tuple(each(arrays, np.atleast_1d))
 
 
+def tensors_in(argument: Any) -> Sequence[Any]:
+    return argument if isinstance(argument, list | tuple) else [argument]
+
+
 def _sorted(
     signature: Signature, positional: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -77,7 +81,7 @@ def _arrays(value: Any, parameter: Parameter) -> ArraySlot:
         return None
     if parameter.kind != "dynamic":
         return one(value)
-    return tuple(map(one, value if isinstance(value, list | tuple) else [value]))
+    return tuple(map(one, tensors_in(value)))
 
 
 def _specs(slot: ArraySlot, parameter: Parameter) -> Slot:

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.api.call import prepare_call
+from ci_runner.api.call import prepare_call, tensors_in
 from ci_runner.backends.protocol import Execution, Program, Shift
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.bare import BareKernel
@@ -96,7 +96,7 @@ class Kernel:
         for finding in execution.findings:
             if finding.severity is Severity.WARNING:
                 warnings.warn(self._worded([finding]), KernelWarning, stacklevel=2)
-        given = (it for value in (*inputs, *keywords.values()) for it in _items(value))
+        given = (it for value in (*inputs, *keywords.values()) for it in tensors_in(value))
         convert = to_torch if any(hasattr(tensor, "detach") for tensor in given) else np.asarray
         # An output may be a view of memory that holds the launch's other tensors too.
         return replace(execution, outputs=tuple(each(execution.outputs, lambda array: convert(array.copy()))))
@@ -124,10 +124,6 @@ class Kernel:
     def _worded(self, findings: Sequence[Finding], reason: str = "") -> str:
         lines = (line for finding in findings for line in finding_lines(finding))
         return inert("\n".join([f"{self.path} for {self.soc} on {self.backend}: {reason}".rstrip(), *lines]))
-
-
-def _items(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, list | tuple) else [value]
 
 
 def load(

@@ -3,7 +3,6 @@
 import atexit
 import gc
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NoReturn
 
 import click
@@ -34,10 +33,10 @@ _WITH_WORKERS = ("run", "execute")
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _SUMMARIES if find_spec(f"{__name__}.{name}")]
+        return list(_SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in (*self.list_commands(ctx), *_FOR_PROGRAMS):
+        if cmd_name not in (*_SUMMARIES, *_FOR_PROGRAMS):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
@@ -53,7 +52,7 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, _SUMMARIES[name]) for name in self.list_commands(ctx)])
+            formatter.write_dl(list(_SUMMARIES.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -15,6 +15,7 @@ from ci_runner.cli.options import json_option, repo_option, scan_settings, soc_o
 from ci_runner.domain.case import Slot
 from ci_runner.domain.machine import usable_cores
 from ci_runner.domain.socs import Soc, SocTable
+from ci_runner.reports.wording import plural
 
 if TYPE_CHECKING:
     from ci_runner.cases.rows import Row
@@ -52,7 +53,7 @@ def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc 
         # Without indentation, which would take as long as reading the files.
         click.echo(json.dumps({"cases": cases, "problems": listed}))
     else:
-        total = f"{len(cases):,} case{'s' * (len(cases) != 1)}, {len(problems):,} problem{'s' * (len(problems) != 1)}"
+        total = f"{plural(len(cases), 'case')}, {plural(len(problems), 'problem')}"
         for line in (*cases, *(f"{row.place}: {row.problem}" for row in problems), total):
             echo_line(line)
     if problems:

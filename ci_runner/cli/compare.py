@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ci_runner.domain.case import Array
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_READS = {"rtol": "mixed close cosine hf32", "atol": "mixed close hf32", "ptol": "close quant", "k": "accumulate"}
+_READS = {"rtol": "mixed close cosine hf32", "atol": "mixed close hf32", "ptol": "close quant"}
 
 
 @click.command("compare")
@@ -54,7 +54,7 @@ def command(
     except UnfitStandard as error:
         raise UsageError(str(error)) from None
     for name, readers in _READS.items():
-        if options[name] is not None and name != "k" and comparison.standard not in readers.split():
+        if options[name] is not None and comparison.standard not in readers.split():
             raise UsageError(f"{comparison.standard} does not read --{name}. These do: {readers.replace(' ', ', ')}")
     if as_json:
         echo_json(asdict(comparison))

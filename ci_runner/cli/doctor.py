@@ -26,7 +26,7 @@ from ci_runner.pipeline.folder import claim
 from ci_runner.pipeline.run import Run
 from ci_runner.pipeline.scope import Request
 from ci_runner.reports.escaping import inert
-from ci_runner.settings import NATIVE, OPTIONS, Settings
+from ci_runner.settings import OPTIONS, Settings
 
 _EXAMPLE = (Path(str(files("ci_runner"))) / "kernels" / "doctor").resolve()
 _MACHINE = (
@@ -96,7 +96,7 @@ def _checks(given: Settings, scratch: Path, runs: dict[str, Any]) -> Iterator[Ch
     if not sign_of_device(settings.driver_root):
         yield Check("device", "skipped", "there is no Ascend device here, so runs use the cpu back end")
         return
-    yield from check_machine(settings, scratch, contained=settings.container not in (None, NATIVE))
+    yield from check_machine(settings, scratch, contained=settings.image is not None)
     yield (on_npu := attempt("the example on npu", partial(_example, "npu", settings, scratch, runs)))
     yield attempt("agreement", lambda: "both back ends give the same bits from the same inputs", on_cpu, on_npu)
 

@@ -12,20 +12,20 @@ from ci_runner.cli.flags import WithBareFlags, with_settings
 from ci_runner.cli.options import json_option, repo_option
 from ci_runner.cli.targets import with_targets
 from ci_runner.process.signals import cancellation
-from ci_runner.settings import NATIVE, Settings, variable_of
+from ci_runner.settings import Settings, variable_of
 
 if TYPE_CHECKING:
     from ci_runner.pipeline.plan import Executor
 
 
 def executor_for(repo: Path, settings: Settings) -> AbstractContextManager["Executor"]:
-    if settings.container is None or settings.container == NATIVE:
+    if settings.image is None:
         from ci_runner.pipeline.executor import LocalExecutor
 
         return LocalExecutor(repo, settings)
     from ci_runner.pipeline.contained import ContainerExecutor
 
-    return ContainerExecutor(settings.container, repo, settings)
+    return ContainerExecutor(settings.image, repo, settings)
 
 
 def _shard(_context: click.Context, _parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:

@@ -10,6 +10,7 @@ from ci_runner.cli.operators import describe_operator, echo_line, open_repositor
 from ci_runner.cli.options import echo_json, json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.selection import Selection, select
+from ci_runner.reports.wording import plural
 
 
 @click.command("select")
@@ -44,7 +45,7 @@ def command(repo: Path, base: str, soc: Soc | None, as_json: bool) -> None:
             echo_line(reason, indent=2)
     for remark in _remarks(selection):
         echo_line(remark)
-    changed, affected = _counted(len(selection.changed), "file"), _counted(len(selection.affected), "operator")
+    changed, affected = plural(len(selection.changed), "file"), plural(len(selection.affected), "operator")
     registering = f", {len(kept)} of them on {soc.name}" if soc and selection.affected else ""
     echo_line(f"{changed} changed since {selection.base_commit[:12]}: {affected} affected{registering}.")
 
@@ -60,7 +61,3 @@ def _remarks(selection: Selection) -> Iterator[str]:
         yield f"{path} changed, but the settings ignore it."
     for note in selection.notes:
         yield f"Note: {note}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -21,7 +21,7 @@ from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.text import describe
-from ci_runner.settings import NATIVE, Settings
+from ci_runner.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class OnDemand:
     """A context manager for one repository. Its one worker starts when it is first needed. Raises `FatalError`."""
 
     def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
-        if settings.container not in (None, NATIVE):
+        if settings.image:
             raise UsageError("Python and pytest run operators on this machine. For a container, use npu-kernel-ci run.")
         self.settings = settings
         self.repository = Repository(root, settings.soc_table, kernels=settings.kernels)

@@ -26,7 +26,6 @@ from ci_runner.pipeline.verdict import blocks, conclude, require_matches
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.wording import plural
 from ci_runner.reports.writer import write_reports
-from ci_runner.settings import NATIVE
 
 _EXPORT_SECONDS = 10
 _RERUN_FACTOR = 2
@@ -210,7 +209,7 @@ class Run:
             socs={soc.name: soc.npu_arch for soc in (*scope.socs, *(job.soc for job in scope.jobs))},
             base=scope.selection.base_commit if scope.selection else None,
             shard=shard,
-            image=None if self._settings.container == NATIVE else self._settings.container,
+            image=self._settings.image,
             cancelled=self._cancelled or self._fatal is not None,
             seconds=round(self._clock.elapsed, 3),
             operators=tuple(

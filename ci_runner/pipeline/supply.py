@@ -21,7 +21,7 @@ from ci_runner.repo.libraries import Dependency, git_dependencies, submodules
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import Tree
-from ci_runner.settings import NATIVE, Settings
+from ci_runner.settings import Settings
 
 if TYPE_CHECKING:
     from ci_runner.backends.cpu.headers import MissingHeaders
@@ -112,7 +112,7 @@ class Supply:
         """Without a base, code that needs a container must not reach the host's own repositories or its ssh keys."""
         if not dependency.is_pinned:
             return False
-        if self._selection is not None or self._settings.container in (None, NATIVE):
+        if self._selection is not None or self._settings.image is None:
             return True
         location = dependency.location(declarer)
         allowed = ("https://", *(source.rstrip("/") + "/" for source in self._settings.download_from))
