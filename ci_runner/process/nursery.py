@@ -38,6 +38,7 @@ _ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in _THREAD_COUNTS},
     **{f"TF_NUM_{kind}_THREADS": "1" for kind in ("INTRAOP", "INTEROP")},
     "TORCH_DEVICE_BACKEND_AUTOLOAD": "0",
+    "PYDANTIC_DISABLE_PLUGINS": "1",
     "PYTHONHASHSEED": "0",
     "PYTHONPATH": "",
     # Large arrays reuse freed memory, until `release_memory`. Fresh pages would take a third of a large case's time.

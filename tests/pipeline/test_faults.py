@@ -8,6 +8,8 @@ import subprocess
 import pytest
 from junitparser import JUnitXml
 
+from ci_runner.pipeline.nursery import NURSERY
+
 REPORTS = ("results.json", "junit.xml", "summary.md", "report.html")
 
 
@@ -179,3 +181,21 @@ def test_a_kernel_that_overwrites_a_large_input_cannot_change_what_the_golden_re
     result = run("--op", "scaled_add").cases["large"]
     assert [finding["kind"] for finding in result["findings"]] == ["input-overwritten"]
     assert [comparison["passed"] for comparison in result["comparisons"]] == [True]
+
+
+def test_a_broken_installation_is_the_fault_of_the_machine_and_a_later_run_starts_afresh(run, scaled_add, tmp_path):
+    scaled_add.rows("good")
+    (tmp_path / "ml_dtypes.py").write_text("raise ImportError('half installed')")
+    NURSERY.close()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        done = run("--op", "scaled_add")
+    assert done.exit_code == 3
+    assert "half installed" in done.printed
+    assert run("--op", "scaled_add").verdict == ("passed", 0)
+
+
+def test_a_worker_imports_torch_only_for_a_golden_that_needs_it_and_then_keeps_it(run, scaled_add):
+    scaled_add.in_golden(a="assert 'torch' not in sys.modules", b="import torch", c="assert 'torch' in sys.modules")
+    scaled_add.rows(**{name: {"shape": f"({size},)"} for size, name in enumerate("abc", 1)})
+    assert run("--op", "scaled_add", "--jobs", 1).verdict == ("passed", 0)

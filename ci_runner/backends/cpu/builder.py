@@ -63,13 +63,18 @@ def _includes(text: bytes) -> tuple[str, ...]:
     return tuple(f"/{name.decode()}" for name in re.findall(rb'#\s*include\s*"(?:\.\.?/)*([^"]+)"', text))
 
 
-def _included(text: bytes, headers: Mapping[str, bytes]) -> Staged:
+@cache
+def _ending_in(suffix: str, folders: tuple[str, ...]) -> dict[str, bytes]:
+    return {name: text for name, text in _headers(folders).files.items() if name.endswith(suffix)}
+
+
+def _included(text: bytes, folders: tuple[str, ...]) -> Staged:
     """The model's headers that a source of the model can reach, so that an edit rebuilds little."""
     reached: dict[str, bytes] = {}
     pending = [text]
     while pending:
-        suffixes = _includes(pending.pop())
-        new = {name: content for name, content in headers.items() if name.endswith(suffixes) and name not in reached}
+        found = (item for suffix in _includes(pending.pop()) for item in _ending_in(suffix, folders).items())
+        new = {name: content for name, content in found if name not in reached}
         reached |= new
         pending += new.values()
     return Staged(reached)
@@ -119,7 +124,7 @@ class Builder:
         """Compiles the model's own sources in one folder."""
         folders = (source_dir, *include_dirs)
         flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
-        headers = _headers(folders).files
+        _headers(folders)  # Once, and not by each thread.
 
         def build(source: Path, folder: Path) -> None:
             snapshot = self._set_up(digest("headers", _STANDARD.digest), _STANDARD.write)
@@ -128,7 +133,7 @@ class Builder:
 
         def one(source: Path) -> Path:
             text = source.read_bytes()
-            key = digest("runtime", self._toolchain.identity, *flags, text, _included(text, headers).digest)
+            key = digest("runtime", self._toolchain.identity, *flags, text, _included(text, folders).digest)
             return self._set_up(key, partial(build, source)) / "out.o"
 
         with ThreadPoolExecutor(self._jobs) as pool:
