@@ -94,7 +94,7 @@ class Checkout:
 @pytest.fixture
 def examples(tmp_path):
     """A copy of examples/ with its vector operators, which are the quick ones to build."""
-    ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results", "matmul", "activation")
+    ignored = shutil.ignore_patterns("__pycache__", "npu-kernel-ci-results", "matmul", "activation", "index")
     return Checkout(shutil.copytree(PROJECT / "examples", tmp_path / "repo", ignore=ignored))
 
 
