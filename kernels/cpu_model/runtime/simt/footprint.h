@@ -36,6 +36,7 @@ class Footprint {
   template <Access access, int bytes>
   [[gnu::always_inline]] void Touch(const void* address, void* caller) {
     moved_ += bytes;
+    FetchAhead(address, caller);
     if constexpr (bytes <= 8) {
       if (Tag<access, unsigned _BitInt(bytes * 8)>(address)) return;
     } else {
@@ -92,6 +93,13 @@ class Footprint {
     return word;
   }
 
+  // A thread's strides cross pages, where the processor does not foresee them.
+  void FetchAhead(const void* address, const void* caller) {
+    const auto now = reinterpret_cast<uintptr_t>(address);
+    uintptr_t& last = lastAt_[reinterpret_cast<uintptr_t>(caller) % std::size(lastAt_)];
+    __builtin_prefetch(reinterpret_cast<const void*>(now + 4 * (now - std::exchange(last, now))));
+  }
+
   // False if the access needs more than a tag.
   template <Access access, class Word>
   [[gnu::always_inline]] bool Tag(const void* address) {
@@ -131,6 +139,7 @@ class Footprint {
   std::vector<Watch> watches_;  // By slot of the arena.
   const volatile void* polled_[2] = {};
   int repeats_ = 0;
+  uintptr_t lastAt_[256] = {};  // By site.
 
   Instruction* task_ = nullptr;
   std::vector<const Allocation*>* buffers_ = nullptr;
