@@ -60,6 +60,7 @@ CHECKS = {
     "a copy does not wait for a load": (f"Load(); LoadAlign(a, pb); StoreAlign(py, a, m); {FILL_B}", "missing-sync"),
     "a load runs into a buffer that was given back": (f"Load(); LoadAlign(b, pb); Sync<HardEvent::V_MTE2>(); {LAST} StoreAlign(py, a, m); {FILL_B}", ""),
     "a copy does not wait for a store": ("Load(); Duplicate(a, 1); StoreAlign(py, a, m); DataCopy(GW(), Y(), 8);", "missing-sync"),
+    "filling global memory waits for the vector pipe": ("Load(); Duplicate(a, 1); StoreAlign(py, a, m); auto w = GW(); InitGlobalMemory(w, 8, 0.f); DataCopy(GW()[8], Y(), 8);", ""),
     "a pointer in a vector function is part of it": (f"Load(); {FILL_B} Sync<HardEvent::MTE2_V>(); __VEC_SCOPE__ {{ Duplicate(a, pb[0]); StoreAlign(py, a, m); }}", ""),
     "a bound queue hands its buffer to each pipe in turn": ("Load(); TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> q; pipe.InitBuffer(q, 1, 256); auto t = q.AllocTensor<float>(); DataCopy(t, GA(), 64); q.EnQue<TPosition::VECIN, TPosition::VECCALC>(t); t = q.DeQue<TPosition::VECIN, TPosition::VECCALC, float>(); auto* p = (float*)t.GetPhyAddr(); LoadAlign(a, p); Neg(a, a, all); StoreAlign(p, a, all); StoreAlign(py, a, all); q.EnQue<TPosition::VECCALC, TPosition::VECOUT>(t); t = q.DeQue<TPosition::VECCALC, TPosition::VECOUT, float>(); DataCopy(GW(), t, 64); q.FreeTensor(t);", ""),
     # Arguments

@@ -161,6 +161,7 @@ row("merging", "y = b; Add<S, MERGE>(y, a, a, m)", lambda a, b: np.r_[2 * a[:TAI
 row("Move", "Move(y, b); Move(y, a, m)", lambda a, b: np.r_[a[:TAIL], b[TAIL:]], i16)
 row("Div flushes subnormals", "Muls(a, a, 1e-41f, m); Div(y, a, b, m)", lambda a, b: 0, domain=POSITIVE)
 row("Div keeps subnormals", "static constexpr DivSpecificMode mode{MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_1ULP_FTZ_FALSE}; Duplicate(a, 1e-41f); Div<S, &mode>(y, a, b, m)", lambda a, b: np.float32(1e-41) / b[:TAIL], domain=POSITIVE)
+row("Exp to its limits", "static constexpr ExpSpecificMode mode{MaskMergeMode::ZEROING, ExpAlgo::PRECISION_1ULP_FTZ_FALSE}; Exp<S, &mode>(y, b, m)", lanewise(lambda a, b: np.exp(b)), domain=(-104, 88), b=[np.inf, -np.inf, np.nan, 88.72, -103.9, -1e30, 0])
 row("Exp flushes subnormals", "Exp(y, a, m)", lambda a, b: 0, domain=(-99, -90))
 row("ExpSub", "ExpSub<D, S, RegLayout::ONE>(y, a, b, all)", lambda a, b: np.exp(exact(a) - b)[1::2], f16, f32, (1, 2), 1)
 row("MulsCast", "MulsCast<D, S, S, RegLayout::ONE>(y, a, 3.f, m)", lambda a, b: spread(a[:TAIL] * 3, 2, 1), f32, f16)
@@ -182,6 +183,7 @@ for dtype, pair in [*((t, False) for t in (*WIDTHS, bf16)), (u64, True)]:
 for pattern, chosen in {"ALL": slice(None), "VL1": slice(1), "VL3": slice(3), "VL32": slice(32), "M3": slice(0, None, 3), "M4": slice(0, None, 4), "H": slice(64), "Q": slice(32), "ALLF": slice(0)}.items():
     row(pattern, f"k = CreateMask<S, MaskPattern::{pattern}>(); Duplicate(y, 1, k)", lambda a, b, chosen=chosen: np.isin(np.arange(128), np.arange(128)[chosen]), f16)
 stored("UpdateMask counts down", "left = 150; for (int i = 0; i < 4; ++i) { k = UpdateMask<S>(left); LoadAlign(a, pa + 64 * i); StoreAlign(py + 64 * i, a, k); }", lambda a, b: a[:150])
+stored("updates end with their vector function", "left = 5; for (int i = 0; i < 2; ++i, pa += 8, py += 8) __VEC_SCOPE__ { k = UpdateMask<S>(left); LoadAlign<S, UP>(a, pa, 64); StoreAlign<S, UP>(py, a, 64, k); }", lambda a, b: placed(np.r_[0:5, 8:13], a[np.r_[0:5, 8:13]]))
 row("MoveMask", "SetVectorMask<S>(0, 0b1011); k = MoveMask<S>(); Duplicate(y, 1, k)", lambda a, b: [1, 1, 0, 1])
 row("MaskGenWithRegTensor", "MaskGenWithRegTensor<S, 3>(k, a); Duplicate(y, 1, k)", lambda a, b: bits(a)[192:256], u32, domain=(0, 4e9))
 row("the compiler's names", "left = 5; vector_bool p = plt_b32(left, POST_UPDATE); y = a; vdup(y, 9, p, MODE_MERGING); mem_bar(VST_VLD)", lambda a, b: np.r_[[9] * 5, a[5:]])

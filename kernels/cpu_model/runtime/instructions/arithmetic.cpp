@@ -13,7 +13,6 @@ constexpr uint8_t kOnBits = Operation::kOnBits;
 constexpr uint8_t kOnWords = Operation::kOnBits | Operation::kOnWords;
 constexpr uint8_t kHighLevel = Operation::kHighLevel;
 
-constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
 constexpr Types kSignedIntegers = TypesOf(Type::kInt8, Type::kInt16, Type::kInt32, Type::kInt64);
 constexpr Types kNumbers = kReals | kIntegers | kComplexes;
 constexpr Types kTruths = kReals | kIntegers | TypesOf(Type::kBool);
@@ -77,12 +76,22 @@ double Digamma(double x) {
   return sum + std::log(x) - 0.5 / x - r * (1. / 12 - r * (1. / 120 - r * (1. / 252 - r / 240)));
 }
 
-float Logistic(float x) { return 1 / (1 + std::exp(-x)); }
+// e to the x, as 2^k times a series in the rest. Unlike a call of the C library, a loop of these is vectorised.
+float Exponential(float x) {
+  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low bits.
+  const double bounded = x > 100 ? 100 : x < -110 ? -110 : x, shifted = bounded * M_LOG2E + kRounder;
+  const double r = bounded - (shifted - kRounder) * M_LN2;
+  const double high = 1. / 120 + r * (1. / 720 + r * (1. / 5040 + r * (1. / 40320 + r * (1. / 362880))));
+  const double series = 1 + r * (1 + r * (1. / 2 + r * (1. / 6 + r * (1. / 24 + r * high))));
+  return series * __builtin_bit_cast(double, (__builtin_bit_cast(uint64_t, shifted) + 1023) << 52);
+}
+
+float Logistic(float x) { return 1 / (1 + Exponential(-x)); }
 
 }  // namespace
 
 NPUCI_ON_NUMBERS(Abs, Takes(kFloats, kSignedIntegers), kPlain, Magnitude(a));
-NPUCI_ON_FLOATS(Exp, kFloats, kPlain, std::exp(a));
+NPUCI_ON_FLOATS(Exp, kFloats, kPlain, Exponential(a));
 NPUCI_ON_FLOATS(Ln, kFloats, kPlain, std::log(a));
 NPUCI_ON_NUMBERS(Reciprocal, Takes(kFloats, kInt64s), kPlain, Quotient<T>(1, a));
 NPUCI_ON_NUMBERS(Relu, Takes(kFloats | TypesOf(Type::kInt32), TypesOf(Type::kInt64)), kPlain, Rectified(a));
@@ -163,7 +172,7 @@ NPUCI_ON_NUMBERS(Neg, kFloats | kSignedIntegers, kPlain, -a);
 NPUCI_ON_COMPLEX_TOO(Subs, kNumbers & ~kInt8s, kPlain, a - b);
 NPUCI_ON_COMPLEX_TOO(Divs, kFloats | kInt64s | kComplexes, kPlain, Quotient(a, b));
 NPUCI_ON_NUMBERS(AbsSub, kFloats, kPlain, Magnitude<T>(a - b));
-NPUCI_ON_FLOATS(ExpSub, kFloats, kPlain, std::exp(a - b));
+NPUCI_ON_FLOATS(ExpSub, kFloats, kPlain, Exponential(a - b));
 NPUCI_ON_FLOATS(MulsCast, TypesOf(Type::kFloat), kPlain, a* b);
 NPUCI_ON_FLOATS(Prelu, kFloats, kPlain, a > 0 ? a : a * b);
 NPUCI_ON_INTEGERS(Ands, kInt16s | kInt64s, kPlain, a& b);

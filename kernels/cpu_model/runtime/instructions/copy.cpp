@@ -149,6 +149,8 @@ void SetCopyLoops(bool inbound, const AscendC::LoopModeParams& loops) { core->re
 
 void FillGlobal(const Tensor& dst, uint64_t elements, uint64_t value) {
   if (core->cube) return;
+  // It fills a piece of UB first, and has its copy wait for the vector pipe.
+  core->pipes.Order(PIPE_V, PIPE_MTE3);
   Instruction fill("Fill", PIPE_MTE3);
   const int width = std::max(1, BitsOf(dst.npuciType) / 8);
   fill.Fill(fill.Locate(dst), elements * width, value, width);

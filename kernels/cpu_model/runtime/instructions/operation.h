@@ -8,6 +8,7 @@
 namespace npuci {
 
 constexpr Types kFloats = TypesOf(Type::kHalf, Type::kFloat);
+constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
 constexpr Types kInt16s = TypesOf(Type::kInt16, Type::kUint16);
 constexpr Types kInt32s = TypesOf(Type::kInt32, Type::kUint32);
 constexpr Types kInt64s = TypesOf(Type::kInt64, Type::kUint64);

@@ -2,12 +2,7 @@
 
 #include "suspicion.h"
 
-namespace npuci {
-
-VectorScope::VectorScope() { ++core->registers.vectorScopes; }
-VectorScope::~VectorScope() { --core->registers.vectorScopes; }
-
-namespace reg {
+namespace npuci::reg {
 
 Value Step::Undefined(int length, const char* why) {
   Value value = Value::Repeated(launch.poison[static_cast<int>(Hardware::UB)], 8, kBytes);
@@ -77,5 +72,4 @@ void Step::Yield(Operand dst, Value& value, const Selection& selection, bool mer
   Count(dst, selection.active, selection.Lanes());
 }
 
-}  // namespace reg
-}  // namespace npuci
+}  // namespace npuci::reg

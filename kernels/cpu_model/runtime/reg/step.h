@@ -6,8 +6,6 @@
 
 namespace npuci::reg {
 
-constexpr Types kInt8s = TypesOf(Type::kInt8, Type::kUint8);
-
 class Step : public Instruction {
  public:
   explicit Step(const char* api, void* caller = __builtin_return_address(0)) : Instruction(api, PIPE_V, caller) {}

@@ -42,7 +42,7 @@ NPUCI_API MaskReg UpdateMask(uint32_t& left) {
   constexpr uint32_t kWidth = sizeof(T) / trait.REG_NUM, kLanes = VECTOR_REG_WIDTH / kWidth;
   MaskReg mask;
   npuci::reg::SelectLeading(mask.Npuci(kWidth), left, 1);
-  left = left < kLanes ? 0 : left - kLanes;
+  npuci::reg::Update(left, left < kLanes ? 0 : left - kLanes);
   return mask;
 }
 

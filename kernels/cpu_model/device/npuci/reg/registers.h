@@ -22,6 +22,16 @@ namespace npuci::reg {
 
 constexpr int kBytes = AscendC::VECTOR_REG_WIDTH;
 
+NPUCI_CALL void RestoreAfterScope(void* variable, int bytes);
+
+// A vector function works on copies of the scalars around it. What an instruction does to one, such as advancing a
+// pointer, ends with the function.
+template <class T>
+NPUCI_API void Update(T& variable, Given<T> value) {
+  RestoreAfterScope(&variable, sizeof(T));
+  variable = value;
+}
+
 // The stores of one register that a loop has made end to end. They all belong to the buffer of the first.
 struct Trail {
   const void* end;
@@ -154,7 +164,7 @@ template <AscendC::Reg::PostLiteral mode, class T>
 NPUCI_API T* PostUpdate(T*& address, int64_t bytes) {
   T* const before = address;
   if constexpr (mode == AscendC::Reg::PostLiteral::POST_MODE_NORMAL) return Advanced(before, bytes);
-  address = Advanced(before, bytes);
+  Update(address, Advanced(before, bytes));
   return before;
 }
 

@@ -75,7 +75,7 @@ NPUCI_REG_ALIGNED_STORES(DataCopy)
   template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, class U>                    \
   NPUCI_API void Name(T*& address, U& src, UnalignReg& carried, uint32_t count) {                                \
     npuci::reg::StoreUnaligned(address, src.Npuci(), count * sizeof(T), &carried.npuciRemainder);                \
-    if constexpr (post == PostLiteral::POST_MODE_UPDATE) address += count;                                       \
+    if constexpr (post == PostLiteral::POST_MODE_UPDATE) npuci::reg::Update(address, address + count);           \
   }                                                                                                              \
   template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE, class U>                         \
   NPUCI_API void Name(T*& address, U& src, UnalignReg& carried, AddrReg& offset) {                               \
@@ -89,12 +89,12 @@ NPUCI_REG_ALIGNED_STORES(DataCopy)
   template <class T>                                                                                             \
   NPUCI_API void Name(T*& address, MaskReg& src, UnalignReg& carried) {                                          \
     npuci::reg::StoreMask(address, src.Npuci(sizeof(T)), &carried.npuciRemainder);                               \
-    address = npuci::reg::Advanced(address, ONE_BLK_SIZE / sizeof(T));                                           \
+    npuci::reg::Update(address, npuci::reg::Advanced(address, ONE_BLK_SIZE / sizeof(T)));                        \
   }                                                                                                              \
   template <class T, PostLiteral post = PostLiteral::POST_MODE_UPDATE>                                           \
   NPUCI_API void Name##Post(T*& address, UnalignReg& carried, int32_t stride) {                                  \
     npuci::reg::StoreRemainder(carried.npuciRemainder);                                                          \
-    if constexpr (post == PostLiteral::POST_MODE_UPDATE) address += stride;                                      \
+    if constexpr (post == PostLiteral::POST_MODE_UPDATE) npuci::reg::Update(address, address + stride);          \
   }                                                                                                              \
   template <class T>                                                                                             \
   NPUCI_API void Name##Post(T*, UnalignReg& carried, AddrReg = {}) {                                             \
