@@ -9,7 +9,7 @@ from typing import Any
 
 from ci_runner.cases.columns import RowError, is_number, is_sequence, leaves, sequence
 from ci_runner.cases.rows import Row
-from ci_runner.domain.case import AttributeValue, Case, Origin, Shape, Slot, TensorSpec, each, flatten, members
+from ci_runner.domain.case import PRIVATE, AttributeValue, Case, Origin, Shape, Slot, TensorSpec, each, flatten, members
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 
 Infer = Callable[[Case], tuple[Shape | None, ...]]
@@ -23,13 +23,14 @@ _MISSPELLING_SIMILARITY = 0.8
 
 def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
     """Raises `RowError`, and whatever `infer` raises."""
-    inputs = _with_values(_arranged(row.inputs, signature.inputs, "input"), signature, row.attributes)
+    given = _by_plain_names(row.attributes)
+    inputs = _with_values(_arranged(row.inputs, signature.inputs, "input"), signature, given)
     _require_present(inputs, signature.inputs, "input")
     case = Case(
         row.name,
         inputs,
         (),
-        _attributes(row.attributes, signature),
+        _attributes(given, signature),
         origin,
         unknown_shapes=row.unknown_shapes,
         file=row.file,
@@ -62,6 +63,11 @@ def _updating_inputs(case: Case, row: Row) -> Case:
 
 def given_value(name: str, attributes: Mapping[str, Any]) -> Any:
     return attributes.get(name, attributes.get(_SYNONYMS.get(name, name)))
+
+
+def _by_plain_names(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """The vendor's generated Python adds a suffix to names that may be reserved, and rows may have it."""
+    return {key.removesuffix("_in__"): value for key, value in attributes.items()}
 
 
 def same_names(case: Case, signature: Signature) -> dict[int, int]:
@@ -144,27 +150,38 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
         given = attributes.get(parameter.name)
         if given is None and _SYNONYMS.get(parameter.name) not in declared:
             given = given_value(parameter.name, attributes)
-        if given is None or isinstance(slot, tuple):
+        if given is None:
             continue
-        values = tuple(int(value) if isinstance(value, bool) else value for value in leaves(given))
-        if not all(map(is_number, values)):
-            raise RowError(f"column attributes: the values of input {parameter.name} must be numbers, not {given!r}")
-        if slot is None:
-            dtype = parameter.dtypes[variant_of(inputs, (), signature) or 0]
-            if dtype is not None and parameter.kind == "required":
-                slots[position] = TensorSpec((len(values),), dtype, values=values)
-        elif len(values) in (1, slot.elements):
-            slots[position] = replace(slot, values=values)
-        elif len(slot.shape) == 1:
-            slots[position] = replace(slot, shape=(len(values),), ori_shape=None, values=values)
-        else:
-            raise RowError(f"column attributes: {len(values)} values for input {parameter.name} of shape {slot.shape}")
+        if isinstance(slot, tuple):
+            per_tensor = list(sequence(given))
+            per_tensor *= len(slot) if len(per_tensor) == 1 else 1
+            if len(per_tensor) != len(slot):
+                raise RowError(
+                    f"column attributes: {len(per_tensor)} entries for the {len(slot)} tensors of {parameter.name}"
+                )
+            slots[position] = tuple(_filled(*both, parameter.name) for both in zip(slot, per_tensor, strict=True))
+        elif slot is not None:
+            slots[position] = _filled(slot, given, parameter.name)
+        elif parameter.kind == "required" and (dtype := parameter.dtypes[variant_of(inputs, (), signature) or 0]):
+            slots[position] = _filled(TensorSpec((len(list(leaves(given))),), dtype), given, parameter.name)
     return tuple(slots)
+
+
+def _filled(tensor: TensorSpec, given: Any, name: str) -> TensorSpec:
+    values = tuple(int(value) if isinstance(value, bool) else value for value in leaves(given))
+    if not all(map(is_number, values)):
+        raise RowError(f"column attributes: the values of input {name} must be numbers, not {given!r}")
+    # They are broadcast, as in TTK.
+    if len(values) in (math.prod(tensor.shape[axis:]) for axis in range(len(tensor.shape) + 1)):
+        return replace(tensor, values=values)
+    if len(tensor.shape) == 1:
+        return replace(tensor, shape=(len(values),), ori_shape=None, values=values)
+    raise RowError(f"column attributes: {len(values)} values for input {name} of shape {tensor.shape}")
 
 
 def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, AttributeValue]:
     _refuse_misspelling(given, signature)
-    typed = {}
+    typed = {key: _frozen(value) for key, value in given.items() if key.startswith(PRIVATE) and value is not None}
     for attribute in signature.attributes:
         value = given_value(attribute.name, given)
         if value is not None:
@@ -174,13 +191,17 @@ def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, Att
     return typed
 
 
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if is_sequence(value) else value
+
+
 def _refuse_misspelling(given: Mapping[str, Any], signature: Signature) -> None:
     """A row may hold keys for its golden alone. One that was meant for an attribute would test the default and pass."""
     declared = {attribute.name for attribute in signature.attributes}
     unset = {name.lower(): name for name in declared if name not in given and given_value(name, given) is None}
     known = declared | {parameter.name for parameter in (*signature.inputs, *signature.outputs)}
     for key in given:
-        if key in known or key.startswith("#"):
+        if key in known or key.startswith(("#", PRIVATE)):
             continue
         for close in get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELLING_SIMILARITY):
             raise RowError(f"column attributes: the operator has no {key!r}. Did you mean {unset[close]!r}?")

@@ -21,7 +21,7 @@ from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.domain.status import SkipKind, Status
 
-__all__ = ["Unrunnable", "memory_needed", "plan_cases", "row_names", "spread"]
+__all__ = ["Unrunnable", "as_inferred", "memory_needed", "plan_cases", "row_names", "spread"]
 
 _CHUNK_BUFFERS = 16 << 20
 
@@ -91,7 +91,7 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
     suited = (case for case in cases if variant_of(case.inputs, case.outputs, signature) is not None)
     # Whether a kernel takes empty tensors, which the frameworks otherwise keep from it, differs from SoC to SoC.
     filled = (case for case in suited if all(tensor.elements for tensor in flatten(case.inputs)))
-    return [_as_inferred(case, infer) for case in filled]
+    return [as_inferred(case, infer) for case in filled]
 
 
 def _may_run(case: Case, probe: Probe) -> bool:
@@ -102,8 +102,8 @@ def _may_run(case: Case, probe: Probe) -> bool:
     return True
 
 
-def _as_inferred(case: Case, infer: Infer) -> Case:
-    """A borrowed row's output shapes may be loose, or the other SoC's, so the size that is inferred counts."""
+def as_inferred(case: Case, infer: Infer) -> Case:
+    """With the output sizes that are inferred. A row's may be loose, or another SoC's."""
     if len(case.inplace) == len(case.outputs):
         return case
     try:
@@ -115,12 +115,12 @@ def _as_inferred(case: Case, infer: Infer) -> Case:
         fixed = position not in case.unknown_shapes and position not in case.inplace
         if (
             fixed
-            and shape
+            and shape is not None
             and isinstance(slot, TensorSpec)
             and not slot.ori_shape
             and math.prod(shape) != slot.elements
         ):
-            outputs[position] = replace(slot, shape=shape)
+            outputs[position] = replace(slot, shape=shape or (1,))
     return replace(case, outputs=tuple(outputs))
 
 

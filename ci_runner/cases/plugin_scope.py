@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from ci_runner.cases.library_modes import LibraryModes
 from ci_runner.cases.tensors import to_numpy, to_torch
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import CaseFault
@@ -32,6 +33,7 @@ class PluginScope:
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
         self._paths: list[str] = []
+        self._modes = LibraryModes()
         self._scratch = Path(tempfile.mkdtemp(prefix="npu-kernel-ci-golden-"))
         weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
         # `torch.compile` in a plugin would need a C++ compiler, and many seconds for each shape.
@@ -61,7 +63,7 @@ class PluginScope:
         sys.path[:0] = self._paths
         sys.dont_write_bytecode = True
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), self._modes.applied():
                 warnings.simplefilter("ignore")
                 os.chdir(self._scratch)
                 yield

@@ -156,12 +156,17 @@ class Trial:
                 raise Unsuited(f"the generated case guesses which inputs are updated: {fault.reason}") from None
             raise
 
+    def golden_has_its_sizes(self) -> bool:
+        golden = self.golden(self.inputs())
+        pairs = zip(golden.outputs, self._outputs, strict=True) if golden else ()
+        return golden is not None and all(array is not None and _fits(array, tensor) for array, tensor in pairs)
+
     def _require_sizes(self, outputs: Sequence[Array | None], source: str) -> None:
         """A row and a golden that disagree on a shape are the test's fault, whatever the kernel does."""
         if self._case.file is None or self._case.unknown_shapes or self._plugin.pre_compare or self._plugin.compare:
             return
         for name, array, tensor in zip(self._names, outputs, self._outputs, strict=True):
-            if array is not None and array.size not in (tensor.elements, math.prod(data.array_shape(tensor))):
+            if array is not None and not _fits(array, tensor):
                 raise CaseFault(
                     f"{self._place}output {name} has shape {tensor.shape}, but {source} gives {array.shape}"
                 )
@@ -321,6 +326,10 @@ class Trial:
                     saved.append(folder / f"{stem}.{side}.npy")
                     np.save(saved[-1], array)
         return tuple(saved)
+
+
+def _fits(array: Array, tensor: TensorSpec) -> bool:
+    return array.size in (tensor.elements, math.prod(data.array_shape(tensor)))
 
 
 def _as_input(array: Array | None, tensor: TensorSpec, source: str) -> Array:

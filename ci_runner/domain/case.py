@@ -65,7 +65,7 @@ class TensorSpec:
     data_range: Exact[tuple[Number, ...]] = ()
     """An input's lowest and highest value, then further values that it must hold. Empty for the default."""
     values: Exact[tuple[Number, ...] | None] = None
-    """An input's exact values, flat, where the row gives them. A single value fills the tensor."""
+    """An input's exact values, flat, where the row gives them. They repeat until it is full."""
     data_file: str | None = None
     """A file with an input's data or an output's golden, relative to the case file."""
     tolerance: Tolerance | None = None
@@ -109,6 +109,8 @@ class Origin(Label):
     GENERATED = "generated"
 
 
+PRIVATE = "@"
+"""It marks a row's value for an attribute that the host code registers outside the definition."""
 ABSENT = "absent input"
 """What findings call an optional input that is left out."""
 
@@ -130,7 +132,7 @@ class Case:
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
     attributes: Exact[Mapping[str, AttributeValue]] = field(default_factory=dict)
-    """Those of the signature's attributes that the case sets, in their declared types."""
+    """Those of the signature's attributes that the case sets, in their declared types, and any private ones."""
     origin: Origin = Origin.OWN
     inplace: Mapping[int, int] = field(default_factory=dict)
     """The input slot whose memory an output slot shares."""

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ci_runner.backends.protocol import Execution, Program
+from ci_runner.cases.planning import as_inferred
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, FatalError, MachineError, Refused
@@ -128,6 +129,27 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repe
     course.update(status=Status.UNCOMPARED, reason=reason)
     if digests:
         course.update(outputs_digest=_digest(execution.outputs))
+
+
+def outvoted(course: Course, program: Program, case: Case, trial: Callable[[Case], Trial]) -> Case | None:
+    """The case with other output sizes, if shape inference and the golden agree on them against its row.
+
+    TTK sizes the outputs by the golden, so such rows hold there.
+    """
+    if case.origin is not Origin.OWN or (resized := as_inferred(case, program.infer)) == case:
+        return None
+    broken = course.attempt
+    with course.contained(), course.stage(Stage.GOLDEN):
+        if trial(resized).golden_has_its_sizes():
+            return resized
+    course.attempt = broken
+    return None
+
+
+def resizing_note(case: Case) -> Finding:
+    shapes = ", ".join(str(tensor.shape) for tensor in flatten(case.outputs))
+    message = f"shape inference and the golden agree on the output shapes {shapes}, so those replace the row's"
+    return Finding("row-shape", Severity.NOTE, message, case.file, case.row)
 
 
 def _record(course: Course, execution: Execution, which: str) -> None:

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Status
-from ci_runner.pipeline.attempt import Course, run_case
+from ci_runner.pipeline.attempt import Course, outvoted, resizing_note, run_case
 from ci_runner.pipeline.choice import CASE_JSON, choose
 from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task, build_schemas
 from ci_runner.pipeline.plan import (
@@ -143,18 +143,24 @@ class _Bench:
         assert entry.case is not None
         operator, soc, program = self._load(course, task)
         case = CASE_JSON.validate_json(entry.case)
-        trial = Trial(
+        trial = partial(
+            Trial,
             self._plan.root,
             operator,
             soc,
             program.signature,
-            case,
             seed=settings.seed,
             standard=settings.standard,
             find_plugin=self._find_plugin,
         )
+        run = partial(run_case, course, program, repeat=settings.repeat, digests=self._plan.digests)
+        fresh = course.attempt
         with course.contained(entry.origin):
-            run_case(course, program, case, trial, repeat=settings.repeat, digests=self._plan.digests)
+            run(case, trial(case))
+        if course.attempt.broke and (resized := outvoted(course, program, case, trial)):
+            course.attempt = fresh.having(findings=(resizing_note(resized),), seconds=course.attempt.seconds)
+            with course.contained(entry.origin):
+                run(resized, trial(resized))
         if course.attempt.status is Status.FAILED and not course.attempt.doubt:
             wrong = not all(comparison.passed for comparison in course.attempt.comparisons)
             course.update(doubt=guess_behind(case, course.attempt.findings, wrong=wrong))

@@ -207,3 +207,20 @@ def test_a_limit_keeps_each_dtype_and_a_spread_of_sizes(sketch):
 def test_the_memory_of_a_huge_case_is_known_without_making_it(sketch):
     case = sketch().case(input_shapes="((1099511627776,), (1,))")
     assert 4 * 4 * 2**40 <= memory_needed(case) <= 16 * 4 * 2**40
+
+
+def test_an_attribute_may_have_the_suffix_of_the_vendors_generated_python(sketch):
+    op = sketch(attributes=[Attribute("nan", "float", True)])
+    assert op.case(attributes="{'nan_in__': 1}").attributes == {"nan": 1.0}
+
+
+def test_a_private_attribute_is_no_misspelling_of_a_public_one(sketch):
+    op = sketch(attributes=[Attribute("paddings", "list_int", False, ())])
+    assert op.case(attributes="{'@padding': [1]}").attributes == {"@padding": (1,)}
+
+
+def test_values_are_broadcast_and_given_for_each_tensor_of_a_list(sketch):
+    op = sketch(inputs="x1* x2")
+    trial = op.trial(input_shapes="(((2,), (3,)), (2, 2))", attributes="{'x1': [[1, 2], 5], 'x2': [7, 8]}")
+    (first, second), x2 = trial.inputs()
+    assert (first.tolist(), second.tolist(), x2.tolist()) == ([1, 2], [5, 5, 5], [[7, 8], [7, 8]])

@@ -269,3 +269,25 @@ def test_a_stray_copy_does_not_stand_in_for_the_golden(sketch, copy):
     op = sketch().golden(ADD)
     op.write(copy, "__golden__ = {'kernel': {'blend': 'numpy.subtract'}}")
     assert [comparison.passed for comparison in judged(op.trial())] == [True]
+
+
+@pytest.mark.parametrize(
+    ("library", "switch", "state"),
+    [
+        ("numpy", "numpy.seterr(under='raise')", "numpy.geterr()['under'] == 'raise'"),
+        ("torch", "torch.set_default_dtype(torch.float64)", "torch.ones(1).dtype == torch.float64"),
+        ("torch", "torch.set_grad_enabled(False)", "not torch.is_grad_enabled()"),
+        ("tensorflow", "tensorflow.compat.v1.disable_eager_execution()", "not tensorflow.executing_eagerly()"),
+        ("tensorflow", "tensorflow.compat.v1.disable_v2_behavior()", "not tensorflow.executing_eagerly()"),
+    ],
+)
+def test_a_library_is_switched_for_one_operator_alone(sketch, library, switch, state):
+    pytest.importorskip(library)
+
+    def switched(name, statement):
+        op = sketch(name).golden(f"import {library}\n{statement}\ndef golden(x1, x2): return np.full(40, {state})")
+        trial = op.trial()
+        return lambda: trial.golden(trial.inputs()).outputs[0].all()
+
+    switching, other = switched("switching", switch), switched("other", "")
+    assert [switching(), other(), switching(), other()] == [True, False, True, False]

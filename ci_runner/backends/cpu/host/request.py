@@ -10,7 +10,7 @@ import numpy as np
 
 from ci_runner.backends.cpu.host.platform_file import platform_entries
 from ci_runner.backends.device_form import to_device
-from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, members
+from ci_runner.domain.case import PRIVATE, Array, ArraySlot, Case, Origin, Slot, TensorSpec, members
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 from ci_runner.domain.socs import Soc
@@ -52,10 +52,10 @@ def node_items(
     yield case.origin != Origin.OWN
     yield from _slots(signature.inputs, case.inputs, inputs)
     yield from _slots(signature.outputs, case.outputs if signature.outputs else (), None)
-    attributes = (*signature.attributes, *private)
-    yield len(attributes)
-    for attribute in attributes:
-        yield from _attribute(attribute, case.attributes.get(attribute.name, attribute.default))
+    yield len(signature.attributes) + len(private)
+    for mark, attributes in (("", signature.attributes), (PRIVATE, private)):
+        for attribute in attributes:
+            yield from _attribute(attribute, case.attributes.get(mark + attribute.name, attribute.default))
 
 
 def _slots(
