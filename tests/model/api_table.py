@@ -13,7 +13,7 @@ from ci_runner.domain.socs import SocTable
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}
 TOKEN = re.compile(r'^# \d+ "(?P<file>[^"]*)".*|^#.*|"(?:\\.|[^"\\])*"|\[\[.*?\]\]|[{};]|[^{};"\[#]+|.', re.MULTILINE)
 FUNCTION = re.compile(r"\binline\b[^=]*?(?<![\w:])(?!operator|decltype|enable_if|__attribute__)(\w+)\s*\(")
-CLASS = re.compile(r"(?:^|>)\s*(?:class|struct)\s+(?:alignas\(\w+\)\s+)?(\w+)[^<>,]*(?::.*)?$", re.DOTALL)
+CLASS = re.compile(r"(?:^|>)\s*(?:class|struct)\s+(?:alignas\(\w+\)\s+)?(\w+)[^<>,=]*(?::.*)?$", re.DOTALL)
 INTRODUCTION = """# Modelled APIs
 
 The functions and classes that the [CPU model](model.md) declares, by header. SIMT threads also have the C library's maths.

@@ -18,6 +18,8 @@ RAW = "reinterpret_cast<__ubuf__ float*>(%s.GetPhyAddr())"
 CHECKS = {
     # Stale data
     "stale UB reaches the output": ("Load(); Add(Y(), A(), T_(), 64); Store();", "stale-read"),
+    "Fill has a flag and a barrier of its own": ("Load(); Abs(Y(), A(), 1024); Fill(GY(), 1024, 0.f); DataCopy(GY(), Y(), 1024);", ""),
+    "InitOutput has no barrier": ("Load(); InitOutput(GY(), 1024, 0.f); DataCopy(GY(), Y(), 1024);", "missing-sync"),
     "padding is computed on and never stored": ("Load(); Adds(T_(), A(), 1.f, 50); Exp(T_(), T_(), 64); Abs(Y(), T_(), 50); Store();", ""),
     "a maximum would absorb small stale values": ("Load(); Max(Y(), A(), T_(), 64); Store();", "stale-read"),
     "stale lanes are not selected": ("Load(); Duplicate(B<int32_t>(), -1, 8); Select(Y(), B<uint8_t>(), A(), T_(), SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); Store();", ""),

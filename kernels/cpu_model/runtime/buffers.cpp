@@ -172,7 +172,8 @@ Tensor Buffers::Dequeue(uint32_t id, Site site) {
   Slot& slot = *queue.order.front();
   queue.order.pop_front();
   Wait(slot.filled);
-  if (slot.state == Slot::kQueued) slot.state = Slot::kHeld;
+  if (slot.state != Slot::kQueued) return slot.tensor;
+  slot.state = Slot::kHeld;
   slot.site = site;
   return slot.tensor;
 }

@@ -1,7 +1,7 @@
 // Copies between global and local memory, and the atomic modes of those that go out.
 #pragma once
 
-#include "npuci/tensor.h"
+#include "npuci/sync.h"
 
 namespace npuci {
 
@@ -145,6 +145,7 @@ NPUCI_API void SetPadValue(T value) {
 template <class T>
 NPUCI_API void Fill(const GlobalTensor<T>& dst, uint64_t elements, const T value) {
   npuci::FillGlobal(dst, elements, npuci::BitsOfScalar(value));
+  PipeBarrier<PIPE_MTE3>();
 }
 template <class T>
 NPUCI_API void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t elements, const T value) {
@@ -152,7 +153,7 @@ NPUCI_API void InitGlobalMemory(const GlobalTensor<T>& dst, uint64_t elements, c
 }
 template <class T>
 NPUCI_API void InitOutput(const GlobalTensor<T>& dst, uint32_t elements, T value = 0) {
-  Fill(dst, elements, value);
+  npuci::FillGlobal(dst, elements, npuci::BitsOfScalar(value));
 }
 
 template <class T>

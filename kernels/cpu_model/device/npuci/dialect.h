@@ -87,6 +87,13 @@ constexpr uint32_t TOTAL_L0C_SIZE = NPUCI_L0C_BYTES;
 
 }  // namespace AscendC
 
+#if __NPU_ARCH__ == 3510
+// The toolkit's headers leak these, and kernels rely on that.
+namespace {
+[[maybe_unused]] constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9;
+}
+#endif
+
 // A mixed kernel is compiled once for each type of core.
 #ifdef __DAV_CUBE__
 constexpr int32_t g_coreType = AscendC::AIC;
