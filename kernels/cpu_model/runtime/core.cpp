@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "npuci/simt/task.h"
+
 namespace npuci {
 namespace {
 
@@ -96,6 +98,9 @@ void Core::Resume() {
   }
   core = this;
   npuci::position = position;
+  // Kernels also read these outside their SIMT functions.
+  simt::coordinates.block = {static_cast<uint32_t>(position.block * position.subBlocks + position.subBlock), 0, 0};
+  simt::coordinates.blocks = position.blocks * position.subBlocks;
   swapcontext(&scheduler, &context_);
   core = nullptr;
   if (!finished_) return;

@@ -90,7 +90,8 @@ class History {
 
   // A block remembers one access of a kind. Forgetting the bytes of an earlier one can miss a hazard, never invent one.
   static void Replace(Stamp& kept, const Stamp& now) {
-    const uint32_t bytes = kept.tick == now.tick && kept.core == now.core ? kept.bytes | now.bytes : now.bytes;
+    const bool same = kept.tick == now.tick && kept.core == now.core && kept.atomic == now.atomic;
+    const uint32_t bytes = same ? kept.bytes | now.bytes : now.bytes;
     kept = now;
     kept.bytes = bytes;
   }

@@ -57,6 +57,7 @@ CHECKS = {
     "cores store bytes in turn": (each("for (int i = t * 4 + blockIdx.x; i < 4096; i += 256) y[i] = i;", 64, gives="uint8_t"), ""),
     "cores load each other's results": (each("w[blockIdx.x * 8] = 1;", 1) + each("if (blockIdx.x == 3) y[t] = w[t % 4 * 8];"), "core-race"),
     "cores load each other's results after a barrier": (each("w[blockIdx.x * 8] = 1;", 1) + "SyncAll();" + each("if (blockIdx.x == 3) y[t] = w[t % 4 * 8];"), ""),
+    "cores add beside their own stores": (f"if (GetBlockIdx() == 0) {FILL} SyncAll();" + each("asc_atomic_add(y, 1); y[1 + blockIdx.x] = 0;", 1), ""),
     "cores add while one still zeroes": (each("if (blockIdx.x == 0) y[t] = 0; asc_atomic_add(y + t, 1);"), "core-race"),
     # Threads
     "a thread loads an earlier one's store": (each("S[t] = 0; asc_syncthreads(); S[t] = a[t]; y[t] = S[t / 2];"), "thread-race"),
@@ -76,7 +77,8 @@ CHECKS = {
     "an atomic of 64 bits is in UB": (each("asc_atomic_add(S, 1);", gives="int64_t"), "unsupported"),
     "a barrier of threads is outside a task": ("asc_syncthreads();", "unsupported"),
     "the buffers leave the least DCache": (RESERVE % 216 + FILL, ""),
-    "the buffers leave too little DCache": (RESERVE % 217 + FILL, "dcache"),
+    "the buffers leave too little DCache": (RESERVE % 217 + FILL, "dcache?"),
+    "threads use a buffer that leaves too little DCache": (RESERVE % 213 + "pipe.InitBuffer(buffers[3], kBytes);" + FILL, "dcache"),
     "a static array leaves too little DCache": (RESERVE % 216 + each("\n  __ubuf__ U shared[8];\n y[t] = 1;"), "dcache"),
     "the buffers grow between two tasks": (FILL + RESERVE % 200 + FILL, ""),
     "the buffers grow after the last task": (FILL + RESERVE % 240, ""),

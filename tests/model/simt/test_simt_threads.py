@@ -36,6 +36,7 @@ OF_ONES = np.array([0x408F276D, 0x41C83B0E, 0xA20BC7C6, 0x6D5451FD], "u4")
 ROWS = {
     "three dimensions": (simt("y[(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + t] = t + 10 * Simt::GetThreadIdx<1>() + 100 * threadIdx.z + 1000 * Simt::GetThreadNum<2>();", "5, 3, 4"), np.int32(4000) + np.tensordot([100, 10, 1], np.indices((4, 3, 5)), 1)),
     "cores stride through a tensor": (simt(f"for (int i = {BLOCKS}; i < 1000; i += gridDim.x * blockDim.x) y[i] = a[i] + b[i];", 40), (A + B)[:1000]),
+    "cores know their block outside a task": ("GY<int32_t>().SetValue(blockIdx.x * 16, gridDim.x + blockIdx.x); SyncAll();" + simt("if (t % 16) y[blockIdx.x * 16 + t] = 0;", 16), np.outer([4, 5, 6, 7], np.arange(16) == 0)),
     "2048 threads": (simt("if (t >= 1024) y[t - 1024] = a[2047 - t];", 2048, bound="LAUNCH_BOUND(2048)"), A[::-1]),
     "short vectors": (simt("const int4 v = reinterpret_cast<int4*>(a)[t]; reinterpret_cast<int2*>(y)[t] = make_int2(v.w, v.x);"), A[:256].reshape(-1, 4)[:, [3, 0]]),
     "address spaces": (simt("int own; y[t] = __isGlobal(a) + 2 * __isUbuf(S) + 4 * __isLocal(&own) + 8 * __isUbuf(a);", 1), [7]),

@@ -73,12 +73,7 @@ class Block {
 
   void Resume() {
     block = this;
-    const Position& place = core->position;
-    coordinates = {{0, 0, 0},
-                   extent_,
-                   {static_cast<uint32_t>(place.block * place.subBlocks + place.subBlock), 0, 0},
-                   {static_cast<uint32_t>(place.blocks * place.subBlocks)},
-                   0};
+    coordinates.threads = extent_;
     task_.emplace(kName, PIPE_V, caller_).exact = true;
     footprint.Open(*task_, buffers_);
   }

@@ -45,18 +45,22 @@ void CheckThreads(const Dim3& extent, const Function& function, Site site) {
   }
 }
 
-// The DCache is the end of UB, beyond the size that tiling declares and beyond the buffers.
-void CheckDCache(Site site) {
+// The DCache is the end of UB. A device refuses a launch by the sizes that it is told. Buffers beyond those may do no
+// harm, unless the threads use them.
+void CheckDCache(Site site, const std::vector<const Allocation*>& given) {
+  const int64_t ub = launch.localBytes[static_cast<int>(Hardware::UB)], statics = staticArrays[core].bytes;
   const int64_t declared = launch.declaredUbBytes, allocated = core->buffers.Used(Hardware::UB);
-  const int64_t taken = (declared ? declared : allocated) + staticArrays[core].bytes;
-  const int64_t dcache = std::clamp<int64_t>(launch.localBytes[static_cast<int>(Hardware::UB)] - taken, 0, kMostDCache);
+  const int64_t taken = (declared ? declared : allocated) + statics;
+  const int64_t dcache = std::clamp<int64_t>(ub - taken, 0, kMostDCache);
   core->work.dcacheBytes = std::min(core->work.dcacheBytes.value_or(dcache), dcache);
   if (dcache < kLeastDCache) {
-    Find("dcache", Severity::kError, site, [&] {
-      return Format(
-          "%s, with any static arrays, %ld bytes of UB, which leaves this SIMT task a DCache of %ld bytes, and it "
-          "needs %ld",
-          declared ? "tiling declares" : "the buffers take", taken, dcache, kLeastDCache);
+    const bool used = std::any_of(given.begin(), given.end(), [&](const Allocation* buffer) {
+      return buffer->site != 0 && buffer->end > ub - kLeastDCache;
+    });
+    Find("dcache", declared || statics || used ? Severity::kError : Severity::kWarning, site, [&] {
+      return Format("%s %ld bytes of UB%s, which leaves this SIMT task a DCache of %ld bytes, and it needs %ld",
+                    declared ? "tiling declares" : "the buffers take", taken - statics,
+                    statics ? Format(" and static arrays take %ld", statics).c_str() : "", dcache, kLeastDCache);
     });
   } else if (declared != 0 && allocated > declared) {
     Find("dcache", Severity::kWarning, site, [&] {
@@ -88,9 +92,10 @@ void RunTask(const Dim3& threads, const Function& function) {
   if (core->cube) return;
   const Site site = NPUCI_SITE;
   CheckThreads(threads, function, site);
-  CheckDCache(site);
+  std::vector<const Allocation*> buffers = BuffersOf(function);
+  CheckDCache(site, buffers);
   core->work.simtThreads += threads.x * threads.y * threads.z;
-  RunBlock(threads, function, BuffersOf(function), __builtin_return_address(0));
+  RunBlock(threads, function, std::move(buffers), __builtin_return_address(0));
 }
 
 void* StaticMemory(const void* key, int64_t bytes) {
@@ -104,7 +109,7 @@ void* StaticMemory(const void* key, int64_t bytes) {
     const int64_t begin = ub.bytes - arrays.bytes - kBlock * arrays.byKey.size();
     if (begin < 0) Fail("buffer-capacity", site, Format("the static arrays need %ld bytes of UB", arrays.bytes));
     array = arena.Allocated(arena.Allocate({&ub, begin, begin + bytes, site}));
-    CheckDCache(site);
+    CheckDCache(site, {});
   }
   footprint.Admit(array);
   return ub.data + array->begin;
