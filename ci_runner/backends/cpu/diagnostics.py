@@ -17,6 +17,7 @@ _MISSING_HEADER = re.compile(r"'(.+)' file not found")
 _UNKNOWN_NAME = re.compile(
     r"(?:use of undeclared identifier|unknown type name|no (?:member|template|type) named) '(\w+)'"
 )
+_DECLARED_GAP = re.compile(r'static.assert.*"?not modelled: ([^"]+)')
 _UNDEFINED_SYMBOL = re.compile(r"undefined (?:hidden )?(?:symbol: |reference to `)([^\n']+)")
 _MOST_FINDINGS = 5
 
@@ -59,6 +60,8 @@ def _gap(message: str) -> str | None:
     """The documented name or header that an error misses."""
     if message == gnu_arrays.ERROR:
         return "an initialiser other than zero for an array of variable length, which only g++ accepts"
+    if declared := _DECLARED_GAP.match(message):
+        return declared[1]
     if header := _MISSING_HEADER.search(message):
         return header[1] if is_documented_header(header[1]) else None
     unknown = _UNKNOWN_NAME.search(message)

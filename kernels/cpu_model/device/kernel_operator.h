@@ -37,6 +37,8 @@
 #include "npuci/arch3510/maths.h"
 #include "npuci/arch3510/mutex.h"
 #include "npuci/arch3510/rearrange.h"
+#include "npuci/cube_bit_mode.h"
+#include "npuci/layout.h"
 #include "npuci/reg/reg.h"
 #endif
 #if NPUCI_SIMT_OP_SUPPORT

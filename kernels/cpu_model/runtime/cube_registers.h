@@ -17,7 +17,10 @@ struct CubeRegisters {
     int64_t height, width, left, right, top, bottom;
   } featureMaps[2] = {};
   uint64_t windowPadding = 0;
-  int64_t windowStride = 0;
+  struct WindowRepeats {
+    int64_t count = 1, stride = 0, dstStride = 0;
+    bool across = false;
+  } windowRepeats;
 
   int64_t drainMatrices = 1, drainSrcStride = 0, drainDstStride = 0;
   uint64_t drainFactor = 0;

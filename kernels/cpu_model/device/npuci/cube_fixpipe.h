@@ -16,6 +16,9 @@ enum QuantMode_t : uint8_t { NoQuant, F322F16, F322BF16, NPUCI_QUANT_MODES(NPUCI
 
 namespace AscendC {
 
+enum class ReluMode { NO_RELU, NORMAL_RELU, SCALAR_RELU, VECTOR_RELU };
+enum class ClipReluMode { NOCLIP_RELU, CLIP_RELU };
+
 enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
 struct FixpipeConfig {
   CO2Layout format;
@@ -128,6 +131,9 @@ struct FixpipeParamsArch3510 {
   uint64_t deqScalar = 0;
   bool reluEn = false, subBlockId = false, isChannelSplit = false;
   uint8_t unitFlag = 0, dualDstCtl = 0;
+  ReluMode preReluMode = ReluMode::NO_RELU;
+  ClipReluMode preClipReluMode = ClipReluMode::NOCLIP_RELU;
+  uint64_t reluScalar = 0, vectorRelu = 0;
   std::conditional_t<layout == CO2Layout::NZ, uint8_t,
                      std::conditional_t<layout == CO2Layout::ROW_MAJOR, Nz2NdParams, Nz2DnParams>>
       params{};
@@ -138,6 +144,9 @@ struct FixpipeParamsArch3510 {
   NPUCI_API npuci::Drainage NpuciDrainage(CO2Layout, int) const {
     npuci::Drainage all{layout,   mSize,     nSize,  srcStride,      dstStride,
                         quantPre, deqScalar, reluEn, isChannelSplit, unitFlag};
+    if (preReluMode > ReluMode::NORMAL_RELU || preClipReluMode != ClipReluMode::NOCLIP_RELU)
+      npuci::NotModelled("Fixpipe with a leaky or clipped ReLU");
+    all.relu |= preReluMode == ReluMode::NORMAL_RELU;
     all.share = static_cast<npuci::Drainage::Share>(dualDstCtl), all.subBlock = subBlockId;
     if constexpr (layout == CO2Layout::ROW_MAJOR) {
       all.matrices = params.ndNum, all.srcMatrix = params.srcNdStride, all.dstMatrix = params.dstNdStride;

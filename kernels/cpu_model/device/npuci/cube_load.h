@@ -5,6 +5,13 @@
 
 namespace AscendC {
 
+#if __NPU_ARCH__ != 2201  // Operators for that one define these themselves.
+constexpr int32_t DEFAULT_C0_SIZE = 32, BYTE_PER_FRACTAL = 512;
+constexpr uint8_t PAD_SIZE = 4;
+// The flags that SyncAll takes on a device.
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
+#endif
+
 struct LoadData2DParams {
   uint16_t startIndex = 0, srcStride = 0, dstGap = 0;
   uint8_t repeatTimes = 0, sid = 0, addrMode = 0;
@@ -67,6 +74,14 @@ struct LoadData2DParamsV2 {
         ifTranspose(transpose) {}
 };
 
+struct LoadData2DMxParams {
+  uint16_t xStartPosition = 0, yStartPosition = 0;
+  uint8_t xStep = 0, yStep = 0;
+  uint16_t srcStride = 0, dstStride = 0;
+};
+using mx_fp8_e4m3_t = fp8_e4m3fn_t;
+using mx_fp8_e5m2_t = fp8_e5m2_t;
+
 struct LoadDataRepeatParam {
   uint16_t repeatStride;
   uint8_t repeatTime, repeatMode;
@@ -105,7 +120,7 @@ NPUCI_CALL void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC:
 NPUCI_CALL void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window);
 NPUCI_CALL void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* padding);
 NPUCI_CALL void SetWindowPadding(uint64_t value);
-NPUCI_CALL void SetWindowStride(uint16_t fractals);
+NPUCI_CALL void SetWindowRepeats(const AscendC::LoadDataRepeatParam& repeats);
 
 }  // namespace cube
 }  // namespace npuci
@@ -172,6 +187,12 @@ NPUCI_API void LoadData(const LocalTensor<T>& dst, const npuci::TypedTensor<T>& 
     npuci::cube::LoadRectangle(dst, src, params);
 }
 
+template <class... Types>
+NPUCI_API void LoadData(const npuci::Tensor&, const npuci::Tensor&, const npuci::Tensor&, const LoadData2DParamsV2&,
+                        const LoadData2DMxParams&) {
+  npuci::NotModelled("LoadData with MX scales");
+}
+
 NPUCI_API void SetFmatrix(uint16_t height, uint16_t width, const uint8_t padding[4], FmatrixMode mode) {
   if ASCEND_IS_AIC
     npuci::cube::SetFeatureMap(mode == FmatrixMode::FMATRIX_RIGHT, height, width, padding);
@@ -184,10 +205,13 @@ NPUCI_API void SetLoadDataPaddingValue(T value) {
   if ASCEND_IS_AIC
     npuci::cube::SetWindowPadding(npuci::BitsOfScalar(value));
 }
+template <class T>
+NPUCI_API void Load3DSetPaddingCal(T value) {
+  SetLoadDataPaddingValue(value);
+}
 NPUCI_API void SetLoadDataRepeat(const LoadDataRepeatParam& params) {
-  if (params.repeatTime != 1) npuci::NotModelled("SetLoadDataRepeat with several repeats");
   if ASCEND_IS_AIC
-    npuci::cube::SetWindowStride(params.dstStride);
+    npuci::cube::SetWindowRepeats(params);
 }
 NPUCI_API void SetLoadDataRepeatWithStride(const LoadDataRepeatParam& params) { SetLoadDataRepeat(params); }
 NPUCI_API void SetLoadDataBoundary(uint32_t boundary) {

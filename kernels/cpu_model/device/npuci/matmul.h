@@ -3,7 +3,9 @@
 #pragma once
 
 #include "kernel_operator.h"
+#include "npuci/layout.h"
 #include "npuci/matmul_config.h"
+#include "npuci/matmul_extension.h"
 #include "npuci/matmul_job.h"
 
 #define MATMUL_POLICY_DEFAULT_OF(Default) \
@@ -64,6 +66,8 @@ class MatmulObject {
   NPUCI_API void SetBias(const TypedTensor<typename Bias::T>& bias) {
     job_.bias = bias, job_.biased = kConfig.enableSetBias, job_.next = 0;
   }
+  NPUCI_API void SetTensorScaleA(const Tensor&, bool = false) { NotModelled("Matmul with MX scales"); }
+  NPUCI_API void SetTensorScaleB(const Tensor&, bool = true) { NotModelled("Matmul with MX scales"); }
   NPUCI_API void DisableBias() { job_.biased = false; }
   NPUCI_API void ClearBias() { DisableBias(); }
   NPUCI_API void SetQuantScalar(uint64_t factor) { job_.quantScalar = factor, job_.quantVector = {}; }
@@ -183,9 +187,10 @@ class MatmulObject {
   int64_t taken_ = 0, batchA_ = 0, batchB_ = 0;
 };
 
-template <class Callbacks, class Policy>
+template <class Callbacks, template <const auto&, class...> class Policy, class... Matrices>
 constexpr bool kIsCustomised = !std::is_same_v<Callbacks, AscendC::MatmulCallBackFunc<>> ||
-                               !std::is_same_v<Policy, AscendC::Impl::Detail::MatmulPolicy<CFG_NORM>>;
+                               !std::is_same_v<Policy<CFG_NORM, void, Matrices...>,
+                                               AscendC::Impl::Detail::MatmulPolicy<CFG_NORM, void, Matrices...>>;
 
 NPUCI_API void InitMatmuls() {}
 template <class Object>
@@ -204,7 +209,7 @@ namespace AscendC {
   template <class A, class B, class C, class Bias = C, const auto& settings = CFG_NORM,     \
             class Callbacks = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)> \
   class Name : public npuci::MatmulObject<core, A, B, C, Bias, settings,                    \
-                                          npuci::kIsCustomised<Callbacks, MATMUL_POLICY<CFG_NORM>>> {}
+                                          npuci::kIsCustomised<Callbacks, MATMUL_POLICY, A, B, C, Bias>> {}
 
 NPUCI_MATMUL(MatmulImpl, AIC);
 
@@ -232,6 +237,11 @@ NPUCI_API constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit) { return C
 template <class T>
 NPUCI_API constexpr T CeilAlign(T value, T unit) {
   return (value + unit - 1) / unit * unit;
+}
+
+template <class T, class... None>
+NPUCI_API constexpr T Align(T value, T unit, None...) {
+  return CeilAlign<T>(value, unit);
 }
 
 }  // namespace AscendC

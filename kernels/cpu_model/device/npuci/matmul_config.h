@@ -160,11 +160,11 @@ template <NpuciCopyOut copyOut = nullptr, NpuciCopyIn copyA = nullptr, NpuciCopy
 struct MatmulCallBackFunc {};
 
 namespace Impl::Detail {
-template <const auto&, class...>
+template <const auto&, class Impl, class A, class B, class C, class Bias>
 struct MatmulPolicy {};
 }  // namespace Impl::Detail
 
-template <class A, class B, class C, class Bias>
+template <class A, class B, class C, class Bias, class... Shapes>
 constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t = 0) {
   const auto given = [](uint32_t size) { return size == 0 ? -1 : static_cast<int32_t>(size); };
   MatmulApiStaticTiling tiling;

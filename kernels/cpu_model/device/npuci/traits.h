@@ -11,6 +11,10 @@ namespace AscendC {
 
 template <class T, class U>
 struct IsSameType : std::is_same<T, U> {};
+template <class T, class U>
+constexpr bool IsSameTypeV = std::is_same_v<T, U>;
+template <class T, class... Choices>
+constexpr bool IsTypeOneOfV = (std::is_same_v<T, Choices> || ...);
 template <bool condition, class Then, class Else>
 struct Conditional : std::conditional<condition, Then, Else> {};
 template <class T, T value>

@@ -12,33 +12,57 @@ constexpr Types kLoadable =
     kByteFloats;
 
 // The image-to-column matrix has a row for each position of the filter, and a group of columns for each block of
-// channels and each point of the filter.
-Tile ImageToColumns(Instruction& load, Place image, int bits, const Window& window) {
+// channels and each point of the filter. Where a pixel is less than a block, its channels are the only group.
+// This fills `part` of the tile from that matrix's element at `top` and `left` on.
+void ImageToColumns(Instruction& load, Place image, int bits, const Window& window, int64_t top, int64_t left,
+                    Tile& tile, Region part) {
   const CubeRegisters::FeatureMap& map = core->cubeRegisters.featureMaps[window.fMatrixCtrl];
-  const int64_t group = FractalColumns(bits);
+  const int64_t group = std::min<int64_t>(FractalColumns(bits), window.channelSize);
   const int64_t filterW = window.filterW + 256 * window.filterSizeW,
                 filterH = window.filterH + 256 * window.filterSizeH;
   const int64_t room = map.left + map.width + map.right - (filterW - 1) * window.dilationFilterW;
   if (window.strideW == 0 || room <= 0) load.Reject("is given a filter that cannot move over the feature map");
   const int64_t positionsInRow = (room - 1) / window.strideW + 1;
-  const uint32_t padding = core->cubeRegisters.windowPadding & ((uint64_t{1} << bits) - 1);
-  Tile tile(RoundUp(window.mExtension, std::min(group, kFractalRows)), RoundUp(window.kExtension, group), padding);
-  for (int64_t column = 0; column < tile.columns; column += group) {
-    const int64_t point = (window.kStartPt + column) / group, channels = point / (filterH * filterW);
+  for (int64_t column = 0; column < part.columns; column += group) {
+    const int64_t point = (left + column) / group, channels = point / (filterH * filterW);
+    if (group < FractalColumns(bits) && channels > 0) {
+      for (int64_t row = part.row; row < part.row + part.rows; ++row)
+        std::fill_n(&tile.words[row * tile.columns + part.column + column], group, 0);
+      continue;
+    }
     // The pixel that a row takes, or -1 in the padding.
     const auto pixel = [&](int64_t row) {
-      const int64_t position = window.mStartPt + row;
+      const int64_t position = top + row;
       const int64_t y =
           position / positionsInRow * window.strideH + point / filterW % filterH * window.dilationFilterH - map.top;
       const int64_t x =
           position % positionsInRow * window.strideW + point % filterW * window.dilationFilterW - map.left;
       return y < 0 || y >= map.height || x < 0 || x >= map.width ? -1 : (channels * map.height + y) * map.width + x;
     };
-    for (int64_t row = 0, run; row < tile.rows; row += run) {
+    for (int64_t row = 0, run; row < part.rows; row += run) {
       const int64_t first = pixel(row);
-      for (run = 1; first >= 0 && row + run < tile.rows && pixel(row + run) == first + run;) ++run;
-      if (first >= 0) tile.Load(load, image + first * kBlock, bits, Layout::Nd(group), {row, column, run, group});
+      for (run = 1; first >= 0 && row + run < part.rows && pixel(row + run) == first + run;) ++run;
+      if (first >= 0)
+        tile.Load(load, image + first * group * bits / 8, bits, Layout::Nd(group),
+                  {part.row + row, part.column + column, run, group});
     }
+  }
+}
+
+// The repeats of a window make one matrix, down or across.
+Tile ReadWindows(Instruction& load, Place image, int bits, const Window& window, bool transposed) {
+  const CubeRegisters::WindowRepeats& repeats = core->cubeRegisters.windowRepeats;
+  const int64_t group = FractalColumns(bits), down = !repeats.across, across = repeats.across;
+  const bool byGroups = transposed || (launch.arch == 2201 && repeats.count == 1);
+  const int64_t rows = RoundUp(window.mExtension, byGroups ? std::min(group, kFractalRows) : kFractalRows),
+                columns = RoundUp(window.kExtension, group);
+  Tile tile(rows * (down ? repeats.count : 1), columns * (across ? repeats.count : 1),
+            core->cubeRegisters.windowPadding & ((uint64_t{1} << bits) - 1));
+  for (int64_t repeat = 0; repeat < repeats.count; ++repeat) {
+    const int64_t steps = repeat * repeats.stride;
+    ImageToColumns(load, image, bits, window, window.mStartPt + down * steps * kFractalRows,
+                   window.kStartPt + across * steps * group, tile,
+                   {down * repeat * rows, across * repeat * columns, rows, columns});
   }
   return tile;
 }
@@ -126,14 +150,15 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
   const int bits = BitsOf(dst.npuciType);
   const int64_t group = FractalColumns(bits);
   const bool toB = GetPhyType(dst.npuciPosition) == Hardware::L0B;
-  if (bits < 16 && toB) Fail("unsupported", load.site, "the 3D LoadData cannot load 8-bit or 4-bit elements into L0B");
-  if (bits < 16 && window.enTranspose) RequireArch(load, 3510, "that transposes a window of 8-bit or 4-bit elements");
-  if (window.channelSize % group != 0) NotModelled("the 3D LoadData with a partial block of channels");
+  if (bits < 16 && (toB || window.enTranspose))
+    RequireArch(load, 3510, "that transposes a window of 8-bit or 4-bit elements");
+  if (window.channelSize % group != 0 && group % window.channelSize != 0)
+    NotModelled("the 3D LoadData with whole blocks of channels and a partial one");
   const Place to = load.Locate(dst, kFractalBytes);
-  Tile tile = ImageToColumns(load, load.Locate(src), bits, window);
+  Tile tile = ReadWindows(load, load.Locate(src), bits, window, toB || window.enTranspose);
   if (launch.arch == 3510) {
     if (toB || window.enTranspose) tile = tile.Transposed();
-    const int64_t stride = core->cubeRegisters.windowStride;
+    const int64_t stride = core->cubeRegisters.windowRepeats.dstStride;
     if (stride == 0 && tile.columns > group) load.Reject("needs a dstStride from SetLoadDataRepeat on npuArch 3510");
     return tile.Store(load, to, bits, Layout::Nz(group, stride * kFractalRows));
   }
@@ -150,7 +175,10 @@ void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* p
 
 void SetWindowPadding(uint64_t value) { core->cubeRegisters.windowPadding = value; }
 
-void SetWindowStride(uint16_t fractals) { core->cubeRegisters.windowStride = fractals; }
+void SetWindowRepeats(const AscendC::LoadDataRepeatParam& repeats) {
+  core->cubeRegisters.windowRepeats = {repeats.repeatTime, repeats.repeatStride, repeats.dstStride,
+                                       repeats.repeatMode == 1};
+}
 
 }  // namespace cube
 }  // namespace npuci
