@@ -47,6 +47,13 @@ def test_a_macro_may_stand_for_the_entrys_qualifiers(examples, result):
     assert result()["status"] == "passed"
 
 
+def test_a_macro_may_stand_between_a_template_and_its_entry(examples, result):
+    examples.replace(KERNEL, "__global__ __aicore__", "UT_STATIC __global__ __aicore__")
+    examples.append(KEY, "#define UT_STATIC\n")
+
+    assert result()["status"] == "passed"
+
+
 def test_the_key_may_be_in_a_namespace_its_parameters_in_a_macro_and_the_registration_late(examples, result):
     examples.replace(KEY, "ASCENDC_TPL_ARGS_DECL(", "namespace keys {\nASCENDC_TPL_ARGS_DECL(")
     examples.replace(KEY, "#endif", "}\nusing namespace keys;\n#define PARAMETERS \\\n  uint32_t mode\n#endif")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.socs import HF32_MANTISSA_BITS
 from ci_runner.precision.hf32 import to_hf32
 
@@ -36,8 +37,8 @@ def then(*arrays):
     return np.frombuffer(b"".join(array.tobytes().ljust(1 << 14, b"\0") for array in arrays), np.uint8)
 
 
-def patches():
-    padded = np.pad(IMAGE, ((0, 0), (1, 1), (1, 0), (0, 0)), constant_values=2)
+def patches(image=IMAGE):
+    padded = np.pad(image, ((0, 0), (1, 1), (1, 0), (0, 0)), constant_values=2)
     return sliding_window_view(padded, (3, 3), (1, 2))[:, :, ::2].transpose(1, 2, 0, 4, 5, 3).reshape(15, -1)
 
 
@@ -106,6 +107,7 @@ ON_2201 = {
 
 STRIDE = "SetLoadDataRepeat({{0, 1, 0, {}}});".format
 TRANSPOSED = "using T = {0}; Stage(X<T>(), GA<T>(), 64, 32); Stage(W<T>(), GB<T>(), 64, 64); LoadData(A<T>(), X<T>(), Fractals(4, sizeof(T), 2)); LoadData(B<T>(), W<T>(), Fractals(4, 2 * sizeof(T), 4)); Multiply<T, {1}>(Sides(32, 64, 64)); Fixpipe(GY<{1}>(), C<{1}>(), Wide(32, 64, 64));".format
+IMAGE_MAP = "const uint8_t pad[] = {1, 0, 1, 1}; Load3DSetFMatrixCal(5, 6, pad); Load3DSetPaddingCal(half(2));" + STRIDE(1)
 e4, e5 = float8_e4m3fn, float8_e5m2
 ON_3510 = {
     **{f"{name}, both transposed": (TRANSPOSED(name, sums), S[:, :32].astype(dtype), T.astype(dtype), (S[:, :32].T @ T).astype(i32 if dtype is i8 else f32)) for name, sums, dtype in (("half", "float", f16), ("float", "float", f32), ("int8_t", "int32_t", i8))},
@@ -114,6 +116,10 @@ ON_3510 = {
     "Dn2Nz": ("LoadB(40, 70); DataCopy(X(), GA(), Dn2NzParams(1, 30, 70, 0, 30, 32, 1, 0)); All(); LoadData(A(), X(), Fractals(2, 5)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a.T, b, c),
     "squares of fractals that lie apart": ("using T = int8_t; LoadA<T>(64, 32); DataCopy(W<T>(), GB<T>(), 2048); All(); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParamsV2(0, 2, 1, 1, 0, 1)); Multiply<T, int32_t>(Sides(64, 64, 32)); Fixpipe(GY<int32_t>(), C<int32_t>(), Wide(64, 64, 64));", S[:, :32].astype(i8), T[:32].reshape(2, 16, 2, 32).swapaxes(1, 2).astype(i8), (S[:, :32] @ T[:32]).astype(i32)),
     "3D loads to NZ": (f"Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); {STRIDE(2)} LoadData(A(), X(), Plain<half>(30, 70, false)); {STRIDE(3)} LoadDataWithStride(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
+    "packed parameters": (f"Stage(W(), GB(), 16, 288); Load2DBitModeParam b(Fractals(1, 5)); b.SetKStep(18); LoadData<P::B2, P::B1>(B(), W(), b); DataCopy(X(), GA(), 960); All(); {IMAGE_MAP} Load3DBitModeParam a; a.SetConfig0(15 << 16 | 288); a.SetConfig1(2 | 1 << 6 | 3 << 12 | 3 << 20 | 1 << 28 | 1ul << 36 | 32ul << 48); LoadData<P::A2, P::A1>(A(), X(), a); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
+    "four channels to a pixel": (f"LoadB(16, 48); DataCopy(X(), GA(), 128); All(); {IMAGE_MAP} LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 4, 48, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 48)); Out(15, 16);", IMAGE[:1, ..., :4].astype(f16), FILTERS[:, :48].astype(f16), (patches(IMAGE[:1, ..., :4]) @ FILTERS[:, :36].T).astype(f32)),
+    **{f"windows repeat {name}": (f"Stage(X(), GA(), 64, 64); LoadB(64, {k}); auto p = Plain<half>(64, 64, false); p.{extent} = 16; SetLoadDataRepeat({{2, 2, {mode}, {m // 16}}}); LoadData(A(), X(), p); Multiply(Sides({m}, 64, {k})); Out({m}, 64);", S.astype(f16), T[:, :k].astype(f16), (S.take([*range(16), *range(32, 48)], mode) @ T[:, :k].T).astype(f32)) for mode, (name, extent, m, k) in enumerate((("down", "mExtension", 32, 64), ("across", "kExtension", 64, 32)))},
+    "a layout gives an index": ("auto nested = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(Std::Int<1>(), 24))); GY<int32_t>().SetValue(0, nested(MakeCoord(11, 12))); GY<int32_t>().SetValue(1, Crd2Idx(MakeCoord(1, 2, 3), MakeShape(3, 4, 5), MakeStride(20, 5, 1)));", (), (), i32([1 * 3 + 5 * 6 + 4 * 24, np.ravel_multi_index((1, 2, 3), (3, 4, 5))])),
     "two kinds of fp8": ("LoadA<fp8_e4m3fn_t>(30, 70); LoadB<fp8_e5m2_t>(40, 70); All(); Mmad(C<float>(), A<fp8_e4m3fn_t>(), B<fp8_e5m2_t>(), Sides(30, 40, 70)); All(); Out(30, 40);", A.astype(e4), B.astype(e5), c),
     "m of 1 as a matrix": ("LoadA(1, 70); LoadB(40, 70); auto p = Sides(1, 40, 70); p.disableGemv = true; Multiply(p); Out(1, 40);", a, b, c[0]),
     "bias in bfloat16": (BIASED.format("bfloat16_t"), a, then(b, BIAS.astype(bfloat16)), c + BIAS[:40].astype(f32)),
@@ -215,6 +221,18 @@ def test_a_fault_is_found_and_its_look_alike_is_not(on_cube, name):
 def test_the_profile_counts_the_products_without_their_padding(on_cube, name):
     profile = on_cube.run(name, a, b, output_bytes=c.nbytes).profile
     assert (profile["cube_macs"], profile["hf32"]) == (30 * 40 * 70, False)
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("TensorTrait<half> trait;", "tensors with a TensorTrait"),
+        ("MatmulImpl<Of<half>, Of<half>, Of<float>, Of<float>, CFG_NORM, MatmulCallBackFunc<>, Impl::Detail::MatmulWithScalePolicy> mm; mm.Iterate();", "MatmulPolicy"),
+    ],
+)  # fmt: skip
+def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench, code, name):
+    with pytest.raises(NotModelled, match=name):
+        cube_bench({name: code}, soc="ascend950").run(name)
 
 
 def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(new_bench):

@@ -10,7 +10,8 @@ Files = Mapping[str, bytes]
 
 _COMMENT = re.compile(rb'"(?:\\.|[^"\\\n])*"|(//[^\n]*|/\*.*?\*/)', re.DOTALL)
 _ENTRY = re.compile(
-    rb"""(?:\btemplate\s*<(?P<parameters>(?:[^;{}<>]|<[^;{}<>]*>)*)>\s*)?(?:extern\s*"C"\s*|inline\s+|static\s+|__aicore__\s+)*
+    rb"""(?:\btemplate\s*<(?P<parameters>(?:[^;{}<>]|<[^;{}<>]*>)*)>\s*(?:[A-Z_]+\s+)?)?
+    (?:extern\s*"C"\s*|inline\s+|static\s+|__aicore__\s+)*
     __global__\b[^;{}]*?\bvoid\s+(?:__\w+\s+)*(?P<name>\w+)\s*\(""",
     re.VERBOSE,
 )
