@@ -221,6 +221,7 @@ void ResetPool(Pool* pool) {
 void OpenPipe(void* pipe) {
   core->buffers.Reset(nullptr);
   core->buffers.pipe = pipe;
+  if (core->cube) core->pipes.PresetCubeFlags();
   ResetModes();
 }
 

@@ -5,6 +5,8 @@
 namespace npuci {
 namespace {
 
+constexpr uint8_t kL0Freed = EventOf(PIPE_M, PIPE_MTE1);
+
 // A core has flags only between the pipes that it has. In a mixed kernel, each side passes over the other's.
 bool Exists(uint8_t event) {
   const auto has = [](pipe_t pipe) {
@@ -70,6 +72,10 @@ void Pipes::Set(uint8_t event, int32_t id, Site site) {
 
 void Pipes::Wait(uint8_t event, int32_t id, Site site) {
   std::deque<Flag>& pending = flags_[{event, id}];
+  if (const uint8_t bit = preset_ & 1 << (id & 7); bit && event == kL0Freed && pending.empty()) {
+    preset_ ^= bit, owed_ |= bit;
+    return;
+  }
   if (pending.empty())
     Fail("deadlock", site,
          Format("WaitFlag<%s>(%d) waits for a flag that was not set", NameOfEvent(event).c_str(), id));
@@ -90,9 +96,15 @@ int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
   return id;
 }
 
+void Pipes::PresetCubeFlags() {
+  constexpr uint8_t kIds = 0b111;
+  preset_ = kIds & ~owed_;
+  reserved_[kL0Freed] |= kIds;
+}
+
 void Pipes::CheckAtExit() const {
   for (const auto& [flag, pending] : flags_) {
-    if (pending.empty()) continue;
+    if (pending.size() <= (flag.first == kL0Freed && owed_ >> flag.second & 1)) continue;
     Find("unpaired-flag", Severity::kError, pending.back().site, [&, event = flag.first, id = flag.second] {
       return Format("nothing waits for SetFlag<%s>(%d), so the next kernel would find it set",
                     NameOfEvent(event).c_str(), id);

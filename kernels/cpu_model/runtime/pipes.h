@@ -63,6 +63,9 @@ class Pipes {
   int8_t FreeId(uint8_t event, bool reserve, Site site);
   void ReleaseId(uint8_t event, int32_t id) { reserved_[event] &= ~(1u << (id & 7)); }
   void ReleaseIds() { reserved_ = {}; }
+  // The TPipe of a cube core takes the first three M_MTE1 flags and sets them, and waits for them when it ends. Kernels
+  // count on that: they begin with a wait, and end with a set.
+  void PresetCubeFlags();
   void CheckAtExit() const;
 
  private:
@@ -72,6 +75,7 @@ class Pipes {
   };
 
   uint32_t tick_ = 0;
+  uint8_t preset_ = 0, owed_ = 0;  // Of those flags: still set from the start, and to be set at the end.
   Clock lastFlag_{};
   std::array<Clock, kPipes> known_{};
   CoreClock others_;

@@ -107,7 +107,9 @@ ON_2201 = {
 
 STRIDE = "SetLoadDataRepeat({{0, 1, 0, {}}});".format
 TRANSPOSED = "using T = {0}; Stage(X<T>(), GA<T>(), 64, 32); Stage(W<T>(), GB<T>(), 64, 64); LoadData(A<T>(), X<T>(), Fractals(4, sizeof(T), 2)); LoadData(B<T>(), W<T>(), Fractals(4, 2 * sizeof(T), 4)); Multiply<T, {1}>(Sides(32, 64, 64)); Fixpipe(GY<{1}>(), C<{1}>(), Wide(32, 64, 64));".format
-IMAGE_MAP = "const uint8_t pad[] = {1, 0, 1, 1}; Load3DSetFMatrixCal(5, 6, pad); Load3DSetPaddingCal(half(2));" + STRIDE(1)
+IMAGE_MAP = (
+    "const uint8_t pad[] = {1, 0, 1, 1}; Load3DSetFMatrixCal(5, 6, pad); Load3DSetPaddingCal(half(2));" + STRIDE(1)
+)
 e4, e5 = float8_e4m3fn, float8_e5m2
 ON_3510 = {
     **{f"{name}, both transposed": (TRANSPOSED(name, sums), S[:, :32].astype(dtype), T.astype(dtype), (S[:, :32].T @ T).astype(i32 if dtype is i8 else f32)) for name, sums, dtype in (("half", "float", f16), ("float", "float", f32), ("int8_t", "int32_t", i8))},
@@ -165,6 +167,8 @@ FAULTS = {
     "stale depth beyond k is ignored": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 15)); Out(16, 16);", set()),
     "an order through a third pipe": ("LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>(); Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);", set()),
     "Matmul reads what the Fixpipe may still write": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.IterateAll(GY<float>()); mm.SetTensorA(GY()); mm.Iterate();", {"missing-sync"}),
+    "TPipe sets three flags": ("for (int id = 0; id < 3; ++id) WaitFlag<HardEvent::M_MTE1>(id), SetFlag<HardEvent::M_MTE1>(id); Product(16, 16, 16); Out(16, 16);", set()),
+    "TPipe sets no fourth": ("WaitFlag<HardEvent::M_MTE1>(3);", {"deadlock"}),
     "HF32 does not touch half": ("SetHF32Mode(true); Product(16, 16, 16); Out(16, 16); SetHF32Mode(false);", set()),
 }  # fmt: skip
 

@@ -145,7 +145,7 @@ struct FixpipeParamsArch3510 {
     npuci::Drainage all{layout,   mSize,     nSize,  srcStride,      dstStride,
                         quantPre, deqScalar, reluEn, isChannelSplit, unitFlag};
     if (preReluMode > ReluMode::NORMAL_RELU || preClipReluMode != ClipReluMode::NOCLIP_RELU)
-      npuci::NotModelled("Fixpipe with a leaky or clipped ReLU");
+      npuci::cube::Lacks("Fixpipe with a leaky or clipped ReLU");
     all.relu |= preReluMode == ReluMode::NORMAL_RELU;
     all.share = static_cast<npuci::Drainage::Share>(dualDstCtl), all.subBlock = subBlockId;
     if constexpr (layout == CO2Layout::ROW_MAJOR) {

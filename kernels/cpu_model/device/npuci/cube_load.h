@@ -190,7 +190,8 @@ NPUCI_API void LoadData(const LocalTensor<T>& dst, const npuci::TypedTensor<T>& 
 template <class... Types>
 NPUCI_API void LoadData(const npuci::Tensor&, const npuci::Tensor&, const npuci::Tensor&, const LoadData2DParamsV2&,
                         const LoadData2DMxParams&) {
-  npuci::NotModelled("LoadData with MX scales");
+  if ASCEND_IS_AIC
+    npuci::cube::Lacks("LoadData with MX scales");
 }
 
 NPUCI_API void SetFmatrix(uint16_t height, uint16_t width, const uint8_t padding[4], FmatrixMode mode) {

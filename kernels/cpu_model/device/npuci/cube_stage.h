@@ -118,6 +118,8 @@ NPUCI_CALL void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::
 // A kernel that calls into this namespace needs cube cores. So only its build for them may do so.
 namespace cube {
 
+// The compiler drops what follows this call, so it has to count as the cube's work itself.
+[[noreturn]] NPUCI_CALL void Lacks(const char* name);
 NPUCI_CALL void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params);
 NPUCI_CALL void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params);
 NPUCI_CALL void CopyToUb(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params, int subBlock);

@@ -61,13 +61,13 @@ class MatmulObject {
   NPUCI_API void SetTensorB(const TypedTensor<typename B::T>& b, bool transposed = false) {
     Set(job_.b, b, transposed);
   }
-  NPUCI_API void SetTensorA(typename A::T) { NotModelled("Matmul of a scalar"); }
-  NPUCI_API void SetTensorB(typename B::T) { NotModelled("Matmul of a scalar"); }
+  NPUCI_API void SetTensorA(typename A::T) { Lacks("Matmul of a scalar"); }
+  NPUCI_API void SetTensorB(typename B::T) { Lacks("Matmul of a scalar"); }
   NPUCI_API void SetBias(const TypedTensor<typename Bias::T>& bias) {
     job_.bias = bias, job_.biased = kConfig.enableSetBias, job_.next = 0;
   }
-  NPUCI_API void SetTensorScaleA(const Tensor&, bool = false) { NotModelled("Matmul with MX scales"); }
-  NPUCI_API void SetTensorScaleB(const Tensor&, bool = true) { NotModelled("Matmul with MX scales"); }
+  NPUCI_API void SetTensorScaleA(const Tensor&, bool = false) { Lacks("Matmul with MX scales"); }
+  NPUCI_API void SetTensorScaleB(const Tensor&, bool = true) { Lacks("Matmul with MX scales"); }
   NPUCI_API void DisableBias() { job_.biased = false; }
   NPUCI_API void ClearBias() { DisableBias(); }
   NPUCI_API void SetQuantScalar(uint64_t factor) { job_.quantScalar = factor, job_.quantVector = {}; }
@@ -89,7 +89,7 @@ class MatmulObject {
   }
   template <bool sync = true, class T>
   NPUCI_API bool Iterate(bool, const AscendC::LocalTensor<T>&) {
-    NotModelled("Iterate into a buffer in L0C");
+    return Lacks("Iterate into a buffer in L0C"), false;
   }
 
   template <bool sync = true, bool = false>
@@ -99,7 +99,7 @@ class MatmulObject {
   template <bool sync = true>
   NPUCI_API void GetTensorC(const TypedTensor<Result>&, const AscendC::LocalTensor<Result>&, uint8_t = 0,
                             bool = false) {
-    NotModelled("GetTensorC into global memory and UB at once");
+    Lacks("GetTensorC into global memory and UB at once");
   }
   template <bool sync = true>
   NPUCI_API AscendC::GlobalTensor<Result> GetTensorC(uint8_t = 0, bool = false) {
@@ -122,7 +122,7 @@ class MatmulObject {
     kCore == AscendC::AIV ? SetBatchNum(first, second) : void((accumulate = first, atomic = second));
     constexpr bool kPlain = A::layout == LayoutMode::NORMAL && A::format == CubeFormat::ND &&
                             B::format == CubeFormat::ND && C::format == CubeFormat::ND;
-    if (!kPlain || accumulate || sequential) NotModelled("IterateBatch other than of plain ND matrices");
+    if (!kPlain || accumulate || sequential) Lacks("IterateBatch other than of plain ND matrices");
     const cube::MatmulJob start = job_;
     const int64_t m = job_.single.m, n = job_.single.n, k = job_.single.k;
     const int64_t batches = batchA_ > batchB_ ? batchA_ : batchB_;
@@ -170,15 +170,19 @@ class MatmulObject {
     factor.tensor = tensor, factor.transposed = transposed, job_.next = 0;
   }
 
+  NPUCI_API static void Lacks(const char* name) {
+    if constexpr (kActs) cube::Lacks(name);
+  }
+
   NPUCI_API static bool Usable() {
-    if (kActs && kCustomised) NotModelled("Matmul with a MatmulCallBackFunc or a MatmulPolicy");
-    if (kActs && (kConfig.enableMixDualMaster || kConfig.intraBlockPartSum || kConfig.isPartialOutput ||
-                  kConfig.scheduleType != ScheduleType::INNER_PRODUCT || (A::ibShare && B::ibShare))) {
-      NotModelled("Matmul with dual masters, partial sums, outer products or both operands shared");
+    if (kCustomised) Lacks("Matmul with a MatmulCallBackFunc or a MatmulPolicy");
+    if (kConfig.enableMixDualMaster || kConfig.intraBlockPartSum || kConfig.isPartialOutput ||
+        kConfig.scheduleType != ScheduleType::INNER_PRODUCT || (A::ibShare && B::ibShare)) {
+      Lacks("Matmul with dual masters, partial sums, outer products or both operands shared");
     }
     constexpr CubeFormat kByColumns = CubeFormat::COLUMN_MAJOR;
-    if (kActs && (A::format == kByColumns || B::format == kByColumns || C::format == kByColumns))
-      NotModelled("Matmul of a COLUMN_MAJOR matrix");
+    if (A::format == kByColumns || B::format == kByColumns || C::format == kByColumns)
+      Lacks("Matmul of a COLUMN_MAJOR matrix");
     return kActs;
   }
 

@@ -57,6 +57,8 @@ void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::Nz2NdParams
 
 namespace cube {
 
+void Lacks(const char* name) { NotModelled(name); }
+
 void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params) {
   Instruction copy("DataCopy", PIPE_MTE1);
   if (GetPhyType(dst.npuciPosition) != Hardware::BIAS) copy.Reject("widens to float only into the bias table");
