@@ -107,6 +107,7 @@ CHECKS = {
     "cores add atomically with no barrier": (f"{OWN} if (core == 0) Store(); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<float>(); DataCopy(GY(), A(), 8); SetAtomicNone();", "core-race"),
     "cores gather results with no barrier": (f"{OWN} DataCopy(GW()[core * 8], A(), 8); PipeBarrier<PIPE_ALL>(); if (core == 3) {{ DataCopy(Y(), GW(), 32); Store(); }}", "core-race"),
     "cores gather results after a barrier": (f"{OWN} DataCopy(GW()[core * 8], A(), 8); SyncAll(); if (core == 0) {{ DataCopy(Y(), GW(), 32); Store(); }}", ""),
+    "cores take turns by a variable of the kernel": (f"{OWN} static volatile __gm__ int turn = 3; while (turn != core) {{}} turn = core - 1; if (core == 0) Store();", ""),
     "cores poll for their turn": (f"{OWN} if (core == 0) GW<int32_t>().SetValue(0, 3); SyncAll(); while (GW<int32_t>().GetValue(0) != core) {{}} Duplicate(Y<int32_t>(), core, 8); Store(); PipeBarrier<PIPE_ALL>(); GW<int32_t>().SetValue(0, core - 1);", ""),
     "cores store scalars to one cache line": (f"{OWN} if (core == 0) Store(); SyncAll(); GY().SetValue(core, 1.f);", "core-race"),
     "cores store the same scalars to one cache line": (f"{OWN} if (core == 0) Store(); SyncAll(); GY().SetValue(1, 1.f); GY().SetValue(5, 2.f);", ""),

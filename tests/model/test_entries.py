@@ -68,6 +68,14 @@ def test_the_key_may_be_in_a_namespace_its_parameters_in_a_macro_and_the_registr
     assert result()["status"] == "passed"
 
 
+def test_a_macro_may_define_the_whole_entry(examples, result):
+    text = (examples.root / KERNEL).read_text()
+    entry = text[text.index("template") :]
+    examples.replace(KERNEL, entry, "#define ENTRY(Op) \\\n" + entry.replace("\n", " \\\n") + "\nENTRY(ScaledAdd)\n")
+
+    assert result()["status"] == "passed"
+
+
 def test_an_entry_that_does_not_match_the_definition_fails(examples, result):
     examples.replace(KERNEL, "GM_ADDR workspace, ", "")
 

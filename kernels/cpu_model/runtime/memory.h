@@ -70,6 +70,11 @@ class Arena {
   // A kernel's own `__gm__` variables lie in its module, outside the arena.
   void AddModule(uint8_t* image, int64_t bytes) {
     Register(modules_, "the kernel's own variables", Role::kModule, image, bytes);
+    if (modules_.size() == 1) imageBase_ = reinterpret_cast<uintptr_t>(image), imageSize_ = bytes;
+  }
+  // In the module of the vector cores.
+  bool HoldsVariable(const void* address) const {
+    return reinterpret_cast<uintptr_t>(address) - imageBase_ < imageSize_;
   }
 
   bool Holds(const void* address) const { return reinterpret_cast<uintptr_t>(address) - base_ < size_; }
@@ -92,7 +97,7 @@ class Arena {
   Memory& Register(std::vector<std::unique_ptr<Memory>>& list, std::string name, Role role, uint8_t* data,
                    int64_t bytes);
 
-  uintptr_t base_ = 0, size_ = 0;
+  uintptr_t base_ = 0, size_ = 0, imageBase_ = 0, imageSize_ = 0;
   int shift_ = 32;
   std::vector<std::unique_ptr<Memory>> memories_;
   std::vector<std::unique_ptr<Memory>> modules_;

@@ -1,6 +1,7 @@
 // Loads and stores of the scalar unit and of SIMT threads: a tensor's accessors, and raw pointers, which the compiler's
 // hooks show us.
 #include <cstring>
+#include <utility>
 
 #include "cache_lines.h"
 #include "simt/footprint.h"
@@ -40,9 +41,16 @@ void Store(Instruction& store, Place place, int64_t bytes) {
   write ? Store(access, place, bytes) : access.LoseTrack(access.Read(place, bytes));
 }
 
+// A core that reads one of the kernel's variables again and again may be waiting for another to change it.
+[[gnu::noinline]] void LoadVariable(const void* address) {
+  static const void* last;
+  if (std::exchange(last, address) == address && core != nullptr && !simt::footprint.IsOpen()) core->Poll();
+}
+
 template <simt::Access access, int bytes>
 [[gnu::always_inline]] inline void Hook(void* address, void* caller) {
-  if (!arena.Holds(address)) return;
+  if (!arena.Holds(address))
+    return access == simt::Access::kLoad && arena.HoldsVariable(address) ? LoadVariable(address) : void();
   if (simt::footprint.IsOpen()) return simt::footprint.Touch<access, bytes>(address, caller);
   RawAccess(address, bytes, access == simt::Access::kStore, caller);
 }

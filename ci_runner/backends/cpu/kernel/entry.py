@@ -96,6 +96,8 @@ def _with_key_named(text: bytes, own: bool) -> bytes:
 def _inserted(text: bytes, at: int, definition: bytes, *, preferred: bool) -> bytes:
     """Defines a macro in whichever `#if` branch holds this place. The lines keep their numbers."""
     macro = definition.split()[1]
+    if in_macro := re.search(rb"(?m)^[ \t]*#[ \t]*define\b(?:.*\\\r?\n)*.*\Z", text[:at]):
+        at = in_macro.start()
     block = b"#undef %s\n%s" % (macro, definition) if preferred else b"#ifndef %s\n%s\n#endif" % (macro, definition)
     marks = list(re.finditer(rb"(?m)^#line (\d+)\n", text[:at]))
     first, start = (int(marks[-1][1]), marks[-1].end()) if marks else (1, 0)

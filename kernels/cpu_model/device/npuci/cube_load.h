@@ -3,6 +3,9 @@
 
 #include "npuci/cube_stage.h"
 
+// The compiler's names for the direction of a load.
+enum addr_cal_mode_t { inc, dec };
+
 namespace AscendC {
 
 #if __NPU_ARCH__ != 2201  // Operators for that one define these themselves.

@@ -47,6 +47,7 @@ constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 constexpr uint32_t VECTOR_REG_WIDTH = 256;
 #if __NPU_ARCH__ == 3510
 constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
+constexpr uint32_t F32_INF = 0x7F800000, F32_NEG_INF = 0xFF800000;
 constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
 #endif
 constexpr uint8_t DEFAULT_BLK_NUM = 8;
@@ -87,12 +88,11 @@ constexpr uint32_t TOTAL_L0C_SIZE = NPUCI_L0C_BYTES;
 
 }  // namespace AscendC
 
-#if __NPU_ARCH__ == 3510
 // The toolkit's headers leak these, and kernels rely on that.
 namespace {
-[[maybe_unused]] constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9;
+[[maybe_unused]] constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9,
+                                    TWELVE = 12, SIXTEEN = 16, THIRTY_TWO = 32;
 }
-#endif
 
 // A mixed kernel is compiled once for each type of core.
 #ifdef __DAV_CUBE__

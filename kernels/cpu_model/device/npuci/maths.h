@@ -3,6 +3,7 @@
 #pragma once
 
 #include "npuci/elementwise.h"
+#include "npuci/scratch.h"
 
 // Each function comes with and without a scratch tensor, and with and without a count.
 #define NPUCI_FUNCTION_OVERLOADS(Name, src0, src1, scalar, whole, ...)                                       \
@@ -108,6 +109,14 @@ template <class T, bool = false>
 NPUCI_API void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, const T beta) {
   npuci::Apply(npuci::kSwish, dst, &src, nullptr, npuci::BitsOfScalar(beta), count);
 }
+
+// The level is that of the series which approximates the fraction's power.
+#define NPUCI_SERIES_EXP(SCRATCH)                                                                      \
+  template <class T, uint8_t level, bool = false>                                                      \
+  NPUCI_API void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() uint32_t count) { \
+    Exp(dst, src, count);                                                                              \
+  }
+NPUCI_WITH_AND_WITHOUT_SCRATCH(NPUCI_SERIES_EXP)
 
 enum class ErfAlgo { PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION };
 struct ErfConfig {
