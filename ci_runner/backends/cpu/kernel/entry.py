@@ -33,7 +33,7 @@ def with_callable_entry(staged: Files, wanted: Sequence[str | None], own_folder:
     entries = {}
     for name in (name for name, text in plain.items() if b"__global__" in text):
         files[name] = _USE_THEN_REGISTRATION.sub(rb"GET_TILING_DATA_WITH_STRUCT(\1, ", files[name])
-        entries[name] = list(_ENTRY.finditer(without_comments(files[name])))
+        entries[name] = list(_ENTRY.finditer(without_comments(files[name]).replace(b"\\", b" ")))
     names = [entry["name"].decode() for found in entries.values() for entry in found]
     function = next((name for name in (*wanted, *names) if name in names), None)
     keyed = any(_KEY_DECLARATION in text for text in files.values())
