@@ -38,7 +38,7 @@ REGISTER_TILING_DATA_CLASS(Probe_21, Outer)
 
 @pytest.fixture(scope="module")
 def declared(new_workshop):
-    """Key 0 saves the object to the buffer, and key 1 writes through a pointer."""
+    """Key 0 saves the object to the buffer, and key 1 writes through a pointer. An assigned object shares fields."""
     shop = new_workshop().define('Attr("key").Int();')
     shop.tiling(
         """
@@ -47,7 +47,9 @@ def declared(new_workshop):
         optiling::Outer data;
         if (key == 1) data.SetDataPtr(raw->GetData());
         unsigned short counts[] = {3, 0};
-        data.set_small(-1), data.inner.set_flag(2), data.inner.set_counts(counts), data.inner.get_counts()[1] = 4;
+        optiling::Inner shared;
+        shared = data.inner;
+        data.set_small(-1), shared.set_flag(2), data.inner.set_counts(counts), data.inner.get_counts()[1] = 4;
         data.set_after(5), data.set_wide(-6), data.set_ratio(0.5f);
         AscendC::SoftMaxTilingFunc(ge::Shape({7, 8}), 4, 1024, data.softmax);
         if (key != 1) optiling::Outer(data).SaveToBuffer(raw->GetData(), raw->GetCapacity());

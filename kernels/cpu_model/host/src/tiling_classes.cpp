@@ -1,4 +1,5 @@
 #include <map>
+#include <tuple>
 
 #include "register/tilingdata_base.h"
 #include "registry.h"
@@ -14,12 +15,30 @@ uint8_t* Member(const TilingDef* object, const TilingDef::Field& field) {
   return reinterpret_cast<uint8_t*>(const_cast<TilingDef*>(object)) + field.member;
 }
 
+// The toolkit's assignment shares the source's buffer, and tiling relies on that to fill a caller's object. So what is
+// set on an object is also set on the one that it was assigned from.
+std::map<const TilingDef*, TilingDef*>& Sources() {
+  static auto& sources = *new std::map<const TilingDef*, TilingDef*>;  // It outlives static objects.
+  return sources;
+}
+
 }  // namespace
 
 TilingDef::TilingDef(const char* name) : name_(name) {}
 TilingDef::TilingDef(const TilingDef&) = default;
-TilingDef& TilingDef::operator=(const TilingDef&) = default;
-TilingDef::~TilingDef() = default;
+
+TilingDef& TilingDef::operator=(const TilingDef& other) {
+  std::tie(name_, fields_, end_, buffer_) = std::tie(other.name_, other.fields_, other.end_, other.buffer_);
+  const auto shared = Sources().find(&other);
+  Sources()[this] = shared == Sources().end() ? const_cast<TilingDef*>(&other) : shared->second;
+  return *this;
+}
+
+TilingDef::~TilingDef() {
+  for (auto link = Sources().begin(); link != Sources().end();) {
+    link = link->first == this || link->second == this ? Sources().erase(link) : std::next(link);
+  }
+}
 
 size_t TilingDef::GetDataSize() const { return RoundUp(end_, kStructAlignment); }
 
@@ -46,6 +65,9 @@ void* TilingDef::npuci_storage(size_t field) const {
 void TilingDef::npuci_store(size_t field, const void* value) {
   memmove(Member(this, fields_[field]), value, fields_[field].bytes);
   memmove(npuci_storage(field), value, fields_[field].bytes);
+  if (const auto shared = Sources().find(this); shared != Sources().end()) {
+    memmove(Member(shared->second, fields_[field]), value, fields_[field].bytes);
+  }
 }
 
 void TilingDef::npuci_load(const void* plain) {
