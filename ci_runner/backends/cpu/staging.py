@@ -15,6 +15,9 @@ from ci_runner.cache.store import digest
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.includes import IncludeResolver
 
+TOOLKIT = "@toolkit"
+"""The folder for headers that stand for the toolkit's."""
+
 _REPOSITORY = "@repo"
 _NAMED_FILE = re.compile(
     rb"""(\#[ \t]*include[ \t]*|__has_include\s*\(\s*|\#[ \t]*define[ \t]+\w+[ \t]+)["<]([^">\n]+)[">]"""

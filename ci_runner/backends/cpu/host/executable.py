@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.diagnostics import LibraryMissing
 from ci_runner.backends.cpu.host.linkage import linkage, source_name
 from ci_runner.backends.cpu.host.providers import Providers
-from ci_runner.backends.cpu.staging import Staged, unstage
+from ci_runner.backends.cpu.staging import TOOLKIT, Staged, unstage
 from ci_runner.domain.errors import CaseStopped, NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -31,7 +31,14 @@ _DIALECT = Dialect(
         *("-fno-strict-return", "-Wno-non-pod-varargs", "-Wno-register", "-Wno-dynamic-exception-spec"),
         # The same case gives the same tiling, even where a variable is never set.
         "-ftrivial-auto-var-init=zero",
+        f"-idirafter{TOOLKIT}",
     ),
+)
+
+_TILING_API = b'#include "tiling/tiling_api.h"\n'
+_PART_OF_TILING_API = re.compile(
+    r"(adv_api|lib|tiling)/(activation|broadcast|filter|index|math|matmul|normalization|pad|quantization|reduce|select"
+    r"|sort|transpose)/\w+_tiling(_base|_intf|data)?\.h"
 )
 
 _ABSENT_ADDRESSES = range(1 << 20, 2 << 20, 256)
@@ -101,10 +108,15 @@ class Executable:
             except (CaseStopped, LibraryMissing) as failure:
                 return failure
 
-        stager = self._builder.stager
-        copies = [stager.stage([source], self._operator) for source in sources]
+        copies, names = [self._stage(source) for source in sources], map(self._builder.stager.name, sources)
         with ThreadPoolExecutor(self._jobs) as pool:
-            return dict(zip(sources, pool.map(attempt, copies, map(stager.name, sources)), strict=True))
+            return dict(zip(sources, pool.map(attempt, copies, names), strict=True))
+
+    def _stage(self, source: Path) -> Staged:
+        """The toolkit has a header for each high-level API's tiling, and the model one for them all."""
+        included = (spelled[1:-1] for spelled in self._builder.resolver.unresolved([source], self._operator))
+        parts = {f"{TOOLKIT}/{name}": _TILING_API for name in included if _PART_OF_TILING_API.fullmatch(name)}
+        return Staged({**self._builder.stager.stage([source], self._operator).files, **parts})
 
     def _undefined(self) -> list[str]:
         linkages = [linkage(built) for built in self._objects.values()]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.cpu.kernel.source import MAIN, TOOLKIT, KernelSource
-from ci_runner.backends.cpu.staging import Staged
+from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
+from ci_runner.backends.cpu.staging import TOOLKIT, Staged
 from ci_runner.domain.case import Case
 from ci_runner.domain.socs import Soc
 

@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.kernel.entry import with_callable_entry, without_comments
-from ci_runner.backends.cpu.staging import Staged
+from ci_runner.backends.cpu.staging import TOOLKIT, Staged
 from ci_runner.cases.binding import variant_of
 from ci_runner.domain.case import Case, members
 from ci_runner.domain.errors import NotModelled, OperatorFault
@@ -19,7 +19,6 @@ from ci_runner.domain.operator import Operator
 from ci_runner.repo.sources import OperatorSources
 
 MAIN = "variant.cpp"
-TOOLKIT = "@toolkit"
 
 _STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')

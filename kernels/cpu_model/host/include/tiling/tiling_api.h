@@ -2,4 +2,5 @@
 #pragma once
 
 #include "npuci/matmul_tiling.h"
+#include "npuci/scratchless_apis.h"
 #include "npuci/vector_api_tiling.h"
