@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder
@@ -22,6 +22,7 @@ class Providers:
         self._builder, self._operator, self._sources, self._soc = builder, operator, sources, soc
         self._trees = [*(Tree(library.absolute()) for library in builder.libraries), builder.repository.tree]
         self._texts: dict[Path, str] = {}
+        self._near = cache(self._sources_near)
 
     def roots(self) -> list[Path]:
         """What is always built: the operator's sources, and those in declared dependencies that register for it.
@@ -64,7 +65,7 @@ class Providers:
             needed += [further for further in sources.dependencies if further not in needed]
         return list(found)
 
-    def _near(self, file: Path) -> list[Path]:
+    def _sources_near(self, file: Path) -> list[Path]:
         tree = next(tree for tree in self._trees if file.is_relative_to(tree.root))
         sources = (tree.root / source for source in sources_near(tree, file.relative_to(tree.root).as_posix()))
         return sorted(sources, key=lambda source: (source.stem != file.stem, source.parent != file.parent, source))
