@@ -57,11 +57,6 @@ def test_a_macro_may_stand_between_a_template_and_its_entry(examples, result):
 def test_the_key_may_be_in_a_namespace_its_parameters_in_a_macro_and_the_registration_late(examples, result):
     examples.replace(KEY, "ASCENDC_TPL_ARGS_DECL(", "namespace keys {\nASCENDC_TPL_ARGS_DECL(")
     examples.replace(KEY, "#endif", "}\nusing namespace keys;\n#define PARAMETERS \\\n  uint32_t mode\n#endif")
-    examples.replace(
-        KERNEL,
-        '#include "scaled_add_tiling_key.h"',
-        '#include "scaled_add_tiling_key.h"\nnamespace other { int g_tilingDeclareParams; }\nusing namespace other;',
-    )
     examples.replace(KERNEL, "<uint32_t mode>", "<PARAMETERS>")
     examples.replace(KERNEL, "  KERNEL_TASK", "  GET_TILING_DATA(early, tiling);\n  KERNEL_TASK")
 
@@ -72,6 +67,14 @@ def test_a_macro_may_define_the_whole_entry(examples, result):
     text = (examples.root / KERNEL).read_text()
     entry = text[text.index("template") :]
     examples.replace(KERNEL, entry, "#define ENTRY(Op) \\\n" + entry.replace("\n", " \\\n") + "\nENTRY(ScaledAdd)\n")
+
+    assert result()["status"] == "passed"
+
+
+def test_a_kernel_may_include_another_key_whose_macros_lack_semicolons(examples, result):
+    other = "ASCENDC_TPL_ARGS_DECL(ScaledAdd, ASCENDC_TPL_UINT_DECL(n, 1, 1, 7, 7))\nASCENDC_TPL_SEL()\n"
+    examples.write("common/inc/op_kernel/other_key.h", other)
+    examples.append(KERNEL, '#include "../inc/other_key.h"\n')
 
     assert result()["status"] == "passed"
 

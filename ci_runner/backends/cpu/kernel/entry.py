@@ -19,6 +19,7 @@ _ENTRY_MACRO = re.compile(rb'(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([\w" \t]*
 _HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
 _LONE_WORD = re.compile(rb"(?:^|(?<=,))\s*(\w+)\s*(?=,|$)")
 _KEY_DECLARATION = b"ASCENDC_TPL_ARGS_DECL"
+_KEY_OWNER = re.compile(rb"(%s\s*\((?:[\s\\]|//[^\n]*|/\*.*?\*/)*)[\w:]+" % _KEY_DECLARATION, re.DOTALL)
 _BRACE = re.compile(rb"(?:\bnamespace\s+([\w:]+)\s*)?\{|\}")
 _USE_THEN_REGISTRATION = re.compile(rb"\bGET_TILING_DATA\s*\((?=[^#{}]*?\bREGISTER_TILING_DEFAULT\s*\(([^()]+)\))")
 
@@ -29,7 +30,10 @@ def with_callable_entry(staged: Files, wanted: Sequence[str | None], own_folder:
     It is the first of `wanted` that is defined, or else any. Without one, gives None.
     """
     plain = _with_entry_macros_expanded({name: as_plain_cpp(text) for name, text in staged.items()})
-    files = {name: _with_key_named(text, name.startswith(f"{own_folder}/")) for name, text in plain.items()}
+    files = {
+        name: _with_key_named(text, b"File%d" % index, name.startswith(f"{own_folder}/"))
+        for index, (name, text) in enumerate(plain.items())
+    }
     entries = {}
     for name in (name for name, text in plain.items() if b"__global__" in text):
         files[name] = _USE_THEN_REGISTRATION.sub(rb"GET_TILING_DATA_WITH_STRUCT(\1, ", files[name])
@@ -79,7 +83,7 @@ def _template_arguments(parameters: bytes, files: Files) -> bytes:
     return b"<%s>" % b", ".join(b"NPUCI_KEY_%s(%d)" % (kind, index) for index, kind in enumerate(kinds))
 
 
-def _with_key_named(text: bytes, own: bool) -> bytes:
+def _with_key_named(text: bytes, label: bytes, own: bool) -> bytes:
     """A template key may be declared in a namespace. The operator's own counts before one that it includes."""
     if _KEY_DECLARATION not in text:
         return text
@@ -89,8 +93,8 @@ def _with_key_named(text: bytes, own: bool) -> bytes:
     scopes: list[bytes | None] = []
     for brace in _BRACE.finditer(before):
         scopes = scopes[:-1] if brace[0] == b"}" else [*scopes, brace[1]]
-    name = b"#define NPUCI_KEY_FIELDS " + b"::".join([b"", *filter(None, scopes), b"g_tilingDeclareParams"])
-    return _inserted(text, 0, name, preferred=own)
+    name = b"#define NPUCI_KEY_FIELDS " + b"::".join([b"", *filter(None, scopes), b"g_keyOf" + label])
+    return _inserted(_KEY_OWNER.sub(rb"\1" + label, text), 0, name, preferred=own)
 
 
 def _inserted(text: bytes, at: int, definition: bytes, *, preferred: bool) -> bytes:

@@ -33,11 +33,13 @@
 #define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) ::npuci::key::Field(#name, 8)
 #define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(#name, 1)
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(#name, bits, {__VA_ARGS__})
-#define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_tilingDeclareParams[] = {__VA_ARGS__}
 
 #ifdef __NPU_ARCH__
+// In a kernel the vendor's macros are empty, so they need no semicolon, and several keys may be declared.
+#define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_keyOf##op[] = {__VA_ARGS__};
 // The vendor builds every selected combination ahead of time. The model builds only the one that a case reaches.
-#define ASCENDC_TPL_SEL(...) static_assert(true)
+#define ASCENDC_TPL_SEL(...)
 #else
+#define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_tilingDeclareParams[] = {__VA_ARGS__}
 #include "npuci/template_selection.h"
 #endif
