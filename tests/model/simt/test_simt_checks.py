@@ -51,6 +51,7 @@ CHECKS = {
     "threads overwrite what a copy still stores": ("Load(); Store();" + each("y[t] = 1;"), "missing-sync"),
     "a copy fills the rest of the page": ("DataCopy(A(), GA(), 8); Sync<HardEvent::MTE2_V>(); DataCopy(A()[8], GA(), 8);" + each("y[t] = A[t % 8];"), ""),
     "tasks and vector instructions keep their order": (each("Y[t] = a[t];") + "Adds(T_<int32_t>(), Y<int32_t>(), 1, 1024);" + each("y[t] = S[1023 - t];"), ""),
+    "a SIMD function that is called directly runs on pipe V": ("struct F { /* __simd_vf__ */ void Other() {} static __simd_vf__ void Run(volatile float* y) { y[0] = y[1]; } }; Load(); Abs(Y(), A(), 8); F::Run((float*)Y().GetPhyAddr()); Store();", ""),
     # Cores
     "cores store different values": (each("y[t] = blockIdx.x;"), "core-race"),
     "cores store the same values": (FILL, ""),

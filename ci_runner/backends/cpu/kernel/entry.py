@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Mapping, Sequence
 
-from ci_runner.backends.cpu.kernel.ub_arrays import with_arrays_in_ub
+from ci_runner.backends.cpu.kernel.vector_functions import with_vector_functions_spelled_out
 
 Files = Mapping[str, bytes]
 
@@ -57,7 +57,7 @@ def as_plain_cpp(text: bytes) -> bytes:
         text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
     if _KEY_DECLARATION in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
-    return with_arrays_in_ub(text)
+    return with_vector_functions_spelled_out(text)
 
 
 def _with_entry_macros_expanded(files: Files) -> Files:
