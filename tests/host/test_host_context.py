@@ -124,8 +124,9 @@ def test_attributes_come_from_the_case_or_else_from_the_definition(attributed):
         "axes": (),
         "weights": (1.5,),
         "pads": ((1, 2), (3,)),
+        "@hidden": 12,
     }
-    assert shop.reported(program, shop.case(attributes=given)) == [1 << 40, 200, 0, 0, 0, 150, 3, 11, 1]
+    assert shop.reported(program, shop.case(attributes=given)) == [1 << 40, 200, 0, 0, 0, 150, 3, 12, 1]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def snake_case(name: str) -> str:
 
 
 def choices(signature: Signature) -> Choices:
-    names = (it.name for it in (*signature.inputs, *signature.attributes))  # type: ignore[attr-defined]
+    names = [it.name for it in signature.inputs] + [it.name for it in signature.attributes]
     signs = " ".join((snake_case(signature.op_type).replace("_", " "), *map(snake_case, names)))
     conventions = [*(family for family in FAMILIES if re.search(family.signs, signs)), GENERAL]
     inputs = tuple(_input(parameter, position, conventions) for position, parameter in enumerate(signature.inputs))

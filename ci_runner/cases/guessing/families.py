@@ -64,7 +64,7 @@ def _padded(sign: int) -> Fill:
 
 def _gated(shape: Callable[[int, int], Shape]) -> tuple[Fill, ...]:
     """For the four gates of an LSTM and the three of a GRU. The hidden size is the input's."""
-    return tuple(Fill(lambda s, gates=gates: shape(s[-1], gates * s[-1])) for gates in (4, 3))  # type: ignore[misc]
+    return Fill(lambda s: shape(s[-1], 4 * s[-1])), Fill(lambda s: shape(s[-1], 3 * s[-1]))
 
 
 _POOLED = Fill(_pooled)
