@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -72,14 +73,16 @@ def promoted_inputs(inputs: Sequence[ArraySlot], specs: Sequence[Slot]) -> tuple
 
 
 def keywords(case: Case, signature: Signature, soc: Soc, *, promote: bool = False) -> dict[str, Any]:
-    def dtype_name(tensor: TensorSpec) -> str:
-        return _WIDER.get(tensor.dtype.name, tensor.dtype.name) if promote else tensor.dtype.name
+    def dtype_name(tensor: TensorSpec, side: str) -> str:
+        # Goldens choose how to quantise by the name of an 8-bit output, and would take float32 for an integer type.
+        wide = promote and (side == "input" or tensor.dtype.bits > 8)
+        return _WIDER.get(tensor.dtype.name, tensor.dtype.name) if wide else tensor.dtype.name
 
     inputs = {parameter.name for parameter in signature.inputs} - {attribute.name for attribute in signature.attributes}
     given = parse_cell(case.arguments).items()
     result = {name: value for name, value in given if name not in inputs and not name.startswith(("!", "#", "@"))}
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
-        result[f"{side}_dtypes"] = each(slots, dtype_name)
+        result[f"{side}_dtypes"] = each(slots, partial(dtype_name, side=side))
         result[f"{side}_formats"] = each(slots, lambda tensor: tensor.format)
         result[f"{side}_ori_formats"] = each(slots, lambda tensor: tensor.ori_format or tensor.format)
         result[f"{side}_ori_shapes"] = each(slots, lambda tensor: tensor.ori_shape or tensor.shape)

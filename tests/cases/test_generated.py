@@ -173,6 +173,11 @@ def test_an_operator_without_outputs_updates_its_inputs(sketch):
     assert tail(sketch(inputs="var grad m", outputs="")).inplace == {0: 0, 1: 2}
 
 
+def test_a_list_of_weights_has_the_shapes_of_the_first_list(sketch):
+    case = tail(sketch(inputs="x* weight*"))
+    assert {tensor.shape for tensor in flatten(case.inputs)} == {(111,)}
+
+
 def test_a_second_moment_is_never_negative(sketch):
     op = sketch(inputs="var m v")
     assert op.trial(tail(op)).inputs()[2].min() > 0

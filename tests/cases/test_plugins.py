@@ -291,3 +291,12 @@ def test_a_library_is_switched_for_one_operator_alone(sketch, library, switch, s
 
     switching, other = switched("switching", switch), switched("other", "")
     assert [switching(), other(), switching(), other()] == [True, False, True, False]
+
+
+def test_an_8_bit_output_keeps_its_name_when_the_inputs_are_promoted(sketch):
+    op = sketch().golden("""
+        def golden(x1, x2, *, input_dtypes, output_dtypes):
+            return np.full(40, (input_dtypes[0], output_dtypes[0]) == ("float64", "float8_e5m2"))
+    """)
+    trial = op.trial(output_dtypes="float8_e5m2")
+    assert trial.golden(trial.inputs()).outputs[0].all()

@@ -14,6 +14,7 @@ from ci_runner.cases.guessing.fills import (
     FULL,
     ONE,
     OUTPUT_TYPE,
+    ROW,
     Convention,
     Fill,
     Unsure,
@@ -112,6 +113,9 @@ def _input(parameter: Parameter, position: int, conventions: Sequence[Convention
         options = (*values, *(indexing(fill) for fill in (*shapes, *ANY_SHAPE)))
     elif parameter.scalar:
         options = (*(fill for fill in shapes if fill in ELEMENTWISE[1:]), ONE)
+    elif parameter.kind == "dynamic" and ROW in shapes:
+        # The tensors of two lists go in pairs, element by element.
+        options = ANY_SHAPE
     else:
         # The first input is the main one, whatever a name such as `scale` means in a later place.
         general = set(named((GENERAL.inputs,), parameter.name)) if position == 0 else set()
