@@ -67,6 +67,7 @@ struct Registers {
   Type atomicType = Type::kOther;
   Site atomicSite = 0;
   int vectorScopes = 0;
+  uint32_t storesLanded = 0;        // The tick of the vector function's start, or of its last LocalMemBar.
   int64_t squeezed = 0;             // The register AR.
   std::optional<int> lastSqueezed;  // What a Squeeze has kept for the next store, in bytes.
   uint64_t control = kControlAtLaunch;

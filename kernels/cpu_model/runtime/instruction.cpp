@@ -196,7 +196,7 @@ Origin Instruction::Read(Place place, int64_t bytes) {
   return Entered(origin, {place.allocation, stale});
 }
 
-bool Instruction::ReadAhead(Place place, int64_t bytes, Origin* origins) {
+bool Instruction::ReadAhead(Place place, int64_t bytes, uint32_t landed, Origin* origins) {
   Memory& memory = place.Home();
   core->work.bytes[pipe] += bytes;
   const auto [begin, end] = Inside(place, bytes);
@@ -212,13 +212,18 @@ bool Instruction::ReadAhead(Place place, int64_t bytes, Origin* origins) {
   }
   uint32_t finished = 0;
   memory.history.ReadAhead(begin, end, stamp_, [&](const Stamp& earlier, int64_t from, int64_t to) {
-    if (earlier.tick == finished || !Races(earlier, true, false)) return finished = earlier.tick, false;
+    const bool unfenced = earlier.pipe == pipe && earlier.tick > landed;
+    if (!unfenced && (earlier.tick == finished || !Races(earlier, true, false))) return finished = earlier.tick, false;
+    const Origin origin = HazardAt(site, unfenced ? Severity::kWarning : Gravity(earlier), [&] {
+      const uint32_t buffer = core->buffers.Holding(from);
+      const Place at{buffer ? arena.Allocated(buffer) : place.allocation, from};
+      if (!unfenced) return Hazard(at, earlier, true, false);
+      return Format("no LocalMemBar orders this after %s\n%s reads %s while that store may be under way, offset %ld",
+                    Mention(earlier.site).c_str(), name, Describe(*at.allocation).c_str(), from - at.allocation->begin);
+    });
     if (!std::exchange(traced, true)) std::fill_n(origins, bytes, kClean);
-    std::fill(origins + (from - place.offset), origins + (to - place.offset), HazardAt(site, Gravity(earlier), [&] {
-                const uint32_t buffer = core->buffers.Holding(from);
-                return Hazard({buffer ? arena.Allocated(buffer) : place.allocation, from}, earlier, true, false);
-              }));
-    return true;
+    std::fill(origins + (from - place.offset), origins + (to - place.offset), origin);
+    return !unfenced;
   });
   return traced;
 }

@@ -70,8 +70,9 @@ class Instruction {
   // After a `Read` that was not clean: gives each clean one of `origins` that of its element.
   void Trace(Place place, int64_t elements, int bits, Origin* origins);
   // Reads bytes that may not be needed, and reports nothing. If any is stale, lies outside its memory or may still be
-  // being written, it returns true and gives each byte an origin.
-  bool ReadAhead(Place place, int64_t bytes, Origin* origins);
+  // being written, it returns true and gives each byte an origin. Its own pipe's writes are complete up to tick
+  // `landed`.
+  bool ReadAhead(Place place, int64_t bytes, uint32_t landed, Origin* origins);
   // Null origins are clean.
   void WriteTraced(Place place, int64_t elements, int bits, const Origin* origins);
 

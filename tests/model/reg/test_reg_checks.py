@@ -14,6 +14,7 @@ MaskReg m = UpdateMask<float>(left), all = CreateMask<float>(), k;"""
 PART = "Load(); Abs(T_(), A(), 20); LoadAlign(a, pt);"
 """The first 20 lanes of `a` hold data, and the mask `m` selects them."""
 FILL_B = "DataCopy(B(), GA(), 1024);"
+SPILL = "Duplicate(a, 1); StoreAlign(pt, a, all);"
 LAST = "LoadAlign(a, pa + 1000);"
 """It has the last 24 elements of A, and then the first of B."""
 
@@ -61,6 +62,11 @@ CHECKS = {
     "a load runs into a buffer that was given back": (f"Load(); LoadAlign(b, pb); Sync<HardEvent::V_MTE2>(); {LAST} StoreAlign(py, a, m); {FILL_B}", ""),
     "a copy does not wait for a store": ("Load(); Duplicate(a, 1); StoreAlign(py, a, m); DataCopy(GW(), Y(), 8);", "missing-sync"),
     "filling global memory waits for the vector pipe": ("Load(); Duplicate(a, 1); StoreAlign(py, a, m); auto w = GW(); InitGlobalMemory(w, 8, 0.f); DataCopy(GW()[8], Y(), 8);", ""),
+    "a load has no LocalMemBar after its store": (f"Load(); __VEC_SCOPE__ {{ {SPILL} LoadAlign(b, pt); StoreAlign(py, b, m); }}", "missing-sync?"),
+    "it has one": (f"Load(); __VEC_SCOPE__ {{ {SPILL} LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(); LoadAlign(b, pt); StoreAlign(py, b, m); }}", ""),
+    "it fills the register that was stored": (f"Load(); __VEC_SCOPE__ {{ {SPILL} LoadAlign(a, pt); StoreAlign(py, a, m); }}", ""),
+    "it is in the next vector function": (f"Load(); __VEC_SCOPE__ {{ {SPILL} }} __VEC_SCOPE__ {{ LoadAlign(b, pt); StoreAlign(py, b, m); }}", ""),
+    "it only runs into what was stored": (f"Load(); __VEC_SCOPE__ {{ {SPILL} LoadAlign(b, py + 1000); StoreAlign(py, b, m); }}", ""),
     "a pointer in a vector function is part of it": (f"Load(); {FILL_B} Sync<HardEvent::MTE2_V>(); __VEC_SCOPE__ {{ Duplicate(a, pb[0]); StoreAlign(py, a, m); }}", ""),
     "a bound queue hands its buffer to each pipe in turn": ("Load(); TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> q; pipe.InitBuffer(q, 1, 256); auto t = q.AllocTensor<float>(); DataCopy(t, GA(), 64); q.EnQue<TPosition::VECIN, TPosition::VECCALC>(t); t = q.DeQue<TPosition::VECIN, TPosition::VECCALC, float>(); auto* p = (float*)t.GetPhyAddr(); LoadAlign(a, p); Neg(a, a, all); StoreAlign(p, a, all); StoreAlign(py, a, all); q.EnQue<TPosition::VECCALC, TPosition::VECOUT>(t); t = q.DeQue<TPosition::VECCALC, TPosition::VECOUT, float>(); DataCopy(GW(), t, 64); q.FreeTensor(t);", ""),
     # Arguments

@@ -13,25 +13,35 @@ using AscendC::Reg::MaskDist;
 // The part of UB that is kept from kernels, and that a load may therefore run into.
 constexpr int64_t kReserve = 8 * 1024;
 
+struct Load : Step {
+  // It waits for the stores of the register that it fills. Outside a known vector function nothing is under way.
+  Load(const char* api, Operand dst, void* caller = __builtin_return_address(0))
+      : Step(api, caller),
+        landed(core->registers.vectorScopes ? std::max(core->registers.storesLanded, dst.vectors->stored)
+                                            : UINT32_MAX) {}
+
+  const uint32_t landed;
+};
+
 bool Reachable(Place place, int64_t bytes) {
   return place.offset >= -kReserve && place.offset + bytes <= place.Home().bytes + kReserve;
 }
 
-void Fetch(Step& step, Place place, Value& value, int at, int length) {
+void Fetch(Load& step, Place place, Value& value, int at, int length) {
   if (!Reachable(place, length)) step.Read(place, length);
   if (place.offset < 0 || place.offset + length > place.Home().bytes) place.Home().OpenSlack();
   Origin origins[Value::kCapacity];
-  if (step.ReadAhead(place, length, origins)) std::copy_n(origins, length, value.Trace() + at);
+  if (step.ReadAhead(place, length, step.landed, origins)) std::copy_n(origins, length, value.Trace() + at);
   std::memcpy(value.bytes + at, place.As(), length);
 }
 
-Value Fetch(Step& step, const void* address, int length, int alignment) {
+Value Fetch(Load& step, const void* address, int length, int alignment) {
   Value value(length);
   Fetch(step, step.LocateInUb(address, alignment), value, 0, length);
   return value;
 }
 
-Value Distributed(Step& step, LoadDist distribution, const void* address, int size) {
+Value Distributed(Load& step, LoadDist distribution, const void* address, int size) {
   const auto fetch = [&](int length) { return Fetch(step, address, length, std::min<int>(length, kBlock)); };
   const auto width = [&](LoadDist narrowest) {
     return 1 << (static_cast<int>(distribution) - static_cast<int>(narrowest));
@@ -80,7 +90,7 @@ Value Distributed(Step& step, LoadDist distribution, const void* address, int si
 
 void LoadRegister(LoadDist distribution, Operand dst, Vector* odd, const void* address) {
   if (core->cube) return;
-  Step step("Reg::LoadAlign");
+  Load step("Reg::LoadAlign", dst);
   if (odd == nullptr) return Put(dst, Distributed(step, distribution, address, dst.count * kBytes));
   if (distribution < LoadDist::DIST_DINTLV_B8) step.Reject("takes one destination register for this distribution");
   const int width = 1 << (static_cast<int>(distribution) - static_cast<int>(LoadDist::DIST_DINTLV_B8));
@@ -91,7 +101,7 @@ void LoadRegister(LoadDist distribution, Operand dst, Vector* odd, const void* a
 
 void LoadBlocks(Operand dst, const void* address, uint32_t stride, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::LoadAlign");
+  Load step("Reg::LoadAlign", dst);
   const Place first = step.LocateInUb(address, kBlock);
   const Selection selection = step.Selected(mask, dst.Lanes());
   const int lanes = kBlock / dst.width;
@@ -107,7 +117,7 @@ void LoadBlocks(Operand dst, const void* address, uint32_t stride, const Vector&
 
 void LoadUnaligned(Operand dst, const void* address, bool primed) {
   if (core->cube) return;
-  Step step("Reg::LoadUnAlign");
+  Load step("Reg::LoadUnAlign", dst);
   Value value = Fetch(step, address, dst.count * kBytes, 1);
   if (const int head = -reinterpret_cast<uintptr_t>(address) % kBlock; head != 0 && !primed) {
     value.Copy(0, step.Undefined(head, "takes its first bytes from a register that has had no LoadUnAlignPre"), 0,
@@ -118,7 +128,7 @@ void LoadUnaligned(Operand dst, const void* address, bool primed) {
 
 void LoadMask(MaskDist distribution, Operand dst, const void* address) {
   if (core->cube) return;
-  Step step("Reg::LoadAlign");
+  Load step("Reg::LoadAlign", dst);
   const int bytes = distribution == MaskDist::DIST_US ? 16 : distribution == MaskDist::DIST_DS ? 64 : 32;
   const Value bits = Bits(Fetch(step, address, bytes, std::min<int>(bytes, kBlock)));
   Put(dst, bits.size > kBytes ? Take(bits, 1, 2) : Stretch(bits, 1, kBytes / bits.size));
@@ -126,7 +136,7 @@ void LoadMask(MaskDist distribution, Operand dst, const void* address) {
 
 void LoadIndexed(Operand dst, const void* base, int width, Operand indices, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::Gather");
+  Load step("Reg::Gather", dst);
   const Place start = step.LocateInUb(base, width);
   const int lanes = std::min(dst.Lanes(), indices.Lanes()), slot = dst.count * kBytes / lanes;
   const Selection selection = step.Selected(mask, lanes);
@@ -157,7 +167,7 @@ void LoadIndexed(Operand dst, const void* base, int width, Operand indices, cons
 
 void LoadIndexedBlocks(Operand dst, const void* base, Operand offsets, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::GatherB");
+  Load step("Reg::GatherB", dst);
   step.LocateInUb(base, kBlock);
   const Selection selection = step.Selected(mask, offsets.Lanes());
   Value places = step.Get(offsets), value = Value::Zeros(kBytes);

@@ -19,7 +19,9 @@ uintptr_t stackEnd;  // Where the stack ended when the function began.
 }  // namespace
 
 VectorScope::VectorScope() {
-  if (core->registers.vectorScopes++ == 0) stackEnd = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  if (core->registers.vectorScopes++ > 0) return;
+  stackEnd = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+  reg::AwaitStores();
 }
 
 VectorScope::~VectorScope() {
@@ -27,6 +29,8 @@ VectorScope::~VectorScope() {
   for (const Saved& each : saved) std::memcpy(each.variable, &each.value, each.bytes);
   saved.clear();
 }
+
+void reg::AwaitStores() { core->registers.storesLanded = core->pipes.Issue(); }
 
 void reg::RestoreAfterScope(void* variable, int bytes) {
   // The variables of the functions that it calls are gone by its end.

@@ -7,6 +7,12 @@ namespace {
 
 using AscendC::Reg::StoreDist;
 
+struct Store : Step {
+  Store(const char* api, Operand src, void* caller = __builtin_return_address(0)) : Step(api, caller) {
+    src.vectors->stored = Made().tick;
+  }
+};
+
 // A pointer does not say which buffer it came from. A store is held to the one that it starts in, or to that of the
 // stores that it continues.
 Place Destination(Step& step, void* address, int alignment, Trail* trail = nullptr, int length = 0) {
@@ -80,7 +86,7 @@ void EmitUnaligned(Step& step, void* address, const Value& value, int length, Re
 
 void StoreRegister(StoreDist distribution, void* address, Operand src, const Vector* odd, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::StoreAlign");
+  Store step("Reg::StoreAlign", src);
   const auto width = [&](StoreDist narrowest) {
     return 1 << (static_cast<int>(distribution) - static_cast<int>(narrowest));
   };
@@ -117,7 +123,7 @@ void StoreRegister(StoreDist distribution, void* address, Operand src, const Vec
 
 void StoreBlocks(void* address, Operand src, uint32_t stride, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::StoreAlign");
+  Store step("Reg::StoreAlign", src);
   const Place first = step.LocateInUb(address, kBlock);
   const Selection selection = step.Selected(mask, src.Lanes());
   const int lanes = kBlock / src.width;
@@ -130,7 +136,7 @@ void StoreBlocks(void* address, Operand src, uint32_t stride, const Vector& mask
 
 void StoreMask(void* address, Operand mask, Remainder* carried) {
   if (core->cube) return;
-  Step step(carried ? "Reg::StoreUnAlign" : "Reg::StoreAlign");
+  Store step(carried ? "Reg::StoreUnAlign" : "Reg::StoreAlign", mask);
   const Value bits = Packed(Take(step.Get(mask), 1, mask.width));
   const Place place = Destination(step, address, bits.size);
   carried ? EmitUnaligned(step, address, bits, bits.size, *carried) : Emit(step, place, bits, 0, bits.size);
@@ -138,7 +144,7 @@ void StoreMask(void* address, Operand mask, Remainder* carried) {
 
 void StoreIndexed(void* base, Operand src, Operand indices, const Vector& mask) {
   if (core->cube) return;
-  Step step("Reg::Scatter");
+  Store step("Reg::Scatter", src);
   const Place start = Destination(step, base, src.width);
   const int lanes = std::min(src.Lanes(), indices.Lanes()), slot = src.count * kBytes / lanes;
   const Selection selection = step.Selected(mask, lanes);
@@ -154,7 +160,7 @@ void StoreIndexed(void* base, Operand src, Operand indices, const Vector& mask) 
 
 void StoreUnaligned(void* address, Operand src, uint32_t bytes, Remainder* carried) {
   if (core->cube) return;
-  Step step(carried ? "Reg::StoreUnAlign" : "Reg::Store");
+  Store step(carried ? "Reg::StoreUnAlign" : "Reg::Store", src);
   const Value value = step.Get(src);
   if (bytes > static_cast<uint32_t>(value.size)) {
     step.Reject(Format("is asked for %u bytes of a register that holds %d", bytes, value.size));
@@ -165,7 +171,7 @@ void StoreUnaligned(void* address, Operand src, uint32_t bytes, Remainder* carri
 
 void StoreSqueezed(void* base, Operand src, Remainder& carried, bool advances) {
   if (core->cube) return;
-  Step step("Reg::StoreUnAlign");
+  Store step("Reg::StoreUnAlign", src);
   Registers& registers = core->registers;
   if (!registers.lastSqueezed) step.Reject("without a length needs a Squeeze with GatherMaskMode::STORE_REG before it");
   const int length = *std::exchange(registers.lastSqueezed, std::nullopt);

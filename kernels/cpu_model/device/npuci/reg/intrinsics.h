@@ -30,7 +30,7 @@ inline constexpr npuci::reg::Tag<AscendC::Reg::MaskPattern::ALLF> PAT_ALLF;
 inline constexpr npuci::reg::Tag<AscendC::Reg::MaskPattern::VL1> PAT_VL1;
 inline constexpr npuci::reg::Barrier VST_VLD{}, VLD_VST{}, VST_VST{}, VV_ALL{};
 
-NPUCI_API void mem_bar(npuci::reg::Barrier) {}
+NPUCI_API void mem_bar(npuci::reg::Barrier) { npuci::reg::AwaitStores(); }
 
 #define NPUCI_REG_MASK_INTRINSICS(bits)                                                            \
   template <AscendC::Reg::MaskPattern pattern>                                                     \

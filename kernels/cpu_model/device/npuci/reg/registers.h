@@ -22,6 +22,7 @@ namespace npuci::reg {
 
 constexpr int kBytes = AscendC::VECTOR_REG_WIDTH;
 
+NPUCI_CALL void AwaitStores();
 NPUCI_CALL void RestoreAfterScope(void* variable, int bytes);
 
 // A vector function works on copies of the scalars around it. What an instruction does to one, such as advancing a
@@ -46,7 +47,8 @@ struct Vector {
 
   uint8_t bytes[kBytes];
   uint16_t origins[kBytes];  // Of each byte. They hold only in the state kTraced.
-  mutable Trail trail;
+  Trail trail;
+  uint32_t stored = 0;  // The tick of its last store.
   State state = kUnset;
 };
 
@@ -146,9 +148,10 @@ NPUCI_API AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t inde
       static_cast<int32_t>((index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3) * sizeof(T))};
 }
 
-// A vector function's loads and stores run in program order here, whether or not it asks for that.
-template <MemType from, MemType to>
-NPUCI_API void LocalMemBar() {}
+template <MemType from, MemType>
+NPUCI_API void LocalMemBar() {
+  if constexpr (from != MemType::VEC_LOAD && from != MemType::SCALAR_LOAD) npuci::reg::AwaitStores();
+}
 
 }  // namespace AscendC::Reg
 
