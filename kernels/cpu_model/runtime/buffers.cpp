@@ -39,6 +39,18 @@ void Adopt(Tensor& tensor, const Tensor& buffer) {
   tensor.npuciType = type;
 }
 
+Tensor CutAt(TPosition position, uint32_t address, uint32_t bytes, Site site) {
+  Memory& memory = core->Local(GetPhyType(position));
+  const int64_t end = address + (int64_t{bytes} + 31) / 32 * 32;
+  if (end > memory.bytes) {
+    Fail("buffer-capacity", site,
+         Format("this buffer of %u bytes ends at byte %ld of %s, which has %ld", bytes, end, memory.name.c_str(),
+                memory.bytes));
+  }
+  if (memory.hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, end);
+  return {memory.data + address, bytes, arena.Allocate({&memory, address, end, site}), Type::kOther, position};
+}
+
 }  // namespace
 
 uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site site) {
@@ -191,7 +203,13 @@ void Buffers::Free(uint32_t id, const Tensor& tensor, Site site) {
   slot.site = site;
 }
 
+void Buffers::AddBufferAt(uint32_t id, uint32_t address, uint32_t bytes, Site site) {
+  Queue& queue = Find(id, site);
+  queue.slots.push_back({CutAt(HomeOf(queue.route), address, bytes, site)});
+}
+
 void Buffers::AwaitFreed(uint32_t id, Site site) {
+  if (id == 0) return;  // A queue that was given no buffers has no flags either.
   for (Slot& slot : Find(id, site).slots) Wait(slot.freed);
 }
 
@@ -240,16 +258,11 @@ bool RemainingMemory(Tensor& tensor, TPosition position) {
 }
 
 void AllocateAt(Tensor& tensor, TPosition position, uint32_t address, uint32_t bytes) {
-  Memory& memory = core->Local(GetPhyType(position));
-  const int64_t end = address + (int64_t{bytes} + 31) / 32 * 32;
-  if (end > memory.bytes) {
-    Fail("buffer-capacity", NPUCI_SITE,
-         Format("this buffer of %u bytes ends at byte %ld of %s, which has %ld", bytes, end, memory.name.c_str(),
-                memory.bytes));
-  }
-  if (memory.hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, end);
-  Adopt(tensor,
-        {memory.data + address, bytes, arena.Allocate({&memory, address, end, NPUCI_SITE}), Type::kOther, position});
+  Adopt(tensor, CutAt(position, address, bytes, NPUCI_SITE));
+}
+
+void AddBufferAt(uint32_t queue, uint32_t address, uint32_t bytes) {
+  core->buffers.AddBufferAt(queue, address, bytes, NPUCI_SITE);
 }
 
 uint8_t* LocalAddress(TPosition position, uint32_t offset) { return core->Local(GetPhyType(position)).data + offset; }

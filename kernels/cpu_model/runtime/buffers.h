@@ -26,6 +26,7 @@ class Buffers {
   void Enqueue(uint32_t queue, const Tensor& tensor, Route route, Site site);
   Tensor Dequeue(uint32_t queue, Site site);
   void Free(uint32_t queue, const Tensor& tensor, Site site);
+  void AddBufferAt(uint32_t queue, uint32_t address, uint32_t bytes, Site site);
   void AwaitFreed(uint32_t queue, Site site);
   int32_t Queued(uint32_t queue, Site site) { return Find(queue, site).order.size(); }
   bool HasFree(uint32_t queue, Site site);

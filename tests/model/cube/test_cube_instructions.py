@@ -168,6 +168,8 @@ FAULTS = {
     "an order through a third pipe": ("LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>(); Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);", set()),
     "Matmul reads what the Fixpipe may still write": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.IterateAll(GY<float>()); mm.SetTensorA(GY()); mm.Iterate();", {"missing-sync"}),
     "TPipe sets three flags": ("for (int id = 0; id < 3; ++id) WaitFlag<HardEvent::M_MTE1>(id), SetFlag<HardEvent::M_MTE1>(id); Product(16, 16, 16); Out(16, 16);", set()),
+    "a queue without buffers has no events to free": ("TQue<P::A1, 1> queue; queue.FreeAllEvent(); Product(16, 16, 16); Out(16, 16);", set()),
+    "a buffer at a given address bounds its copy": ("TQue<P::A1, 1> queue; pipe.InitBuffer(queue, Std::make_tuple(4096u, 64u)); DataCopy(queue.AllocTensor<half>(), GA(), 48); Product(16, 16, 16); Out(16, 16);", {"out-of-bounds"}),
     "TPipe sets no fourth": ("WaitFlag<HardEvent::M_MTE1>(3);", {"deadlock"}),
     "HF32 does not touch half": ("SetHF32Mode(true); Product(16, 16, 16); Out(16, 16); SetHF32Mode(false);", set()),
 }  # fmt: skip

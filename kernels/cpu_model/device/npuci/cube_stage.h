@@ -150,7 +150,9 @@ template <class T, class Params>
 NPUCI_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, const Nd2NzParams&) {
   npuci::NotModelled("DataCopyPad from UB to L1");
 }
-template <class T, class U, std::enable_if_t<std::is_same_v<T, float> && sizeof(U) == 2, int> = 0>
+template <
+    class T, class U,
+    std::enable_if_t<!std::is_same_v<T, U> && sizeof(T) == 4 && (sizeof(U) == 2 || __NPU_ARCH__ != 2201), int> = 0>
 NPUCI_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params) {
   if ASCEND_IS_AIC
     npuci::cube::LoadNarrowBias(dst, src, params);

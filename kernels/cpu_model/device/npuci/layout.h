@@ -98,6 +98,10 @@ struct TensorTrait {
   NPUCI_NOT_MODELLED(T, "tensors with a TensorTrait");
 };
 template <class T, TPosition position, class Tiles>
+class LocalTensor<TensorTrait<T, position, Tiles>> : TensorTrait<T, position, Tiles> {};
+template <class T, TPosition position, class Tiles>
+class GlobalTensor<TensorTrait<T, position, Tiles>> : TensorTrait<T, position, Tiles> {};
+template <class T, TPosition position, class Tiles>
 TensorTrait<T, position, Tiles> MakeTensorTrait(const Tiles&);
 
 template <class T>

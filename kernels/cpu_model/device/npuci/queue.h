@@ -1,6 +1,8 @@
 // Local memory management: TPipe, buffer pools, queues and plain buffers.
 #pragma once
 
+#include <tuple>
+
 #include "npuci/sync.h"
 
 namespace npuci {
@@ -17,6 +19,7 @@ struct Pool {
 };
 
 // A null pool is the core's TPipe.
+NPUCI_CALL void AddBufferAt(uint32_t queue, uint32_t address, uint32_t bytes);
 NPUCI_CALL void InitPlainBuffer(Pool* pool, Tensor& buffer, AscendC::TPosition position, uint32_t bytes);
 NPUCI_CALL uint32_t InitQueue(Pool* pool, Route route, int32_t depth, uint8_t buffers, uint32_t bytes);
 NPUCI_CALL void InitPool(Pool* parent, Pool& pool, uint32_t bytes, const Pool* shared);
@@ -173,6 +176,14 @@ class BufferSource {
   template <class Queue>
   NPUCI_API bool InitBuffer(Queue& queue, uint8_t buffers, uint32_t bytes) {
     queue.npuciQueue = InitQueue(Source(), Queue::kNpuciRoute, Queue::kNpuciDepth, buffers, bytes);
+    return true;
+  }
+  // Each buffer is given by its address and its length.
+  template <class Queue, class Address, class Length, class... Others>
+  NPUCI_API bool InitBuffer(Queue& queue, const std::tuple<Address, Length>& first, const Others&... others) {
+    InitBuffer(queue, 0, 0);
+    AddBufferAt(queue.npuciQueue, std::get<0>(first), std::get<1>(first));
+    (AddBufferAt(queue.npuciQueue, std::get<0>(others), std::get<1>(others)), ...);
     return true;
   }
   template <AscendC::TPosition position>

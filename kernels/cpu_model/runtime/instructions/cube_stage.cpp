@@ -62,6 +62,7 @@ void Lacks(const char* name) { NotModelled(name); }
 void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params) {
   Instruction copy("DataCopy", PIPE_MTE1);
   if (GetPhyType(dst.npuciPosition) != Hardware::BIAS) copy.Reject("widens to float only into the bias table");
+  copy.Require(dst.npuciType, TypesOf(Type::kFloat));
   copy.Require(src.npuciType, TypesOf(Type::kHalf) | (launch.arch == 2201 ? 0 : TypesOf(Type::kBfloat16)));
   const int64_t unit = launch.arch == 2201 ? kBiasAlignment : kBlock, count = params.blockLen * unit / sizeof(half);
   Tile tile = Tile::Read(copy, copy.Locate(src), 16, Layout::Nd(count + params.srcGap * kBlock / sizeof(half)),
@@ -74,7 +75,8 @@ void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>
   Instruction fill("Fill", InL0(dst) ? PIPE_MTE1 : PIPE_MTE2);
   if (InL0(dst)) RequireArch(fill, 2201, "of L0A or L0B");
   fill.Require(dst.npuciType, TypesOf(Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32,
-                                      Type::kUint32, Type::kFloat));
+                                      Type::kUint32, Type::kFloat) |
+                                  (launch.arch == 3510 ? TypesOf(Type::kUint64) : 0));
   const int64_t unit = UnitOf(dst);
   const Place to = fill.Locate(dst, unit);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
