@@ -1,13 +1,14 @@
 """The results folder: ours alone, locked, emptied of old results, and with no link in it ever followed."""
 
 import fcntl
-import json
 import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from ci_runner.cache.store import digest
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
@@ -33,7 +34,7 @@ class ResultsFolder:
 
     def write_profile(self, key: tuple[str, str, str], profile: Mapping[str, object]) -> None:
         document = dict(zip(("operator", "soc", "case", "profile"), (*key, profile), strict=True))
-        self.write(f"profile/{_file_name(key)}.json", json.dumps(document, indent=1).encode())
+        self.write(f"profile/{_file_name(key)}.json", to_json(document, indent=1, inf_nan_mode="strings"))
 
     def write_table(self, key: tuple[str, ...], stem: str, text: str) -> None:
         """A cell that a spreadsheet would take for a formula stays text."""
