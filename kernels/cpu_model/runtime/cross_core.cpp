@@ -4,6 +4,8 @@
 namespace npuci {
 namespace {
 
+constexpr int kFlagsOfCore = 16;
+
 using Signals = std::deque<CoreClock>;
 
 // Collects one arrival from each of a number of cores. Rounds follow each other.
@@ -62,6 +64,7 @@ struct NarrowWait {
 struct Waits {
   CoreClock ofAllPipes;
   std::deque<NarrowWait> narrow;
+  std::map<uint32_t, Clock> sent;  // By the tick of each flag that this core has set: what was done by then.
 };
 constexpr size_t kMostNarrowWaits = 32;  // Older ones count for all pipes.
 std::map<int, Waits> waits;              // By core.
@@ -74,7 +77,13 @@ void Take(Signals& signals, Site site, const char* what, pipe_t pipe = PIPE_S) {
   if (signals.empty()) core->Await([&] { return !signals.empty(); }, site, what);
   core->pipes.ReceiveFromOtherCores(signals.front());
   Waits& own = waits[core->id];
-  if (pipe == PIPE_S || pipe == PIPE_ALL || !launch.splitsMix) {
+  const bool allWait = pipe == PIPE_S || pipe == PIPE_ALL || !launch.splitsMix;
+  // A signal that answers this core's own flags also tells it that the work behind those is done.
+  const auto answered = std::make_reverse_iterator(own.sent.upper_bound(signals.front()[core->id]));
+  int left = kFlagsOfCore;
+  for (auto flag = answered; flag != own.sent.rend() && left > 0; ++flag, --left)
+    core->pipes.Receive(allWait ? PIPE_S : pipe, flag->second);
+  if (allWait) {
     Join(own.ofAllPipes, signals.front());
   } else {
     own.narrow.push_back(
@@ -95,7 +104,6 @@ Core* Partner(int subBlock) {
 
 // In mode 4 a cube core has 16 flags for each of its vector cores.
 constexpr uint8_t kPairMode = 4;
-constexpr int kFlagsOfCore = 16;
 
 void SetPairFlag(uint16_t id, Site site) {
   if (!launch.splitsMix)
@@ -128,7 +136,9 @@ void MeetCores(bool vectorCoresOnly, int32_t count) {
 
 // Mode 0 gathers all cores of one type, mode 1 the vector cores of one block, and mode 2 signals across a block, from
 // its cube core to its vector cores or back.
-void SetCrossCoreFlag(uint8_t mode, uint16_t id) {
+void SetCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id) {
+  const uint32_t tick = core->pipes.Issue();
+  waits[core->id].sent[tick] = core->pipes.Signal(pipe);
   if (mode == kPairMode) return SetPairFlag(id, NPUCI_SITE);
   if (mode > 2) NotModelled("CrossCoreSetFlag in this mode");
   id %= kFlagsOfCore;

@@ -15,6 +15,8 @@ SECOND_OUT = f"if (GetSubBlockIdx()) {{{{ {WAIT('PIPE_MTE3')} DataCopy(GY(), U()
 MULTIPLY = "CrossCoreWaitFlag<4, PIPE_MTE1>(16); LoadData(A(), X(), Fractals(2, 2)); LoadB(32, 32); Multiply(Sides(32, 32, 32)); Out(32, 32);"
 TO_L1 = "if (GetSubBlockIdx()) {{ {} CrossCoreSetFlag<4, PIPE_MTE3>(0); }}".format
 
+AROUND_BARRIER = ("Duplicate(U<float>(), 1.0f, 512); CrossCoreSetFlag<1, {}>(0); CrossCoreWaitFlag<1, PIPE_MTE3>(0);" + OUT).format  # fmt: skip
+
 # The cube core's code, the vector cores' code, and the output.
 RESULTS = {
     "two UBs share the rows": (SHARED(32, 1) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_MTE3") + OUT, C),
@@ -32,6 +34,8 @@ FAULTS = {
     "another pipe waits": (SHARED(32, 1) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_V") + OUT, {"missing-sync"}),
     "the second vector core gets no flag": (SHARED(32, 1) + "CrossCoreSetFlag<4, PIPE_FIX>(3);", WAIT("PIPE_MTE3") + OUT, {"deadlock"}),
     "mode 4 has flags of its own": (SHARED(32, 1) + "CrossCoreSetFlag<2, PIPE_FIX>(3);", WAIT("PIPE_MTE3") + OUT, {"deadlock"}),
+    "a barrier between cores orders the pipe that joins it": ("", AROUND_BARRIER("PIPE_V"), set()),
+    "and no other": ("", AROUND_BARRIER("PIPE_MTE3"), {"missing-sync"}),
     "nobody waits": (SHARED(32, 1), OUT, {"core-race"}),
     "one UB is left out": (SHARED(32, 0) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_MTE3") + OUT, {"stale-read"}),
     "an odd number of rows is shared": (SHARED(32, 1).replace("Wide(32", "Wide(31"), "", {"invalid-argument"}),

@@ -14,7 +14,7 @@ NPUCI_CALL void ReleaseEventId(uint8_t event, int32_t id);
 NPUCI_CALL void Barrier(pipe_t pipe);
 // `cores` is 0 for all that take part.
 NPUCI_CALL void MeetCores(bool vectorCoresOnly, int32_t cores);
-NPUCI_CALL void SetCrossCoreFlag(uint8_t mode, uint16_t id);
+NPUCI_CALL void SetCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
 NPUCI_CALL void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
 NPUCI_CALL void SetBlockFlag(int32_t block, int32_t id);
 NPUCI_CALL void WaitBlockFlag(int32_t block, int32_t id);
@@ -90,9 +90,9 @@ NPUCI_API void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&
   npuci::MeetCores(true, cores);
 }
 
-template <uint8_t mode, pipe_t>
+template <uint8_t mode, pipe_t pipe>
 NPUCI_API void CrossCoreSetFlag(uint16_t id) {
-  npuci::SetCrossCoreFlag(mode, id);
+  npuci::SetCrossCoreFlag(mode, pipe, id);
 }
 template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 NPUCI_API void CrossCoreWaitFlag(uint16_t id) {
