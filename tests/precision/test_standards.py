@@ -172,3 +172,9 @@ def test_complex_outputs_are_judged_on_both_parts():
 def test_a_nan_against_a_finite_golden_fails_even_if_the_third_party_has_it():
     broken = np.array([1, np.nan], np.float32)
     assert not judge(broken, np.ones(2), "cross_check", third_party=broken).passed
+
+
+def test_a_golden_of_bytes_for_an_8_bit_float_holds_its_codes():
+    output = np.array([1.5, -448, 0.25]).astype("float8_e4m3fn")
+    assert judge(output, output.view(np.uint8)).passed
+    assert not judge(output, output[::-1].copy().view(np.uint8)).passed
