@@ -76,9 +76,14 @@ class Declarations:
     def dependencies(self) -> Iterator[Word]:
         for module in self.modules:
             yield from values(module, "DEPENDENCIES")
+        for command in self.named("add_dependent_ops"):
+            yield from command.words
         for command in self.named("set"):
-            if command.words and command.words[0].text.endswith("_depends"):
-                for word in command.words[1:]:
+            texts = [word.text for word in command.words]
+            # Some folders add to the list of operators that the build was asked for.
+            extends = texts[:2] == ["ASCEND_OP_NAME", "${ASCEND_OP_NAME}"]
+            if extends or (texts and texts[0].endswith("_depends")):
+                for word in command.words[1 + extends :]:
                     if word.text in ("CACHE", "PARENT_SCOPE"):
                         break
                     yield word

@@ -101,6 +101,16 @@ def test_dependencies_are_operators_or_shared_code(ops):
     assert [file.name for file in sources.shared_host] == ["shared_tiling.cpp"]
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["add_dependent_ops(b", 'set(MORE ${ASCEND_OP_NAME} b)\nset(ASCEND_OP_NAME "${MORE}" CACHE STRING "names" FORCE'],
+)
+def test_an_operator_that_cmake_adds_to_the_build_is_a_dependency(ops, command):
+    ops.add("math/a", cmake=f")\n{command}")
+    ops.add("math/b")
+    assert [operator.path for operator in sources_of(ops, "ascend910b").dependencies] == ["math/b"]
+
+
 def test_operators_that_share_a_folder_get_their_own_sources(ops):
     for name, op_type in (("add", "Add"), ("add_relu", "AddRelu")):
         ops.write(f"op_host/{name}.cpp", ops.definition(op_type, 'AICore().AddConfig("ascend910b");'))
