@@ -26,6 +26,7 @@ from ci_runner.domain.status import SkipKind, Status
 
 _TRIES = (400, 100, 14, 14, 14, 14)
 """For the first variants in turn. A later one is searched only in case tiling lacks the dtypes of those before."""
+_AMENDING_TRIES = 500
 _WITH_OPTIONAL_INPUTS = ("tail", "aligned", "tiles")
 
 
@@ -84,19 +85,24 @@ def _from_reference(match: Match, variants: Mapping[str, Variant], oracle: Oracl
 
 
 def _from_names(signature: Signature, variants: Mapping[str, Variant], oracle: Oracle) -> _Recipe:
-    options, refusals = choices(signature), []
+    options, refusals = choices(signature), dict[bool, Refused]()
     first = next(iter(variants.values()))
     # Some operators on images declare `ND`, and still ask which axis holds the channels.
-    labelled = [(replace(first, labelled=True), _TRIES[0])] if options.form == "volume" else []
-    attempts = list(zip(variants.values(), _TRIES, strict=False))
-    for variant, tries in (attempts[0], *labelled, *attempts[1:]):
+    firsts = (first, replace(first, labelled=True)) if options.form == "volume" else (first,)
+    attempts = (
+        *((variant, _TRIES[0], False) for variant in firsts),
+        *((variant, tries, False) for variant, tries in list(zip(variants.values(), _TRIES, strict=False))[1:]),
+        # What a convention gives is the better case, so sizes are amended last.
+        *((variant, _AMENDING_TRIES, True) for variant in firsts),
+    )
+    for variant, tries, amending in attempts:
         try:
-            draft = search(signature, options, partial(_accept, oracle, variant), tries)
+            draft = search(signature, options, partial(_accept, oracle, variant), tries, amending=amending)
         except Refused as refused:
-            refusals.append(refused)
+            refusals.setdefault(amending, refused)
         else:
             return _audited(draft, variant, oracle)
-    raise refusals[0]
+    raise refusals[True]
 
 
 def _accept(oracle: Oracle, variant: Variant, draft: Draft) -> Accepted:

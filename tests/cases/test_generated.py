@@ -145,7 +145,73 @@ def test_the_search_is_bounded_and_reports_the_refusal(sketch):
     asked = []
     op = sketch(inputs="a b c d e f g", probe=tiling(lambda *shapes: asked.append(shapes)))
     assert "not this shape" in reason(op)
-    assert len(asked) <= 500
+    assert len(asked) <= 1000
+
+
+def demanding(*checks):
+    def probe(case):
+        for holds, message in checks:
+            if not holds(*(tensor.shape for tensor in case.inputs), **case.attributes):
+                raise Refused(message)
+
+    return probe
+
+
+@pytest.mark.parametrize(
+    ("message", "axis", "size"),
+    [
+        ("last dim must be 7, got 37", -1, 7),
+        ("x.shape[1] should be 9 but is 37", 1, 9),
+        ("C=37, expected anchors*(4+classes)=85", 0, 85),
+        ("no", -1, 4),
+        ("no", 0, 5),
+    ],
+)
+def test_a_fixed_dimension_holds_at_every_size_and_is_a_guess(sketch, message, axis, size):
+    op = sketch(inputs="x", probe=demanding((lambda x: len(x) == 2 and x[axis] == size, message)))
+    assert {case.inputs[0].shape[axis] for case in op.plan()} == {size}
+    assert guessed(op) == {"the shape of input x": "anything"}
+
+
+def test_refusals_lead_through_the_fixed_sizes_of_several_parameters(sketch):
+    probe = demanding(
+        (lambda x, corners, window: len(x) == 4, "the rank of x must be 4"),
+        (lambda x, corners, window: len(corners) == 2 and corners[1] == 6, "corners must be [n, 6]"),
+        (lambda x, corners, window: len(window) == 3, "the num of window is 1, must be 3"),
+    )
+    op = sketch(inputs="x corners", attributes=[Attribute("window", "list_int", True)], probe=probe)
+    assert (tail(op).inputs[1].shape[1], len(tail(op).attributes["window"])) == (6, 3)
+    assert guessed(op)["the shape of input corners"] == guessed(op)["the attribute window"] == "anything"
+    assert op.plan() == op.plan()
+
+
+def test_an_axis_that_tiling_takes_for_granted_is_a_guess(sketch):
+    def probe(case):
+        tiling(lambda x1, x2: len(x1) == 2)(case)
+        return case.inputs[0].shape[1]
+
+    assert guessed(sketch(probe=probe))["the shape of input x1"] == "result"
+
+
+def test_a_layout_other_than_the_default_is_a_guess(sketch):
+    probe = demanding((lambda x, data_format: data_format == "NCHW", "bad data_format"))
+    op = sketch(inputs="x", attributes=[Attribute("data_format", "string", False, "NHWC")], probe=probe)
+    assert guessed(op) == {"the attribute data_format": "result"}
+
+
+def test_an_upsampled_image_has_the_sizes_that_the_attributes_state(sketch):
+    sizes = [Attribute(name, "list_int", True) for name in ("output_size", "input_size")]
+    forward = tail(sketch("upsample_blend", inputs="x", attributes=sizes[:1], infer=lambda case: (None,)))
+    assert forward.outputs[0].shape == (*forward.inputs[0].shape[:2], *forward.attributes["output_size"])
+    back = tail(sketch("upsample_blend_grad", inputs="grad_output", attributes=sizes, infer=lambda case: (None,)))
+    assert back.inputs[0].shape[2:] == back.attributes["output_size"]
+    assert back.outputs[0].shape == back.attributes["input_size"]
+
+
+def test_regions_have_no_negative_coordinate_and_stay_a_guess(sketch):
+    op = sketch(inputs="x rois", attributes=[Attribute("pooled_h", "int", True)])
+    assert op.trial(tail(op)).inputs()[1].min() > 0
+    assert guessed(op)["the values of input rois"] == "anything"
 
 
 def test_a_simple_operator_is_tiled_a_few_times_only(sketch):

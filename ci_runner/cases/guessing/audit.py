@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ci_runner.cases.guessing.choices import snake_case
-from ci_runner.cases.guessing.draft import Draft
+from ci_runner.cases.guessing.draft import Draft, with_size
 from ci_runner.cases.guessing.fills import ELEMENTWISE, FULL, OUTPUT_TYPE, Unsure
 from ci_runner.cases.guessing.names import DERIVED
 from ci_runner.cases.oracle import Accepted, Oracle
@@ -15,11 +15,13 @@ from ci_runner.domain.case import Guess, Slot, flatten, members
 from ci_runner.domain.errors import OperatorFault
 
 _TRIES_PER_OPTIONAL_INPUT = 3
+_PAST_ANY_ROUNDING = 65
 
 
 def guesses(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> tuple[Guess, ...]:
     return (
         *_values(draft, variant),
+        *_amended(draft, variant),
         *_ignored(draft, variant, oracle, accepted),
         *_shapes(draft, variant, oracle, accepted),
     )
@@ -49,8 +51,19 @@ def _values(draft: Draft, variant: Variant) -> Iterator[Guess]:
     for attribute, option in zip(signature.attributes, draft.attributes, strict=True):
         if isinstance(option, Unsure):
             yield Guess(f"the attribute {attribute.name}", "anything")
+        elif attribute.type == "string" and attribute.default not in (None, option):
+            # Tiling takes this mode or layout, but a golden may know only the default.
+            yield Guess(f"the attribute {attribute.name}", "result")
     if not signature.outputs:
         yield Guess("which inputs it updates", "result")
+
+
+def _amended(draft: Draft, variant: Variant) -> Iterator[Guess]:
+    """With one size fixed, a larger shape is refused whatever the others are. So that refusal vouches for nothing."""
+    signature = variant.signature
+    tensors = [f"input {it.name}" for it in signature.inputs] + [f"output {it.name}" for it in signature.outputs]
+    slots = {slot for slot, _ in draft.given} | ({0} if draft.fixed else set())
+    yield from (Guess(f"the shape of {tensor}", "anything") for slot, tensor in enumerate(tensors) if slot in slots)
 
 
 def _ignored(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> Iterator[Guess]:
@@ -96,20 +109,33 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
         elif resized.tiling == accepted.tiling:
             yield Guess(what, "result", tensor)
         elif measure is None and given:
-            # Tiling takes its sizes from this one, so any shape will do.
+            # Tiling takes its sizes from this one, so any shape will do, but for an axis that it takes for granted.
             measure = slot
+            if _ignores_an_axis(variant, oracle, accepted, slot):
+                yield Guess(what, "result", tensor)
         else:
             yield Guess(what, "anything")
 
 
-def _resized(variant: Variant, oracle: Oracle, accepted: Accepted, slot: int) -> Accepted | None:
-    """What the operator makes of the case with one tensor grown along every axis. None if it refuses."""
+def _ignores_an_axis(variant: Variant, oracle: Oracle, accepted: Accepted, slot: int) -> bool:
+    tensor = members(accepted.case.inputs[slot])[0]
+    grown = (_resized(variant, oracle, accepted, slot, axis) for axis in range(len(tensor.ori_shape or tensor.shape)))
+    return any(it is not None and it.tiling == accepted.tiling for it in grown)
+
+
+def _resized(
+    variant: Variant, oracle: Oracle, accepted: Accepted, slot: int, axis: int | None = None
+) -> Accepted | None:
+    """What the operator makes of the case with one tensor grown along one axis, or all. None if it refuses."""
     case = accepted.case
     slots: list[Slot] = [*case.inputs, *case.outputs]
     parameter = (*variant.signature.inputs, *variant.signature.outputs)[slot]
     tensor = members(slots[slot])[0]
     # Whole blocks stay whole, so that only a relation to another tensor can be the cause of a refusal.
-    shape = tuple(size + (size if size % 16 == 0 else 2) for size in tensor.ori_shape or tensor.shape)
+    old = tensor.ori_shape or tensor.shape
+    shape = tuple(size + (size if size % 16 == 0 else 2) for size in old)
+    if axis is not None:
+        shape = with_size(old, axis, _PAST_ANY_ROUNDING * old[axis])
     slots[slot] = variant.slot(parameter, shape, values=tensor.values)
     try:
         return oracle.accept(

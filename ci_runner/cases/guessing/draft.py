@@ -18,6 +18,7 @@ from ci_runner.domain.signature import Parameter
 
 # With no reference to say so, any further integer input may be a divisor or a shift.
 _FURTHER_INTEGERS = (1, 4)
+_TELLING_VALUES = 16
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,42 @@ class Draft:
     """The one at which it is tried."""
     picks: tuple[int, ...]
     """A place in each of `choices.options`."""
+    fixed: tuple[tuple[int, int], ...] = ()
+    """Axes of the main shape that have one size in every case, and those sizes."""
+    given: tuple[tuple[int, Any], ...] = ()
+    """Options from outside `choices`, each with the slot whose pick it overrides."""
 
     def picking(self, slot: int, option: int) -> Draft:
-        return replace(self, picks=(*self.picks[:slot], option, *self.picks[slot + 1 :]))
+        picks = (*self.picks[:slot], option, *self.picks[slot + 1 :])
+        return replace(self, picks=picks, given=tuple(it for it in self.given if it[0] != slot))
+
+    def giving(self, slot: int, option: Any) -> Draft:
+        return replace(self, given=(*self.given, (slot, option)))
+
+    def fixing(self, axis: int, size: int) -> Draft:
+        return replace(self, fixed=(*self.fixed, (axis, size)))
+
+    @property
+    def outline(self) -> object:
+        """Equal for two drafts that put the same question to the operator."""
+        full = self._full(self.size)
+        return tuple(
+            (it.shape(full), it.values and tuple(it.values(full)[:_TELLING_VALUES])) if isinstance(it, Fill) else it
+            for it in self._picked
+        )
+
+    def _full(self, size: Size) -> Shape:
+        # A length that counts records, such as boxes, stays small: the work may grow with its square.
+        records = self.rank == 1 and (self.fixed or self.given)
+        shape = (size.columns,) if records else size.shape(self.rank, self.form)
+        for axis, fixed in self.fixed:
+            shape = with_size(shape, axis, fixed)
+        return shape
 
     @property
     def _picked(self) -> list[Any]:
-        return [options[pick] for options, pick in zip(self.choices.options, self.picks, strict=True)]
+        given = dict(self.given)
+        return [given.get(slot, options[self.picks[slot]]) for slot, options in enumerate(self.choices.options)]
 
     @property
     def inputs(self) -> list[Fill | None]:
@@ -50,7 +80,7 @@ class Draft:
         return self._picked[len(self.choices.inputs) + len(self.choices.outputs) :]
 
     def case(self, variant: Variant, name: str, size: Size) -> Case:
-        signature, full = variant.signature, size.shape(self.rank, self.form)
+        signature, full = variant.signature, self._full(size)
         inputs = tuple(
             None if fill is None else _input(variant, parameter, position, fill, full)
             for position, (parameter, fill) in enumerate(zip(signature.inputs, self.inputs, strict=True))
@@ -75,6 +105,11 @@ class Draft:
             if members(slot) and not re.fullmatch(READ_ONLY, snake_case(parameter.name))
         ] or [0]
         return replace(case, outputs=tuple(inputs[position] for position in updated), inplace=dict(enumerate(updated)))
+
+
+def with_size(shape: Shape, axis: int, size: int) -> Shape:
+    """A shape that lacks the axis stays as it is."""
+    return tuple(size if axis in (at, at - len(shape)) else old for at, old in enumerate(shape))
 
 
 def _input(variant: Variant, parameter: Parameter, position: int, fill: Fill, full: Shape) -> Slot:

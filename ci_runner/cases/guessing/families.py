@@ -37,6 +37,10 @@ def _pooled(s: Shape) -> Shape:
     return (*s[:2], *(size // _WINDOW for size in s[2:]))
 
 
+def _enlarged(s: Shape) -> Shape:
+    return (*s[:2], *(size * _WINDOW for size in s[2:]))
+
+
 def _window_corners(s: Shape) -> list[int]:
     """The flat place in its plane at which each window starts."""
     steps = zip(_pooled(s)[2:], strides(s[2:]), strict=True)
@@ -81,7 +85,45 @@ _RIGHT_OPERANDS = (
 _STATES = (Fill(lambda s: (1, *s[1:])), Fill(lambda s: s[1:]))
 _STATISTICS = r"\w*(mean|rstd|invstd|invert_std|var|variance|sum)\w*"
 
+_ENLARGED = Fill(_enlarged)
+_REGIONS = Fill(lambda s: (s[0], 5))
+"""A batch index and two corners for each."""
+_PER_REGION = Fill(lambda s: (*s[:2], _WINDOW, _WINDOW))
+_GRID = Fill(lambda s: (s[0], *s[2:], max(len(s) - 2, 1)))
+
 FAMILIES = (
+    Convention(r"\bupsample\b.*3 ?d\b", ranks=(5,), form="volume"),
+    Convention(
+        r"\bupsample\b.*\binput_size\b",
+        inputs={_GRADIENT: (_ENLARGED,)},
+        outputs={r".*": (FULL,)},
+        attributes={r"input_size": (Unsure(lambda s: s),)},
+    ),
+    Convention(
+        r"\bupsample\b",
+        ranks=(4, 3, 5),
+        form="volume",
+        outputs={r".*": (_ENLARGED,)},
+        attributes={r"output_size": (Unsure(lambda s: _enlarged(s)[2:]), Unsure(_enlarged))},
+    ),
+    Convention(r"\bgrid sample\w*3 ?d\b", ranks=(5,), form="volume"),
+    Convention(r"\bgrid sample", ranks=(4, 5), form="volume", inputs={r"grid": (_GRID,)}),
+    Convention(
+        r"\brois\b.*\bpooled_",
+        ranks=(4,),
+        form="volume",
+        inputs={r"rois": (_REGIONS,), rf"{_GRADIENT}|y_?diff": (_PER_REGION,)},
+        integers={r"argmax": (Fill(_PER_REGION.shape, lambda s: (0,)),)},
+        attributes={r"pooled_\w+": (_WINDOW,), r"spatial_scale\w*": (1.0,), r"\w+_shape": (Unsure(lambda s: s),)},
+    ),
+    Convention(
+        # The work grows with the filter's size times the image's.
+        r"\bfilter\b.*\brates\b",
+        ranks=(4,),
+        form="volume",
+        inputs={r"filter": (Fill(lambda s: (_WINDOW, _WINDOW, s[-1])), Fill(lambda s: (*s[1:2], _WINDOW, _WINDOW)))},
+        attributes={r"strides|rates": (Unsure(lambda s: (1,) * len(s)),)},
+    ),
     Convention(r"pool\w*3 ?d\b", ranks=(5, 4), form="volume"),
     Convention(r"pool.*\bgrad\b", outputs={r".*": (FULL,)}),
     Convention(

@@ -1,12 +1,13 @@
 """A bounded search for a draft that the operator accepts, steered by what its refusals say."""
 
 import heapq
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
-from ci_runner.cases.guessing.choices import Choices, snake_case
+from ci_runner.cases.guessing.amendments import amendments
+from ci_runner.cases.guessing.choices import Choices
+from ci_runner.cases.guessing.complaints import Complaint
 from ci_runner.cases.guessing.draft import Draft
 from ci_runner.cases.guessing.fills import ANY_SHAPE, FULL, ONE, ROW
 from ci_runner.cases.sizes import ALIGNED, TAIL
@@ -19,66 +20,48 @@ _ALL_AT_ONCE = len(ANY_SHAPE) + 4
 """Changing every input comes after the likelier changes to one."""
 
 
-@dataclass(frozen=True)
-class _Complaint:
-    reason: str
-    tiling: bool
-    """Shape inference, which runs first, had none."""
-    file: str | None
-    line: int
-
-    @staticmethod
-    def of(fault: OperatorFault) -> "_Complaint":
-        file, line = next(((it.file, it.line) for it in fault.findings), (None, None))
-        return _Complaint(fault.reason, fault.reason.startswith("tiling"), file, line or 0)
-
-    @property
-    def kind(self) -> tuple[str, int]:
-        return re.sub(r"[\W\d]", "", self.reason), self.line
-
-    def precedes(self, other: "_Complaint") -> bool:
-        if self.tiling != other.tiling:
-            return other.tiling
-        return self.file == other.file and self.line < other.line
-
-    def names(self, name: str) -> bool:
-        words = f"_{snake_case(re.sub(r'[^A-Za-z0-9]+', '_', self.reason))}_"
-        return f"_{snake_case(name)}_" in words
-
-
-def search(signature: Signature, choices: Choices, accept: Callable[[Draft], object], tries: int) -> Draft:
+def search(
+    signature: Signature, choices: Choices, accept: Callable[[Draft], object], tries: int, *, amending: bool = False
+) -> Draft:
     """The first draft for which `accept` does not raise. Raises `Refused` after so many tries.
 
     The likeliest picks go first, at every rank. Each refusal of a new kind then opens a line of search, which changes
     one pick at a time, those that the refusal names first. The line that has had the fewest tries goes next.
+    With `amending`, a change may also set a size, rank or length that no choice has.
     """
+
+    def key(draft: Draft) -> object:
+        return draft.outline if amending else (draft.rank, draft.form, draft.size, draft.picks)
+
     order = count()
     tried: set[object] = set()
-    kinds: dict[tuple[str, int], _Complaint] = {}
-    lines: list[tuple[int, int, Iterator[Draft], _Complaint | None]] = [(-tries, 0, _starts(choices), None)]
-    furthest: _Complaint | None = None
+    kinds: set[object] = set()
+    lines: list[tuple[int, int, Iterator[Draft], Complaint | None]] = [(-tries, 0, _starts(choices), None)]
+    furthest: Complaint | None = None
     while lines and len(tried) < tries:
         spent, _, drafts, parent = heapq.heappop(lines)
-        draft = next((it for it in drafts if (it.rank, it.form, it.size, it.picks) not in tried), None)
+        draft = next((it for it in drafts if key(it) not in tried), None)
         if draft is None:
             continue
-        tried.add((draft.rank, draft.form, draft.size, draft.picks))
+        tried.add(key(draft))
         heapq.heappush(lines, (spent + 1, next(order), drafts, parent))
         try:
             accept(draft)
         except OperatorFault as fault:
-            complaint = _Complaint.of(fault)
+            complaint = Complaint.of(fault)
             if furthest is None or furthest.precedes(complaint):
                 furthest = complaint
             if any(finding.kind == "hang" for finding in fault.findings):
                 break
         else:
             return draft
-        known, back = complaint.kind in kinds, parent is not None and complaint.precedes(parent)
+        kind = (complaint.kind, complaint.axes) if amending else complaint.kind
+        # A check in a helper function comes later than its line suggests, which a long chain of checks cannot afford.
+        known, back = kind in kinds, not amending and parent is not None and complaint.precedes(parent)
         if parent is None or not known or parent.precedes(complaint):
             delay = _KNOWN_COMPLAINT * known + _STEP_BACK * back
-            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, complaint), complaint))
-        kinds.setdefault(complaint.kind, complaint)
+            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, complaint, amending), complaint))
+        kinds.add(kind)
     assert furthest is not None
     raise Refused(f"it turns down every guess: {furthest.reason.rstrip('.')}")
 
@@ -92,7 +75,7 @@ def _starts(choices: Choices) -> Iterator[Draft]:
     yield from (Draft(choices, rank, "square", ALIGNED, likeliest) for rank in choices.ranks if rank > 1)
 
 
-def _changes(signature: Signature, draft: Draft, complaint: _Complaint) -> Iterator[Draft]:
+def _changes(signature: Signature, draft: Draft, complaint: Complaint, amending: bool) -> Iterator[Draft]:
     choices = draft.choices
     names = [it.name for it in (*signature.inputs, *signature.outputs)] + [it.name for it in signature.attributes]
     outputs = range(len(choices.inputs), len(choices.inputs) + len(choices.outputs))
@@ -105,9 +88,11 @@ def _changes(signature: Signature, draft: Draft, complaint: _Complaint) -> Itera
             )
             delay = 0 if complaint.names(name) else len(options) + 4 * (unlikely or slot in outputs)
             ranked += [(delay + option + (slot == 0), draft.picking(slot, option)) for option in range(len(options))]
-    frames = [replace(start, picks=draft.picks) for start in _starts(choices)]
+    frames = [replace(draft, rank=it.rank, form=it.form, size=it.size) for it in _starts(choices)]
     ranked += [(2 if frame.rank == draft.rank else 8, frame) for frame in frames]
     ranked += [(_ALL_AT_ONCE, alike) for alike in _alike(draft)]
+    if amending:
+        ranked = [*amendments(signature, draft, complaint), *ranked]
     return (changed for _, changed in sorted(ranked, key=lambda pair: pair[0]))
 
 

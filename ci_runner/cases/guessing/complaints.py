@@ -1,0 +1,63 @@
+"""What a refusal says: where it comes from, which parameters it names, and which sizes it asks for."""
+
+import re
+from dataclasses import dataclass
+
+from ci_runner.cases.guessing.choices import snake_case
+from ci_runner.domain.errors import OperatorFault
+
+_LARGEST_SIZE = 1024
+_NUMBER = r"(?<![\w.-])(\d{1,9})(?:-?D)?(?!\w|\.\d)"
+_DEMAND = re.compile(r"\b(?:must|should|expect\w*|only|needs?|requires?|not)\b(.*?)(?=\b(?:but|got|get)\b|$)", re.I)
+_AXIS = re.compile(r"\b(?:dim|dimension|shape) ?[\[(](\d)[\])]|\bdim(\d)\b|\bdimension (\d) of\b", re.I)
+_PAST_THE_RANK = re.compile(r"\breads dimension (\d) of\b")
+_ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
+
+
+@dataclass(frozen=True)
+class Complaint:
+    reason: str
+    tiling: bool
+    """Shape inference, which runs first, had none."""
+    file: str | None
+    line: int
+
+    @staticmethod
+    def of(fault: OperatorFault) -> "Complaint":
+        file, line = next(((it.file, it.line) for it in fault.findings), (None, None))
+        return Complaint(fault.reason, fault.reason.startswith("tiling"), file, line or 0)
+
+    @property
+    def kind(self) -> tuple[str, int]:
+        return re.sub(r"[\W\d]", "", self.reason), self.line
+
+    def precedes(self, other: "Complaint") -> bool:
+        if self.tiling != other.tiling:
+            return other.tiling
+        return self.file == other.file and self.line < other.line
+
+    def names(self, name: str) -> bool:
+        words = f"_{snake_case(re.sub(r'[^A-Za-z0-9]+', '_', self.reason))}_"
+        return f"_{snake_case(name)}_" in words
+
+    @property
+    def demands(self) -> tuple[int, ...]:
+        """The numbers that it asks for, as against those that it was given. Each is a size, a rank or a length."""
+        ranks = (int(axis) + 1 for axis in _PAST_THE_RANK.findall(self.reason))
+        numbers = (*ranks, *map(int, re.findall(_NUMBER, self._demanded)))
+        return tuple(dict.fromkeys(number for number in numbers if 0 < number <= _LARGEST_SIZE))
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Those that it asks for, any of which may be the value of a string."""
+        return tuple(dict.fromkeys(re.findall(r"\b(?!(?:be|or|and)\b)[A-Za-z]\w*", self._demanded)))
+
+    @property
+    def _demanded(self) -> str:
+        return " ".join(_DEMAND.findall(_AXIS.sub("", self.reason)))
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """Those that it speaks of. The last is -1."""
+        numbered = (int("".join(digits)) for digits in _AXIS.findall(self.reason))
+        return (*numbered, *(axis for word, axis in _ORDINALS.items() if self.names(word)))
