@@ -37,13 +37,15 @@ def amendments(signature: Signature, draft: Draft, complaint: Complaint) -> Iter
         for slot, candidates in enumerate(options):
             behind = delay + (0 if slot in named else _UNNAMED if named else 2)
             yield from ((behind + turn, draft.giving(slot, option)) for turn, option in enumerate(candidates))
-        # One check may cover several parameters.
-        together = [slot for slot in named if options[slot]]
-        for turn, picked in enumerate(zip(*(options[slot] for slot in together), strict=False)):
-            changed = draft
-            for slot, option in zip(together, picked, strict=True):
-                changed = changed.giving(slot, option)
-            yield delay + turn, changed
+        # One check may cover several parameters, and the inputs after the first may have to agree.
+        yield from _together(draft, {slot: options[slot] for slot in named}, delay)
+        yield from _together(draft, {slot: options[slot] for slot in range(1, len(signature.inputs))}, delay + 1)
+
+
+def _together(draft: Draft, options: dict[int, list[object]], delay: int) -> Iterator[tuple[int, Draft]]:
+    slots = [slot for slot in options if options[slot]]
+    for turn, picked in enumerate(zip(*(options[slot] for slot in slots), strict=False)):
+        yield delay + turn, replace(draft, given=(*draft.given, *zip(slots, picked, strict=True)))
 
 
 def _options(signature: Signature, draft: Draft, slot: int, size: int, axes: tuple[int, ...]) -> list[object]:

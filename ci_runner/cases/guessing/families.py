@@ -106,15 +106,21 @@ FAMILIES = (
         outputs={r".*": (_ENLARGED,)},
         attributes={r"output_size": (Unsure(lambda s: _enlarged(s)[2:]), Unsure(_enlarged))},
     ),
-    Convention(r"\bgrid sample\w*3 ?d\b", ranks=(5,), form="volume"),
-    Convention(r"\bgrid sample", ranks=(4, 5), form="volume", inputs={r"grid": (_GRID,)}),
+    # Kernels of the gradient differ on where the channels are, and their tiling does not tell.
+    Convention(r"\bgrid sample\w*3 ?d\b(?! grad)", ranks=(5,), form="volume"),
+    Convention(r"\bgrid sample(?!.*\bgrad\b)", ranks=(4, 5), form="volume", inputs={r"grid": (_GRID,)}),
     Convention(
         r"\brois\b.*\bpooled_",
         ranks=(4,),
         form="volume",
         inputs={r"rois": (_REGIONS,), rf"{_GRADIENT}|y_?diff": (_PER_REGION,)},
         integers={r"argmax": (Fill(_PER_REGION.shape, lambda s: (0,)),)},
-        attributes={r"pooled_\w+": (_WINDOW,), r"spatial_scale\w*": (1.0,), r"\w+_shape": (Unsure(lambda s: s),)},
+        attributes={
+            r"\w*channels?": (lambda s: math.prod(s[1:2]),),
+            r"pooled_\w+": (_WINDOW,),
+            r"spatial_scale\w*": (1.0,),
+            r"\w+_shape": (Unsure(lambda s: s),),
+        },
     ),
     Convention(
         # The work grows with the filter's size times the image's.
