@@ -153,6 +153,7 @@ def test_a_name_of_a_standard_header_that_is_not_included_is_free(shop):
 def test_each_high_level_api_has_its_own_tiling_header(shop):
     before = '#include "adv_api/math/fma_tiling.h"\n#include <tiling/activation/silu_tiling_intf.h>'
     body = """uint32_t max = 1, min = 1;
+        AscendC::GetCosMaxMinTmpSize({AscendC::CosAlgo::RADIAN_REDUCTION}, ge::Shape({8}), 4, false, max, min);
         AscendC::GetFmaMaxMinTmpSize(platform_ascendc::PlatformAscendC(nullptr), ge::Shape({8}), 4, false, max, min);
         report(max + min);"""
     assert shop.reported(shop.tiling(body, before=before).build()) == [0]

@@ -78,6 +78,7 @@ for name, call, function in [
         row(name, f"Duplicate(y, D(2), {TAIL}); {call % TAIL}", lanewise(function), dtype, domain=POSITIVE, ulps=1)
 row("MulAddDst", f"Duplicate(y, 2.f, {TAIL}); MulAddDst(y, a, b, {TAIL})", lanewise(lambda a, b: a * b + 2), f16, f32)
 row("Exp-series", f"Exp<S, 10>(y, a, {TAIL})", lanewise(lambda a, b: np.exp(a)), ulps=1)
+row("bits-of-a-scalar", "y.SetValue(0, GetScalarBitcodeValue(S(1.5)))", front(lambda a, b: [0x3FC00000]), f32, u32)
 row("And-counts-16-bit-lanes", "And(y, a, b, 20)", front(lambda a, b: (a & b)[:10]), i32, domain=(0, 1 << 30))
 
 # Masks, repeats and strides: the lanes and the addresses are worked out here from the documentation's rules.

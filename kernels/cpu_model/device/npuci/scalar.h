@@ -52,6 +52,14 @@ NPUCI_API To Cast(From value) {
   return ScalarCast<From, To, mode>(value);
 }
 
+template <class T, class Bits = uint64_t>
+NPUCI_API Bits GetScalarBitcodeValue(T value) {
+  const uint64_t bits = npuci::BitsOfScalar(value);
+  Bits same;
+  __builtin_memcpy(&same, &bits, sizeof(same));
+  return same;
+}
+
 NPUCI_API constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
 NPUCI_API constexpr uint32_t DivCeil(uint32_t a, uint32_t b) { return (a + b - 1) / b; }
 NPUCI_API constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }

@@ -3,7 +3,17 @@
 
 #include <cstdint>
 
+#define NPUCI_ALGORITHMS(Name, fallback, ...) \
+  enum class Name##Algo{__VA_ARGS__};         \
+  struct Name##Config {                       \
+    Name##Algo algo{};                        \
+  };                                          \
+  constexpr Name##Config fallback;
+
 namespace AscendC {
+
+NPUCI_ALGORITHMS(Cos, defaultCosConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
+NPUCI_ALGORITHMS(Sin, defaultSinConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
 
 // clang-format off
 enum class ReducePattern : uint32_t {

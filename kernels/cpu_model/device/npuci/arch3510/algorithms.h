@@ -2,14 +2,7 @@
 // value for each.
 #pragma once
 
-#include "npuci/types.h"
-
-#define NPUCI_ALGORITHMS(Name, fallback, ...) \
-  enum class Name##Algo{__VA_ARGS__};         \
-  struct Name##Config {                       \
-    Name##Algo algo{};                        \
-  };                                          \
-  constexpr Name##Config fallback;
+#include "npuci/api_options.h"
 
 namespace AscendC {
 
@@ -27,8 +20,6 @@ NPUCI_ALGORITHMS(Log2, DEFAULT_LOG2_CONFIG, NPUCI_ONE_ULP)
 NPUCI_ALGORITHMS(Log10, DEFAULT_LOG10_CONFIG, NPUCI_ONE_ULP)
 NPUCI_ALGORITHMS(Reciprocal, DEFAULT_RECIPROCAL_CONFIG, NPUCI_ONE_ULP)
 NPUCI_ALGORITHMS(Atan, defaultAtanConfig, TAYLOR_EXPANSION, POLYNOMIAL_APPROXIMATION)
-NPUCI_ALGORITHMS(Cos, defaultCosConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
-NPUCI_ALGORITHMS(Sin, defaultSinConfig, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION)
 NPUCI_ALGORITHMS(Power, defaultPowerConfig, INTRINSIC, DOUBLE_FLOAT_TECH)
 NPUCI_ALGORITHMS(Tanh, DEFAULT_TANH_CONFIG, INTRINSIC, SUBSECTION_COMPENSATION)
 // clang-format on

@@ -33,6 +33,18 @@ constexpr int32_t CUBE_MAX_SIZE = 256;
   void Get##name##TmpBufferFactorSize(uint32_t typeSize, uint32_t& liveNodes, uint32_t& extraBytes);
 NPUCI_ELEMENTWISE_SCRATCH(NPUCI_DECLARE_ELEMENTWISE)
 
+#define NPUCI_WITH_CONFIG(name)                                                                                    \
+  inline bool Get##name##MaxMinTmpSize(const name##Config&, const ge::Shape& shape, uint32_t typeSize, bool reuse, \
+                                       uint32_t& max, uint32_t& min) {                                             \
+    return Get##name##MaxMinTmpSize(shape, typeSize, reuse, max, min);                                             \
+  }                                                                                                                \
+  inline void Get##name##TmpBufferFactorSize(const name##Config&, uint32_t typeSize, uint32_t& liveNodes,          \
+                                             uint32_t& extraBytes) {                                               \
+    Get##name##TmpBufferFactorSize(typeSize, liveNodes, extraBytes);                                               \
+  }
+NPUCI_WITH_CONFIG(Cos)
+NPUCI_WITH_CONFIG(Sin)
+
 // Unlike the others, it takes `reuse` last.
 inline void GetSwiGLUMaxMinTmpSize(const ge::Shape& shape, uint32_t typeSize, uint32_t& max, uint32_t& min,
                                    bool reuse) {
