@@ -6,6 +6,7 @@
 
 #include "cache_lines.h"
 #include "core.h"
+#include "simt/footprint.h"
 #include "suspicion.h"
 
 namespace npuci {
@@ -100,6 +101,9 @@ class Request {
 void OnSignal(int number, siginfo_t* info, void* context) {
   const CallStack stack = CallStack::Interrupted(context, core == nullptr ? 0 : core->StackTop());
   if (number == SIGALRM) Fail("hang", stack, "the kernel is still running when its time is up");
+  // Threads divide by whatever their data holds, and a device gives some value for that.
+  if (number == SIGFPE && simt::footprint.IsOpen())
+    NotModelled("a SIMT thread's division of an integer by zero, or of the least by -1");
   if (number == SIGFPE) Fail("crash", stack, "an integer is divided by zero");
   if (const Memory* memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr) {
     Fail("out-of-bounds", stack,

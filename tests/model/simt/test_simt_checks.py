@@ -3,9 +3,12 @@
 A kind that ends in `?` is a warning.
 """
 
+import platform
+
 import numpy as np
 import pytest
 
+from ci_runner.domain.errors import NotModelled
 from tests.model.simt.snippets import simt
 
 KIB = 1024
@@ -91,7 +94,14 @@ A, B = np.random.default_rng(0).integers(1, 1000, (2, 1024), "i4")
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench({name: code for name, (code, _) in CHECKS.items()}, soc="ascend950")
+    snippets = {name: code for name, (code, _) in CHECKS.items()}
+    return new_bench(snippets | {"division": each("y[t] = a[t] % b[t];")}, soc="ascend950")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there does the division trap")
+def test_a_division_by_a_zero_in_the_data_is_no_fault_of_the_kernel(bench):
+    with pytest.raises(NotModelled, match="by zero"):
+        bench.run("division", A, 0 * B)
 
 
 @pytest.mark.parametrize("name", CHECKS)
