@@ -47,7 +47,7 @@ class Supply:
 
     @cached_property
     def _current(self) -> list[Dependency]:
-        return [] if self._settings.library else _declared(self._repository)
+        return _declared(self._repository)
 
     @cached_property
     def _trusted(self) -> list[Dependency]:
@@ -77,6 +77,8 @@ class Supply:
         def absent(dependencies: list[Dependency]) -> list[Dependency]:
             return [it for it in dependencies if it.folder is None or not repository.tree.entries(it.folder)]
 
+        if self._settings.library:
+            return Libraries(incomplete=len(absent(self._current)) > len(self._settings.library))
         if not absent(self._current + self._trusted):
             return NO_LIBRARIES
         offered = [(it, self._repository.root) for it in absent(self._trusted)]

@@ -137,6 +137,13 @@ def test_a_librarys_own_submodules_follow(supplied, examples, scaled_add, kit, t
     assert [folder.name for folder in supplied().folders] == ["outer", "inner"]
 
 
+def test_naming_fewer_libraries_than_are_declared_excuses_a_missing_header(supplied, examples, kit, tmp_path):
+    pin(examples, kit)
+    assert not supplied(library=(tmp_path,)).incomplete
+    pin(examples, tmp_path / "other.git", name="other")
+    assert supplied(library=(tmp_path,)).incomplete
+
+
 def test_naming_a_library_switches_cloning_off(supplied, examples, scaled_add, kit, tmp_path):
     pin(examples, kit)
     use(examples, scaled_add)
