@@ -88,3 +88,9 @@ def test_a_documented_name_that_the_model_lacks_is_not_the_operators_fault(examp
     exit_code, result = run_case("tail_fp32")
 
     assert (exit_code, result["status"], result["reason"]) == (4, "skipped", "not modelled: ProposalConcat")
+
+
+def test_what_only_a_built_in_bfloat16_allows_is_not_the_operators_fault(examples, run_case):
+    examples.replace(ADD, "Add(sum, a, b, count);", "Add(sum, a, b, count ? bfloat16_t(1) : 2.f);")
+
+    assert run_case("tail_fp32")[1]["status"] == "skipped"

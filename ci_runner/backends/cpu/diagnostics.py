@@ -60,6 +60,8 @@ def _gap(message: str) -> str | None:
     """The documented name or header that an error misses."""
     if message == gnu_arrays.ERROR:
         return "an initialiser other than zero for an array of variable length, which only g++ accepts"
+    if message.startswith("conditional expression is ambiguous") and "bfloat16_t" in message:
+        return "a conditional expression between bfloat16_t and another type, since the model's bfloat16_t is a class"
     if declared := _DECLARED_GAP.match(message):
         return declared[1]
     if header := _MISSING_HEADER.search(message):

@@ -62,8 +62,8 @@ const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t irIndex)
 }
 const CompileTimeTensorDesc* ComputeNodeInfo::GetInputTdInfo(size_t index) const { return Input(index); }
 const CompileTimeTensorDesc* ComputeNodeInfo::GetOutputTdInfo(size_t index) const { return Output(index); }
-CompileTimeTensorDesc* ComputeNodeInfo::MutableInputTdInfo(size_t index) { return Input(index); }
-CompileTimeTensorDesc* ComputeNodeInfo::MutableOutputTdInfo(size_t index) { return Output(index); }
+CompileTimeTensorDesc* ComputeNodeInfo::MutableInputTdInfo(size_t index) const { return Input(index); }
+CompileTimeTensorDesc* ComputeNodeInfo::MutableOutputTdInfo(size_t index) const { return Output(index); }
 const RuntimeAttrs* ComputeNodeInfo::GetAttrs() const { return &attributes; }
 
 const char* ExtendedKernelContext::GetNodeType() const { return nodeInfo.GetNodeType(); }

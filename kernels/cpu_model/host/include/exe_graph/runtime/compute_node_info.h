@@ -31,8 +31,8 @@ class ComputeNodeInfo {
   const AnchorInstanceInfo* GetOutputInstanceInfo(size_t irIndex) const;
   const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const;
   const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const;
-  CompileTimeTensorDesc* MutableInputTdInfo(size_t index);
-  CompileTimeTensorDesc* MutableOutputTdInfo(size_t index);
+  CompileTimeTensorDesc* MutableInputTdInfo(size_t index) const;
+  CompileTimeTensorDesc* MutableOutputTdInfo(size_t index) const;
   const RuntimeAttrs* GetAttrs() const;
 };
 
