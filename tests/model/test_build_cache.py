@@ -72,6 +72,11 @@ def test_a_file_outside_the_repository_cannot_be_included(examples, status, tmp_
     assert status() == "failed"
 
 
+def forget_headers():
+    for remembering in (builder._headers, builder._headers_in, builder._ending_in):
+        remembering.cache_clear()
+
+
 def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
     model = tmp_path / "model"
     (model / "side").mkdir(parents=True)
@@ -83,8 +88,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
         (model / "side/runtime.cpp").write_text(
             f'#include "prelude.h"\nint runtime = kValue + {source} * 10 + FLAG * 100;\n'
         )
-        builder._headers.cache_clear()
-        builder._headers_in.cache_clear()
+        forget_headers()
         build = Builder(
             Repository(tmp_path), Settings(cache_dir=tmp_path / "builds", toolchain_dir=tmp_path / "machine")
         )
@@ -94,8 +98,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
             build.compile(Dialect(("side",), "prelude.h", flags), unit, "unit.cpp"),
             *build.runtime("side", (), flags),
         )
-        builder._headers.cache_clear()
-        builder._headers_in.cache_clear()
+        forget_headers()
         return [path.read_bytes() for path in built]
 
     first = objects()

@@ -336,8 +336,8 @@ row(
 )
 
 
-# What npuArch 3510 does differently has rows in test_3510_instructions.py.
-ONLY_2201 = ("And-counts-16-bit-lanes", "Compares-drops-a-partial-repeat")
+# What npuArch 3510 does differently has rows of its own, in test_3510_instructions.py and test_high_level.py.
+ONLY_2201 = ("And-counts-16-bit-lanes", "Compares-drops-a-partial-repeat", "ReduceMax-RA")
 RUNS = [("ascend910b", name) for name in ROWS]
 RUNS += [("ascend950", name) for name in ROWS if not name.startswith(ONLY_2201)]
 
