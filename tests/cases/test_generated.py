@@ -190,7 +190,9 @@ def test_an_axis_that_tiling_takes_for_granted_is_a_guess(sketch):
         tiling(lambda x1, x2: len(x1) == 2)(case)
         return case.inputs[0].shape[1]
 
-    assert guessed(sketch(probe=probe))["the shape of input x1"] == "result"
+    op = sketch(probe=probe)
+    assert guessed(op)["the shape of input x1"] == "result"
+    assert "output y" in {guess.tensor for guess in tail(op).guesses if guess.what == "the shape of input x1"}
 
 
 def test_a_layout_other_than_the_default_is_a_guess(sketch):

@@ -112,6 +112,8 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
             # Tiling takes its sizes from this one, so any shape will do, but for an axis that it takes for granted.
             measure = slot
             if _ignores_an_axis(variant, oracle, accepted, slot):
+                # The outputs' shapes follow from it.
+                yield from (Guess(what, "overrun", f"output {it.name}") for it in variant.signature.outputs)
                 yield Guess(what, "result", tensor)
         else:
             yield Guess(what, "anything")

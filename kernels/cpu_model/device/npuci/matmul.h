@@ -200,8 +200,8 @@ NPUCI_API void InitMatmuls() {}
 template <class Object>
 NPUCI_API void InitMatmuls(Object&) {}
 template <class Object, class... Others>
-NPUCI_API void InitMatmuls(Object& object, const TCubeTiling* tiling, Others&&... others) {
-  object.Init(tiling);
+NPUCI_API void InitMatmuls(Object& object, const void* tiling, Others&&... others) {
+  object.Init(static_cast<const TCubeTiling*>(tiling));
   InitMatmuls(others...);
 }
 
