@@ -37,8 +37,9 @@ struct TransDataTo5HDParams {
   uint8_t repeatTimes = 1;
   uint16_t dstRepStride = 0, srcRepStride = 0;
 
-  NPUCI_API TransDataTo5HDParams() = default;
-  NPUCI_API TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRepeat, uint16_t srcRepeat)
+  NPUCI_API constexpr TransDataTo5HDParams() = default;
+  NPUCI_API constexpr TransDataTo5HDParams(bool dstHigh, bool srcHigh, uint8_t repeats, uint16_t dstRepeat,
+                                           uint16_t srcRepeat)
       : dstHighHalf(dstHigh),
         srcHighHalf(srcHigh),
         repeatTimes(repeats),
