@@ -229,6 +229,14 @@ for dtype in (i32, f32, u64):
     )
     row("atomics", code, front(lambda a, b: [2, 7, 9, 4, 4, 7]), dtype)
 
+row(
+    "control-register",
+    "y.SetValue(0, GetCtrlSpr<59, 60>()); SetCtrlSpr<59, 60>(1); y.SetValue(1, GetCtrlSpr<59, 60>());"
+    "y.SetValue(2, GetSaturationFlag<SaturationMode::CAST>()); ResetCtrlSpr<59, 60>(); y.SetValue(3, GetCtrlSpr<59, 60>())",
+    front(lambda a, b: [2, 1, 0, 2]),
+    i32,
+)
+
 COMPACT = "DataCopyPad<S, PaddingMode::Compact>"
 row(
     "DataCopyPad-compact",

@@ -81,6 +81,30 @@ row("Exp-series", f"Exp<S, 10>(y, a, {TAIL})", lanewise(lambda a, b: np.exp(a)),
 row("bits-of-a-scalar", "y.SetValue(0, GetScalarBitcodeValue(S(1.5)))", front(lambda a, b: [0x3FC00000]), f32, u32)
 row("And-counts-16-bit-lanes", "And(y, a, b, 20)", front(lambda a, b: (a & b)[:10]), i32, domain=(0, 1 << 30))
 
+for name, code, source, target, function in [
+    ("AddReluCast", "AddReluCast(y, a, b, 64)", f32, f16, lambda a, b: np.maximum(a + b, 0)[:64]),
+    ("SubReluCast", "SubReluCast(y, a, b, 64)", f32, f16, lambda a, b: np.maximum(a - b, 0)[:64]),
+    ("MulCast", "MulCast(y, a, b, 64)", f16, i8, lambda a, b: np.rint(a.astype(f32) * b)[:64]),
+    ("FusedMulAddRelu", "Duplicate(y, 2.f, 64); FusedMulAddRelu(y, a, b, 64)", f32, f32, lambda a, b: np.maximum(a * 2 + b, 0)[:64]),
+    ("Swish", "Swish(y, a, 64, 0.f)", f32, f32, lambda a, b: a[:64] / 2),
+    ("CompareScalar", "CompareScalar(y, a, 1.f, CMPMODE::LT, 64)", f32, u8, lambda a, b: np.packbits(a[:64] < 1, bitorder="little")),
+    ("GetCmpMask", "SetCmpMask(a); GetCmpMask(y)", f32, f32, lambda a, b: a[:4]),
+    ("Gatherb", "auto at = T_<uint32_t>(); for (int i = 0; i < 8; ++i) at.SetValue(i, (7 - i) * 32); Gatherb(y, a, at, 1, {1, 8})", i32, i32, lambda a, b: a[:64].reshape(8, 8)[::-1]),
+    ("BlockReduceMin", "BlockReduceMin(y, a, 1, 64, 1, 1, 8)", f32, f32, lambda a, b: a[:64].reshape(8, 8).min(1)),
+    ("RepeatReduceSum", "Cast(a, a, RoundMode::CAST_RINT, 128); RepeatReduceSum(y, a, 2, 64, 0, 1, 1, 8)", f32, f32, lambda a, b: np.rint(a[:128]).reshape(2, 64).sum(1)),
+    ("GetAccVal", "Cast(a, a, RoundMode::CAST_RINT, 64); ReduceSum(b, a, T_(), 64); y.SetValue(0, GetAccVal<S>())", f32, f32, lambda a, b: np.rint(a[:64]).sum()),
+    ("ArithProgression", "ArithProgression(y, 3, 2, 21)", i32, i32, lambda a, b: 3 + 2 * np.arange(21)),
+    ("SetPadValue", "SetPadValue(7.f); DataCopyPad(y, GA(), DataCopyExtParams{1, 12, 0, 0, 0}, {false, 1, 4, 0})", f32, f32, lambda a, b: np.r_[7, a[:3], [7] * 4]),
+]:  # fmt: skip
+    row(f"{name}-once", code, front(function), source, target)
+SCALARS = {
+    "CeilDivision(7, 2)": 4, "GetBitCount<1>(0xF1)": 5, "GetBitCount<0>(0xF1)": 59, "GetSFFValue<1>(0x28)": 3,
+    "GetSFFValue<0>(7)": 3, "CountLeadingZero(0xFF)": 56, "CountBitsCntSameAsSignBit(0x0F00000000000000)": 3,
+    "(ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(2.5f))": 3, "ToFloat(ToBfloat16(257.f))": 256,
+}  # fmt: skip
+code = ";".join(f"y.SetValue({i}, {call})" for i, call in enumerate(SCALARS))
+row("scalar-functions", code, front(lambda a, b: list(SCALARS.values())), i32)
+
 # Masks, repeats and strides: the lanes and the addresses are worked out here from the documentation's rules.
 for form, setup, mask, lanes, repeats, blocks, strides in [
     ("leading", "", "21", lambda n: range(21), 3, (1, 1, 1), (8, 8, 8)),
