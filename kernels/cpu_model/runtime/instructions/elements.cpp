@@ -13,7 +13,9 @@ namespace {
 class Elements {
  public:
   Elements(Instruction& instruction, const Tensor& dst, uint32_t count)
-      : instruction_(instruction), count_(ActiveLanes(Lanes(count), BitsOf(dst.npuciType)).total), flow_(instruction, count) {}
+      : instruction_(instruction),
+        count_(ActiveLanes(Lanes(count), BitsOf(dst.npuciType)).total),
+        flow_(instruction, count) {}
 
   // The source's elements, which stay as they are when the destination is written.
   std::vector<uint8_t> Read(Either source, Type type) { return Read(source, type, flow_); }
