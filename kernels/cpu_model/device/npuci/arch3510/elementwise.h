@@ -193,7 +193,7 @@ NPUCI_API void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, ui
 NPUCI_COMPARE_EITHER_ORDER(Compares)
 NPUCI_COMPARE_EITHER_ORDER(CompareScalar)
 
-// Between two tensors, only the mode says whether one of them stands for a scalar.
+// One source is a scalar, or a tensor's first element. Two tensors without a `config` take the form in compare.h.
 template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,
           class T, class U, class A, class B>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, const B& b, SELMODE mode,

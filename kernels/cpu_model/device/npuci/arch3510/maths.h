@@ -23,17 +23,16 @@ NPUCI_CALL void ChooseElements(const Tensor& dst, Either whereTrue, Either where
   }
 
 // These name their configuration first, and come with and without a scratch tensor.
-#define NPUCI_CONFIG_FIRST(Name, CAPITALS, Parameters, ...)                                                            \
-  NPUCI_CONFIG(Name, CAPITALS)                                                                                         \
-  namespace AscendC {                                                                                                  \
-  template <const Name##Config& = DEFAULT_##CAPITALS##_CONFIG, class T, class U>                                       \
-  NPUCI_API void Name(const LocalTensor<T>& dst, NPUCI_LIST Parameters, uint32_t count) {                              \
-    __VA_ARGS__;                                                                                                       \
-  }                                                                                                                    \
-  template <const Name##Config& = DEFAULT_##CAPITALS##_CONFIG, class T, class U>                                       \
-  NPUCI_API void Name(const LocalTensor<T>& dst, NPUCI_LIST Parameters, const LocalTensor<uint8_t>&, uint32_t count) { \
-    __VA_ARGS__;                                                                                                       \
-  }                                                                                                                    \
+#define NPUCI_CONFIG_FORM(SCRATCH, Name, CAPITALS, Parameters, ...)                                 \
+  template <const Name##Config& = DEFAULT_##CAPITALS##_CONFIG, class T, class U>                    \
+  NPUCI_API void Name(const LocalTensor<T>& dst, NPUCI_LIST Parameters, SCRATCH() uint32_t count) { \
+    __VA_ARGS__;                                                                                    \
+  }
+#define NPUCI_CONFIG_FIRST(Name, CAPITALS, ...)                    \
+  NPUCI_CONFIG(Name, CAPITALS)                                     \
+  namespace AscendC {                                              \
+  NPUCI_CONFIG_FORM(NPUCI_NO_SCRATCH, Name, CAPITALS, __VA_ARGS__) \
+  NPUCI_CONFIG_FORM(NPUCI_SCRATCH, Name, CAPITALS, __VA_ARGS__)    \
   }
 #define NPUCI_OF_ONE(Name, CAPITALS)                            \
   NPUCI_OPERATION(Name)                                         \
