@@ -24,12 +24,27 @@ _C_FUNCTION = re.compile(
     rb"(?<=[\0.])(mem(cpy|move|set|cmp)|bcmp|(exp2?|log(2|10)?|sin|cos|tan|sincos|fmod|fma)f?)(?=\0)"
 )
 """Zig's builtins have slow copies of these, which would hide the C library's unless they are renamed."""
+_LIBRARY_MACROS = (
+    f"-D__GLIBC_MINOR__={_GLIBC_MINOR}",
+    "-D_LIBCPP_DISABLE_VISIBILITY_ANNOTATIONS",
+    "-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS",
+    "-D_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS",
+    "-D_LIBCPP_PSTL_BACKEND_SERIAL",
+    "-D_LIBCPP_ABI_VERSION=1",
+    "-D_LIBCPP_ABI_NAMESPACE=__1",
+    "-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
+)
+_PROGRAM_OPTIONS = (
+    *("--gc-sections", "--eh-frame-hdr", "-znow"),
+    *("--export-dynamic-symbol=*npuci*", "--export-dynamic-symbol=__sanitizer_cov_*"),
+)
+_MODULE_OPTIONS = ("-shared", "-Bsymbolic")
 
 
 class Toolchain(Protocol):
     @property
     def identity(self) -> str:
-        """Changes whenever the compiler's output could."""
+        """Changes whenever what it compiles or links could."""
 
     @property
     def compiler(self) -> list[str]:
@@ -74,7 +89,8 @@ class BundledClang:
 
     @cached_property
     def identity(self) -> str:
-        return f"ziglang {self._cpu} {Path(self._zig).stat().st_size}"
+        release = f"ziglang {self._cpu} {Path(self._zig).stat().st_size}"
+        return digest(release, *_LIBRARY_MACROS, *_PROGRAM_OPTIONS, *_MODULE_OPTIONS, _C_FUNCTION.pattern)
 
     @cached_property
     def compiler(self) -> list[str]:
@@ -84,36 +100,18 @@ class BundledClang:
         return [
             *(self._zig, "clang", "-target", f"{self._cpu}-linux-gnu", "-nostdinc"),
             *(f"-isystem{self._home / 'lib' / folder}" for folder in folders),
-            f"-D__GLIBC_MINOR__={_GLIBC_MINOR}",
-            "-D_LIBCPP_DISABLE_VISIBILITY_ANNOTATIONS",
-            "-D_LIBCXXABI_DISABLE_VISIBILITY_ANNOTATIONS",
-            "-D_LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS",
-            "-D_LIBCPP_PSTL_BACKEND_SERIAL",
-            "-D_LIBCPP_ABI_VERSION=1",
-            "-D_LIBCPP_ABI_NAMESPACE=__1",
-            "-D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
+            *_LIBRARY_MACROS,
         ]
 
     def link_program(self, objects: Sequence[Path], output: str) -> list[str]:
         libraries = self._libraries
         loader, start, *rest = json.loads((libraries / "link.json").read_text())
-        return [
-            *self._linker(output),
-            *(
-                "--gc-sections",
-                "--eh-frame-hdr",
-                "-znow",
-                "--export-dynamic-symbol=*npuci*",
-                "--export-dynamic-symbol=__sanitizer_cov_*",
-                "-dynamic-linker",
-                loader,
-            ),
-            *map(str, (libraries / start, *objects, "--as-needed", *(libraries / name for name in rest))),
-        ]
+        inputs = (libraries / start, *objects, "--as-needed", *(libraries / name for name in rest))
+        return [*self._linker(output), *_PROGRAM_OPTIONS, "-dynamic-linker", loader, *map(str, inputs)]
 
     def link_module(self, objects: Sequence[Path], output: str) -> list[str]:
         builtins = self._libraries / "libcompiler_rt.a"
-        return [*self._linker(output), "-shared", "-Bsymbolic", *map(str, (*objects, builtins))]
+        return [*self._linker(output), *_MODULE_OPTIONS, *map(str, (*objects, builtins))]
 
     def _linker(self, output: str) -> list[str]:
         # Through a mapped file, a full disk would be a crash and not a message.
