@@ -54,6 +54,30 @@ def test_faults_of_a_kernel_and_of_its_tiling_fail_their_own_cases(run, cli, exa
     assert [result["comparisons"] for result in again.json["results"]] == [wrong["comparisons"]]
 
 
+def test_a_launch_that_only_outlasts_its_time_is_no_hang_and_a_skip_hides_no_finding(run, examples, scaled_add):
+    examples.replace(scaled_add.kernel, "namespace examples {", 'extern "C" long clock();\nnamespace examples {')
+    scaled_add.in_kernel(
+        "if (alpha_ == 14 || alpha_ == 15) AscendC::SetFlag<AscendC::HardEvent::V_S>(0);\n"
+        "if (alpha_ == 14 || alpha_ == 15) AscendC::SetFlag<AscendC::HardEvent::V_S>(0);\n"
+        "if (alpha_ == 11 || alpha_ == 14) for (const long start = clock(); clock() - start < 50000;) {}\n"
+        "if (alpha_ == 12 && AscendC::GetBlockIdx() == 30) for (volatile int spin = 1; spin;) {}\n"
+        'if (alpha_ == 13 || alpha_ == 15) npuci::NotModelled("this");'
+    )
+    alphas = {"slow": 11, "late_hang": 12, "gap": 13, "fault_then_slow": 14, "fault_then_gap": 15}
+    scaled_add.rows(**{name: {"alpha": alpha, "shape": "(40, 1024)"} for name, alpha in alphas.items()})
+
+    cases = run("--op", "scaled_add", "--timeout", 1).cases
+
+    assert {name: it["skip"] or it["findings"][0]["kind"] for name, it in cases.items()} == {
+        "slow": "over-budget",
+        "late_hang": "hang",
+        "gap": "not-modelled",
+        "fault_then_slow": "unpaired-flag",
+        "fault_then_gap": "unpaired-flag",
+    }
+    assert "of its 40 cores within 1 s" in cases["slow"]["reason"]
+
+
 def test_faults_of_a_golden_or_of_a_row_are_errors_of_their_own_cases(run, scaled_add):
     faults = {
         "raises": ("raise ValueError('no luck')", "no luck"),

@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <ctime>
 #include <utility>
 
 #include "npuci/simt/task.h"
@@ -17,6 +18,13 @@ constexpr size_t kStackBytes = 4 << 20;
 constexpr size_t kGuardBytes = 1 << 20;
 
 ucontext_t scheduler;
+
+// In CPU time: when a core last ended, and the longest wait for one to end.
+clock_t lastEnd, longestPause;
+
+long EndedCores() {
+  return std::count_if(cores.begin(), cores.end(), [](const auto& each) { return each->Finished(); });
+}
 
 // A core that ends hands its memories on, so that cores that never wait for each other share one set.
 std::vector<uint8_t*> spareStacks;
@@ -104,6 +112,8 @@ void Core::Resume() {
   swapcontext(&scheduler, &context_);
   core = nullptr;
   if (!finished_) return;
+  const clock_t now = std::clock();
+  longestPause = std::max(longestPause, now - std::exchange(lastEnd, now));
   spareStacks.push_back(stack_);
   for (int kind = 0; kind < kHardwareKinds; ++kind) {
     if (local_[kind] != nullptr) spareMemories[kind].push_back(local_[kind]);
@@ -111,6 +121,7 @@ void Core::Resume() {
 }
 
 void RunCores() {
+  lastEnd = std::clock();
   int64_t idleCubeCores = launch.cubeCores, idleVectorCores = launch.vectorCores;
   for (bool progress = true; std::exchange(progress, false);) {
     for (size_t turn = 0; turn < cores.size(); ++turn) {
@@ -125,13 +136,21 @@ void RunCores() {
       progress = true;
     }
   }
-  const auto ended = std::count_if(cores.begin(), cores.end(), [](const auto& each) { return each->finished_; });
   for (const auto& stuck : cores) {
     if (stuck->ready_ == nullptr) continue;
     Fail("deadlock", stuck->waitSite_,
          Format("%s waits for ever for %s: %ld of the %zu cores have ended, and the others wait too",
-                stuck->Name().c_str(), stuck->waitsFor_, ended, cores.size()));
+                stuck->Name().c_str(), stuck->waitsFor_, EndedCores(), cores.size()));
   }
+}
+
+// Cores take turns here, so a large launch can outlast its time with nothing wrong. Its cores then still end at a
+// steady pace.
+void StopForTime(const CallStack& stack) {
+  constexpr int kLeeway = 4;
+  if (std::clock() - lastEnd < kLeeway * longestPause)
+    Stop(Ending::kOutOfTime, Format("%ld of its %zu cores", EndedCores(), cores.size()));
+  Fail("hang", stack, "the kernel is still running when its time is up");
 }
 
 void ResetModes() {

@@ -132,6 +132,7 @@ extern std::vector<std::unique_ptr<Core>> cores;
 extern Core* core;  // The one that is running.
 
 void RunCores();
+[[noreturn]] void StopForTime(const CallStack& stack);
 // The lowest address of a stack that has a guard below it.
 uint8_t* NewStack(size_t bytes);
 

@@ -100,7 +100,7 @@ class Request {
 
 void OnSignal(int number, siginfo_t* info, void* context) {
   const CallStack stack = CallStack::Interrupted(context, core == nullptr ? 0 : core->StackTop());
-  if (number == SIGALRM) Fail("hang", stack, "the kernel is still running when its time is up");
+  if (number == SIGALRM) StopForTime(stack);
   // Threads divide by whatever their data holds, and a device gives some value for that.
   if (number == SIGFPE && simt::footprint.IsOpen())
     NotModelled("a SIMT thread's division of an integer by zero, or of the least by -1");

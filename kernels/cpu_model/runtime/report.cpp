@@ -119,7 +119,8 @@ void Fail(const char* kind, const CallStack& stack, const std::string& message) 
 void Fail(const char* kind, Site site, const std::string& message) { Fail(kind, StackAt(site), message); }
 
 void Stop(Ending ending, const std::string& reason) {
-  constexpr const char* kEndings[] = {"finished", "fault", "refused", "not-modelled", "out-of-memory", "needs-cube"};
+  constexpr const char* kEndings[] = {"finished",      "fault",       "refused",   "not-modelled",
+                                      "out-of-memory", "out-of-time", "needs-cube"};
   std::vector<int64_t> elements(tallies.size());
   for (const auto& [key, tally] : tallies) elements[tally.index] = tally.elements;
   std::string list;

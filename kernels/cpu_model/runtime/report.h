@@ -16,7 +16,7 @@ Site SiteAt(uintptr_t returnAddress);
 std::string Mention(Site site);
 
 enum class Severity { kError, kWarning };
-enum class Ending { kFinished, kFault, kRefused, kNotModelled, kOutOfMemory, kNeedsCube };
+enum class Ending { kFinished, kFault, kRefused, kNotModelled, kOutOfMemory, kOutOfTime, kNeedsCube };
 
 void OpenReport(int file);
 [[gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);

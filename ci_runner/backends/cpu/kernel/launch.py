@@ -150,15 +150,21 @@ class Launch:
 
     def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
         log = self._tiling.log + done.output
+        errors = [finding for finding in findings if finding.severity is Severity.ERROR]
         match end.get("ending"):
             case "finished":
                 return
             case "needs-cube":
                 raise NeedsCube
+            case "not-modelled" | "out-of-memory" | "out-of-time" if errors:
+                raise OperatorFault(f"{errors[0].kind}: {errors[0].message}", findings, log)
             case "not-modelled":
                 raise NotModelled(end["reason"], log)
             case "out-of-memory":
                 raise OverBudget(f"the model cannot get {end['reason']} on this machine", log=log)
+            case "out-of-time":
+                reason = f"the model ran only {end['reason']} within {self._timeout:g} s. Raise --timeout"
+                raise OverBudget(reason, log=log)
             case "refused":
                 raise Refused(f"the kernel stops itself: {end['reason']}", findings, log)
             case "fault" if not done.timed_out:
