@@ -85,10 +85,17 @@ class Checkout:
 
     def commit(self):
         """Commits everything, as the first commit if need be, and gives the commit's name."""
-        self.git("init", "-q", "-b", "main")
+        if not (self.root / ".git").exists():
+            self.git("init", "-q", "-b", "main")
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "A change")
         return self.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def empty_checkout(tmp_path):
+    (tmp_path / "ops").mkdir()
+    return Checkout(tmp_path / "ops")
 
 
 @pytest.fixture

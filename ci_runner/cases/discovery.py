@@ -9,11 +9,7 @@ from pathlib import Path, PurePosixPath
 from ci_runner.cases.rows import Row, read_rows
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc, SocTable
-
-
-def name_key(name: str) -> str:
-    """The same for `conv2d_v2`, `conv2dv2` and `Conv2DV2`."""
-    return name.replace("_", "").lower()
+from ci_runner.domain.spelling import name_key
 
 
 def name_keys(operator: Operator) -> set[str]:

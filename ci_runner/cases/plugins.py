@@ -9,11 +9,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ci_runner.cases.discovery import files_of, name_key, name_keys
+from ci_runner.cases.discovery import files_of, name_keys
 from ci_runner.cases.plugin_scope import PluginScope
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.operator import Operator
+from ci_runner.domain.spelling import name_key
 
 _SPEC_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:__spec__\s*[:=]|class \w+TestSpec\b)", re.MULTILINE)
 _TABLE_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*__(?:golden|input)__\s*[:=]", re.MULTILINE)

@@ -51,10 +51,11 @@ class BareKernel:
         _require(_ENTRY.fullmatch(self.entry), f"the entry {self.entry!r} is not a name such as add or add<float, 8>")
         _require(self.outputs, "a kernel needs an output")
         tensors = {*self.inputs, *self.outputs}
-        for name in (*tensors.intersection(self.attributes), *{WORKSPACE}.intersection((*tensors, *self.attributes))):
-            raise ValueError(f"the name {name!r} is taken. Choose another")
-        for name in tensors.difference(argument.strip() for argument in self.arguments if isinstance(argument, str)):
-            raise ValueError(f"the tensor {name!r} is not among the arguments")
+        passed = {argument.strip() for argument in self.arguments if isinstance(argument, str)}
+        for name in (*self.inputs, *self.outputs, *self.attributes):
+            taken = name == WORKSPACE or (name in tensors and name in self.attributes)
+            _require(not taken, f"the name {name!r} is taken. Choose another")
+            _require(name in passed or name not in tensors, f"the tensor {name!r} is not among the arguments")
         for name, formula in self.shapes.items():
             _require(name in self.outputs, f"shapes has {name!r}, which is no output")
             _check(formula, {*self.inputs, *self.attributes})

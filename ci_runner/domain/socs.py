@@ -9,6 +9,9 @@ from ci_runner.domain.errors import UsageError
 
 KIB = 1024
 
+RENAMED_FOLDERS = {"arch32": "arch22"}
+"""Earlier names of a generation's folder, which some repositories keep."""
+
 
 @dataclass(frozen=True)
 class Chip:
@@ -42,7 +45,8 @@ class Soc:
     @property
     def folder_names(self) -> set[str]:
         """What a folder of its cases may be called, in lower case."""
-        return {self.name, *self.aliases, *map(str.lower, self.arch_dirs)}
+        earlier = (old for old, new in RENAMED_FOLDERS.items() if new in self.arch_dirs)
+        return {self.name, *self.aliases, *map(str.lower, self.arch_dirs), *earlier}
 
     @property
     def capabilities(self) -> dict[str, bool]:

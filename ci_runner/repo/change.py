@@ -6,12 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from ci_runner.repo import cmake, cpp, git
+from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import EarlierTree, ancestors, basename, decode
-
-
-def is_cmake(path: str) -> bool:
-    return basename(path) == "CMakeLists.txt" or path.endswith(".cmake")
+from ci_runner.repo.tree import EarlierTree, ancestors, decode
 
 
 class Change:
@@ -43,9 +40,7 @@ class Change:
     def alters_meaning(self, path: str) -> bool:
         """False for an edit to the comments or the layout of C++ or CMake alone."""
         file = self.files[path]
-        if file.is_link or not file.earlier_blob or not self.now.tree.is_file(path):
-            return True
-        if not (is_cmake(path) or path.endswith(cpp.SOURCE_SUFFIXES)):
+        if file.is_link or not file.earlier_blob or not self.now.tree.is_file(path) or not _is_code(path):
             return True
         same = cmake.same_meaning if is_cmake(path) else cpp.same_meaning
         return not same(decode(self._earlier_content(path)), self.now.tree.text(path))
@@ -58,9 +53,9 @@ class Change:
     @cached_property
     def _earlier_sources(self) -> dict[str, bytes]:
         """Code comes from git in one call. Data files may be large, and are rarely asked for."""
-        blobs = {
-            path: file.earlier_blob
-            for path, file in self.files.items()
-            if file.earlier_blob and (is_cmake(path) or path.endswith(cpp.SOURCE_SUFFIXES))
-        }
+        blobs = {path: file.earlier_blob for path, file in self.files.items() if file.earlier_blob and _is_code(path)}
         return dict(zip(blobs, git.read_blobs(self.now.root, blobs.values()), strict=True))
+
+
+def _is_code(path: str) -> bool:
+    return is_cmake(path) or path.endswith(cpp.SOURCE_SUFFIXES)

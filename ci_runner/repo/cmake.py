@@ -1,8 +1,9 @@
 """Reads the commands of a CMake file without running it. Every `if` branch is taken."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 _TOKEN = re.compile(
     r"""\#\[(?P<comment>=*)\[.*?(?:\](?P=comment)\]|\Z) | \#[^\n]*
@@ -46,6 +47,10 @@ class Command:
         return tuple(found)
 
 
+def is_cmake(path: str) -> bool:
+    return f"/{path}".endswith(("/CMakeLists.txt", ".cmake"))
+
+
 def tokens(text: str) -> list[str]:
     return [found[0] for found in _TOKEN.finditer(text.replace("\r\n", "\n")) if found[0][0] != "#"]
 
@@ -61,13 +66,17 @@ def commands(text: str, file: str, variables: dict[str, list[Word]]) -> Iterator
         words = [expanded for word in raw for expanded in _expand(word, variables)]
         texts = [word.text for word in words]
         if name == "set" and words:
-            end = next((at for at, word in enumerate(texts) if word in ("CACHE", "PARENT_SCOPE")), len(words))
-            variables[texts[0]] = words[1:end]
+            variables[texts[0]] = assigned(words)
         elif name == "list" and len(words) > 1 and texts[0] == "APPEND":
             variables[texts[1]] = variables.get(texts[1], []) + words[2:]
         elif name == "file" and len(words) > 1 and texts[0] == "GLOB":
             variables[texts[1]] = words[2:]
         yield Command(name, tuple(words), file, line)
+
+
+def assigned(words: Sequence[Word]) -> list[Word]:
+    """The values among the arguments of a `set`."""
+    return list(takewhile(lambda word: word.text not in ("CACHE", "PARENT_SCOPE"), words[1:]))
 
 
 def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:

@@ -4,15 +4,13 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from ci_runner.domain.socs import Soc
-from ci_runner.repo import cmake
+from ci_runner.domain.socs import RENAMED_FOLDERS, Soc
+from ci_runner.repo import cmake, cpp
 from ci_runner.repo.cmake import Word
 from ci_runner.repo.layout import Layout
 from ci_runner.repo.tree import join
 
 ARCH_FOLDER = re.compile(r"arch\d\d")
-RENAMED_FOLDERS = {"arch32": "arch22"}
-"""Earlier names of a generation's folder, which some repositories keep."""
 
 _SOC_LISTS = ("ASCEND_ALL_COMPUTE_UNIT", "SOC_VERSION_LIST")
 
@@ -26,7 +24,7 @@ class Convention:
     def build_files(self) -> dict[str, str]:
         base = self._layout.base
         files = [join(base, "CMakeLists.txt"), *self._tree.files(join(base, "cmake"))]
-        return {file: self._tree.text(file) for file in files if file.endswith((".cmake", "CMakeLists.txt"))}
+        return {file: self._tree.text(file) for file in files if cmake.is_cmake(file)}
 
     @cached_property
     def lists(self) -> dict[str, list[Word]]:
@@ -49,7 +47,7 @@ class Convention:
         file = join(self._layout.base, "build.sh")
         text = self._tree.text(file)
         return [
-            Word(name, file, text.count("\n", 0, found.start()) + 1)
+            Word(name, file, cpp.line_at(text, found.start()))
             for found in re.finditer(r"^\w*COMPUTE_UNIT\w*=\(([\w\s\"']*)\)", text, re.MULTILINE)
             for name in re.findall(r"\w+", found[1])
         ]

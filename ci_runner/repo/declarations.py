@@ -9,7 +9,7 @@ from ci_runner.repo import cmake
 from ci_runner.repo.cmake import Command, Word
 from ci_runner.repo.tree import Tree, join
 
-BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+_BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
 SOURCE_DIR = "/repository"
 """Stands for the checkout in the paths that CMake files spell, which tells them from relative ones."""
 
@@ -21,6 +21,13 @@ _KEYWORDS = frozenset((
 ))
 # fmt: on
 _MODULE = re.compile(r"add_(all_)?modules_sources\w*")
+_DECLARES = re.compile(rb"depend|ascend_op_name")
+
+
+def declaring_text(tree: Tree, folder: str) -> bytes:
+    """A folder's CMake text, unless it plainly has none of the forms that `Declarations.dependencies` reads."""
+    text = b"\n".join(tree.read(join(folder, name)) for name in _BUILD_FILES)
+    return text if _DECLARES.search(text.lower()) else b""
 
 
 def values(command: Command, *keywords: str) -> tuple[Word, ...]:
@@ -52,10 +59,10 @@ class Declarations:
     def read(cls, tree: Tree, folder: str) -> "Declarations":
         found: list[Command] = []
         inherited: dict[str, list[Word]] = {}
-        for name in BUILD_FILES:
+        for name in _BUILD_FILES:
             file = join(folder, name)
             here = [Word(f"{SOURCE_DIR}/{file}".rpartition("/")[0], file, 1)]
-            variables = inherited if name == BUILD_FILES[0] else dict(inherited)
+            variables = inherited if name == _BUILD_FILES[0] else dict(inherited)
             variables.update(CMAKE_CURRENT_SOURCE_DIR=here, CMAKE_CURRENT_LIST_DIR=here)
             found += cmake.commands(tree.text(file), file, variables)
         return cls(tuple(found))
@@ -83,10 +90,7 @@ class Declarations:
             # Some folders add to the list of operators that the build was asked for.
             extends = texts[:2] == ["ASCEND_OP_NAME", "${ASCEND_OP_NAME}"]
             if extends or (texts and texts[0].endswith("_depends")):
-                for word in command.words[1 + extends :]:
-                    if word.text in ("CACHE", "PARENT_SCOPE"):
-                        break
-                    yield word
+                yield from cmake.assigned(command.words)[extends:]
 
     def tiling_dirs(self, soc: Soc) -> list[str]:
         found = []

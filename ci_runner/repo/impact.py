@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.operator import Operator
 from ci_runner.repo import cpp, roles
-from ci_runner.repo.change import Change, is_cmake
+from ci_runner.repo.change import Change
+from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.kernel_table import KERNEL_TABLE, changed_types
 from ci_runner.repo.layout import TEST_FOLDERS
 from ci_runner.repo.tree import ancestors, basename, join, parent, within

@@ -1,6 +1,7 @@
 """Where host code's definitions lie, seen from both ends: the build goes from a name to its source, selection back."""
 
 import re
+from dataclasses import dataclass
 
 from ci_runner.repo import cpp
 from ci_runner.repo.layout import TEST_FOLDERS
@@ -8,7 +9,7 @@ from ci_runner.repo.tree import Tree, ancestors, basename, join, parent
 
 _NOT_HOST = TEST_FOLDERS | {"op_api", "op_kernel", "op_kernel_aicpu", "op_graph", "framework", "examples", "stub"}
 _HEADER_FOLDERS = ("inc", "include", "pkg_inc")
-_FUNCTION = re.compile(r"^([^;{}()=#\n]*)\([^;{}]*(?:\{|=\s*default)", re.MULTILINE)
+_FUNCTION = re.compile(r"^([^;{}()=#\n]*)\([^;{}]{0,4000}(?:\{|=\s*default)", re.MULTILINE)
 _VARIABLE = re.compile(r"^(\w[^;{}()=#\n]*)[=;]", re.MULTILINE)
 _EXTERN = re.compile(r"\bextern\b[^;{}()]*?(\w+)\s*(?:\[[^\]]*\]\s*)*;")
 _NOT_EXPORTED = frozenset(("static", "using", "return", "if", "for", "while", "switch", "catch"))
@@ -39,6 +40,19 @@ def files_served(tree: Tree, source: str) -> set[str]:
     return {file for file in found if file.endswith(cpp.SOURCE_SUFFIXES)} - {source}
 
 
+@dataclass(frozen=True)
+class Vocabulary:
+    """The names that a file holds, any of which may be a call."""
+
+    words: frozenset[str]
+    externs: tuple[str, ...]
+
+    @staticmethod
+    def of(code: str) -> "Vocabulary":
+        externs = _EXTERN.findall(code) if "extern" in code else ()
+        return Vocabulary(frozenset(re.findall(r"\w+", code)), tuple(externs))
+
+
 class Definitions:
     """What a source seems to define for others. A false match costs only a selection."""
 
@@ -50,6 +64,5 @@ class Definitions:
         # A name in capitals is a macro's.
         self._names = {frozenset(re.findall(r"\w+", name)[-2:]) for name in names if name != name.upper()}
 
-    def are_named_in(self, code: str) -> bool:
-        words = set(re.findall(r"\w+", code))
-        return any(name <= words for name in self._names) or any(it in self._code for it in _EXTERN.findall(code))
+    def are_named_in(self, file: Vocabulary) -> bool:
+        return any(map(file.words.issuperset, self._names)) or any(it in self._code for it in file.externs)

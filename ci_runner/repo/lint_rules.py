@@ -8,13 +8,13 @@ from difflib import get_close_matches
 
 from ci_runner.domain.findings import LintFinding, Severity
 from ci_runner.domain.operator import Operator
-from ci_runner.domain.socs import Soc, npu_arch_of
+from ci_runner.domain.socs import RENAMED_FOLDERS, Soc, npu_arch_of
 from ci_runner.repo.cmake import Command, Word
-from ci_runner.repo.convention import ARCH_FOLDER, RENAMED_FOLDERS
+from ci_runner.repo.convention import ARCH_FOLDER
 from ci_runner.repo.declarations import pairing_keys, targets, values
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.sources import kernel_entry
-from ci_runner.repo.tree import ancestors, basename, join, within
+from ci_runner.repo.tree import ancestors, basename, join, parent, within
 
 RULES = {
     "arch-folder": Severity.ERROR,
@@ -47,7 +47,8 @@ def check_folder(repository: Repository, folder: str) -> Findings:
     for word in declared.dependencies:
         if word.known and repository.layout.dependency(word.text, folder) is None:
             hint = _suggestion(word.text, [basename(other) for other in repository.layout.folders])
-            yield _finding("unknown-dependency", word, f"the dependency {word.text!r} does not exist. {hint}".strip())
+            message = f"the dependency {word.text!r} does not exist. {hint or 'Correct the name, or drop it.'}"
+            yield _finding("unknown-dependency", word, message)
     for command in (*declared.modules, *declared.named("add_kernel_sources")):
         for word in targets(command):
             yield from _check_target(repository, word, by_arch=npu_arch_of(word.text) is not None)
@@ -61,8 +62,8 @@ def check_folder(repository: Repository, folder: str) -> Findings:
 
 def _check_contents(repository: Repository, folder: str) -> Findings:
     layout = repository.layout
-    paths = {above for file in repository.tree.walk(folder, {"docs"}) for above in ancestors(file)}
-    for path in paths:
+    holders = set(map(parent, repository.tree.walk(folder, {"docs"})))
+    for path in holders.union(*map(ancestors, holders)):
         if basename(path) in RENAMED_FOLDERS and within(path, folder) and layout.owner(path) in (folder, None):
             yield from _check_folder_name(repository, path, basename(path), "Rename the folder.")
     for link in repository.tree.refused:
@@ -110,11 +111,12 @@ def _check_pairing(repository: Repository, folder: str, module: Command) -> Find
         one, other = values(module, first), values(module, second)
         if len(one) != len(other) and all(word.known for word in (*one, *other)):
             message = f"{first} and {second} are paired by position, but have {len(one)} and {len(other)} items."
-            yield _finding("unpaired-lists", module, message)
+            yield _finding("unpaired-lists", module, f"{message} Give each item its partner.")
     for word in folders:
         yield from _check_folder_name(repository, word, word.text, "Correct TILING_DIR, and rename the folder.")
         if word.known and not repository.tree.is_dir(posixpath.normpath(join(folder, f"op_host/{word.text}"))):
-            yield _finding("missing-tiling-dir", word, f"TILING_DIR names op_host/{word.text}, which does not exist.")
+            message = f"TILING_DIR names op_host/{word.text}, which does not exist. Correct it if the tiling needs one."
+            yield _finding("missing-tiling-dir", word, message)
     for keys in pairing_keys(module):
         for key, word in zip(keys, folders if len(folders) == len(keys) else (), strict=False):
             usual = [name for soc in _socs_of(repository, key) for name in repository.convention.arch_folders(soc)]
@@ -123,10 +125,8 @@ def _check_pairing(repository: Repository, folder: str, module: Command) -> Find
                 and ARCH_FOLDER.fullmatch(word.text)
                 and {word.text, RENAMED_FOLDERS.get(word.text)}.isdisjoint(usual)
             ):
-                message = (
-                    f"{key.text} takes its tiling from {word.text}, a folder of another generation than {usual[0]}."
-                )
-                yield _finding("other-generation", word, message)
+                message = f"{key.text} takes its tiling from {word.text}, a folder of another generation."
+                yield _finding("other-generation", word, f"{message} Its own is {usual[0]}: check the lists' order.")
 
 
 def _socs_of(repository: Repository, key: Word) -> list[Soc]:
@@ -179,17 +179,19 @@ def check_tables(repository: Repository) -> Findings:
     in_cmake = {word.text.lower() for word in convention.soc_names}
     keys, archs = (convention.lists.get(name, []) for name in ("ASCEND_ALL_COMPUTE_UNIT", "SOC_TO_ARCH_VALUES"))
     if archs and len(keys) != len(archs):
-        message = f"the table has {len(keys)} SoCs and {len(archs)} npuArchs. They are paired by position."
+        message = f"the table has {len(keys)} SoCs and {len(archs)} npuArchs. Give each SoC its npuArch, in order."
         yield _finding("unpaired-lists", archs[0], message)
         return
     for key, arch in zip(keys, archs, strict=False):
         if (soc := table.find(key.text)) and npu_arch_of(arch.text) != soc.npu_arch:
-            yield _finding("soc-tables-disagree", arch, f"{key.text} is dav_{soc.npu_arch}, not {arch.text}.")
+            message = f"{key.text} is dav_{soc.npu_arch}, not {arch.text}. Correct the table."
+            yield _finding("soc-tables-disagree", arch, message)
     if not in_cmake:
         return
     for word in convention.script_soc_names:
         if word.text.lower() not in in_cmake and not any(_same_soc(repository, word.text, it) for it in in_cmake):
-            yield _finding("soc-tables-disagree", word, f"the script accepts {word.text}, which CMake's table lacks.")
+            message = f"the script accepts {word.text}, which CMake's table lacks. Add it there, or drop it here."
+            yield _finding("soc-tables-disagree", word, message)
     base = repository.layout.base
     scripts = (file for folder in ("scripts", "cmake") for file in repository.tree.walk(join(base, folder)))
     for file in (join(base, "build.sh"), *(file for file in scripts if file.endswith((".py", ".sh")))):

@@ -11,6 +11,7 @@ from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import SocTable
+from ci_runner.domain.spelling import snake_case
 from ci_runner.repo import cpp
 from ci_runner.repo.bare import as_operator, declared_kernels
 from ci_runner.repo.convention import Convention
@@ -186,9 +187,7 @@ class Repository:
 def _standalone_name(definition: str, op_type: str) -> str:
     """The type in snake case. The file's name settles where the underscores go, if it spells the type."""
     stem = Path(definition).stem.removesuffix("_def")
-    if stem.replace("_", "") == op_type.lower():
-        return stem
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
+    return stem if stem.replace("_", "") == op_type.lower() else snake_case(op_type)
 
 
 def _rank(definition: str, name: str) -> tuple[bool, int, str]:

@@ -3,25 +3,14 @@
 import re
 
 from ci_runner.repo import cpp
-from ci_runner.repo.change import is_cmake
+from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout
 from ci_runner.repo.tree import Tree, basename, below
 
-_DOCUMENT_SUFFIXES = (
-    ".md",
-    ".rst",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".gif",
-    ".svg",
-    ".webp",
-    ".bmp",
-    ".pdf",
-    ".drawio",
-    ".pyc",
+_DOCUMENT = re.compile(
+    r"(?i:.*\.(md|rst|png|jpe?g|gif|svg|webp|bmp|pdf|drawio|pyc))"
+    r"|(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?"
 )
-_DOCUMENT_NAME = re.compile(r"(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?")
 _NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
 _UNIT_TESTS = frozenset(("ut", "utest"))
@@ -34,12 +23,7 @@ _TEST_MARKERS = {
 def is_inert(path: str) -> bool:
     """Documents, images, and the settings of editors and of CI."""
     *folders, name = path.split("/")
-    return (
-        name.lower().endswith(_DOCUMENT_SUFFIXES)
-        or bool(_DOCUMENT_NAME.fullmatch(name))
-        or any(part.startswith(".") for part in (*folders, name))
-        or "docs" in folders
-    )
+    return "/." in f"/{path}" or "docs" in folders or bool(_DOCUMENT.fullmatch(name))
 
 
 def is_shipped(path: str, owner: str) -> bool:

@@ -117,7 +117,9 @@ class Tree:
             descriptor = os.open(f"{self._real_root}/{path}", os.O_RDONLY)
             try:
                 if (size := os.fstat(descriptor).st_size) > MAX_FILE_BYTES:
-                    raise UsageError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a source file.")
+                    raise UsageError(
+                        f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB, the limit for a source file. Split it."
+                    )
                 return os.read(descriptor, size)
             finally:
                 os.close(descriptor)

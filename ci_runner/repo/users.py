@@ -1,14 +1,16 @@
 """The dependency graph read backwards: who includes, imports, links to or declares a path."""
 
+import os
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from ci_runner.repo import cpp, git, roles
-from ci_runner.repo.change import Change, is_cmake
-from ci_runner.repo.declarations import BUILD_FILES
+from ci_runner.repo.change import Change
+from ci_runner.repo.cmake import is_cmake
+from ci_runner.repo.declarations import declaring_text
 from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
-from ci_runner.repo.linking import Definitions, files_served
+from ci_runner.repo.linking import Definitions, Vocabulary, files_served
 from ci_runner.repo.search import is_kernel
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
@@ -27,17 +29,19 @@ class Users:
         self._change = change
         self._now = change.now
         self._tree = change.now.tree
-        self._names: dict[str, list[str]] = {}
-        self._users: dict[str, list[str]] = {}
+        # The walks from a change's files meet, so each answer is worked out once.
+        self.of, self.callers, self.dependents = cache(self._of), cache(self._callers), cache(self._dependents)
+        self._included_by = cache(self._read_includes)
+        self._test_content = cache(self._tree.read_plain)
+        self._vocabulary = cache(lambda file: Vocabulary.of(self._tree.text(file)))
+        self._imported_by = cache(lambda file: _imported_names(self._python_files[file]))
 
-    def of(self, path: str) -> list[str]:
+    def _of(self, path: str) -> list[str]:
         """The files whose meaning depends directly on this one."""
-        if path not in self._users:
-            found = self._importers(path) if path.endswith(".py") else self._includers(path)
-            self._users[path] = sorted({*found, *self._readers(path), *self._aliases(path)} - {path})
-        return self._users[path]
+        found = self._importers(path) if path.endswith(".py") else self._includers(path)
+        return sorted({*found, *self._readers(path), *self._aliases(path)} - {path})
 
-    def callers(self, unit: str) -> list[str]:
+    def _callers(self, unit: str) -> list[str]:
         """The host code that is linked with a source file, since it uses what that defines."""
         if not unit.endswith(cpp.UNIT_SUFFIXES) or is_kernel(unit):
             return []
@@ -52,7 +56,7 @@ class Users:
             return []
         trees = (self._tree, self._change.earlier.tree) if unit in self._change.files else (self._tree,)
         definitions = Definitions("\n".join(tree.text(unit) for tree in trees))
-        naming = [file for file in served if definitions.are_named_in(self._tree.text(file))]
+        naming = [file for file in served if definitions.are_named_in(self._vocabulary(file))]
         return [it for file in naming for it in ([file] if file.endswith(cpp.UNIT_SUFFIXES) else self.of(file))]
 
     def _may_have_callers(self, unit: str, served: list[str]) -> bool:
@@ -76,10 +80,10 @@ class Users:
         own = (header for header in headers if repository.layout.owner(header) == owner and not is_kernel(header))
         return [file for header in own for file in self.of(header)]
 
-    def dependents(self, folder: str) -> list[str]:
+    def _dependents(self, folder: str) -> list[str]:
         """The folders that declare this one as a dependency, or did until it was deleted."""
         repository = self._now if self._tree.is_dir(folder) else self._change.earlier
-        name = basename(folder).encode()
+        name = os.fsencode(basename(folder))
         candidates = (other for other, text in self._declaring.items() if name in text)
         return [other for other in candidates if folder in repository.dependencies(other)]
 
@@ -95,11 +99,9 @@ class Users:
             if any(name in it and repository.search.may_mean(file, it, path) for it in self._included_by(file))
         ]
 
-    def _included_by(self, file: str) -> list[str]:
-        if file not in self._names:
-            tree = self._tree if self._tree.is_file(file) else self._change.earlier.tree
-            self._names[file] = cpp.included_names(tree.read(file))
-        return self._names[file]
+    def _read_includes(self, file: str) -> list[str]:
+        tree = self._tree if self._tree.is_file(file) else self._change.earlier.tree
+        return cpp.included_names(tree.read(file))
 
     def _aliases(self, path: str) -> list[str]:
         return [join(link, below(path, target)) for link, target in self._links.items() if within(path, target)]
@@ -110,18 +112,18 @@ class Users:
         return [
             file
             for file, text in self._python_files.items()
-            if module in text and module in _imported_names(text) and self._may_import(file, text, path, rivals)
+            if module in text and module in self._imported_by(file) and self._may_import(file, text, path, rivals)
         ]
 
     def _readers(self, path: str) -> list[str]:
-        """The Python files of operators' tests that name a data file, of their own operator or a shared one."""
+        """The goldens and case files that name a data file, of their own operator or a shared one."""
         if path.endswith((*cpp.SOURCE_SUFFIXES, ".py")) or is_cmake(path) or roles.is_inert(path):
             return []
-        layout, named = self._now.layout, re.compile(rf"""["'/]{re.escape(basename(path))}["']""")
-        owner = layout.owner(path)
-        files = self._python_files if owner is None else self._tree.walk(join(owner, "tests"))
-        tests = (file for file in files if file.endswith(".py") and "/tests/" in file)
-        return [file for file in tests if named.search(self._tree.text(file))]
+        owner, name = self._now.layout.owner(path), os.fsencode(basename(path))
+        named = re.compile(rb"""["'/]%b["',\r\n]""" % re.escape(name))
+        files = self._files if owner is None else self._tree.walk(join(owner, "tests"))
+        tests = (file for file in files if file.lower().endswith((".py", ".csv")) and "/tests/" in f"/{file}")
+        return [file for file in tests if name in (data := self._test_content(file)) and named.search(data)]
 
     def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:
         """Goldens extend `sys.path` at will. Of several modules with one name, take the nearest, and any named."""
@@ -183,8 +185,7 @@ class Users:
     def _declaring(self) -> dict[str, bytes]:
         """The CMake text of each folder that may declare dependencies, so that the others need no parsing."""
         folders = (*self._now.layout.folders, *self._now.layout.commons)
-        texts = {it: b"\n".join(self._tree.read(join(it, name)) for name in BUILD_FILES[:2]) for it in folders}
-        return {folder: text for folder, text in texts.items() if b"DEPENDENCIES" in text or b"_depends" in text}
+        return {folder: text for folder in folders if (text := declaring_text(self._tree, folder))}
 
 
 def _last_component(spelling: bytes) -> str:

@@ -55,7 +55,5 @@ class Ops:
 
 
 @pytest.fixture
-def ops(examples, cli, tmp_path):
-    root = tmp_path / "ops"
-    root.mkdir()
-    return Ops(type(examples)(root), cli)
+def ops(empty_checkout, cli):
+    return Ops(empty_checkout, cli)

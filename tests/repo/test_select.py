@@ -79,6 +79,26 @@ def test_each_operator_carries_its_chain_of_reasons(repo):
     assert f"  {selected[B][0]}\n" in repo.run("select", "--base", "HEAD").stdout
 
 
+@pytest.mark.parametrize("file", ["CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt"])
+@pytest.mark.parametrize(
+    "command", ["ADD_DEPENDENT_OPS(c)", "set(ASCEND_OP_NAME ${ASCEND_OP_NAME} c PARENT_SCOPE)", "set(b_depends norm/c)"]
+)
+def test_each_way_to_declare_a_dependency_selects_the_dependent(repo, file, command):
+    repo.write(f"math/b/{file}", command)
+    repo.commit()
+    repo.edit("norm/c/op_kernel/c.cpp")
+    assert on_cpu(repo)[B] == "reached"
+
+
+@pytest.mark.parametrize("cell", ["('../../../../data/y.npy',)", "../../../../data/y.npy"])
+def test_a_shared_data_file_selects_the_rows_that_name_it(repo, cell):
+    repo.write("math/a/tests/st/cases.csv", f'testcase_name,manual_golden_binaries\nfirst,"{cell}"\n')
+    repo.commit()
+    repo.edit("data/y.npy")
+    repo.edit("data/my.npy")
+    assert repo.selected() == {A: ["data/y.npy -> math/a/tests/st/cases.csv"]}
+
+
 def test_the_soc_filters_after_selection(repo):
     repo.edit("math/a/op_kernel/a.h")
     assert set(repo.selected("--soc", "ascend950")) == {B}

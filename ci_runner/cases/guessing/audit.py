@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ci_runner.cases.guessing.choices import snake_case
 from ci_runner.cases.guessing.draft import Draft, with_size
 from ci_runner.cases.guessing.fills import ELEMENTWISE, FULL, OUTPUT_TYPE, Unsure
 from ci_runner.cases.guessing.names import DERIVED
@@ -13,6 +12,7 @@ from ci_runner.cases.oracle import Accepted, Oracle
 from ci_runner.cases.variants import Variant
 from ci_runner.domain.case import Guess, Slot, flatten, members
 from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.spelling import snake_case
 
 _TRIES_PER_OPTIONAL_INPUT = 3
 _PAST_ANY_ROUNDING = 65

@@ -26,6 +26,7 @@ from ci_runner.cases.sizes import Form
 from ci_runner.domain.case import Shape
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.signature import Attribute, Parameter, Signature
+from ci_runner.domain.spelling import snake_case
 
 T = TypeVar("T")
 
@@ -51,10 +52,6 @@ class Choices:
     @property
     def options(self) -> tuple[Sequence[Any], ...]:
         return (*self.inputs, *self.outputs, *self.attributes)
-
-
-def snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
 
 def choices(signature: Signature) -> Choices:

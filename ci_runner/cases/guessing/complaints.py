@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from ci_runner.cases.guessing.choices import snake_case
 from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.spelling import snake_case
 
 _LARGEST_SIZE = 1024
 _NUMBER = r"(?<![\w.-])(\d{1,9})(?:-?D)?(?!\w|\.\d)"

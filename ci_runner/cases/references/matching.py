@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ci_runner.cases.discovery import name_key
 from ci_runner.cases.references.activations import ACTIVATIONS
 from ci_runner.cases.references.arithmetic import ARITHMETIC
 from ci_runner.cases.references.entry import CONTEXT, SYNONYMS, Reference
@@ -15,6 +14,7 @@ from ci_runner.cases.references.structure import STRUCTURE
 from ci_runner.cases.references.training import TRAINING
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Attribute, Signature
+from ci_runner.domain.spelling import name_key
 
 REFERENCES = (*ARITHMETIC, *ACTIVATIONS, *TRAINING, *STRUCTURE, *LISTS)
 

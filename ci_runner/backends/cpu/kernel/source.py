@@ -16,16 +16,13 @@ from ci_runner.domain.case import Case, members
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.operator import Operator
+from ci_runner.domain.spelling import snake_case
 from ci_runner.repo.sources import OperatorSources
 
 MAIN = "variant.cpp"
 
 _STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
-
-
-def _snake_case(op_type: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", op_type).lower()
 
 
 class KernelSource:
@@ -40,7 +37,7 @@ class KernelSource:
         if self._sources.kernel_entry:
             return self._sources.kernel_entry
         root = self._builder.repository.root
-        stems = (self._host.kernel_file, _snake_case(self._host.signature.op_type), self._operator.name)
+        stems = (self._host.kernel_file, snake_case(self._host.signature.op_type), self._operator.name)
         candidates = [self._sources.kernel_dir / f"{stem}.cpp" for stem in stems if stem]
         for file in candidates:
             if self._builder.repository.tree.is_file(str(file.relative_to(root))):
@@ -52,7 +49,7 @@ class KernelSource:
     @cached_property
     def _closure(self) -> dict[str, bytes]:
         staged = self._builder.stager.stage([self._entry_file], self._operator)
-        wanted = (self._host.kernel_function, _snake_case(self._host.signature.op_type), self._entry_file.stem)
+        wanted = (self._host.kernel_function, snake_case(self._host.signature.op_type), self._entry_file.stem)
         files = with_callable_entry(staged.files, wanted, self._builder.stager.name(self._sources.kernel_dir))
         if files is None:
             raise self._fault(f"{self._entry_file.name} defines no `__global__` function")
