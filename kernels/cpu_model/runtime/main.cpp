@@ -1,4 +1,5 @@
 // Runs one launch of a kernel. The arguments describe it, as words: see `Request`.
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <signal.h>
 
@@ -126,8 +127,14 @@ void CatchSignals() {
 
 const Entry& Load(const std::string& module) {
   void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr)
-    Fail("compile-error", CallStack{}, std::string("the kernel does not link: ") + (dlerror() + module.size() + 2));
+  if (handle == nullptr) {
+    std::string cause = dlerror() + module.size() + 2;
+    const size_t symbol = cause.rfind(' ') + 1;
+    if (const char* name = abi::__cxa_demangle(cause.c_str() + symbol, nullptr, nullptr, nullptr);
+        name && cause[symbol] == '_')
+      cause.replace(symbol, cause.npos, name);
+    Fail("compile-error", CallStack{}, "the kernel does not link: " + cause);
+  }
   const auto& entry = *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
   arena.AddModule(entry.image, entry.imageEnd - entry.image);
   return entry;

@@ -21,8 +21,10 @@ struct Ranking {
 
 NPUCI_CALL void Rank(const Tensor& dst, const Tensor& src, const Ranking& ranking);
 
-NPUCI_API Ranking FullSort(const AscendC::SortConfig& config, uint32_t count, const Tensor* dstIndices = nullptr,
-                           const Tensor* srcIndices = nullptr) {
+// A config is only ever read as a constant: clang leaves a class template's static member undefined where a call that
+// depends on none of its parameters takes the member's address.
+template <const AscendC::SortConfig& config>
+NPUCI_API Ranking FullSort(uint32_t count, const Tensor* dstIndices = nullptr, const Tensor* srcIndices = nullptr) {
   return {false, config.type == AscendC::SortType::RADIX_SORT, config.isDescend, count, count, dstIndices, srcIndices};
 }
 
@@ -40,17 +42,17 @@ struct TopKInfo {
 #define NPUCI_SORTS(SCRATCH)                                                                                         \
   template <class T, bool = false, const SortConfig& config = DEFAULT_SORT_CONFIG>                                   \
   NPUCI_API void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() uint32_t count) {              \
-    npuci::Rank(dst, src, npuci::FullSort(config, count));                                                           \
+    npuci::Rank(dst, src, npuci::FullSort<config>(count));                                                           \
   }                                                                                                                  \
   template <class T, class U, bool = false, const SortConfig& config = DEFAULT_SORT_CONFIG>                          \
   NPUCI_API void Sort(const LocalTensor<T>& dst, const LocalTensor<U>& dstIndices, const LocalTensor<T>& src,        \
                       const LocalTensor<U>& srcIndices, SCRATCH() uint32_t count) {                                  \
-    npuci::Rank(dst, src, npuci::FullSort(config, count, &dstIndices, &srcIndices));                                 \
+    npuci::Rank(dst, src, npuci::FullSort<config>(count, &dstIndices, &srcIndices));                                 \
   }                                                                                                                  \
   template <class T, bool = false, const SortConfig& config = DEFAULT_SORT_CONFIG>                                   \
   NPUCI_API void Sort(const LocalTensor<T>& dst, const LocalTensor<uint32_t>& dstIndices, const LocalTensor<T>& src, \
                       SCRATCH() uint32_t count) {                                                                    \
-    npuci::Rank(dst, src, npuci::FullSort(config, count, &dstIndices));                                              \
+    npuci::Rank(dst, src, npuci::FullSort<config>(count, &dstIndices));                                              \
   }
 #if __NPU_ARCH__ != 2201
 NPUCI_WITH_AND_WITHOUT_SCRATCH(NPUCI_SORTS)

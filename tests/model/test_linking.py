@@ -1,0 +1,34 @@
+"""A kernel links wherever the device's compiler, which inlines everything, would link it."""
+
+import numpy as np
+
+from tests.model.conftest import KERNEL
+
+SORTER = """
+template <class Unused>
+struct Sorter {
+  static constexpr SortConfig config{SortType::RADIX_SORT, true};
+  void Run(LocalTensor<float> y, LocalTensor<float> a) { Sort<float, false, config>(y, a, 64); }
+};
+"""
+
+
+def test_a_config_may_be_a_static_member_of_a_class_template(new_bench):
+    kernel = KERNEL.replace("using namespace AscendC;", f"using namespace AscendC;{SORTER}")
+    bench = new_bench({"sort": "Load(); Sorter<int>().Run(Y(), A()); Store();"}, kernel=kernel, soc="ascend950")
+    values = np.arange(64, dtype=np.float32)
+
+    assert np.array_equal(np.frombuffer(bench.run("sort", values).y, np.float32, 64), values[::-1])
+
+
+def test_a_function_that_nothing_defines_is_named(examples, cli, tmp_path):
+    examples.replace(
+        "math/scaled_add/op_kernel/scaled_add.h", "void Process() {", "void Process() { void Lost(int); Lost(1);"
+    )
+
+    done = cli(
+        "run", "--repo", examples.root, "--op", "scaled_add", "--max-cases", 1, "--out", tmp_path / "out", "--json"
+    )
+
+    assert done.exit_code == 1
+    assert "examples::Lost(int)" in done.json["results"][0]["reason"]
