@@ -92,8 +92,12 @@ class LocalExecutor:
         return _Seat(Worker(NURSERY, Path(self._scratch.name), [self._root], memory))
 
     def dismiss(self) -> None:
+        """An idle worker may end its own children, so that their use of the machine counts as this process's."""
+        for seat in self._seats:
+            seat.worker.release()
         while self._seats:
-            self._seats.pop().worker.stop()
+            seat = self._seats.pop()
+            seat.worker.stop(grace=0 if seat.task else 1)
 
     def _assign(self, plan: Plan, schedule: Schedule) -> None:
         while schedule.waiting:

@@ -37,6 +37,7 @@ from ci_runner.pipeline.plan import (
     Unplanned,
 )
 from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
+from ci_runner.process import server
 from ci_runner.process.confinement import ImportWatch, release_memory, unmetered
 from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
@@ -203,3 +204,4 @@ def serve(descriptor: int, slate: int) -> None:
             channel.send(bench.do(task))
         except FatalError as error:
             channel.send(Aborted.model_validate({"exit_code": error.exit_code, "message": str(error)}))
+    server.stop_idle()

@@ -19,8 +19,6 @@ Process: TypeAlias = subprocess.Popen[bytes]
 KEPT_OUTPUT_BYTES = 64 * 1024
 """Kept from each end of a child's output."""
 
-_QUICK_LOOKS = 20
-_QUICK_SECONDS = 1e-5
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
 
 
@@ -122,16 +120,12 @@ def run(
     env: Mapping[str, str] | None = None,
     pass_fds: Sequence[int] = (),
     memory_bytes: int | None = None,
-    grace: float = 0.0,
 ) -> Finished:
-    """Runs a child to its end. With `grace`, one that overruns gets SIGALRM and that long to say where it was."""
+    """Runs a child to its end."""
     child = start(argv, cwd=cwd, env=env, pass_fds=pass_fds, memory_bytes=memory_bytes)
     capture = Capture()
     try:
         ended = _follow(child, capture, timeout)
-        if not ended and grace:
-            child.send_signal(signal.SIGALRM)
-            _follow(child, capture, grace)
     finally:
         returncode = stop(child)
     return Finished(returncode, capture.text(), timed_out=not ended)
@@ -150,16 +144,7 @@ def _follow(child: Process, capture: Capture, seconds: float) -> bool:
         elif data := child.stdout.read(1 << 16):
             capture.add(data)
         else:
-            return _exits(child, left)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(left)
+            return child.returncode is not None
     return False
-
-
-def _exits(child: Process, seconds: float) -> bool:
-    """A child whose pipe has closed is mostly microseconds from its end, and `wait` would sleep a millisecond first."""
-    for _ in range(_QUICK_LOOKS):
-        if child.poll() is not None:
-            return True
-        time.sleep(_QUICK_SECONDS)
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(seconds)
-    return child.returncode is not None

@@ -65,6 +65,11 @@ class Worker:
         except OSError:
             self._lifeline.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
 
+    def release(self) -> None:
+        """Tells it that no task will follow."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+
     def progress(self) -> bytes:
         """What is on its slate."""
         return self._slate.read() if self.descriptors else self._last_progress

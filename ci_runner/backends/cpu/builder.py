@@ -122,7 +122,7 @@ class Builder:
 
     def runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> tuple[Path, ...]:
         """Compiles the model's own sources in one folder."""
-        folders = (source_dir, *include_dirs)
+        folders = (source_dir, *include_dirs, "server")
         flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
         _headers(folders)  # Once, and not by each thread.
 

@@ -1,4 +1,4 @@
-// Runs one launch of a kernel. The arguments describe it, as words: see `Request`.
+// Runs each launch of a kernel in a process of its own. Words describe the launch: see `Request`.
 #include <cxxabi.h>
 #include <dlfcn.h>
 #include <signal.h>
@@ -7,6 +7,7 @@
 
 #include "cache_lines.h"
 #include "core.h"
+#include "fork_server.h"
 #include "simt/footprint.h"
 #include "suspicion.h"
 
@@ -202,7 +203,7 @@ void EmitWork() {
 
 int main(int, char** argv) {
   using namespace npuci;
-  Request request(argv + 1);
+  Request request(server::ForkForEachRequest(argv));
   request.Read();
   CatchSignals();
   const Entry& entry = Load(launch.modules[0]);

@@ -20,7 +20,7 @@ from ci_runner.domain.errors import NotModelled, ValuesWithheld
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
-from ci_runner.process import child
+from ci_runner.process import child, server
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
 
@@ -135,8 +135,9 @@ class HostProgram:
             asked.write(encoded)
             asked.seek(0)
             descriptors = (asked.fileno(), answered.fileno())
-            done = child.run(
-                [self._executable.path, *map(str, descriptors)],
+            done = server.run(
+                self._executable.path,
+                descriptors,
                 timeout=self._timeout,
                 pass_fds=descriptors,
                 memory_bytes=MEMORY_BYTES,

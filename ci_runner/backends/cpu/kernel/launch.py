@@ -17,7 +17,7 @@ from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refu
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
-from ci_runner.process import child
+from ci_runner.process import child, server
 from ci_runner.repo.sources import OperatorSources
 
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
@@ -100,8 +100,9 @@ class Launch:
                 *self._words(modules, poison, reverse),
                 *self.layout.words(data.fileno()),
             )
-            done = child.run(
-                [self._launcher, *map(str, words)],
+            done = server.run(
+                self._launcher,
+                words,
                 timeout=self._timeout,
                 grace=_GRACE_SECONDS,
                 pass_fds=(data.fileno(), report.fileno(), *self.layout.own_files),

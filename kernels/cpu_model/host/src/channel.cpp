@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "fork_server.h"
 #include "npuci/host_log.h"
 
 namespace npuci::host {
@@ -16,8 +17,9 @@ int answerDescriptor;
 
 // Before the operator's static initialisers, which may already ask for the platform, or crash.
 __attribute__((constructor(101))) void Open(int, char** arguments) {
-  request = fdopen(atoi(arguments[1]), "rb");
-  answerDescriptor = atoi(arguments[2]);
+  char** const words = server::ForkForEachRequest(arguments);
+  request = fdopen(atoi(words[0]), "rb");
+  answerDescriptor = atoi(words[1]);
   setvbuf(stdout, nullptr, _IONBF, 0);
 }
 

@@ -1,0 +1,94 @@
+// Gives each request a fresh process, for less than it costs to start the program. The other end is process/server.py.
+#pragma once
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+namespace npuci::server {
+
+constexpr size_t kDescriptorsInOneMessage = 253;
+
+// Leaves the process if the other end has closed.
+inline void Receive(int control, void* data, size_t bytes, std::vector<int>& descriptors) {
+  for (iovec rest{data, bytes}; rest.iov_len > 0;) {
+    alignas(cmsghdr) char attached[CMSG_SPACE(kDescriptorsInOneMessage * sizeof(int))];
+    msghdr message{nullptr, 0, &rest, 1, attached, sizeof attached, 0};
+    const ssize_t received = recvmsg(control, &message, 0);
+    if (received <= 0 || (message.msg_flags & MSG_CTRUNC)) _exit(EXIT_FAILURE);
+    if (cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+      const int* first = reinterpret_cast<int*>(CMSG_DATA(header));
+      descriptors.insert(descriptors.end(), first, first + (header->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    }
+    rest = {static_cast<char*>(rest.iov_base) + received, rest.iov_len - received};
+  }
+}
+
+// Gives the descriptors the numbers that they have in the sender. One may arrive on a number that another is to get.
+inline void Renumber(std::vector<int>& descriptors, const std::vector<int>& numbers) {
+  for (size_t index = 0; index < numbers.size(); ++index) {
+    if (descriptors[index] == numbers[index]) continue;
+    const auto inTheWay = std::find(descriptors.begin() + index, descriptors.end(), numbers[index]);
+    if (inTheWay != descriptors.end()) *inTheWay = dup(*inTheWay);
+    if (dup2(descriptors[index], numbers[index]) < 0) _exit(EXIT_FAILURE);
+    close(descriptors[index]);
+  }
+}
+
+inline char** ReceiveRequest(int control) {
+  struct {
+    uint64_t memoryBytes, descriptors, words, textBytes;
+  } sizes;
+  std::vector<int> descriptors;
+  Receive(control, &sizes, sizeof sizes, descriptors);
+  std::vector<int> numbers(sizes.descriptors);
+  Receive(control, numbers.data(), numbers.size() * sizeof(int), descriptors);
+  char* text = new char[sizes.textBytes];
+  Receive(control, text, sizes.textBytes, descriptors);
+  close(control);
+  Renumber(descriptors, numbers);
+
+  char** const words = new char*[sizes.words + 1]{};
+  for (size_t index = 0; index < sizes.words; ++index, text += std::strlen(text) + 1) words[index] = text;
+
+  rlimit data;
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur = std::min<rlim_t>(sizes.memoryBytes, data.rlim_max);
+  setrlimit(RLIMIT_DATA, &data);
+  return words;
+}
+
+// Returns once for each request, in a process of its own, and gives the request's words up to a null pointer. It must
+// be called before any code under test has run. The fork comes before the request, so the server never holds one.
+inline char** ForkForEachRequest(char** arguments) {
+  const int control = std::atoi(arguments[1]);
+  sigset_t alarm;
+  sigemptyset(&alarm);
+  sigaddset(&alarm, SIGALRM);
+  sigprocmask(SIG_BLOCK, &alarm, nullptr);  // It is sent to the whole process group.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  for (;;) {
+    const pid_t child = fork();
+    if (child == 0) break;
+    struct {
+      int error, status, leftProcesses;
+    } end{};
+    if (child < 0 || waitpid(child, &end.status, 0) < 0) end.error = errno;
+    end.leftProcesses = waitpid(-1, nullptr, WNOHANG) >= 0;
+    if (send(control, &end, sizeof end, MSG_NOSIGNAL) < 0 || end.error != 0) _exit(EXIT_FAILURE);
+  }
+  sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
+  return ReceiveRequest(control);
+}
+
+}  // namespace npuci::server
