@@ -12,7 +12,8 @@ from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import prepare_host
 from ci_runner.backends.cpu.kernel.build import launcher
 from ci_runner.backends.cpu.program import CpuProgram
-from ci_runner.cases.planning import plan_cases, spread
+from ci_runner.cases.budget import spread
+from ci_runner.cases.planning import plan_cases
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import CaseStopped

@@ -123,7 +123,7 @@ def _variants(signature: Signature) -> str:
     def side(parameters: Sequence[Parameter], variant: int) -> str:
         return ", ".join(str(parameter.dtypes[variant]) for parameter in parameters)
 
-    every = (*signature.inputs, *signature.outputs)
+    every = signature.parameters
     plain = (
         n for n in range(signature.variants) if {f for it in every for f in it.formats[n : n + 1]} <= PLAIN_FORMATS
     )

@@ -61,7 +61,7 @@ def _updating_inputs(case: Case, row: Row) -> Case:
     return replace(case, inplace=inplace)
 
 
-def given_value(name: str, attributes: Mapping[str, Any]) -> Any:
+def _given_value(name: str, attributes: Mapping[str, Any]) -> Any:
     return attributes.get(name, attributes.get(_SYNONYMS.get(name, name)))
 
 
@@ -130,11 +130,9 @@ def _arranged(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str)
 
 def _at_least_1d(tensor: TensorSpec) -> TensorSpec:
     # TTK launches a scalar as one element, and goldens index it so.
-    return (
-        tensor
-        if tensor.shape and tensor.ori_shape != ()
-        else replace(tensor, shape=tensor.shape or (1,), ori_shape=None)
-    )
+    if tensor.shape and tensor.ori_shape != ():
+        return tensor
+    return replace(tensor, shape=tensor.shape or (1,), ori_shape=None)
 
 
 def _require_present(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str) -> None:
@@ -149,7 +147,7 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
     for position, (slot, parameter) in enumerate(zip(inputs, signature.inputs, strict=True)):
         given = attributes.get(parameter.name)
         if given is None and _SYNONYMS.get(parameter.name) not in declared:
-            given = given_value(parameter.name, attributes)
+            given = _given_value(parameter.name, attributes)
         if given is None:
             continue
         if isinstance(slot, tuple):
@@ -163,7 +161,7 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
         elif slot is not None:
             slots[position] = _filled(slot, given, parameter.name)
         elif parameter.kind == "required" and (dtype := parameter.dtypes[variant_of(inputs, (), signature) or 0]):
-            slots[position] = _filled(TensorSpec((len(list(leaves(given))),), dtype), given, parameter.name)
+            slots[position] = _filled(TensorSpec((len(leaves(given)),), dtype), given, parameter.name)
     return tuple(slots)
 
 
@@ -183,7 +181,7 @@ def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, Att
     _refuse_misspelling(given, signature)
     typed = {key: _frozen(value) for key, value in given.items() if key.startswith(PRIVATE) and value is not None}
     for attribute in signature.attributes:
-        value = given_value(attribute.name, given)
+        value = _given_value(attribute.name, given)
         if value is not None:
             typed[attribute.name] = typed_attribute(value, attribute)
         elif attribute.required and attribute.default is None:
@@ -198,10 +196,9 @@ def _frozen(value: Any) -> Any:
 def _refuse_misspelling(given: Mapping[str, Any], signature: Signature) -> None:
     """A row may hold keys for its golden alone. One that was meant for an attribute would test the default and pass."""
     declared = {attribute.name for attribute in signature.attributes}
-    unset = {name.lower(): name for name in declared if name not in given and given_value(name, given) is None}
-    known = declared | {parameter.name for parameter in (*signature.inputs, *signature.outputs)}
+    unset = {name.lower(): name for name in declared if name not in given and _given_value(name, given) is None}
     for key in given:
-        if key in known or key.startswith(("#", PRIVATE)):
+        if key in signature.names or key.startswith(("#", PRIVATE)):
             continue
         for close in get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELLING_SIMILARITY):
             raise RowError(f"column attributes: the operator has no {key!r}. Did you mean {unset[close]!r}?")
@@ -219,13 +216,7 @@ def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
             return str(item).lower() in ("true", "1")
         if kind == "float" and is_number(item):
             return float(item)
-        if (
-            kind == "int"
-            and is_number(item)
-            and math.isfinite(item)
-            and item == int(item)
-            and -(1 << 63) <= item < 1 << 63
-        ):
+        if kind == "int" and is_number(item) and -(1 << 63) <= item < 1 << 63 and item == int(item):
             return int(item)
         raise RowError(
             f"column attributes: {attribute.name!r} is declared {attribute.type}, but the row gives {value!r}"

@@ -1,6 +1,5 @@
 """What a plugin is called with, and how its answer maps onto the case's tensors."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
@@ -11,7 +10,6 @@ import numpy as np
 
 from ci_runner.cases.cells import parse_cell
 from ci_runner.cases.columns import DEFAULT_RANGE
-from ci_runner.cases.data import array_shape
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, each, members
 from ci_runner.domain.dtypes import DType, find_dtype
@@ -84,8 +82,8 @@ def keywords(case: Case, signature: Signature, soc: Soc, *, promote: bool = Fals
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
         result[f"{side}_dtypes"] = each(slots, partial(dtype_name, side=side))
         result[f"{side}_formats"] = each(slots, lambda tensor: tensor.format)
-        result[f"{side}_ori_formats"] = each(slots, lambda tensor: tensor.ori_format or tensor.format)
-        result[f"{side}_ori_shapes"] = each(slots, lambda tensor: tensor.ori_shape or tensor.shape)
+        result[f"{side}_ori_formats"] = each(slots, lambda tensor: tensor.plain_format)
+        result[f"{side}_ori_shapes"] = each(slots, lambda tensor: tensor.plain_shape)
     full_name = soc.chip.name if soc.chip else soc.short_name
     return {**result, "full_soc_version": full_name, "short_soc_version": soc.short_name, "testcase_name": case.name}
 
@@ -120,12 +118,6 @@ def _array(value: Any, source: str) -> Array:
     if dtype is None:
         raise CaseFault(f"{source} returned {value!r:.80}, which is not an array of numbers")
     return array.view(dtype.numpy) if dtype.storage else array
-
-
-def shaped_like(array: Array, tensor: TensorSpec) -> Array:
-    """Kernels write flat memory, so an array with the right number of elements is in the tensor's shape."""
-    shape = array_shape(tensor)
-    return array.reshape(shape) if array.size == math.prod(shape) else array
 
 
 def nested(arrays: Sequence[T], slots: Sequence[Slot]) -> tuple[Any, ...]:

@@ -6,13 +6,28 @@ from itertools import zip_longest
 from typing import Any, TypeAlias, TypeVar, cast
 
 from ci_runner.cases.cells import CellError, parse_cell
-from ci_runner.domain.case import Number, Shape
+from ci_runner.domain.case import Range, Shape
 from ci_runner.domain.dtypes import DTYPES, DType, find_dtype
 
 T = TypeVar("T")
 
 MAX_RANK = 32
 DEFAULT_RANGE = (-2, 2)
+
+_EXAMPLES = {
+    "shapes": "((3, 37), (37,))",
+    "dtypes": "('float16', 'int32')",
+    "formats": "('ND', 'NCHW')",
+    "ranges": "((-2, 2), (0, 7))",
+    "attributes": "{'axis': 0}",
+    "tolerances": "((0.001, 0.001),)",
+    "precision": "1e-8",
+    "indexes": "(0, None)",
+    "binaries": "('x.npy',)",
+    "series": "('Ascend910B',)",
+    "enabled": "True",
+}
+"""A right cell, by the end of its column's name."""
 
 ShapeSlot: TypeAlias = Shape | list[Shape | None] | None
 """A tensor's shape, a list of them for a tensor list, or None for an absent tensor."""
@@ -59,7 +74,8 @@ def _read(column: str, text: str, convert: Callable[[Any], Any], slots: Structur
         ]
     except CellError as error:
         shown = text if len(text) <= 80 else f"{text[:77]}..."
-        raise RowError(f"column {column}: {error}" + (f", in {shown!r}" if shown else "")) from None
+        example = next((f". An example: {it}" for end, it in _EXAMPLES.items() if column.endswith(end)), "")
+        raise RowError(f"column {column}: {error}" + (f", in {shown!r}" if shown else "") + example) from None
 
 
 def is_sequence(value: Any) -> bool:
@@ -177,7 +193,7 @@ def number(value: Any) -> float:
     return float(value)
 
 
-def data_range(value: Any) -> tuple[Number, ...]:
+def data_range(value: Any) -> Range:
     entries = list(sequence(value))
     if not all(entry is None or is_number(entry) for entry in entries):
         raise CellError(f"a range is (lowest, highest), not {value!r}")
@@ -209,14 +225,13 @@ def mapping(value: Any) -> dict[str, Any]:
     if value in (None, (), []):
         return {}
     if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
-        raise CellError("expected names and values in braces, such as {'axis': 0}")
+        raise CellError("expected names and values in braces")
     return value
 
 
 def switch(value: Any) -> bool:
-    value = (
-        {"yes": True, "y": True, "no": False, "n": False}.get(value.lower(), value) if isinstance(value, str) else value
-    )
+    if isinstance(value, str):
+        value = {"yes": True, "y": True, "no": False, "n": False}.get(value.lower(), value)
     if value not in (None, True, False):
         raise CellError("expected True or False")
     return value is None or bool(value)

@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from ci_runner.cases.cells import parse_cell
 from ci_runner.domain.case import Case, TensorSpec, flatten
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.precision.judge import default_standard, exact, fits
-from ci_runner.precision.tolerances import UnfitStandard, standard_named
+from ci_runner.precision.tolerances import SPEC_KEYS, UnfitStandard, standard_named
 
 PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
 """The standards whose golden is computed in a wider dtype."""
+_MISSPELLING_SIMILARITY = 0.85
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,12 @@ def asks_for_hf32(case: Case) -> bool:
 
 def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Mapping[str, Any]) -> Criterion:
     """`forced` comes from the settings, and `tolerance` from the plugin's spec. Raises `UnfitStandard`."""
+    if unknown := [name for name in tolerance if find_dtype(name) is None]:
+        raise UnfitStandard(f"unknown dtype {unknown[0]!r}. Use a name such as float16")
     spec = next((entry for name, entry in tolerance.items() if find_dtype(name) == output.dtype), None) or {}
     if not isinstance(spec, Mapping):
         raise UnfitStandard(f"the spec's tolerance for {output.dtype} must be a dict, not {spec!r:.80}")
+    _refuse_misspelling(spec)
     specified = standard_named(str(spec["standard"])) if spec.get("standard") else None
     discrete = exact(output.dtype)
     candidates = (
@@ -52,10 +57,17 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
     return Criterion(standard, options, standard == "close" and standard not in candidates[:2])
 
 
+def _refuse_misspelling(spec: Mapping[str, Any]) -> None:
+    """A spec may hold figures for other tools. One that was meant for a standard would leave the default to judge."""
+    for key in (key for key in spec if key not in SPEC_KEYS):
+        for close in get_close_matches(str(key).lower(), SPEC_KEYS, n=1, cutoff=_MISSPELLING_SIMILARITY):
+            raise UnfitStandard(f"no standard reads {key!r}. Did you mean {close!r}?")
+
+
 def _terms(case: Case, output: TensorSpec) -> int:
     """How many terms each output element sums: a matmul's k, or what a reduction folds away."""
-    shapes = [tensor.ori_shape or tensor.shape for tensor in flatten(case.inputs)]
+    shapes = [tensor.plain_shape for tensor in flatten(case.inputs)]
     if len(shapes) > 1 and min(len(shapes[0]), len(shapes[1]), len(output.shape)) > 1:
-        rows = (output.ori_shape or output.shape)[-2]
+        rows = output.plain_shape[-2]
         return max(shapes[0][-1] if shapes[0][-2] == rows else shapes[0][-2], 1)
     return max(max((tensor.elements for tensor in flatten(case.inputs)), default=1) // max(output.elements, 1), 1)

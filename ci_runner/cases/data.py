@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,16 @@ import numpy as np
 
 from ci_runner.cases.columns import DEFAULT_RANGE
 from ci_runner.cases.formats import to_format
-from ci_runner.domain.case import Array, Number, Shape, TensorSpec
+from ci_runner.cases.rounding import narrowed
+from ci_runner.domain.case import Array, Number, Range, Shape, TensorSpec
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import CaseFault
 from ci_runner.process.sharing import shareable
 
-_CHUNK = 1 << 18
+_PIECE = 1 << 15
+"""Elements that stay in the processor's cache."""
+_BLOCK = 8 * _PIECE
+_WIDEST_BYTES, _NPY_HEADER_BYTES = 16, 1 << 16
 _PLANTED_SHARE = 0.25
 _MAX_PLANTED_ELEMENTS = 10_000_000
 
@@ -43,7 +48,7 @@ def make_input(tensor: TensorSpec, random: np.random.Generator) -> Array:
     dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
     with np.errstate(all="ignore"):
         if tensor.values is not None:
-            return np.resize(_cast(tensor.values, dtype), shape)
+            return _repeated(_cast(tensor.values, dtype), math.prod(shape)).reshape(shape)
         values = tensor.data_range or DEFAULT_RANGE
         if tensor.dtype.name == "uint1":
             return np.packbits(_draw(tensor.elements, np.dtype(bool), values, random))
@@ -58,12 +63,21 @@ def make_input(tensor: TensorSpec, random: np.random.Generator) -> Array:
 def read_data(path: Path, tensor: TensorSpec) -> Array:
     """A `.npy` file, or raw elements in the tensor's dtype."""
     dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
+    if not path.is_file():
+        raise CaseFault(f"there is no data file {tensor.data_file}. Give its path from the case file's folder")
     try:
-        array: Array = np.load(path) if path.suffix == ".npy" else np.fromfile(path, np.uint8).view(dtype)
+        if path.stat().st_size > _WIDEST_BYTES * math.prod(shape) + _NPY_HEADER_BYTES:
+            raise ValueError("it is too large")
+        with path.open("rb") as file:
+            is_npy = path.suffix.lower() == ".npy"
+            array: Array = np.lib.format.read_array(file) if is_npy else np.fromfile(file, np.uint8).view(dtype)
+        if array.dtype.kind in "SUMm":
+            raise ValueError("it holds no numbers")
         return (array.view(dtype) if array.dtype.kind == "V" else array).reshape(shape)
-    except (OSError, ValueError, EOFError) as error:
+    except (OSError, ValueError, MemoryError) as error:
         raise CaseFault(
-            f"the data file {tensor.data_file} is no {tensor.dtype} tensor of shape {shape}: {error}"
+            f"the data file {tensor.data_file} is no {tensor.dtype} tensor of shape {shape}: {error}. "
+            "Save the tensor with numpy.save, or correct the row"
         ) from None
 
 
@@ -89,7 +103,11 @@ def _cast(values: tuple[Number, ...], dtype: np.dtype[Any]) -> Array:
     return np.array(values, np.float64).astype(dtype)
 
 
-def _draw(count: int, dtype: np.dtype[Any], values: tuple[Number, ...], random: np.random.Generator) -> Array:
+def _repeated(values: Array, count: int) -> Array:
+    return np.tile(values, -(-count // values.size))[:count] if count else values[:0]
+
+
+def _draw(count: int, dtype: np.dtype[Any], values: Range, random: np.random.Generator) -> Array:
     if dtype.kind == "c":
         return _draw(2 * count, np.dtype(f"f{dtype.itemsize // 2}"), values, random).view(dtype)
     low, high = values[:2]
@@ -117,21 +135,32 @@ def _uniform(count: int, dtype: np.dtype[Any], low: Number, high: Number, random
         return np.asarray(drawn).astype(dtype, copy=False)
     # Uniform values over a dtype's whole range would all be huge, so the exponents are uniform there.
     by_exponent = low < 0 < high and max(-low, high) >= 0.99 * limits[1] and dtype.itemsize > 1
-    array, buffer = shareable(count, dtype), np.empty(min(count, _CHUNK))
-    for start in range(0, count, _CHUNK):
-        size = min(_CHUNK, count - start)
-        if by_exponent:
-            info = ml_dtypes.finfo(dtype)
-            part = np.ldexp(random.uniform(-1, 1, size), random.integers(info.minexp, info.maxexp, size)).clip(
-                low, high
-            )
-        else:
-            # The values of `uniform`, in half its time.
-            part = random.random(out=buffer[:size])
-            part *= high - low
-            part += low
-        array[start : start + size] = part if dtype.itemsize >= 4 else part.astype(np.float32)
+    array = shareable(count, dtype)
+    pieces = _by_exponent(count, dtype, low, high, random) if by_exponent else _evenly(count, low, high, random)
+    for start, piece in zip(range(0, count, _PIECE), pieces, strict=True):
+        array[start : start + _PIECE] = piece if dtype.itemsize >= 4 else narrowed(piece.astype(np.float32), dtype)
     return array
+
+
+def _evenly(count: int, low: Number, high: Number, random: np.random.Generator) -> Iterator[Array]:
+    """The values of `uniform`, in half its time. A piece is valid until the next."""
+    buffer = np.empty(min(count, _PIECE))
+    for start in range(0, count, _PIECE):
+        piece = random.random(out=buffer[: count - start])
+        piece *= high - low
+        piece += low
+        yield piece
+
+
+def _by_exponent(
+    count: int, dtype: np.dtype[Any], low: Number, high: Number, random: np.random.Generator
+) -> Iterator[Array]:
+    info = ml_dtypes.finfo(dtype)
+    for start in range(0, count, _BLOCK):
+        size = min(_BLOCK, count - start)
+        block = random.uniform(-1, 1, size)
+        np.ldexp(block, random.integers(info.minexp, info.maxexp, size, np.int32), out=block).clip(low, high, out=block)
+        yield from np.split(block, range(_PIECE, size, _PIECE))
 
 
 def _plant(array: Array, values: Array, random: np.random.Generator) -> None:

@@ -17,7 +17,7 @@ from ci_runner.cases.references.matching import Match, find_reference
 from ci_runner.cases.sizes import ALIGNED, TAIL, Form, Size, sizes
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.cases.variants import Variant, usable_variants
-from ci_runner.domain.case import ABSENT, Case, Guess, Origin, flatten
+from ci_runner.domain.case import ABSENT, Case, Guess, Origin
 from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
@@ -146,7 +146,7 @@ def _cases(recipe: _Recipe, label: str, variant: Variant, chip: Chip, oracle: Or
 
 def _sizes(recipe: _Recipe, sample: Case, variant: Variant, chip: Chip) -> Sequence[Size]:
     least = recipe.size.rows * recipe.size.columns
-    bits = [t.dtype.bits for t in flatten((*sample.inputs, *sample.outputs)) if t.elements >= least]
+    bits = [t.dtype.bits for t in sample.tensors if t.elements >= least]
     bits = bits or [variant.dtypes[0].bits]
     every = sizes(chip, bits[0], sum(bits), aligned=recipe.size is ALIGNED, form=recipe.form)
     return every[: [size.name for size in every].index(recipe.largest or every[-1].name) + 1]

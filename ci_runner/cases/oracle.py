@@ -41,7 +41,7 @@ class Oracle:
             return Accepted(case, ())
         shapes, inferred = [], self.infer(case)
         for slot, shape, parameter in zip(case.outputs, inferred, variant.signature.outputs, strict=True):
-            drafted = members(slot)[0].ori_shape or members(slot)[0].shape
+            drafted = members(slot)[0].plain_shape
             if shape is None:
                 shape = drafted
             elif not 0 < math.prod(shape) < _MOST_ELEMENTS:

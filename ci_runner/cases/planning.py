@@ -1,7 +1,6 @@
 """Which cases an operator gets on a SoC: its own rows, else another SoC's, else generated ones."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,10 +19,6 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.domain.status import SkipKind, Status
-
-__all__ = ["Unrunnable", "as_inferred", "memory_needed", "plan_cases", "row_names", "spread"]
-
-_CHUNK_BUFFERS = 16 << 20
 
 
 def plan_cases(
@@ -113,55 +108,8 @@ def as_inferred(case: Case, infer: Infer) -> Case:
     outputs = list(case.outputs)
     for position, (slot, shape) in enumerate(zip(case.outputs, shapes, strict=True)):
         fixed = position not in case.unknown_shapes and position not in case.inplace
-        if (
-            fixed
-            and shape is not None
-            and isinstance(slot, TensorSpec)
-            and not slot.ori_shape
-            and math.prod(shape) != slot.elements
-        ):
+        if not fixed or shape is None or not isinstance(slot, TensorSpec):
+            continue
+        if not slot.ori_shape and math.prod(shape) != slot.elements:
             outputs[position] = replace(slot, shape=shape or (1,))
     return replace(case, outputs=tuple(outputs))
-
-
-def spread(cases: Sequence[Case], limit: int) -> tuple[Case, ...]:
-    """At most `limit` cases in their order: each combination of dtypes in turn, over the range of its sizes."""
-    groups: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for position in sorted(range(len(cases)), key=lambda position: _elements(cases[position])):
-        tensors = flatten((*cases[position].inputs, *cases[position].outputs))
-        groups[tuple(dict.fromkeys(tensor.dtype.name for tensor in tensors))].append(position)
-    turns = [
-        (turn, number, position)
-        for number, group in enumerate(groups.values())
-        for turn, position in enumerate(_coarse_to_fine(group))
-    ]
-    return tuple(cases[position] for position in sorted(position for *_, position in sorted(turns)[:limit]))
-
-
-def _coarse_to_fine(items: list[int]) -> list[int]:
-    """The middle item, both ends, then the middles of what lies between."""
-    middle, last = (len(items) - 1) // 2, len(items) - 1
-    order, gaps = [middle, last, 0], [(0, middle), (middle, last)]
-    for low, high in gaps:
-        if high - low > 1:
-            order.append((low + high) // 2)
-            gaps += [(low, order[-1]), (order[-1], high)]
-    return [items[position] for position in dict.fromkeys(order)]
-
-
-def _elements(case: Case) -> int:
-    return sum(tensor.elements for tensor in flatten((*case.inputs, *case.outputs)))
-
-
-def memory_needed(case: Case) -> int:
-    """The peak in bytes: inputs, their copy for the launch, outputs, the promoted golden and its temporaries."""
-
-    def size(tensor: TensorSpec) -> int:
-        return tensor.elements * max(tensor.dtype.bits // 8, 1)
-
-    def promoted(tensor: TensorSpec) -> int:
-        return max(2 * size(tensor), 4 * tensor.elements)
-
-    tensors = list(flatten((*case.inputs, *case.outputs)))
-    temporaries = 2 * max(map(promoted, tensors), default=0)
-    return sum(2 * size(tensor) + promoted(tensor) for tensor in tensors) + temporaries + _CHUNK_BUFFERS

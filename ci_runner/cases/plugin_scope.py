@@ -43,13 +43,16 @@ class PluginScope:
     def load(self, path: Path) -> dict[str, Any]:
         """The file's globals."""
         path = path.absolute()
+        source, label = path.read_bytes(), path.relative_to(self._root).as_posix()
+        if b"\0" in source:
+            raise CaseFault(f"{label} is not text that Python reads. Save it in UTF-8")
         module = ModuleType(f"npu_kernel_ci_plugin_{len(self._modules)}_{path.stem}")
         module.__file__ = str(path)
         self._modules[module.__name__] = module
         self._paths.insert(0, str(path.parent))
         try:
-            with self.running(path.relative_to(self._root).as_posix()):
-                exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+            with self.running(label):
+                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except PluginRaised as raised:
             raise CaseFault(raised.reason, log=raised.log) from None
         return vars(module)

@@ -16,9 +16,12 @@ from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import name_key
 
-_SPEC_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?(?:__spec__\s*[:=]|class \w+TestSpec\b)", re.MULTILINE)
-_TABLE_MARKER = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*__(?:golden|input)__\s*[:=]", re.MULTILINE)
+_LINE_START = rb"(?:\A[\x80-\xff]*|[\r\n])"
+_SPEC_MARKER = re.compile(_LINE_START + rb"(?:__spec__\s*[:=]|class \w+TestSpec\b)")
+_TABLE_MARKER = re.compile(_LINE_START + rb"[ \t]*__(?:golden|input)__\s*[:=]")
 _OTHER_LEVELS = re.compile(r"aclnn|torch|tf\.")
+"""How a spec's key starts if it is for an interface, and not for a kernel."""
+_LEVELS = ("kernel", "aclnn", "e2e")
 _SPEC_MEMBERS = ("golden", "customize_inputs", "third_party", "pre_compare", "compare")
 
 
@@ -92,19 +95,23 @@ def plugin_files(root: Path, operator: Operator) -> tuple[tuple[Path, bytes], ..
     # The first to declare something wins, and a stray copy must not stand in for the usual file.
     paths = sorted(files_of(root, operator, ".py"), key=lambda it: (it.parent.name != "assets", it.stem != "golden"))
     files = ((path, path.read_bytes()) for path in paths if path.is_file())
-    return tuple(
-        (path, text)
-        for path, text in files
-        if _SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and b"kernel" in text)
-    )
+    return tuple((path, text) for path, text in files if _is_plugin(text))
+
+
+def _is_plugin(text: bytes) -> bool:
+    # Python refuses a file in UTF-16, and its author must hear of that.
+    text = text.replace(b"\0", b"")
+    for_others = b"kernel" not in text and any(level.encode() in text for level in _LEVELS)
+    return bool(_SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and not for_others))
 
 
 def find_plugin(root: Path, operator: Operator, op_name: str | None) -> Plugin:
     """Raises `CaseFault` if a plugin file does not load."""
     entries = _entries(root, plugin_files(root, operator))
     keys = [name_key(op_name or operator.name), *sorted(name_keys(operator))]
-    if operator.shared_folder is None and len(entries) == 1:
-        keys += entries
+    for_kernels = [key for key in entries if not _OTHER_LEVELS.match(key)]
+    if operator.shared_folder is None and len(for_kernels) == 1:
+        keys += for_kernels
     members: dict[str, Any] = {}
     for key in reversed(keys):
         members.update(entries.get(key, {}))
@@ -120,8 +127,7 @@ def _entries(root: Path, files: tuple[tuple[Path, bytes], ...]) -> dict[str, dic
     entries: dict[str, dict[str, Any]] = {}
     for path, _ in files:
         for op_name, member, value in _declared(scope.load(path), path.relative_to(root).as_posix(), scope):
-            if not _OTHER_LEVELS.match(op_name.lower()):
-                entries.setdefault(name_key(op_name), {}).setdefault(member, value)
+            entries.setdefault(name_key(op_name), {}).setdefault(member, value)
     return entries
 
 
@@ -158,5 +164,7 @@ def _declared(names: Mapping[str, Any], file: str, scope: PluginScope) -> Iterat
         yield op_name, "tolerance", table(getattr(spec, "tolerance", None), "tolerance")
     for marker, member in (("__golden__", "golden"), ("__input__", "customize_inputs")):
         levels = table(names.get(marker), marker)
+        if levels and "kernel" not in levels and (unknown := levels.keys() - _LEVELS):
+            raise CaseFault(f'{file}: {marker} has no level {min(unknown)!r}. Write {{"kernel": {{name: function}}}}')
         for op_name, target in table(levels.get("kernel"), f'{marker}["kernel"]').items():
             yield op_name, member, hook(target, str(getattr(target, "__name__", target)))

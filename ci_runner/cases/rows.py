@@ -1,9 +1,9 @@
 """The rows of a case file, each as a case that is not yet bound to an operator's signature, or as a problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
@@ -46,10 +46,9 @@ class Row:
         return f"{self.file}, row {self.line}"
 
     def admits(self, soc: Soc) -> bool:
-        names = {name.lower() for name in (soc.name, soc.short_name, *soc.aliases)}
-        listed = {name.lower() for name in self.socs}
-        wanted = {name for name in listed if not name.startswith("-")}
-        return not any(f"-{name}" in listed for name in names) and (not wanted or bool(wanted & names))
+        wanted = [name for name in self.socs if not name.startswith("-")]
+        excluded = (name[1:] for name in self.socs if name.startswith("-"))
+        return not any(map(soc.is_called, excluded)) and (not wanted or any(map(soc.is_called, wanted)))
 
 
 def read_rows(path: Path, label: str | None = None, *, required: bool = True) -> tuple[Row, ...]:
@@ -136,12 +135,12 @@ def _grouped(cells: Cells, shapes: list[ShapeSlot]) -> list[ShapeSlot]:
     lengths = cells.read("stc_input_as_list_distribution", columns.indexes)
     if not lengths or any(isinstance(shape, list) for shape in shapes):
         return shapes
-    rest: list[Any] = list(shapes)
+    rest: Iterator[Any] = iter(shapes)
     grouped: list[ShapeSlot] = []
     for length in lengths:
-        taken, rest = rest[: length or 1], rest[length or 1 :]
+        taken = list(islice(rest, min(length or 1, len(shapes))))
         grouped += [taken] if length and taken else taken
-    return grouped + rest
+    return [*grouped, *rest]
 
 
 def _broadcast(shapes: Sequence[Shape]) -> Shape:

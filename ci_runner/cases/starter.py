@@ -34,7 +34,7 @@ def case_file(op_name: str, signature: Signature, cases: Sequence[Case]) -> str:
 
 
 def _placeholders(signature: Signature) -> list[Case]:
-    parameters = (*signature.inputs, *signature.outputs)
+    parameters = signature.parameters
     held = [number for number in range(signature.variants) if all(p.dtypes[number] for p in parameters)]
     variants = usable_variants(signature) or {f"variant_{number}": Variant(signature, number) for number in held}
     if not variants:
@@ -64,9 +64,9 @@ def _row(op_name: str, signature: Signature, case: Case, *, enabled: bool) -> di
         row[f"{side}_shapes"] = cell(slots, lambda tensor: tensor.shape)
         row[f"{side}_dtypes"] = cell(slots, lambda tensor: tensor.dtype.name)
         row[f"{side}_formats"] = cell(slots, lambda tensor: tensor.format)
-        if any(tensor.ori_shape for tensor in flatten((*case.inputs, *case.outputs))):
-            row[f"{side}_ori_shapes"] = cell(slots, lambda tensor: tensor.ori_shape or tensor.shape)
-            row[f"{side}_ori_formats"] = cell(slots, lambda tensor: tensor.ori_format or tensor.format)
+        if any(tensor.ori_shape for tensor in case.tensors):
+            row[f"{side}_ori_shapes"] = cell(slots, lambda tensor: tensor.plain_shape)
+            row[f"{side}_ori_formats"] = cell(slots, lambda tensor: tensor.plain_format)
     if not signature.outputs:
         starts = list(accumulate((len(members(slot)) or 1 for slot in case.inputs), initial=0))
         row["output_inplace_indexes"] = repr(tuple(starts[source] for source in case.inplace.values()))

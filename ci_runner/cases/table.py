@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +18,13 @@ MAX_FILE_BYTES = 64 << 20
 NAME = "testcase_name"
 
 _HEADER_LINES = 50
+_MAX_ROW_LINES = 200
 _DELIMITERS = ",;\t|"
 _TELLTALE_COLUMNS = {NAME, "input_shapes", "input_dtypes"}
 _COLUMNS_WITH_DEFAULTS = (
     *("attributes", "input_data_ranges", "output_shapes", "output_dtypes", "precision_tolerances"),
     *("absolute_precision", "output_inplace_indexes", "soc_series", "is_enabled"),
+    *("input_formats", "output_formats", "manual_input_binaries", "manual_golden_binaries"),
 )
 _MISSPELLING_SIMILARITY = 0.9
 _OLD_SPELLINGS = {
@@ -66,7 +67,7 @@ def read_table(path: Path) -> Iterator[Record]:
     start, delimiter, header = _header(lines)
     position, name_column = start + 1, header.index(NAME)
     while position < len(lines):
-        reader = _reader((lines[number] for number in range(position, len(lines))), delimiter)
+        reader = _reader(lines[position : position + _MAX_ROW_LINES], delimiter)
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
@@ -74,7 +75,7 @@ def read_table(path: Path) -> Iterator[Record]:
         line, position = position + 1, position + reader.line_num
         # A cell may span lines, but not from the end of one whole row over the next.
         whole = [len(next(_reader([text], delimiter))) == len(header) for text in lines[line - 1 : position][1:4]]
-        if any(whole) and (len(cells) != len(header) or "\n" in cells[-1]):
+        if reader.line_num == _MAX_ROW_LINES or (any(whole) and (len(cells) != len(header) or "\n" in cells[-1])):
             position = line
             name = "".join(cells[name_column : name_column + 1]).partition("\n")[0]
             yield Record(line, {NAME: name}, "a quote is left open, and takes in the rows below. Close it")
@@ -98,10 +99,11 @@ def _text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise TableError(f"the file cannot be read: {error.strerror}") from None
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030"], threshold=1).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030"], threshold=1)
+    if not matches:
         raise TableError("the file is not text in UTF-8, UTF-16 or GBK. Save it as CSV in UTF-8")
-    return str(match)
+    # Accents in UTF-8 are valid GBK too, and may look like the better Chinese.
+    return str(min(matches, key=lambda match: match.encoding == "gb18030"))
 
 
 def _column(cell: str) -> str:
@@ -109,7 +111,7 @@ def _column(cell: str) -> str:
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(islice(lines, _HEADER_LINES)):
+    for number, line in enumerate(lines[:_HEADER_LINES]):
         split = {d: next(_reader([line[:20_000].replace("\0", "")], d)) for d in _DELIMITERS}
         delimiter = max(split, key=lambda candidate: len(split[candidate]))
         header = [_column(cell) for cell in split[delimiter]]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ci_runner.cases import calling, custom, data
-from ci_runner.cases.calling import as_arguments, nested, returned_arrays, shaped_like
+from ci_runner.cases.calling import as_arguments, nested, returned_arrays
 from ci_runner.cases.cells import parse_cell
 from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
@@ -115,7 +115,11 @@ class Trial:
         return data.generator(self._seed, self._operator.path, self._case.name, purpose)
 
     def _read(self, tensor: TensorSpec) -> Array:
-        return data.read_data((self._root / (self._case.file or "")).parent / (tensor.data_file or ""), tensor)
+        path = (self._root / (self._case.file or "")).parent / (tensor.data_file or "")
+        try:
+            return data.read_data(path, tensor)
+        except CaseFault as fault:
+            raise CaseFault(f"{self._place}{fault.reason}") from None
 
     def _keywords(self, promote: bool = False) -> dict[str, Any]:
         return calling.keywords(self._case, self._signature, self._soc, promote=promote)
@@ -168,7 +172,8 @@ class Trial:
         for name, array, tensor in zip(self._names, outputs, self._outputs, strict=True):
             if array is not None and not _fits(array, tensor):
                 raise CaseFault(
-                    f"{self._place}output {name} has shape {tensor.shape}, but {source} gives {array.shape}"
+                    f"{self._place}output {name} has shape {tensor.shape}, but {source} gives {array.shape}. "
+                    "Correct one of them"
                 )
 
     def _reference(self, inputs: Sequence[ArraySlot]) -> Golden | None:
@@ -333,9 +338,10 @@ def _fits(array: Array, tensor: TensorSpec) -> bool:
 
 
 def _as_input(array: Array | None, tensor: TensorSpec, source: str) -> Array:
+    """Kernels read flat memory, so any array with the right number of elements will do."""
     shape = data.array_shape(tensor)
-    if array is None or shaped_like(array, tensor).shape != shape:
+    if array is None or array.size != math.prod(shape):
         found = "None" if array is None else f"shape {array.shape}"
-        raise CaseFault(f"{source} gives {found} for an input of shape {shape}")
+        raise CaseFault(f"{source} gives {found} for an input of shape {shape}. Make it agree with the row")
     with np.errstate(all="ignore"):
         return np.array(array.reshape(shape), data.numpy_dtype(tensor.dtype), order="C")

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ci_runner.cases.binding import PLAIN_FORMATS, same_names, typed_attribute
-from ci_runner.cases.references.entry import Range
 from ci_runner.cases.sizes import BLOCK_BITS, LIST_LENGTH
-from ci_runner.domain.case import Case, Origin, Shape, Slot, TensorSpec
+from ci_runner.domain.case import Case, Origin, Range, Shape, Slot, TensorSpec
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import Refused
 from ci_runner.domain.signature import Parameter, Signature
@@ -35,7 +34,7 @@ class Variant:
 
     @property
     def dtypes(self) -> list[DType]:
-        return [self.dtype(parameter) for parameter in (*self.signature.inputs, *self.signature.outputs)]
+        return [self.dtype(parameter) for parameter in self.signature.parameters]
 
     def slot(self, parameter: Parameter, shape: Shape, **fields: Any) -> Slot:
         tensor = TensorSpec(shape or (1,), self.dtype(parameter), parameter.formats[self.number], **fields)
@@ -74,7 +73,7 @@ def _blocked(tensor: TensorSpec) -> TensorSpec:
 
 def usable_variants(signature: Signature) -> dict[str, Variant]:
     """One for each combination of dtypes, by a label that spells it. Blocked formats only if there are no others."""
-    parameters = (*signature.inputs, *signature.outputs)
+    parameters = signature.parameters
     found: dict[tuple[str, ...], Variant] = {}
     for formats in (PLAIN_FORMATS, PLAIN_FORMATS | _ORIGINS.keys()):
         for number in () if found else range(signature.variants):

@@ -24,6 +24,8 @@ T = TypeVar("T")
 Shape: TypeAlias = tuple[int, ...]
 ArraySlot: TypeAlias = Array | tuple[Array, ...] | None
 Number: TypeAlias = int | float
+Range: TypeAlias = tuple[Number, ...]
+"""The lowest and the highest value of some data, then further values that it must hold."""
 AttributeValue: TypeAlias = bool | Number | str | tuple[bool | Number | tuple[int, ...], ...]
 
 
@@ -62,13 +64,22 @@ class TensorSpec:
     ori_shape: Shape | None = None
     """The shape and format before conversion, where they differ."""
     ori_format: str | None = None
-    data_range: Exact[tuple[Number, ...]] = ()
-    """An input's lowest and highest value, then further values that it must hold. Empty for the default."""
+    data_range: Exact[Range] = ()
+    """Empty for the default."""
     values: Exact[tuple[Number, ...] | None] = None
     """An input's exact values, flat, where the row gives them. They repeat until it is full."""
     data_file: str | None = None
     """A file with an input's data or an output's golden, relative to the case file."""
     tolerance: Tolerance | None = None
+
+    @property
+    def plain_shape(self) -> Shape:
+        """Before any conversion to a blocked format. So is `plain_format`."""
+        return self.ori_shape or self.shape
+
+    @property
+    def plain_format(self) -> str:
+        return self.ori_format or self.format
 
     @property
     def elements(self) -> int:
@@ -145,3 +156,7 @@ class Case:
     arguments: str = "{}"
     """The `attributes` cell as written. A golden gets these, with their lists, tuples and undeclared keys."""
     guesses: tuple[Guess, ...] = ()
+
+    @property
+    def tensors(self) -> tuple[TensorSpec, ...]:
+        return tuple(flatten((*self.inputs, *self.outputs)))

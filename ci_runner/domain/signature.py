@@ -47,5 +47,14 @@ class Signature:
         return self.outputs or tuple(self.inputs[source] for _, source in sorted(inplace.items()))
 
     @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (*self.inputs, *self.outputs)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the parameters, and then of the attributes."""
+        return (*(it.name for it in self.parameters), *(it.name for it in self.attributes))
+
+    @property
     def variants(self) -> int:
-        return min((len(parameter.dtypes) for parameter in (*self.inputs, *self.outputs)), default=0)
+        return min((len(parameter.dtypes) for parameter in self.parameters), default=0)

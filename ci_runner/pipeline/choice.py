@@ -6,8 +6,9 @@ from dataclasses import replace
 from pydantic import TypeAdapter
 
 from ci_runner.cache.store import digest
-from ci_runner.cases.planning import Unrunnable, memory_needed, spread
-from ci_runner.domain.case import Case, flatten
+from ci_runner.cases.budget import memory_needed, spread
+from ci_runner.cases.unrunnable import Unrunnable
+from ci_runner.domain.case import Case
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.messages import Sorted
 from ci_runner.pipeline.patterns import matches, unmatched
@@ -80,4 +81,4 @@ def _entry(row: Row) -> Entry:
 
 
 def _variant(case: Case) -> str:
-    return ",".join(tensor.dtype.name for tensor in flatten((*case.inputs, *case.outputs)))
+    return ",".join(tensor.dtype.name for tensor in case.tensors)

@@ -40,8 +40,8 @@ def judge(
     third_party: Array | None = None,
 ) -> Comparison:
     """Judges `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`."""
-    dtype, _ = _dtype_of(actual), _dtype_of(golden)
-    if dtype.kind == "float" and dtype.bits == 8 and golden.dtype == np.uint8:
+    dtype, golden_dtype = _dtype_of(actual), _dtype_of(golden)
+    if dtype.kind == "float" and dtype.bits == 8 and golden_dtype.name == "uint8":
         golden = golden.view(actual.dtype)  # Goldens hand these over as bytes, since torch lacks some of them.
     name = standard_named(standard) if standard else default_standard(dtype)
     if not fits(name, dtype):

@@ -121,7 +121,8 @@ class Bounded(Standard):
 
 class Mixed(Bounded):
     def __init__(self, subject: Subject) -> None:
-        super().__init__(subject, figures(subject.dtype.name).rtol, figures(subject.dtype.name).atol, 0.01)
+        usual = figures(subject.dtype.name)
+        super().__init__(subject, usual.rtol, usual.atol, 0.01)
         matched = self.option("required_matched_ratio", 0.99)
         if not 0 < matched <= 1:
             raise UnfitStandard(f"required_matched_ratio must be above 0 and at most 1, not {matched:g}")

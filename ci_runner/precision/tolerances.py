@@ -15,6 +15,12 @@ STANDARDS = (
     "hf32",
 )
 
+SPEC_KEYS = (
+    *("standard", "rtol", "atol", "ptol", "required_matched_ratio", "max_abs_error_limit", "threshold", "k"),
+    *("level", "mare_ratio", "mere_ratio", "rmse_ratio", "small_value", "small_value_atol"),
+)
+"""What a golden's spec may set for a dtype."""
+
 _ALIASES = {
     "mix_tolerance": "mixed",
     "isclose": "close",

@@ -1,6 +1,7 @@
 """The bare kernels that a repository declares, as operators."""
 
 from collections.abc import Sequence
+from io import StringIO
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.bare import BareKernel
@@ -17,7 +18,8 @@ def declared_kernels(tree: Tree) -> Sequence[BareKernel]:
     from ci_runner.settings import Settings, parse_settings
 
     try:
-        return Settings(kernels=parse_settings(tree.text(SETTINGS_FILE), SETTINGS_FILE).get("kernels", ())).kernels
+        values = parse_settings(StringIO(tree.text(SETTINGS_FILE), newline=None).read(), SETTINGS_FILE)
+        return Settings(kernels=values.get("kernels", ())).kernels
     except (UsageError, ValueError):
         return ()
 

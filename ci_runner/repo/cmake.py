@@ -91,8 +91,9 @@ def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
         if token == "(":
             depth += 1
         elif token == ")":
-            if depth == 1:
+            if depth == 1 and name:
                 yield name, first_line, words
+                name = ""
             depth = max(depth - 1, 0)
         elif depth:
             words.append(Word(token[1:-1] if token[0] == '"' else token, file, line))

@@ -65,6 +65,11 @@ def test_a_file_gives_the_same_cases_however_it_was_saved(read, content):
     assert [(c["name"], c["input_shapes"], c["input_dtypes"], c["attributes"]) for c in done.json["cases"]] == EXPECTED
 
 
+def test_accents_in_utf_8_are_not_taken_for_gbk(read):
+    name = "Seë_Dôsé_Miçsäörö"
+    assert read(text([HEADER, [name, *ROWS[1][1:]]])).json["cases"][0]["name"] == name
+
+
 @pytest.mark.parametrize(
     ("cells", "key", "value"),
     [
@@ -100,7 +105,7 @@ def test_each_cell_form(row, cells, key, value):
         ({"input_shapes": ""}, "column input_shapes: the cell is empty"),
         ({"input_dtypes": "('flaot16',)"}, "column input_dtypes: unknown dtype 'flaot16'"),
         ({"input_shapes": "((1,), (1,), (1,))", "input_dtypes": "(fp16, fp16)"}, "tensor 3 of 3 has no dtype"),
-        ({"attributes": "axis=1"}, "column attributes"),
+        ({"attributes": "axis=1"}, "found '=', in 'axis=1'. An example: {'axis': 0}"),
         ({"input_data_ranges": "((identity,),)"}, "column input_data_ranges: a range is (lowest, highest)"),
         ({"precision_tolerances": "0.001"}, "column precision_tolerances: a tolerance is (rtol,"),
         ({"absolute_precision": "tight"}, "column absolute_precision: expected a number"),
@@ -131,6 +136,11 @@ def test_an_open_quote_does_not_swallow_the_rows_after_it_in_silence(read):
     assert [case["name"] for case in done.json["cases"]] == ["second"]
 
 
+def test_a_quote_that_stays_open_for_hundreds_of_lines_is_a_problem_of_its_row(read):
+    (problem, *_) = read(f'{",".join(HEADER)}\nfirst,[[1]],int8,[[1]],int8,,"' + "a remark\n" * 300).json["problems"]
+    assert (problem["row"], problem["message"][:20]) == (2, "a quote is left open")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -151,7 +161,10 @@ def test_an_operator_is_read_by_name(cli, examples):
     assert "short_tail_fp16  float16[21, 13]" in done.stdout
 
 
-@pytest.mark.parametrize(("typed", "meant"), [("is_enable", "is_enabled"), ("input_data_range", "input_data_ranges")])
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("is_enable", "is_enabled"), ("input_data_range", "input_data_ranges"), ("input_format", "input_formats")],
+)
 def test_a_misspelt_column_is_a_problem_and_not_a_silent_default(row, typed, meant):
     (problem,) = row(**{typed: ""})["problems"]
     assert f"{typed}. Did you mean {meant}?" in problem["message"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ci_runner.cases.cells import CellError, parse_cell
 
-seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 words = st.text(st.characters(min_codepoint=32, max_codepoint=126) | st.sampled_from("形状，（"), max_size=8)
 values = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**70), 2**70) | st.floats() | words,

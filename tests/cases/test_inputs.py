@@ -3,6 +3,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from ci_runner.cases.rounding import narrowed
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import CaseFault
 
@@ -31,7 +32,7 @@ def test_a_range_holds_its_bounds_and_further_values(sketch):
 
 
 def test_an_infinite_range_reaches_small_and_large_values(sketch):
-    sizes = abs(draw(sketch, input_data_ranges="((-inf, inf),)"))
+    sizes = abs(draw(sketch, shape=(300_000,), input_data_ranges="((-inf, inf),)"))[-4000:]
     assert np.isinf(sizes).any()
     assert np.count_nonzero(sizes < 1e-10) > 500 < np.count_nonzero((sizes > 1e10) & np.isfinite(sizes))
 
@@ -49,6 +50,19 @@ def test_an_infinite_range_reaches_small_and_large_values(sketch):
 def test_integers_stay_inside_their_range_and_dtype(sketch, dtype, data_range, lowest, highest):
     x = draw(sketch, dtype, input_data_ranges=str(data_range))
     assert (x.min(), x.max()) == (lowest, highest)
+
+
+@pytest.mark.parametrize("dtype", [it for it in DTYPES if it.kind == "float" and it.bits <= 16], ids=str)
+def test_narrow_floats_are_rounded_as_numpy_rounds_them(need, dtype):
+    if dtype.name in ("hifloat8", "float4_e1m2"):
+        need(find_spec("en_dtypes"), "en_dtypes")
+    codes = np.arange(1 << dtype.bits).astype(f"u{dtype.numpy.itemsize}")
+    with np.errstate(all="ignore"):
+        held = codes.view(dtype.numpy).astype(np.float32)
+    held = np.unique(held[np.isfinite(held)])
+    ties = held[:-1] / 2 + held[1:] / 2
+    values = np.concatenate((held, ties, np.nextafter(ties, -np.inf), np.nextafter(ties, np.inf), np.float32([-0.0])))
+    assert narrowed(values, dtype.numpy).tobytes() == values.astype(dtype.numpy).tobytes()
 
 
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
@@ -101,3 +115,19 @@ def test_data_files_give_inputs_and_goldens(sketch):
     assert trial.compare([-values], trial.golden([values]))[0].passed
     with pytest.raises(CaseFault, match=r"x\.bin is no float32 tensor of shape \(41,\)"):
         op.trial(input_shapes="(41,)", manual_input_binaries="('x.bin',)").inputs()
+
+
+@pytest.mark.parametrize(
+    ("save", "cause"),
+    [
+        (lambda file: file.unlink(), "there is no data file x.npy"),
+        (lambda file: file.write_text("1, 2, 3, 4, 5"), "Save the tensor with numpy.save"),
+        (lambda file: np.save(file, np.full(40, "x")), "holds no numbers"),
+        (lambda file: np.save(file, np.zeros(100_000)), "too large"),
+    ],
+)
+def test_a_data_file_that_is_no_such_tensor_is_an_error_of_its_row(sketch, save, cause):
+    op = sketch(inputs="x")
+    save(op.write("st/x.npy", ""))
+    with pytest.raises(CaseFault, match=rf"cases\.csv, row 2: .*{cause}"):
+        op.trial(input_shapes="(40,)", manual_input_binaries="x.npy").inputs()

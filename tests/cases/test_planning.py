@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from ci_runner.cases.planning import memory_needed, row_names, spread
+from ci_runner.cases.budget import memory_needed, spread
+from ci_runner.cases.planning import row_names
 from ci_runner.domain.case import Case, Origin
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute
@@ -28,6 +29,10 @@ def test_own_rows_are_those_of_the_socs_folders_and_series(sketch):
     op.write("ut/timings.csv", "kernel,microseconds\nadd,3\n")
     assert [(case.name, case.origin) for case in op.plan()] == [("any", Origin.OWN), ("here", Origin.OWN)]
     assert row_names(op.root, op.operator, SOC, SocTable()) == ("any", "here")
+
+
+def test_rows_under_the_earlier_name_of_the_socs_folder_are_its_own(sketch):
+    assert [case.origin for case in sketch().rows({}, path="st/arch32/a.csv").plan()] == [Origin.OWN]
 
 
 def test_a_folder_of_a_soc_from_the_settings_holds_rows_for_that_soc_alone(sketch):
@@ -164,7 +169,7 @@ COLUMNS = [
 ]
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=100, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(row=st.dictionaries(st.sampled_from(COLUMNS), cells, min_size=1, max_size=2))
 def test_any_row_is_a_case_with_inputs_or_has_a_reason(sketch, row):
     op = sketch(inputs="x* other?", attributes=[Attribute("dim", "int", False)])

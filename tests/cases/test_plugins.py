@@ -43,6 +43,49 @@ def test_each_convention_passes_a_right_kernel_and_fails_a_wrong_one(sketch, tex
     assert not judged(op.trial(), np.subtract)[0].passed
 
 
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r")])
+@pytest.mark.parametrize("before", ["", "# 说明\n"])
+def test_a_golden_is_found_however_it_was_saved(sketch, encoding, newline, before):
+    op, text = sketch(), f"{before}__golden__ = {{'kernel': {{'blend': 'golden'}}}}\n{ADD}\n"
+    op.write("assets/golden.py", "").write_text(text, encoding, newline=newline)
+    assert judged(op.trial())[0].passed
+
+
+@pytest.mark.parametrize(
+    ("table", "encoding", "cause"),
+    [
+        ("{'kernel': {'blend': 'golden'}}", "utf-16", "Save it in UTF-8"),
+        ("{'kernal': {'blend': 'golden'}}", "utf-8", "no level 'kernal'"),
+        ("{'blend': 'golden'}", "utf-8", "no level 'blend'"),
+    ],
+)
+def test_a_golden_that_would_go_unused_is_an_error(sketch, table, encoding, cause):
+    op = sketch()
+    op.write("assets/golden.py", "").write_text(f"__golden__ = {table}\n{ADD}\n", encoding)
+    with pytest.raises(CaseFault, match=cause):
+        judged(op.trial())
+
+
+def test_an_operator_may_be_named_like_an_interface_whose_specs_are_passed_over(sketch):
+    assert judged(sketch("torch_blend").golden(ADD).trial())[0].passed
+    op = sketch()
+    op.write("assets/spec.py", f"class AclnnBlendTestSpec:\n    {ADD}")
+    assert op.trial().golden(op.trial().inputs()) is None
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "cause"),
+    [
+        ("{'flaot32': {'rtol': 0}}", "unknown dtype 'flaot32'"),
+        ("{'float32': {'standrad': 'binary'}}", "Did you mean 'standard'"),
+        ("{'float32': {'RTOL': 0}}", "Did you mean 'rtol'"),
+    ],
+)
+def test_a_misspelt_tolerance_does_not_leave_the_default_to_judge(sketch, tolerance, cause):
+    with pytest.raises(CaseFault, match=cause):
+        judged(spec(sketch(), f"tolerance = {tolerance}").trial())
+
+
 def test_a_torch_golden_may_use_ttks_helpers_and_return_bfloat16(sketch, need):
     need(find_spec("torch"), "torch")
     op = sketch().golden("""
@@ -186,6 +229,7 @@ def test_an_input_plugin_runs_last_and_is_seeded(sketch, body):
         ("{'float32': {'standard': 'cross_check'}}", {}, "mixed"),
         ("{'float32': {'standard': 'IsClose'}}", {"standard": "cosine"}, "cosine"),
         ("{}", {"standard": "accumulate"}, "accumulate"),
+        ("{'float32': {'max_re_rtol': 5, 'avg_re_rtol': 1.5, 'rmse_rtol': 1.5}}", {}, "mixed"),
     ],
 )
 def test_the_order_in_which_a_standard_is_chosen(sketch, tolerance, row, standard):

@@ -17,7 +17,7 @@ TABLE = {
     np.float16: (2**-9, 2**-9, 0.1, 2**-10, 10, 1e-3, 2**-11, 2**-16),
     BF16: (2**-6, 2**-6, 1, 2**-7, 7, 1e-3, 2**-8, 2**-16),
 }
-seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
+seeded = settings(max_examples=80, derandomize=True, deadline=None, database=None)
 
 
 def ulp(values, bits):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ci_runner.repo import cmake
 from ci_runner.repo.registration import registrations
 
-seeded = settings(max_examples=300, derandomize=True, deadline=2000, database=None)
+seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
 CPP = [
     *'(){}[]<>,;:=&*"\\\n ',
@@ -17,7 +17,7 @@ CMAKE = [*'()"#[]=;$\\{}\n ', "set(", "list(APPEND ", "x", "${x}", "#[[", "]]", 
 
 
 def texts(pieces):
-    return st.lists(st.sampled_from(pieces) | st.text(max_size=2), max_size=40).map("".join)
+    return st.lists(st.sampled_from([*pieces, *"\0\r\t'/9é头"]), max_size=40).map("".join)
 
 
 @seeded

@@ -180,6 +180,15 @@ def test_a_soc_that_does_not_fit_the_table_is_refused(ops, entry, cause):
     assert cause in done.stderr
 
 
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r")])
+def test_a_declared_kernel_is_found_however_the_settings_were_saved(ops, encoding, newline):
+    text = (
+        '[[kernels]]\nname = "k"\nfile = "k.cpp"\nentry = "k"\noutputs.y = "int8"\narguments = ["y"]\nblock_dim = 1\n'
+    )
+    (ops.root / "npu-kernel-ci.toml").write_text(text, encoding, newline=newline)
+    assert ops.listed() == {"k": [A2]}
+
+
 def test_a_name_from_the_repository_stays_text_in_a_terminal(ops):
     ops.write("::error::x\x1b[2J/a/op_api/a.cpp", "")
     output = ops.run("list").stdout

@@ -61,4 +61,4 @@ class Bench:
 
 
 def _names(signature: Signature) -> list[str]:
-    return [parameter.name for parameter in (*signature.inputs, *signature.outputs)]
+    return [parameter.name for parameter in signature.parameters]

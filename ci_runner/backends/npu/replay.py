@@ -23,10 +23,10 @@ def table_row(packaged: Packaged, signature: Signature, case: Case, inputs: Sequ
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
         cells |= {
             f"{side}_shapes": _column(slots, lambda it: it.shape, None),
-            f"{side}_ori_shapes": _column(slots, lambda it: it.ori_shape or it.shape, None),
+            f"{side}_ori_shapes": _column(slots, lambda it: it.plain_shape, None),
             f"{side}_dtypes": _column(slots, lambda it: it.dtype.name, "float32"),
             f"{side}_formats": _column(slots, lambda it: it.format, "ND"),
-            f"{side}_ori_formats": _column(slots, lambda it: it.ori_format or it.format, "ND"),
+            f"{side}_ori_formats": _column(slots, lambda it: it.plain_format, "ND"),
         }
     # Tiling gets an input's values from this cell alone (ttk:core_modules/operator/op_interface.py).
     values = {

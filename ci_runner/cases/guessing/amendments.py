@@ -20,7 +20,7 @@ _UNSTATED, _UNNAMED = 10, 8
 
 def amendments(signature: Signature, draft: Draft, complaint: Complaint) -> Iterator[tuple[int, Draft]]:
     """Each with its delay. What the refusal states and names goes first."""
-    names = [it.name for it in (*signature.inputs, *signature.outputs)] + [it.name for it in signature.attributes]
+    names = signature.names
     named = [slot for slot, name in enumerate(names) if complaint.names(name)]
     axes, stated = tuple(dict.fromkeys((*complaint.axes, *_USUAL_AXES))), complaint.demands
     for slot, attribute in enumerate(signature.attributes, len(names) - len(signature.attributes)):
@@ -49,7 +49,7 @@ def _together(draft: Draft, options: dict[int, list[object]], delay: int) -> Ite
 
 
 def _options(signature: Signature, draft: Draft, slot: int, size: int, axes: tuple[int, ...]) -> list[object]:
-    tensors = (*signature.inputs, *signature.outputs)
+    tensors = signature.parameters
     # The last suits the two corners of a box.
     lists = [(2,) * size, (1,) * size, tuple(2 * at // size for at in range(size))] if size <= _LONGEST_LIST else []
     if slot >= len(tensors):

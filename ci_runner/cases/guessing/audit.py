@@ -121,7 +121,7 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
 
 def _ignores_an_axis(variant: Variant, oracle: Oracle, accepted: Accepted, slot: int) -> bool:
     tensor = members(accepted.case.inputs[slot])[0]
-    grown = (_resized(variant, oracle, accepted, slot, axis) for axis in range(len(tensor.ori_shape or tensor.shape)))
+    grown = (_resized(variant, oracle, accepted, slot, axis) for axis in range(len(tensor.plain_shape)))
     return any(it is not None and it.tiling == accepted.tiling for it in grown)
 
 
@@ -131,10 +131,10 @@ def _resized(
     """What the operator makes of the case with one tensor grown along one axis, or all. None if it refuses."""
     case = accepted.case
     slots: list[Slot] = [*case.inputs, *case.outputs]
-    parameter = (*variant.signature.inputs, *variant.signature.outputs)[slot]
+    parameter = variant.signature.parameters[slot]
     tensor = members(slots[slot])[0]
     # Whole blocks stay whole, so that only a relation to another tensor can be the cause of a refusal.
-    old = tensor.ori_shape or tensor.shape
+    old = tensor.plain_shape
     shape = tuple(size + (size if size % 16 == 0 else 2) for size in old)
     if axis is not None:
         shape = with_size(old, axis, _PAST_ANY_ROUNDING * old[axis])

@@ -64,19 +64,19 @@ def choices(signature: Signature) -> Choices:
     elementwise = (
         leader is GENERAL
         and all(options[0] in (None, *ELEMENTWISE) for options in inputs)
-        and not any(needs_value(attribute) and "int" in attribute.type for attribute in signature.attributes)
+        and not any(_needs_value(attribute) and "int" in attribute.type for attribute in signature.attributes)
     )
     ranks = _RANKS if elementwise else _distinct((*leader.ranks, *_RANKS[1:], *_RANKS[:1]))
     outputs = tuple(_output(parameter, signature, conventions) for parameter in signature.outputs)
     return Choices(inputs, outputs, attributes, ranks, leader.form, elementwise)
 
 
-def needs_value(attribute: Attribute) -> bool:
+def _needs_value(attribute: Attribute) -> bool:
     # A required count, axis or shape has a default only because the definition's syntax wants one.
     return attribute.required and (attribute.default is None or "int" in attribute.type)
 
 
-def is_index_like(parameter: Parameter) -> bool:
+def _is_index_like(parameter: Parameter) -> bool:
     wide = all(dtype and dtype.bits >= _INDEX_BITS for dtype in parameter.dtypes)
     return wide and _is_integral(parameter) and re.search(INDEX_LIKE, snake_case(parameter.name)) is not None
 
@@ -86,7 +86,7 @@ def value_of(option: Any, shape: Shape, output: DType) -> Any:
     return output.ge_code if value is OUTPUT_TYPE else value(shape) if callable(value) else value
 
 
-def named(tables: Iterable[Mapping[str, Sequence[T]]], name: str) -> Iterator[T]:
+def _named(tables: Iterable[Mapping[str, Sequence[T]]], name: str) -> Iterator[T]:
     for table in tables:
         for pattern, options in table.items():
             if re.fullmatch(pattern, snake_case(name)):
@@ -102,11 +102,11 @@ def _distinct(options: Iterable[T]) -> tuple[T, ...]:
 
 
 def _input(parameter: Parameter, position: int, conventions: Sequence[Convention]) -> tuple[Fill | None, ...]:
-    shapes = tuple(named((convention.inputs for convention in conventions), parameter.name))
-    values = tuple(named((convention.integers for convention in conventions), parameter.name))
+    shapes = tuple(_named((convention.inputs for convention in conventions), parameter.name))
+    values = tuple(_named((convention.integers for convention in conventions), parameter.name))
     if parameter.value_dependent:
         options = (*values, *_ANY_VALUES)
-    elif is_index_like(parameter):
+    elif _is_index_like(parameter):
         options = (*values, *(indexing(fill) for fill in (*shapes, *ANY_SHAPE)))
     elif parameter.scalar:
         options = (*(fill for fill in shapes if fill in ELEMENTWISE[1:]), ONE)
@@ -115,7 +115,7 @@ def _input(parameter: Parameter, position: int, conventions: Sequence[Convention
         options = ANY_SHAPE
     else:
         # The first input is the main one, whatever a name such as `scale` means in a later place.
-        general = set(named((GENERAL.inputs,), parameter.name)) if position == 0 else set()
+        general = set(_named((GENERAL.inputs,), parameter.name)) if position == 0 else set()
         likely = (*shapes, *(values if _is_integral(parameter) and position else ()))
         options = (*(fill for fill in likely if fill not in general), *ANY_SHAPE)
     return _distinct((None, *options) if parameter.kind == "optional" and position else options)
@@ -126,15 +126,15 @@ def _output(parameter: Parameter, signature: Signature, conventions: Sequence[Co
     name = snake_case(parameter.name)
     stems = (name, _AFFIXES.sub("", name))
     sources = (position for position, it in enumerate(signature.inputs) if snake_case(it.name) in stems)
-    return _distinct((*sources, *named((convention.outputs for convention in conventions), name), FULL, *ANY_SHAPE))
+    return _distinct((*sources, *_named((convention.outputs for convention in conventions), name), FULL, *ANY_SHAPE))
 
 
 def _attribute(attribute: Attribute, conventions: Sequence[Convention]) -> tuple[Any, ...]:
-    usual = [it for it in named((it.attributes for it in conventions), attribute.name) if _suits(it, attribute)]
+    usual = [it for it in _named((it.attributes for it in conventions), attribute.name) if _suits(it, attribute)]
     others, default = FALLBACKS.get(attribute.type, (Unsure(()),)), attribute.default
     if default is None:
         options = (*usual, *(() if attribute.required else (None,)), *others)
-    elif needs_value(attribute):
+    elif _needs_value(attribute):
         options = (*usual, Unsure(default), *others)
     elif OUTPUT_TYPE in usual and attribute.name != "dtype":
         # The default suits one variant at most.

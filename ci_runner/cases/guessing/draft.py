@@ -10,10 +10,9 @@ from typing import Any
 from ci_runner.cases.guessing.choices import Choices, value_of
 from ci_runner.cases.guessing.fills import Fill
 from ci_runner.cases.guessing.names import RANGES, READ_ONLY
-from ci_runner.cases.references.entry import Range
 from ci_runner.cases.sizes import Form, Size
 from ci_runner.cases.variants import INTEGERS, Variant, fitted
-from ci_runner.domain.case import Case, Shape, Slot, members
+from ci_runner.domain.case import Case, Range, Shape, Slot, members
 from ci_runner.domain.signature import Parameter
 from ci_runner.domain.spelling import snake_case
 

@@ -16,6 +16,7 @@ from ci_runner.cases.guessing.fills import (
     PICKED,
     ROW,
     TOKENS,
+    TOP,
     Convention,
     Fill,
     Unsure,
@@ -222,7 +223,7 @@ FAMILIES = (
     Convention(r"\b(sort|sorted_value)\b", integers={r"\w*ind(ex|ices)": (Fill(FULL.shape, lambda s: range(s[-1])),)}),
     Convention(
         r"\btop k\b",
-        outputs={r"values|indices": (Fill(lambda s: (*s[:-1], min(s[-1], 8))),), r"\w*select_idx": (BATCH,)},
+        outputs={r"values|indices": (TOP,), r"\w*select_idx": (BATCH,)},
     ),
     Convention(
         r"\b(nll|(?<!binary )cross entropy)\b",

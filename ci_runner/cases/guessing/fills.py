@@ -75,6 +75,11 @@ def picks(s: Shape) -> int:
     return min(*s, _MOST_PICKS)
 
 
+def top(s: Shape) -> int:
+    """How many of a row's largest values to ask for."""
+    return min(s[-1], 8)
+
+
 def indexing(fill: Fill) -> Fill:
     """Indices that are in range along every axis, but repeat."""
     return Fill(fill.shape, lambda s: range(picks(s)), sure=False)
@@ -95,6 +100,7 @@ SQUARE = Fill(lambda s: (s[-1], s[-1]))
 HALF, DOUBLE = widened(0.5), widened(2)
 PICKS = listed(lambda s: range(picks(s)))
 PICKED = Fill(lambda s: (picks(s), *s[1:]))
+TOP = Fill(lambda s: (*s[:-1], top(s)))
 
 ELEMENTWISE = (FULL, ONE, EACH)
 ANY_SHAPE = (FULL, ONE, ROW, LEAD, KEPT, BATCH, CHANNEL, BATCH_ROW, HALF, DOUBLE, SQUARE, ONE_ROW)

@@ -15,6 +15,7 @@ from ci_runner.cases.guessing.fills import (
     PICKS,
     ROW,
     TOKENS,
+    TOP,
     Convention,
     Fill,
     Unsure,
@@ -24,10 +25,10 @@ from ci_runner.cases.guessing.fills import (
     picks,
     rows,
     strides,
+    top,
 )
-from ci_runner.cases.references.entry import Range
 from ci_runner.cases.sizes import LIST_LENGTH
-from ci_runner.domain.case import Shape
+from ci_runner.domain.case import Range, Shape
 
 _POSITIVE, _FRACTION = (0.5, 2), (0.1, 0.9)
 
@@ -71,12 +72,6 @@ def _last_axis(s: Shape) -> int:
     return len(s) - 1
 
 
-def _top(s: Shape) -> int:
-    return min(s[-1], 8)
-
-
-_TOP = Fill(lambda s: (*s[:-1], _top(s)))
-
 GENERAL = Convention(
     inputs={
         r"scalars": (EACH,),
@@ -99,7 +94,7 @@ GENERAL = Convention(
         r"offsets?": (constant(0, sure=False), listed(lambda s: (0,) * len(s), sure=False)),
         r"seed|key": (constant(7),),
         r"counter": (constant(0, 0),),
-        r"k|top_k": (listed(lambda s: (_top(s),)), Fill(BATCH.shape, lambda s: (_top(s),))),
+        r"k|top_k": (listed(lambda s: (top(s),)), Fill(BATCH.shape, lambda s: (top(s),))),
         r"num_segments|nbins|depth": (listed(lambda s: (picks(s),)),),
         r"group_(index|list)|\w+_(cnt|len)": (listed(lambda s: (rows(s),), sure=False),),
         r"\w+_(lengths|times)": (Fill(BATCH.shape, lambda s: (1,), sure=False),),
@@ -109,7 +104,7 @@ GENERAL = Convention(
     outputs={
         r"(\w+_)?(mean|rstd|invstd)(_out)?": (KEPT, LEAD),
         r"(\w+_)?scales?\d?|offset": (LEAD, KEPT),
-        r"values|indices": (FULL, _TOP),
+        r"values|indices": (FULL, TOP),
     },
     attributes={
         r"axis|axes|(\w+_)?dim(s|ension)?": (_last_axis, 0),
@@ -119,7 +114,7 @@ GENERAL = Convention(
         r"n": (Unsure(LIST_LENGTH), Unsure(lambda s: s[-1])),
         r"num_(split|chunks)": (LIST_LENGTH,),
         r"(num_)?(groups|heads)": (1,),
-        r"k": (_top,),
+        r"k": (top,),
         r"(start|begin)\d?|shifts?": (0,),
         r"(end|stop)\d?": (Unsure(picks),),
         r"steps": (math.prod,),

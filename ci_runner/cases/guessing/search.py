@@ -77,7 +77,7 @@ def _starts(choices: Choices) -> Iterator[Draft]:
 
 def _changes(signature: Signature, draft: Draft, complaint: Complaint, amending: bool) -> Iterator[Draft]:
     choices = draft.choices
-    names = [it.name for it in (*signature.inputs, *signature.outputs)] + [it.name for it in signature.attributes]
+    names = signature.names
     outputs = range(len(choices.inputs), len(choices.inputs) + len(choices.outputs))
     ranked = []
     for slot, (name, options) in enumerate(zip(names, choices.options, strict=True)):

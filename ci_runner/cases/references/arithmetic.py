@@ -4,7 +4,8 @@ from collections.abc import Callable
 from math import inf, log, nan
 from typing import Any
 
-from ci_runner.cases.references.entry import Either, Range, Reference, torch
+from ci_runner.cases.references.entry import Either, Reference, torch
+from ci_runner.domain.case import Range
 
 POSITIVE = (0.125, 8)
 UNIT = (-0.9375, 0.9375)

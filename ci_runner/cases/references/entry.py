@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from ci_runner.domain.case import Number, Shape
-
-Range = tuple[Number, ...]
+from ci_runner.domain.case import Range, Shape
 
 SYNONYMS = {
     "x": "x1 self input input_x input_data a features input_feature predict predictions src var",

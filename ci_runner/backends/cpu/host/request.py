@@ -69,7 +69,7 @@ def _slots(
         tensors: tuple[TensorSpec, ...] = members(slot)
         yield from (parameter.name, len(tensors))
         for index, tensor in enumerate(tensors):
-            yield from (tensor.dtype.ge_name, tensor.ori_format or tensor.format, tensor.format)
+            yield from (tensor.dtype.ge_name, tensor.plain_format, tensor.format)
             for shape in (tensor.shape if tensor.ori_shape is None else tensor.ori_shape, tensor.shape):
                 if len(shape) > _MAX_RANK:
                     raise CaseFault(f"{parameter.name} has {len(shape)} dimensions, and a tensor at most {_MAX_RANK}")

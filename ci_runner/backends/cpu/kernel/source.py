@@ -102,7 +102,7 @@ class KernelSource:
         if self.mentions(rb"TILING_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$"):
             yield "TILING_KEY_VAR", f"{tiling.key}UL"
         signature = self._host.signature
-        parameters, slots = (*signature.inputs, *signature.outputs), (*case.inputs, *case.outputs)
+        parameters, slots = signature.parameters, (*case.inputs, *case.outputs)
         variant = variant_of(case.inputs, case.outputs, signature) or 0
         for parameter, slot in zip(parameters, slots, strict=False):
             tensor = next(iter(members(slot)), None)

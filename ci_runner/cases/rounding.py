@@ -1,0 +1,46 @@
+"""Rounding float32 to the narrow floats, with the bits that `astype` gives and several times as fast."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ci_runner.domain.case import Array
+
+_SMALLEST_HALF_EXPONENT = (127 - 14) << 23
+_DROPPED_BITS = 23 - 10
+
+
+def narrowed(values: Array, dtype: np.dtype[Any]) -> Array:
+    """`values` are float32, and lie within the range of `dtype`."""
+    if dtype == np.float16:
+        return _halves(values)
+    if dtype.itemsize > 1:
+        return values.astype(dtype)
+    # The upper half of a float32, with its last bit set if any below is, holds all that so coarse a rounding reads.
+    bits = values.view(np.uint32)
+    sticky = bits & 0xFFFF
+    sticky += 0xFFFF
+    sticky |= bits
+    sticky >>= 16
+    return _by_upper_half(dtype).take(sticky).view(dtype)
+
+
+@cache
+def _by_upper_half(dtype: np.dtype[Any]) -> Array:
+    with np.errstate(all="ignore"):
+        return (np.arange(1 << 16, dtype=np.uint32) << 16).view(np.float32).astype(dtype).view(np.uint8)
+
+
+def _halves(values: Array) -> Array:
+    """Added to a power of two whose last place is the float16's, a magnitude is rounded by the processor."""
+    bits = values.view(np.uint32)
+    exponent = np.maximum(bits & 0x7F80_0000, np.uint32(_SMALLEST_HALF_EXPONENT))
+    power = exponent + (_DROPPED_BITS << 23)
+    result = (np.abs(values) + power.view(np.float32)).view(np.uint32)
+    result -= power
+    exponent -= _SMALLEST_HALF_EXPONENT
+    exponent >>= _DROPPED_BITS
+    result += exponent
+    result |= (bits >> 16) & 0x8000
+    return np.asarray(result.astype(np.uint16).view(np.float16))
