@@ -12,7 +12,7 @@ from ci_runner.cases.cells import parse_cell
 from ci_runner.cases.columns import DEFAULT_RANGE
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, each, members
-from ci_runner.domain.dtypes import DType, find_dtype
+from ci_runner.domain.dtypes import DType, dtype_of
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
@@ -48,8 +48,8 @@ def as_ttk_passes(value: Any) -> Any:
     """An argument of a plugin. Plugins know two dtypes by their names in en_dtypes; the bits are the same."""
     if not isinstance(value, np.ndarray):
         return value
-    dtype = find_dtype(value.dtype.name)
-    if dtype and dtype.name != value.dtype.name and find_spec("en_dtypes"):
+    dtype = dtype_of(value.dtype)
+    if dtype and dtype.storage and find_spec("en_dtypes"):
         value = value.view(getattr(import_module("en_dtypes"), dtype.name))
     return value.view(_OneElement) if value.size == 1 else value
 
@@ -114,7 +114,7 @@ def _array(value: Any, source: str) -> Array:
     array = to_numpy(value)
     if array.dtype.kind == "f" and array.itemsize > 8:
         return array.astype(np.float64)
-    dtype = find_dtype(array.dtype.name)
+    dtype = dtype_of(array.dtype)
     if dtype is None:
         raise CaseFault(f"{source} returned {value!r:.80}, which is not an array of numbers")
     return array.view(dtype.numpy) if dtype.storage else array

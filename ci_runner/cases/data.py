@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ _MAX_PLANTED_ELEMENTS = 10_000_000
 
 def generator(seed: int, *names: object) -> np.random.Generator:
     digest = hashlib.sha256(repr((seed, *names)).encode()).digest()
-    return np.random.Generator(np.random.PCG64(int.from_bytes(digest, "little")))
+    return np.random.Generator(np.random.PCG64(np.frombuffer(digest, "<u4")))
 
 
 def numpy_dtype(dtype: DType) -> np.dtype[Any]:
@@ -81,8 +82,9 @@ def read_data(path: Path, tensor: TensorSpec) -> Array:
         ) from None
 
 
+@cache
 def _limits(dtype: np.dtype[Any]) -> tuple[Number, Number]:
-    if dtype.kind in "iu" or dtype.name == "int4":
+    if dtype.kind in "iu" or dtype == ml_dtypes.int4:
         return int(ml_dtypes.iinfo(dtype).min), int(ml_dtypes.iinfo(dtype).max)
     if dtype.itemsize == 1:
         values = np.arange(16 if "float4" in dtype.name else 256, dtype=np.uint8).view(dtype).astype(np.float32)
@@ -97,7 +99,7 @@ def _within(value: Number, limits: tuple[Number, Number]) -> Number:
 
 
 def _cast(values: tuple[Number, ...], dtype: np.dtype[Any]) -> Array:
-    if dtype.kind in "iu" or dtype.name == "int4":
+    if dtype.kind in "iu" or dtype == ml_dtypes.int4:
         limits = _limits(dtype)
         return np.array([int(_within(value, limits)) for value in values], dtype)
     return np.array(values, np.float64).astype(dtype)
@@ -111,7 +113,7 @@ def _draw(count: int, dtype: np.dtype[Any], values: Range, random: np.random.Gen
     if dtype.kind == "c":
         return _draw(2 * count, np.dtype(f"f{dtype.itemsize // 2}"), values, random).view(dtype)
     low, high = values[:2]
-    if dtype.name == "float8_e8m0fnu":
+    if dtype == ml_dtypes.float8_e8m0fnu:
         # It holds positive powers of two, and nothing else.
         low = low if 0 < low < math.inf else 2.0**-3
         high = high if low <= high < math.inf else 2.0**7
@@ -131,7 +133,9 @@ def _uniform(count: int, dtype: np.dtype[Any], low: Number, high: Number, random
     limits = _limits(dtype)
     low, high = sorted((_within(low, limits), _within(high, limits)))
     if isinstance(limits[0], int):
-        drawn = random.integers(int(low), int(high), count, np.int8 if dtype.name == "int4" else dtype, endpoint=True)
+        drawn = random.integers(
+            int(low), int(high), count, np.int8 if dtype == ml_dtypes.int4 else dtype, endpoint=True
+        )
         return np.asarray(drawn).astype(dtype, copy=False)
     # Uniform values over a dtype's whole range would all be huge, so the exponents are uniform there.
     by_exponent = low < 0 < high and max(-low, high) >= 0.99 * limits[1] and dtype.itemsize > 1

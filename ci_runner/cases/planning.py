@@ -9,7 +9,6 @@ from pathlib import Path
 from ci_runner.cases.binding import Infer, bind, variant_of
 from ci_runner.cases.columns import RowError
 from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
-from ci_runner.cases.generated import generate
 from ci_runner.cases.oracle import Probe
 from ci_runner.cases.rows import Row
 from ci_runner.cases.unrunnable import Unrunnable
@@ -42,6 +41,8 @@ def plan_cases(
     skipped = [_own(row, signature, infer) for row in named[: len(own)]]
     cases: Sequence[Case | Unrunnable] = _borrowed(named[len(own) :], signature, infer)
     if not any(_may_run(case, probe) for case in cases if isinstance(case, Case)):
+        from ci_runner.cases.generated import generate  # A run of rows need not wait for this import.
+
         generated = generate(operator, soc, signature, infer, probe)
         cases = generated if not cases or any(isinstance(case, Case) for case in generated) else cases
     taken = {case.name for case in cases}

@@ -10,6 +10,7 @@ import warnings
 import weakref
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -21,6 +22,8 @@ from ci_runner.domain.errors import CaseFault
 
 TORCH_INSTALL = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _INSTALL = {"torch": TORCH_INSTALL, "cv2": "pip install opencv-python-headless", "sklearn": "pip install scikit-learn"}
+_MARK = ModuleType("npu_kernel_ci_scope")
+"""What follows it in `sys.modules` is new. Comparing thousands of names would take a tenth of a small case's time."""
 
 
 class PluginRaised(CaseFault):
@@ -61,8 +64,7 @@ class PluginScope:
     def running(self, what: str) -> Iterator[None]:
         """Whatever the code inside raises, an exit included, becomes a `CaseFault` about `what`."""
         paths, cwd, bytecode = list(sys.path), Path.cwd(), sys.dont_write_bytecode
-        before = dict(sys.modules)
-        sys.modules.update(self._modules)
+        sys.modules.update({_MARK.__name__: _MARK, **self._modules})
         sys.path[:0] = self._paths
         sys.dont_write_bytecode = True
         try:
@@ -77,9 +79,10 @@ class PluginScope:
             self._empty_scratch()
             self._paths = [entry for entry in sys.path if entry not in paths]
             sys.path[:], sys.dont_write_bytecode = paths, bytecode
-            for name in sys.modules.keys() - before.keys():
+            for name in list(takewhile(_MARK.__name__.__ne__, reversed(sys.modules))):
                 if name in self._modules or self._owns(sys.modules[name]):
                     self._modules[name] = sys.modules.pop(name)
+            sys.modules.pop(_MARK.__name__, None)
 
     def _empty_scratch(self) -> None:
         """Removing a folder after each call would take a fifth of a small case's time."""

@@ -53,11 +53,18 @@ def _tensor(value: Any) -> Any:
     return value if hasattr(value, "detach") else to_torch(value)
 
 
+def _parameters(function: Callable[..., Any]) -> tuple[inspect.Parameter, ...]:
+    return tuple(inspect.signature(function).parameters.values())
+
+
+_remembered_parameters = lru_cache(maxsize=8)(_parameters)
+
+
 def _call(
     function: Callable[..., Any], arguments: Sequence[Any], keywords: Mapping[str, Any], fallbacks: Mapping[str, Any]
 ) -> Any:
     try:
-        parameters = list(inspect.signature(function).parameters.values())
+        parameters = (_remembered_parameters if inspect.isfunction(function) else _parameters)(function)
     except (TypeError, ValueError):
         return function(*arguments)
     kinds = {parameter.kind for parameter in parameters}

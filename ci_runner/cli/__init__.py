@@ -29,6 +29,8 @@ _SUMMARIES = {
 _FOR_PROGRAMS = ("action", "execute")
 """Called by action.yml and by `run --container`, and left out of the help."""
 _WITH_WORKERS = ("run", "execute")
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+"""Imports, rows and results make many objects and next to no cycles."""
 
 
 class _Commands(click.Group):
@@ -76,4 +78,5 @@ def _fail(context: click.Context, message: str, exit_code: int) -> NoReturn:
 @click.version_option(__version__, prog_name="npu-kernel-ci")
 def main() -> None:
     """CI for Ascend C operators: select, build, run and judge them, with or without an NPU."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Spares the exit a last collection, which would take a twentieth of a short run.

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.status import Label
@@ -29,31 +28,14 @@ Range: TypeAlias = tuple[Number, ...]
 AttributeValue: TypeAlias = bool | Number | str | tuple[bool | Number | tuple[int, ...], ...]
 
 
-class _AsJsonText:
-    """Cases cross processes through pydantic, which would write NaN and the infinities in a field as null."""
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: Callable[[Any], Any]) -> Any:
-        from pydantic_core import core_schema
-
-        return core_schema.no_info_before_validator_function(
-            lambda value: json.loads(value) if isinstance(value, str) else value,
-            handler(source),
-            serialization=core_schema.plain_serializer_function_ser_schema(json.dumps, when_used="json"),
-        )
-
-
-Exact: TypeAlias = Annotated[T, _AsJsonText]
-
-
 @dataclass(frozen=True)
 class Tolerance:
     """What a row states for one output."""
 
-    rtol: Exact[float | None] = None
-    ptol: Exact[float | None] = None
+    rtol: float | None = None
+    ptol: float | None = None
     """The share of elements that may miss."""
-    atol: Exact[float | None] = None
+    atol: float | None = None
 
 
 @dataclass(frozen=True)
@@ -64,9 +46,9 @@ class TensorSpec:
     ori_shape: Shape | None = None
     """The shape and format before conversion, where they differ."""
     ori_format: str | None = None
-    data_range: Exact[Range] = ()
+    data_range: Range = ()
     """Empty for the default."""
-    values: Exact[tuple[Number, ...] | None] = None
+    values: tuple[Number, ...] | None = None
     """An input's exact values, flat, where the row gives them. They repeat until it is full."""
     data_file: str | None = None
     """A file with an input's data or an output's golden, relative to the case file."""
@@ -142,7 +124,7 @@ class Case:
     name: str
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
-    attributes: Exact[Mapping[str, AttributeValue]] = field(default_factory=dict)
+    attributes: Mapping[str, AttributeValue] = field(default_factory=dict)
     """Those of the signature's attributes that the case sets, in their declared types, and any private ones."""
     origin: Origin = Origin.OWN
     inplace: Mapping[int, int] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -31,10 +32,7 @@ class DType:
 
     @property
     def numpy(self) -> np.dtype[Any]:
-        import numpy as np
-
-        name = self.storage or self.name
-        return np.dtype(getattr(import_module("en_dtypes" if name in _VENDOR_ONLY else "ml_dtypes"), name, name))
+        return _in_numpy(self.storage or self.name)
 
 
 _VENDOR_ONLY = ("float4_e1m2", "hifloat8")
@@ -73,3 +71,16 @@ _BY_NAME = {name.lower(): dtype for dtype in DTYPES for name in (dtype.name, dty
 def find_dtype(name: str) -> DType | None:
     """Looks a dtype up by its name, an alias or its `DT_` name, in any letter case."""
     return _BY_NAME.get(name.strip().lower())
+
+
+@cache
+def dtype_of(held: np.dtype[Any]) -> DType | None:
+    """numpy works a dtype's name out anew each time, and slowly."""
+    return find_dtype(held.name)
+
+
+@cache
+def _in_numpy(name: str) -> np.dtype[Any]:
+    import numpy as np
+
+    return np.dtype(getattr(import_module("en_dtypes" if name in _VENDOR_ONLY else "ml_dtypes"), name, name))

@@ -154,8 +154,8 @@ def resizing_note(case: Case) -> Finding:
 
 def _record(course: Course, execution: Execution, which: str) -> None:
     findings = tuple(dict.fromkeys((*course.attempt.findings, *execution.findings)))
-    course.update(findings=findings, profile=dict(execution.profile), log=execution.log)
-    course.update(provenance=dict(execution.provenance))
+    profile, provenance = dict(execution.profile), dict(execution.provenance)
+    course.update(findings=findings, profile=profile, provenance=provenance, log=execution.log)
     course.charge(execution.seconds)
     if error := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
         first_line = error.message.partition("\n")[0]

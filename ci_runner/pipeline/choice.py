@@ -1,9 +1,8 @@
 """Which of an operator's cases a plan asks for. Runs in a worker."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import replace
-
-from pydantic import TypeAdapter
 
 from ci_runner.cache.store import digest
 from ci_runner.cases.budget import memory_needed, spread
@@ -14,8 +13,6 @@ from ci_runner.pipeline.messages import Sorted
 from ci_runner.pipeline.patterns import matches, unmatched
 from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Rerun, Stage
 from ci_runner.settings import GIB, Settings
-
-CASE_JSON = TypeAdapter(Case)
 
 Row = Case | Unrunnable
 
@@ -73,10 +70,10 @@ def _entry(row: Row) -> Entry:
     return Entry(
         name=row.name,
         origin=row.origin,
-        fingerprint=digest(CASE_JSON.dump_json(replace(row, file=None, row=None))),
+        fingerprint=digest(repr(replace(row, file=None, row=None))),
         memory=memory_needed(row),
         variant=_variant(row),
-        case=CASE_JSON.dump_json(row).decode(),
+        case=pickle.dumps(row),
     )
 
 

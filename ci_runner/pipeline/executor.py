@@ -1,9 +1,10 @@
 """Executes a plan on this machine: hands tasks to workers, and holds them to their deadlines."""
 
+import pickle
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.eviction import trim
@@ -36,14 +37,14 @@ class _Seat:
     def progress(self) -> Progress | None:
         """None before it has begun its task, and in the moment in which it writes."""
         try:
-            return Progress.model_validate_json(self.worker.progress())
+            return Progress.parse(self.worker.progress())
         except ValueError:
             return None
 
     def is_overdue(self, timeout: float) -> bool:
         now = time.monotonic()
         progress = self.progress() if self.task and now > self.began + timeout else None
-        return progress is not None and progress.deadline is not None and now > progress.deadline
+        return progress is not None and now > progress.deadline
 
 
 class LocalExecutor:
@@ -112,9 +113,8 @@ class LocalExecutor:
             self._send(seat, task, plan)
 
     def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
-        brief = None if seat.briefed else plan
+        seat.worker.send(pickle.dumps(task if seat.briefed else replace(task, plan=plan)))
         seat.task, seat.briefed, seat.began = task, True, time.monotonic()
-        seat.worker.send((task.model_copy(update={"plan": brief}) if brief else task).model_dump_json())
 
     def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
         for line in seat.worker.receive(ready):

@@ -1,5 +1,7 @@
-"""What the main process and a worker say to each other, as one line of JSON each."""
+"""What the main process and a worker say to each other. A task is pickled. A worker is not trusted, and writes JSON."""
 
+import math
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Literal
 
@@ -7,10 +9,10 @@ from pydantic import Field
 
 from ci_runner.domain.results import Record
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
-from ci_runner.settings import Settings
 
 
-class Task(Record):
+@dataclass(frozen=True)
+class Task:
     """Plan a target, or with `entry` run one of its cases."""
 
     index: int
@@ -20,12 +22,22 @@ class Task(Record):
     """Comes with a worker's first task."""
 
 
-class Progress(Record):
+@dataclass(frozen=True)
+class Progress:
     """What a worker writes on its slate as a stage begins. If it dies or overruns there, this is what is known."""
 
     attempt: Attempt
-    deadline: float | None
-    """By the monotonic clock. None in a stage whose limits the back end sets."""
+    deadline: float = math.inf
+    """By the monotonic clock. There is none in a stage whose limits the back end sets."""
+
+    def line(self) -> str:
+        return f"{self.deadline} {self.attempt.model_dump_json()}"
+
+    @classmethod
+    def parse(cls, line: bytes) -> "Progress":
+        """Raises `ValueError`."""
+        deadline, _, attempt = line.partition(b" ")
+        return cls(Attempt.model_validate_json(attempt), float(deadline))
 
 
 class Sorted(Record):
@@ -46,5 +58,5 @@ class Reply(Record):
 @cache
 def build_schemas() -> None:
     """Ahead of their first use. The inner ones come first, so that the others reuse them."""
-    for model in (Attempt, Entry, Ended, Planned, Sorted, Progress, Reply, Settings, Task):
+    for model in (Attempt, Entry, Ended, Planned, Sorted, Reply):
         model.model_rebuild()

@@ -23,6 +23,8 @@ from ci_runner.settings import Settings
 COMPILE_ERROR = "compile-error"
 UNSTEADY = "nondeterministic"
 
+_BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
 
 class Stage(Label):
     BUILD = "build"
@@ -40,6 +42,8 @@ TEST_STAGES = {Stage.INPUTS: "making the inputs", Stage.GOLDEN: "the golden", St
 class Entry(Record):
     """A planned case, as far as a scheduler needs to know it."""
 
+    model_config = _BYTES_AS_BASE64
+
     name: str
     origin: Origin = Origin.OWN
     fingerprint: str = ""
@@ -47,8 +51,8 @@ class Entry(Record):
     memory: int = 0
     variant: str = ""
     """Equal for cases that are likely to share a build."""
-    case: str | None = None
-    """The `Case` in JSON, which only workers read. None for a row that cannot run, and in events."""
+    case: bytes | None = None
+    """The pickled `Case`, which only workers may read. None for a row that cannot run, and in events."""
     suite: tuple[str, str] | None = None
     """In place of a `Case`: the name of a suite, and one of its items."""
 
@@ -56,7 +60,7 @@ class Entry(Record):
 class Attempt(Record):
     """What became of a case on one tree, before the gate has a say."""
 
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = _BYTES_AS_BASE64
 
     status: Status
     stage: Stage

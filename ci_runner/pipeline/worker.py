@@ -1,6 +1,8 @@
 """A worker process: the only place where an operator is built, and where its test's Python runs."""
 
 import faulthandler
+import math
+import pickle
 import socket
 import sys
 import tempfile
@@ -18,12 +20,14 @@ from ci_runner.cases.doubts import guess_behind
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
+from ci_runner.domain.case import Case
 from ci_runner.domain.errors import FatalError, MachineError
+from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.attempt import Course, outvoted, resizing_note, run_case
-from ci_runner.pipeline.choice import CASE_JSON, choose
+from ci_runner.pipeline.choice import choose
 from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task, build_schemas
 from ci_runner.pipeline.plan import (
     TEST_STAGES,
@@ -38,7 +42,7 @@ from ci_runner.pipeline.plan import (
 )
 from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process import server
-from ci_runner.process.confinement import ImportWatch, release_memory, unmetered
+from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
 from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB
@@ -58,18 +62,19 @@ class _Channel:
     def __init__(self, descriptor: int, slate: Slate) -> None:
         self._socket = socket.socket(fileno=descriptor)
         self._slate = slate
-        self._stage: tuple[Attempt, float | None] = Attempt(status=Status.ERROR, stage=Stage.BUILD), None
+        self._stage: tuple[Attempt, float] = Attempt(status=Status.ERROR, stage=Stage.BUILD), math.inf
 
     def tasks(self) -> Iterator[Task]:
-        return map(Task.model_validate_json, self._socket.makefile("rb"))
+        stream = self._socket.makefile("rb")
+        while stream.peek(1):
+            yield pickle.load(stream)
 
     def send(self, message: Message) -> None:
         self._socket.sendall(Reply(message=message).model_dump_json().encode() + b"\n")
 
-    def enter(self, attempt: Attempt, seconds: float | None) -> None:
+    def enter(self, attempt: Attempt, seconds: float) -> None:
         self._stage = attempt, seconds
-        deadline = None if seconds is None else time.monotonic() + seconds
-        self._slate.write(Progress(attempt=attempt, deadline=deadline).model_dump_json())
+        self._slate.write(Progress(attempt, time.monotonic() + seconds).line())
 
     @contextmanager
     def uncharged(self) -> Iterator[None]:
@@ -77,7 +82,7 @@ class _Channel:
         attempt, seconds = self._stage
         self.enter(attempt, _IMPORT_SECONDS)
         try:
-            with unmetered():
+            with unmetered(), uncollected():
                 yield
         finally:
             self.enter(attempt, seconds)
@@ -89,7 +94,7 @@ class _Bench:
         self._channel = channel
         self._repository = Repository(plan.root, plan.settings.soc_table, kernels=plan.settings.kernels)
         self._backend = open_backend(plan.backend, self._repository, plan.settings)
-        self._program = lru_cache(_PROGRAMS_KEPT)(self._backend.load)
+        self._built = lru_cache(_PROGRAMS_KEPT)(self._build)
         self._find_plugin = lru_cache(_PROGRAMS_KEPT)(find_plugin)
         self._prepared: set[Soc] = set()
         operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
@@ -105,7 +110,8 @@ class _Bench:
                 self._run(course, task, task.entry)
             if task.entry.memory > _RETAINED_SHARE * self._plan.settings.memory * GIB / self._plan.settings.jobs:
                 release_memory()
-            course.update(notes=tuple(self._backend.notes()))
+            if notes := self._backend.notes():
+                course.update(notes=tuple(notes))
             return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
         if suites_of(self._plan.settings, task.target.operator):
             return with_suites(self._plan, task, self._sort_before_suites(course, task))
@@ -114,7 +120,7 @@ class _Bench:
         return Unplanned(target=task.index, attempt=course.attempt)
 
     def _enter(self, attempt: Attempt) -> None:
-        self._channel.enter(attempt, self._plan.settings.timeout if attempt.stage in TEST_STAGES else None)
+        self._channel.enter(attempt, self._plan.settings.timeout if attempt.stage in TEST_STAGES else math.inf)
 
     def _announce(self, text: str) -> None:
         self._channel.send(Announced(text=text))
@@ -143,7 +149,7 @@ class _Bench:
             return
         assert entry.case is not None
         operator, soc, program = self._load(course, task)
-        case = CASE_JSON.validate_json(entry.case)
+        case: Case = pickle.loads(entry.case)
         trial = partial(
             Trial,
             self._plan.root,
@@ -176,12 +182,14 @@ class _Bench:
 
     def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
         with course.stage(Stage.BUILD):
-            operator = self._repository.find(task.target.operator)
-            soc = self._repository.socs.require(task.target.soc)
-            if soc not in self._prepared:
-                self._backend.prepare([soc], self._announce)
-                self._prepared.add(soc)
-            return operator, soc, self._program(operator, soc, task.target.libraries)
+            return self._built(task.target.operator, task.target.soc, task.target.libraries)
+
+    def _build(self, path: str, soc_name: str, libraries: Libraries) -> tuple[Operator, Soc, Program]:
+        operator, soc = self._repository.find(path), self._repository.socs.require(soc_name)
+        if soc not in self._prepared:
+            self._backend.prepare([soc], self._announce)
+            self._prepared.add(soc)
+        return operator, soc, self._backend.load(operator, soc, libraries)
 
 
 def warm_up() -> None:

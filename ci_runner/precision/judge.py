@@ -8,7 +8,7 @@ import numpy as np
 
 from ci_runner.domain.case import Array
 from ci_runner.domain.comparison import Comparison
-from ci_runner.domain.dtypes import DType, find_dtype
+from ci_runner.domain.dtypes import DType, dtype_of
 from ci_runner.precision.chunks import Chunk, Mask, chunks
 from ci_runner.precision.details import Details
 from ci_runner.precision.standards import BY_NAME, Standard, Subject
@@ -74,7 +74,7 @@ def judge(
 
 
 def _dtype_of(array: Array) -> DType:
-    dtype = find_dtype(array.dtype.name)
+    dtype = dtype_of(array.dtype)
     if dtype is None:
         raise UnfitStandard(f"no standard judges arrays of {array.dtype}")
     return dtype

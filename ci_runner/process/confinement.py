@@ -1,18 +1,24 @@
 """What a worker does to itself before it runs Python code that is under test."""
 
 import ctypes
+import gc
+import os
 import resource
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
-from io import FileIO
 from types import ModuleType
 
 
 def _data_bytes() -> int:
-    with FileIO("/proc/self/statm") as file:
-        return int(file.read(256).split()[5]) * resource.getpagesize()
+    return int(os.pread(_statistics(os.getpid()), 256, 0).split()[5]) * resource.getpagesize()
+
+
+@cache
+def _statistics(_pid: int) -> int:
+    return os.open("/proc/self/statm", os.O_RDONLY)
 
 
 def _limit_data(limit: int, ceiling: int) -> None:
@@ -43,6 +49,19 @@ def unmetered() -> Iterator[None]:
         yield
     finally:
         _limit_data(soft if soft == resource.RLIM_INFINITY else _data_bytes() + room, ceiling=hard)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For the import of a large library, whose objects last: the collector need not look at them now or later."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if enabled:
+            gc.enable()
 
 
 def release_memory() -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.process import child
+from ci_runner.process.memory_files import content
 from ci_runner.process.nursery import Nursery
 
 _LONGEST_LINE_BYTES = 256 << 20
@@ -32,8 +33,7 @@ class Slate:
         os.pwrite(self.descriptor, line.encode() + b"\n", 0)
 
     def read(self) -> bytes:
-        size = min(os.fstat(self.descriptor).st_size, _LONGEST_LINE_BYTES)
-        return os.pread(self.descriptor, size, 0).partition(b"\n")[0]
+        return content(self.descriptor, _LONGEST_LINE_BYTES).partition(b"\n")[0]
 
 
 class Worker:
@@ -57,11 +57,11 @@ class Worker:
         self.descriptors = [self._socket.fileno(), self._lifeline.fileno(), self._output]
         """Those that may still bring something."""
 
-    def send(self, line: str) -> None:
+    def send(self, task: bytes) -> None:
         """Begins a task, with a blank slate."""
         self._slate.write("")
         try:
-            self._socket.sendall(line.encode() + b"\n")
+            self._socket.sendall(task)
         except OSError:
             self._lifeline.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
 

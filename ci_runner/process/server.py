@@ -16,6 +16,7 @@ from subprocess import TimeoutExpired
 from ci_runner.process import child
 
 _SERVERS_KEPT = 4
+_GRACE_SECONDS = 2
 _DESCRIPTORS_IN_ONE_MESSAGE = 253
 _END = struct.Struct("3i")
 _PIPE_BYTES = 1 << 16
@@ -39,14 +40,14 @@ class _Server:
     def is_waiting(self) -> bool:
         return not self._poller.poll(0) and self._process.poll() is None
 
-    def run(self, request: bytes, descriptors: Sequence[int], timeout: float, grace: float) -> child.Finished:
+    def run(self, request: bytes, descriptors: Sequence[int], timeout: float) -> child.Finished:
         self.clean, capture = False, child.Capture()
         self._send(request, descriptors)
         if self._follow(capture, timeout):
             return child.Finished(self._exit_status(), capture.text())
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGALRM)
-        self._follow(capture, grace)
+        self._follow(capture, _GRACE_SECONDS)
         return child.Finished(-signal.SIGKILL, capture.text(), timed_out=True)
 
     def stop(self) -> None:
@@ -93,21 +94,15 @@ _idle: deque[_Server] = deque()
 
 
 def run(
-    program: Path,
-    words: Iterable[object],
-    *,
-    pass_fds: Sequence[int],
-    memory_bytes: int,
-    timeout: float,
-    grace: float,
+    program: Path, words: Iterable[object], *, pass_fds: Sequence[int], memory_bytes: int, timeout: float
 ) -> child.Finished:
-    """As `child.run`. One that overruns gets SIGALRM, and `grace` seconds to say where it was."""
+    """As `child.run`. One that overruns gets SIGALRM, and a moment to say where it was."""
     texts = list(map(str, words))
     text = os.fsencode("\0".join((*texts, "")))
     request = struct.pack(f"4Q{len(pass_fds)}i", memory_bytes, len(pass_fds), len(texts), len(text), *pass_fds) + text
     server = _take(program) or _Server(program)
     try:
-        return server.run(request, pass_fds, timeout, grace)
+        return server.run(request, pass_fds, timeout)
     finally:
         if server.clean:
             _idle.append(server)

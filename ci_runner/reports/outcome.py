@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ci_runner.domain.results import CaseResult
-from ci_runner.domain.status import Label
+from ci_runner.domain.status import Label, Status
 from ci_runner.reports.wording import plural
 
 
@@ -23,8 +23,11 @@ class Outcome(Label):
         return self in (Outcome.FAILED, Outcome.ERROR)
 
 
+_BY_STATUS = {status: Outcome(status.value) for status in Status}
+
+
 def outcome(result: CaseResult) -> Outcome:
-    by_status = Outcome(result.status.value)
+    by_status = _BY_STATUS[result.status]
     return Outcome.ALREADY_FAILING if result.pre_existing and by_status.blocks else by_status
 
 

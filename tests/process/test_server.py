@@ -31,8 +31,8 @@ int main(int, char** arguments) {
   if (verb == "exit") return 7;
   if (verb == "crash") raise(SIGSEGV);
   if (verb == "allocate") printf("%d", malloc(1 << 29) == nullptr ? errno : 0);
-  if (verb == "flood") for (;;) puts("more");
-  if (verb == "hang") for (signal(SIGALRM, [](int) { puts("here"); });;) pause();
+  if (verb == "flood") for (signal(SIGALRM, SIG_IGN);;) puts("more");
+  if (verb == "hang") for (signal(SIGALRM, [](int) { puts("here"), _exit(0); });;) pause();
   if (verb == "stray" && fork() == 0) for (;;) pause();
 }
 """
@@ -45,7 +45,7 @@ def ask(tmp_path_factory):
     (folder / "main.cpp").write_text(PROGRAM)
     run_setup([*toolchain.compiler, "-std=c++17", f"-I{MODEL / 'server'}", "-c", "main.cpp"], folder)
     run_setup(toolchain.link_program([Path("main.o")], "program"), folder)
-    usual = {"pass_fds": (), "memory_bytes": 1 << 30, "timeout": 60, "grace": 1}
+    usual = {"pass_fds": (), "memory_bytes": 1 << 30, "timeout": 60}
     yield lambda *words, **limits: server.run(folder / "program", words, **usual | limits)
     server.stop_idle()
 

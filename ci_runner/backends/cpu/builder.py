@@ -1,5 +1,7 @@
 """Cached builds: the model's own parts once for each machine, and an operator's parts once for each content."""
 
+import fnmatch
+import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -21,9 +23,11 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
 MODEL = Path(str(files("ci_runner"))) / "kernels" / "cpu_model"
+_SERVER = "server"
 _STAND_INS = MODEL / "host/include/op_common/op_host"
 
 _EVERY_BUILD = ("-std=gnu++17", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer", "-fno-strict-aliasing")
+_MODEL_BUILD = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections")
 _OPERATOR_BUILD = (
     *("-gline-tables-only", "-gdwarf-4", "-fdebug-compilation-dir=.", "-w", "-ferror-limit=12"),
     # The vendor's compilers take these for warnings at most.
@@ -48,14 +52,18 @@ class Dialect:
 
 
 @cache
-def _headers_in(folder: str) -> dict[str, bytes]:
-    return {str(path.relative_to(MODEL)): path.read_bytes() for path in (MODEL / folder).rglob("*.h*")}
+def _files_in(folder: str, pattern: str) -> dict[str, bytes]:
+    """pathlib's search would take a tenth of a run in which nothing is built."""
+    names = (
+        f"{parent}/{name}" for parent, _, held in os.walk(MODEL / folder) for name in fnmatch.filter(held, pattern)
+    )
+    return {name.removeprefix(f"{MODEL}/"): Path(name).read_bytes() for name in sorted(names)}
 
 
 @cache
 def _headers(folders: tuple[str, ...]) -> Staged:
     outermost = (folder for folder in folders if not folder.startswith(tuple(f"{other}/" for other in folders)))
-    return Staged({name: text for folder in outermost for name, text in _headers_in(folder).items()})
+    return Staged({name: text for folder in outermost for name, text in _files_in(folder, "*.h*").items()})
 
 
 @cache
@@ -122,8 +130,7 @@ class Builder:
 
     def runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> tuple[Path, ...]:
         """Compiles the model's own sources in one folder."""
-        folders = (source_dir, *include_dirs, "server")
-        flags = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections", *flags)
+        folders, flags = (source_dir, *include_dirs, _SERVER), (*_MODEL_BUILD, *flags)
         _headers(folders)  # Once, and not by each thread.
 
         def build(source: Path, folder: Path) -> None:
@@ -131,19 +138,23 @@ class Builder:
             command = self._with_prelude([*self._toolchain.compiler, *flags], snapshot / "standard.h")
             run_setup([*command, *(f"-I{MODEL / name}" for name in folders), "-c", source, "-o", "out.o"], folder)
 
-        def one(source: Path) -> Path:
-            text = source.read_bytes()
+        def one(name: str, text: bytes) -> Path:
             key = digest("runtime", self._toolchain.identity, *flags, text, _included(text, folders).digest)
-            return self._set_up(key, partial(build, source)) / "out.o"
+            return self._set_up(key, partial(build, MODEL / name)) / "out.o"
 
         with ThreadPoolExecutor(self._jobs) as pool:
-            return tuple(pool.map(one, sorted((MODEL / source_dir).rglob("*.cpp"))))
+            sources = _files_in(source_dir, "*.cpp")
+            return tuple(pool.map(one, sources, sources.values()))
 
-    def link_runtime(self, objects: Sequence[Path]) -> Path:
-        """Links an executable of the model's own objects."""
-        key = digest("runtime", self._toolchain.identity, *map(_identity, objects))
-        entry = self._set_up(key, lambda folder: run_setup(self._toolchain.link_program(objects, "out"), folder))
-        return entry / "out"
+    def linked_runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> Path:
+        """An executable of those. Its key covers the whole folders, so that finding it asks for no object."""
+
+        def build(folder: Path) -> None:
+            run_setup(self._toolchain.link_program(self.runtime(source_dir, include_dirs, flags), "out"), folder)
+
+        read = (Staged(_files_in(source_dir, "*.cpp")), _headers((source_dir, *include_dirs, _SERVER)))
+        key = digest("linked", self._toolchain.identity, *_MODEL_BUILD, *flags, *(part.digest for part in read))
+        return self._set_up(key, build) / "out"
 
     def compile(self, dialect: Dialect, staged: Staged, main: str) -> Path:
         """Compiles `main`, a name in `staged`. Raises `CaseStopped`."""

@@ -41,7 +41,7 @@ class BareSource(KernelSource):
         structs = (str(argument[STRUCT]) for argument in kernel.arguments if isinstance(argument, dict))
         self._texts, kept = device_part(
             {name: decode(text) for name, text in staged.files.items()},
-            builder.stager.name(self._entry_file),
+            self._entry_name,
             " ".join((kernel.entry, *structs, *map(str, kernel.defines.values()))),
         )
         self._entries = [it for it in kept if it.name == kernel.function and "__global__" in it.code]
@@ -68,7 +68,7 @@ class BareSource(KernelSource):
         lines = (
             *(f"#define {name} {value}" for name, value in self._kernel.defines.items()),
             f'#include "{_HELPER}"',
-            f'#include "{self._builder.stager.name(self._entry_file)}"',
+            f'#include "{self._entry_name}"',
             launch,
             f"NPUCI_ENTRY({ENTRY});\n",
         )

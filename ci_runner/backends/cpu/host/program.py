@@ -21,11 +21,12 @@ from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.process import child, server
+from ci_runner.process.memory_files import content, memory_file
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
 
 _STAGES = {"describe": "the definition", "infer": "shape inference", "tile": "tiling"}
-_GRACE_SECONDS = 2
+_LONGEST_ANSWER_BYTES = 16 << 20
 _CONDITIONAL_SELECTION = re.compile(rb"(?ms)\A(?=.*ASCENDC_TPL_ARGS_SEL).*^\s*#\s*(if|ifdef|elif|else)\b")
 
 
@@ -128,23 +129,17 @@ class HostProgram:
         return answer, unstage(done.output)
 
     def _run(self, encoded: bytes) -> tuple[Mapping[str, Any], child.Finished]:
-        with (
-            os.fdopen(os.memfd_create("request"), "w+b") as asked,
-            os.fdopen(os.memfd_create("answer"), "w+b") as answered,
-        ):
-            asked.write(encoded)
-            asked.seek(0)
-            descriptors = (asked.fileno(), answered.fileno())
+        with memory_file("request") as asked, memory_file("answer") as answered:
+            os.pwrite(asked, encoded, 0)
+            descriptors = (asked, answered)
             done = server.run(
                 self._executable.path,
                 descriptors,
                 timeout=self._timeout,
                 pass_fds=descriptors,
                 memory_bytes=MEMORY_BYTES,
-                grace=_GRACE_SECONDS,
             )
-            answered.seek(0)
-            text = answered.read(child.KEPT_OUTPUT_BYTES << 8).decode(errors="replace")
+            text = content(answered, _LONGEST_ANSWER_BYTES).decode(errors="replace")
         try:
             return json.loads(text), done
         except ValueError:

@@ -55,7 +55,7 @@ def _vector_extensions() -> tuple[str, ...]:
 @cache
 def launcher(builder: Builder) -> Path:
     flags = ("-O2", "-fwrapv", "-fno-math-errno", "-fno-exceptions", "-fno-optimize-sibling-calls", "-D__NPU_ARCH__=0")
-    return builder.link_runtime(builder.runtime("runtime", _INCLUDE_DIRS, (*flags, *_vector_extensions())))
+    return builder.linked_runtime("runtime", _INCLUDE_DIRS, (*flags, *_vector_extensions()))
 
 
 def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:

@@ -1,7 +1,6 @@
 """Runs a built kernel on the model, in a process of its own."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.process import child, server
+from ci_runner.process.memory_files import content, memory_file
 from ci_runner.repo.sources import OperatorSources
 
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
@@ -29,7 +29,6 @@ Turns: TypeAlias = Literal["cores", "threads"]
 _OWN_MEMORY_BYTES = 2 << 30
 _LARGEST_WORKSPACE_BYTES = 1 << 36
 _LONGEST_REPORT_BYTES = 32 << 20
-_GRACE_SECONDS = 2
 _BIAS_TABLE_AND_FIXPIPE_BYTES = {"2201": (1024, 2048), "3510": (4096, 4096)}
 
 _TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
@@ -92,24 +91,17 @@ class Launch:
 
     def run(self, modules: Sequence[Path], poison: Poison, *, reverse: Turns | None = None) -> Outcome:
         """Raises `CaseStopped` unless every core reaches its end."""
-        with os.fdopen(os.memfd_create("tensors"), "rb") as data, os.fdopen(os.memfd_create("report"), "rb") as report:
-            self.layout.fill(data.fileno())
-            words = (
-                "report",
-                report.fileno(),
-                *self._words(modules, poison, reverse),
-                *self.layout.words(data.fileno()),
-            )
+        with memory_file("tensors") as data, memory_file("report") as report:
+            self.layout.fill(data)
+            words = ("report", report, *self._words(modules, poison, reverse), *self.layout.words(data))
             done = server.run(
                 self._launcher,
                 words,
                 timeout=self._timeout,
-                grace=_GRACE_SECONDS,
-                pass_fds=(data.fileno(), report.fileno(), *self.layout.own_files),
+                pass_fds=(data, report, *self.layout.own_files),
                 memory_bytes=_OWN_MEMORY_BYTES + 4 * sum(region.size for region in self.layout.regions),
             )
-            report.seek(0)
-            records = _by_kind(report.read(_LONGEST_REPORT_BYTES))
+            records = _by_kind(content(report, _LONGEST_REPORT_BYTES))
             end = next(iter(records.get("end", ())), {})
             counts = end.get("elements", ())
             findings = tuple(
@@ -124,7 +116,7 @@ class Launch:
                 # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
                 raise Refused(f"the kernel has no branch for tiling key {self._tiling.key}", log=self._tiling.log)
             suspicions = tuple(records.get("suspicion", ()))
-            return Outcome(self.layout.outputs(data.fileno()), findings, suspicions, profile, done.output)
+            return Outcome(self.layout.outputs(data), findings, suspicions, profile, done.output)
 
     def _words(self, modules: Sequence[Path], poison: Poison, reverse: Turns | None) -> Iterator[object]:
         chip, tiling = self._soc.chip, self._tiling

@@ -47,6 +47,10 @@ class KernelSource:
         raise self._fault(f"its kernel file {candidates[0].relative_to(root)} does not exist")
 
     @cached_property
+    def _entry_name(self) -> str:
+        return self._builder.stager.name(self._entry_file)
+
+    @cached_property
     def _closure(self) -> dict[str, bytes]:
         staged = self._builder.stager.stage([self._entry_file], self._operator)
         wanted = (self._host.kernel_function, snake_case(self._host.signature.op_type), self._entry_file.stem)
@@ -74,7 +78,7 @@ class KernelSource:
     def variant(self, case: Case, tiling: Tiling) -> Staged:
         lines = [f"#define {name} {value}" for name, value in self._macros(case, tiling)]
         lines += self._tiling_types(tiling)
-        lines += [f'#include "{self._builder.stager.name(self._entry_file)}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
+        lines += [f'#include "{self._entry_name}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
         return Staged(self._files | {MAIN: "\n".join(lines).encode(errors="surrogateescape")})
 
     def _tiling_types(self, tiling: Tiling) -> Iterator[str]:
