@@ -175,7 +175,7 @@ FAMILIES = (
         outputs={rf"\w*(weight|bias|scale|offset)|{_STATISTICS}": (CHANNEL, ROW)},
     ),
     Convention(
-        r"\b(ada|modulate)\b|\bscale shift\b",
+        r"\bada\b.*\bnorm\b|\bscale shift\b",
         ranks=(3, 2, 4),
         inputs={r"scale|shift": (BATCH_ROW, Fill(lambda s: (*s[:-2], 1, s[-1])))},
     ),
@@ -197,7 +197,7 @@ FAMILIES = (
         outputs={r"\w*gates|storage": (widened(4), widened(3)), r"db": _gated(lambda size, gates: (gates,))},
     ),
     Convention(
-        r"\b(mat ?mul|gemm|fused linear|transpose_[ab]|transpose_x\d?|adj_x1)\b",
+        r"\b(mat ?mul|gemm|linear\b.*\bweight|transpose_[ab]|transpose_x\d?|adj_x1)\b",
         ranks=(2, 3),
         inputs={
             r"b|x2|w|\w*weights?": _RIGHT_OPERANDS,
@@ -220,10 +220,12 @@ FAMILIES = (
         inputs={r"updates|values?|src|source": (PICKED,)},
         attributes={r"axis|dim": (0,)},
     ),
-    Convention(r"\b(sort|sorted_value)\b", integers={r"\w*ind(ex|ices)": (Fill(FULL.shape, lambda s: range(s[-1])),)}),
+    Convention(
+        r"\b(sort|sorted_values?)\b", integers={r"\w*ind(ex|ices)": (Fill(FULL.shape, lambda s: range(s[-1])),)}
+    ),
     Convention(
         r"\btop k\b",
-        outputs={r"values|indices": (TOP,), r"\w*select_idx": (BATCH,)},
+        outputs={r"values|indices": (TOP,), r"\w*idx": (BATCH,)},
     ),
     Convention(
         r"\b(nll|(?<!binary )cross entropy)\b",

@@ -85,7 +85,7 @@ GENERAL = Convention(
     integers={
         r"axis|axes|(\w+_)?dim(s|ension)?": (listed(lambda s: (_last_axis(s),)), constant(0)),
         r"perm": (listed(_last_two_swapped), listed(_first_two_swapped)),
-        r"max_total_size": (constant(2),),
+        r"max_\w+_size": (constant(2),),
         r"(\w+_)?(shape|sizes?)|end": (listed(lambda s: s), listed(lambda s: (math.prod(s),), sure=False)),
         r"(\w+_)?stride": (listed(strides),),
         r"strides|multiples|repeats": (listed(lambda s: (1,) * len(s)),),
