@@ -80,6 +80,7 @@ class Checkout:
 
     def git(self, *arguments):
         options = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+        options += ["-c", "maintenance.auto=false"]
         done = subprocess.run(["git", *options, *arguments], cwd=self.root, check=True, capture_output=True, text=True)
         return done.stdout.strip()
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ci_runner.cases.cells import parse_cell
-from ci_runner.cases.columns import DEFAULT_RANGE
+from ci_runner.cases.cells import parse_printed
+from ci_runner.cases.columns import DEFAULT_RANGE, leaves
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, each, members
 from ci_runner.domain.dtypes import DType, dtype_of
@@ -77,7 +77,7 @@ def keywords(case: Case, signature: Signature, soc: Soc, *, promote: bool = Fals
         return _WIDER.get(tensor.dtype.name, tensor.dtype.name) if wide else tensor.dtype.name
 
     inputs = {parameter.name for parameter in signature.inputs} - {attribute.name for attribute in signature.attributes}
-    given = parse_cell(case.arguments).items()
+    given = parse_printed(case.arguments).items()
     result = {name: value for name, value in given if name not in inputs and not name.startswith(("!", "#", "@"))}
     for side, slots in (("input", case.inputs), ("output", case.outputs)):
         result[f"{side}_dtypes"] = each(slots, partial(dtype_name, side=side))
@@ -94,7 +94,7 @@ def input_ranges(case: Case) -> tuple[Any, ...]:
 
 def returned_arrays(value: Any, slots: Sequence[Slot], source: str, side: str) -> list[Array | None]:
     """What a plugin returned, as one array for each tensor that the case has. None where it gave None."""
-    found = _leaves(value)
+    found = leaves(value)
     present = [slot is not None for slot in slots for _ in members(slot) or (None,)]
     if sum(present) == 1 < len(found) and all(isinstance(leaf, int | float) for leaf in found):
         found = [value]
@@ -104,10 +104,6 @@ def returned_arrays(value: Any, slots: Sequence[Slot], source: str, side: str) -
         count = 0 if value is None else len(found)
         raise CaseFault(f"{source} returned {count} of the case's {sum(present)} {side}s. It must return them all")
     return [None if leaf is None else _array(leaf, source) for leaf in found[: sum(present)]]
-
-
-def _leaves(value: Any) -> list[Any]:
-    return [leaf for item in value for leaf in _leaves(item)] if isinstance(value, tuple | list) else [value]
 
 
 def _array(value: Any, source: str) -> Array:

@@ -50,6 +50,11 @@ def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
     return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip(), signed_zero).parenthesised("", 0)
 
 
+def parse_printed(text: str) -> Any:
+    """Reads back the `repr` of a cell's value, whose spaces may take it past the limit for a cell."""
+    return _Parser(text, False).parenthesised("", 0)
+
+
 class _Parser:
     def __init__(self, text: str, signed_zero: bool) -> None:
         self._tokens = ((str(match.lastgroup), match[str(match.lastgroup)]) for match in _TOKEN.finditer(text))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any
 
-from ci_runner.cases.cells import parse_cell
+from ci_runner.cases.cells import parse_printed
 from ci_runner.domain.case import Case, TensorSpec, flatten
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.precision.judge import default_standard, exact, fits
@@ -25,7 +25,7 @@ class Criterion:
 
 
 def asks_for_hf32(case: Case) -> bool:
-    given = parse_cell(case.arguments)
+    given = parse_printed(case.arguments)
     asked = case.attributes.get("enable_hf32", given.get("enable_hf32")) or given.get("cubeMathType") in (1, 3)
     return bool(asked) and any(tensor.dtype.name == "float32" for tensor in list(flatten(case.inputs))[:2])
 

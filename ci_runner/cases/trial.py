@@ -15,7 +15,7 @@ import numpy as np
 
 from ci_runner.cases import calling, custom, data
 from ci_runner.cases.calling import as_arguments, nested, returned_arrays
-from ci_runner.cases.cells import parse_cell
+from ci_runner.cases.cells import parse_printed
 from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
@@ -312,7 +312,7 @@ class Trial:
             testcase_name=self._case.name,
             input_tensors=as_arguments(each(golden.inputs, np.copy)),
             input_scalars=(),
-            attributes=parse_cell(self._case.arguments),
+            attributes=parse_printed(self._case.arguments),
             csv_fields={},
         )
 

@@ -8,9 +8,9 @@ from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout
 from ci_runner.repo.tree import Tree, basename, below
 
 _DOCUMENT = re.compile(
-    r"(?i:.*\.(md|rst|png|jpe?g|gif|svg|webp|bmp|pdf|drawio|pyc))"
-    r"|(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?"
+    r"(?i:.*\.(md|rst|svg|pdf|drawio|pyc))|(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?"
 )
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
 _NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
 _UNIT_TESTS = frozenset(("ut", "utest"))
@@ -21,9 +21,10 @@ _TEST_MARKERS = {
 
 
 def is_inert(path: str) -> bool:
-    """Documents, images, and the settings of editors and of CI."""
+    """Documents, figures, and the settings of editors and of CI. An image among tests may be a golden's data."""
     *folders, name = path.split("/")
-    return "/." in f"/{path}" or "docs" in folders or bool(_DOCUMENT.fullmatch(name))
+    is_figure = name.lower().endswith(_IMAGE_SUFFIXES) and "tests" not in folders
+    return "/." in f"/{path}" or "docs" in folders or is_figure or bool(_DOCUMENT.fullmatch(name))
 
 
 def is_shipped(path: str, owner: str) -> bool:

@@ -344,3 +344,12 @@ def test_an_8_bit_output_keeps_its_name_when_the_inputs_are_promoted(sketch):
     """)
     trial = op.trial(output_dtypes="float8_e5m2")
     assert trial.golden(trial.inputs()).outputs[0].all()
+
+
+def test_a_cell_of_values_near_the_limit_reaches_the_golden(sketch):
+    row = {
+        "input_shapes": "((70000,), (1,))",
+        "output_shapes": "(70000,)",
+        "attributes": f"{{'x1': [{'1,' * 70_000}]}}",
+    }
+    assert judged(sketch().golden(ADD).trial(**row))[0].passed

@@ -225,6 +225,7 @@ def test_a_row_of_the_kernel_table_selects_its_operator_alone(repo):
     [
         ("math/a/op_kernel/a.h", {A: "edited", B: "reached"}),
         ("math/a/tests/assets/golden.py", {A: "edited"}),
+        ("math/a/tests/assets/photo.png", {A: "edited"}),
         ("math/a/CMakeLists.txt", {A: "edited"}),
         ("math/a/op_api/aclnn_a.cpp", {A: "idle"}),
         ("math/a/tests/ut/test_a.cpp", {A: "idle"}),
