@@ -12,10 +12,12 @@ import click
 
 from ci_runner.domain.results import CaseResult, NoticeKind, Results
 from ci_runner.domain.status import Verdict
+from ci_runner.reports.causes import by_cause
 from ci_runner.reports.escaping import clipped, inert, one_line
 from ci_runner.reports.headline import headline
 from ci_runner.reports.outcome import Outcome, outcome, tally
 from ci_runner.reports.text import describe
+from ci_runner.reports.wording import plural, some
 
 if TYPE_CHECKING:
     import rich.progress
@@ -71,13 +73,14 @@ class Progress:
         reasons = dict.fromkeys(f"{outcome(it)}: {it.reason}" for it in results if outcome(it) in noteworthy)
         for reason in list(reasons)[:_REASONS_SHOWN]:
             self._say(f"  {_line(reason)}")
-        failures = [result for result in results if outcome(result).blocks]
+        faults = by_cause(result for result in results if outcome(result).blocks)
         warned = [
             result for result in results if result.findings and outcome(result) in (Outcome.PASSED, Outcome.UNCOMPARED)
         ]
-        distinct = list({result.reason: result for result in reversed(failures)}.values())[::-1]
-        for result in [*distinct[:_BLOCKS_SHOWN], *warned[:1]]:
-            self._say(f"\n{describe(result)}\n")
+        if blocks := list(map(_told_once, [*faults[:_BLOCKS_SHOWN], *by_cause(warned)[:1]])):
+            if untold := faults[_BLOCKS_SHOWN:]:
+                blocks.append(f"The reports have {plural(len(untold), 'more fault')} of this operator.")
+            self._say("\n" + "\n\n".join(blocks) + "\n")
 
     def _say(self, text: str) -> None:
         self._spoke = time.monotonic()
@@ -106,6 +109,12 @@ def finish(results: Results, out: Path, *, as_json: bool) -> NoReturn:
     if as_json:
         click.echo(results.to_json())
     click.get_current_context().exit(results.verdict.exit_code)
+
+
+def _told_once(group: Sequence[CaseResult]) -> str:
+    first, *others = group
+    likewise = _line(f"{plural(len(others), 'more case')} likewise: {some([it.case for it in others])}")
+    return describe(first) + (f"\n  {likewise}" if others else "")
 
 
 def _line(text: str) -> str:

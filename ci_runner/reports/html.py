@@ -11,6 +11,7 @@ from jinja2 import Environment, StrictUndefined
 from pydantic_core import to_json
 
 from ci_runner.domain.results import CaseResult, Results
+from ci_runner.reports.causes import by_cause
 from ci_runner.reports.escaping import one_line, printable
 from ci_runner.reports.headline import account, run_facts
 from ci_runner.reports.outcome import Outcome, outcome
@@ -18,7 +19,8 @@ from ci_runner.reports.text import describe, explain
 from ci_runner.reports.trends import bar_length, trend_title, trends
 from ci_runner.reports.wording import plural
 
-_FAILURES_WITHOUT_SCRIPT = 50
+_FAULTS_OPEN = 3
+_FAULTS_WITHOUT_SCRIPT = 50
 
 
 def _part(name: str) -> str:
@@ -36,7 +38,9 @@ def render_html(results: Results, logs: Mapping[str, str]) -> str:
     rank = {kind: index for index, kind in enumerate(Outcome)}
     ordered = sorted(results.results, key=lambda result: rank[outcome(result)])
     counts = Counter(map(outcome, ordered))
-    data = to_json({"cases": [_row(result) for result in ordered], "logs": logs}, inf_nan_mode="strings")
+    faults = [group[0] for group in by_cause(result for result in ordered if outcome(result).blocks)]
+    rows = [_row(result, any(result is fault for fault in faults[:_FAULTS_OPEN])) for result in ordered]
+    data = to_json({"cases": rows, "logs": logs}, inf_nan_mode="strings")
     return _PAGE.render(
         results=results,
         account=account(results),
@@ -45,7 +49,7 @@ def render_html(results: Results, logs: Mapping[str, str]) -> str:
         trends=trends(results),
         counts={kind: counts[kind] for kind in Outcome if counts[kind]},
         socs=sorted({one_line(result.soc) for result in ordered}),
-        failures=[describe(result) for result in ordered[:_FAILURES_WITHOUT_SCRIPT] if outcome(result).blocks],
+        failures=list(map(describe, faults[:_FAULTS_WITHOUT_SCRIPT])),
         style=style,
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -54,9 +58,10 @@ def render_html(results: Results, logs: Mapping[str, str]) -> str:
     )
 
 
-def _row(result: CaseResult) -> dict[str, Any]:
+def _row(result: CaseResult, is_open: bool) -> dict[str, Any]:
     return {
         "outcome": outcome(result),
+        "open": is_open,
         "operator": one_line(result.operator),
         "soc": one_line(result.soc),
         "name": one_line(result.case),

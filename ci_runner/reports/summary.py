@@ -2,17 +2,17 @@
 
 import math
 import shlex
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
 from ci_runner.domain.status import Verdict
+from ci_runner.reports.causes import by_cause, grouped
 from ci_runner.reports.escaping import clipped, code_block, code_span, prose, table_row
 from ci_runner.reports.headline import account, run_facts
 from ci_runner.reports.outcome import Outcome, outcome, tally
-from ci_runner.reports.text import explain, place
+from ci_runner.reports.text import explain
 from ci_runner.reports.trends import Trend, bar_length, trend_title, trends
 from ci_runner.reports.wording import plural, some
 
@@ -87,18 +87,18 @@ def _sections(results: Results) -> list[_Section]:
         return [result for result in results.results if outcome(result) in kinds]
 
     warned = [result for result in having(Outcome.PASSED, Outcome.UNCOMPARED) if result.findings]
-    gaps = _grouped(having(Outcome.SKIPPED, Outcome.UNCOMPARED), lambda r: (r.operator, r.soc, r.status, r.reason))
+    gaps = grouped(having(Outcome.SKIPPED, Outcome.UNCOMPARED), lambda r: (r.operator, r.soc, r.status, r.reason))
     return [
         _Section("This change alters the tests", notices(NoticeKind.TESTS_CHANGED), _notice),
-        _Section("Failures", _grouped(having(Outcome.FAILED, Outcome.ERROR), _cause), _failure, _in_image(results), 6),
+        _Section("Failures", by_cause(having(Outcome.FAILED, Outcome.ERROR)), _failure, _in_image(results), 6),
         _Section("Untested", notices(NoticeKind.UNTESTED), _notice),
         _Section(
             "Lint",
             results.lint,
             lambda f: f"- {_name(f'{f.file}:{f.line}')} {f.severity}, {_name(f.rule)}: {_sentence(f.message)}",
         ),
-        _Section("Warnings", _grouped(warned, _cause), _failure),
-        _Section("Already failing at the base", _grouped(having(Outcome.ALREADY_FAILING), _cause), _briefly),
+        _Section("Warnings", by_cause(warned), _failure),
+        _Section("Already failing at the base", by_cause(having(Outcome.ALREADY_FAILING)), _briefly),
         _Section(trend_title(results.backend), trends(results), _trend),
         _selection(results),
         _Section(
@@ -115,20 +115,6 @@ def _in_image(results: Results) -> str:
         return ""
     command = f'docker run --rm -u "$(id -u)" -v "$PWD:/repo" {shlex.quote(results.image)}'
     return f"To reproduce one in the same image, put {_name(command)} in the place of `npu-kernel-ci`.\n\n"
-
-
-def _grouped(results: Iterable[CaseResult], key: Callable[[CaseResult], Hashable]) -> list[list[CaseResult]]:
-    groups = defaultdict(list)
-    for result in results:
-        groups[key(result)].append(result)
-    return list(groups.values())
-
-
-def _cause(result: CaseResult) -> Hashable:
-    """The same for the cases that one fault breaks, so that it is told once."""
-    findings = frozenset((finding.kind, place(finding)) for finding in result.findings)
-    wrong = tuple(comparison.output for comparison in result.comparisons if not comparison.passed)
-    return result.operator, result.soc, result.status, findings, wrong, "" if findings or wrong else result.reason
 
 
 def _failure(group: Sequence[CaseResult]) -> str:
@@ -167,7 +153,7 @@ def _notice(notice: Notice) -> str:
 
 
 def _selection(results: Results) -> _Section:
-    by_operator = {group[0].operator: group for group in _grouped(results.results, lambda result: result.operator)}
+    by_operator = {group[0].operator: group for group in grouped(results.results, lambda result: result.operator)}
     return _Section(
         f"Selected: {plural(len(results.operators), 'operator')}",
         sorted(results.operators, key=lambda operator: not operator.edited),

@@ -1,12 +1,14 @@
 """Drives report.html in headless Chromium."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from ci_runner.domain.comparison import Mismatch
 from ci_runner.reports.writer import write_reports
-from tests.reports.samples import HOSTILE, case, every_status, hostile, large, run
+from tests.reports.samples import HOSTILE, case, every_status, hostile, large, run, stale_read, wrong_tail
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -64,6 +66,18 @@ def test_a_wrong_tail_is_drawn_at_the_end_of_the_output(show):
     assert page.locator(".wide .bars > div").last.get_attribute("title") == "16 bad in elements 4,080 to 4,095"
     decades = page.locator(".decades .bars > div").evaluate_all(heights)
     assert [height > 0 for height in decades] == [False, True, False, True, False]
+
+
+def test_a_tail_of_nans_gets_no_picture_of_the_errors_of_the_right_elements(show):
+    tail = replace(wrong_tail(), worst=(Mismatch((4095,), "nan", "1.5"),))
+    page = show(run(case("failed", comparisons=(tail,))))
+    assert page.locator("figcaption").all_text_contents() == ["Where y is wrong: 24 of 4,096 elements"]
+
+
+def test_the_first_case_of_each_fault_starts_open(show):
+    lines = {"a": 1, "b": 1, "c": 1, "d": 2}
+    page = show(run(*(case("failed", name, findings=(stale_read(line),)) for name, line in lines.items())))
+    assert page.locator(".case[open] .name b").all_text_contents() == ["a", "d"]
 
 
 def test_a_large_run_is_drawn_a_screenful_at_a_time_and_searched_whole(show):

@@ -1,7 +1,6 @@
 "use strict";
 
 const PAGE = 200;
-const OPEN_AT_FIRST = 3;
 const { cases, logs } = JSON.parse(document.getElementById("data").textContent);
 const [filters, list, shown, more] = ["filters", "cases", "shown", "more"].map((id) => document.getElementById(id));
 const number = (value) => value.toLocaleString("en-US");
@@ -57,10 +56,11 @@ function errorDecades({ error_decades: pairs }) {
   return figure("decades", "Elements by absolute error", bars, ticks);
 }
 
-// Where every element is wrong, their map would say nothing.
+// Where every element is wrong, their map would say nothing. Nor would the errors of the right ones beside a NaN.
 function pictures(comparison) {
-  const { bad, elements, error_decades: decades } = comparison;
-  const figures = [bad < elements && badMap(comparison), decades.length > 0 && errorDecades(comparison)];
+  const { bad, elements, worst, error_decades: decades } = comparison;
+  const sized = decades.length > 0 && !worst.every(({ actual, expected }) => /nan|inf/.test(actual + expected));
+  const figures = [bad < elements && badMap(comparison), sized && errorDecades(comparison)];
   return figures.some(Boolean) && element("div", "pictures", ...figures);
 }
 
@@ -90,7 +90,7 @@ function body(item) {
   );
 }
 
-function row(item, index) {
+function row(item) {
   const summary = element(
     "summary",
     "",
@@ -103,7 +103,7 @@ function row(item, index) {
   const fill = () => details.children.length === 1 && details.append(body(item));
   details.dataset.kind = item.outcome;
   details.addEventListener("toggle", fill);
-  if (index < OPEN_AT_FIRST && ["failed", "error"].includes(item.outcome)) {
+  if (item.open) {
     details.open = true;
     fill();
   }
@@ -112,7 +112,7 @@ function row(item, index) {
 
 function showMore() {
   const start = list.children.length;
-  list.append(...matching.slice(start, start + PAGE).map((item, index) => row(item, start + index)));
+  list.append(...matching.slice(start, start + PAGE).map(row));
   shown.textContent = `${number(list.children.length)} of ${number(matching.length)} cases`;
   more.hidden = list.children.length === matching.length;
 }
