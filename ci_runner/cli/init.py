@@ -68,6 +68,11 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
 
 
 def _soc(operator: Operator, asked: Soc | None, backend: "Backend", settings: Settings) -> Soc:
+    if operator.definition is None and operator.bare is None:
+        raise UsageError(
+            f"{operator.path} has no definition, from which init would take its inputs and outputs. "
+            f"Write one, with OP_ADD, in {operator.folder}/op_host/{operator.name}_def.cpp."
+        )
     usable = [soc for soc in settings.soc_table.socs if operator.may_register(soc.name) and backend.supports(soc)]
     if not usable or (asked and asked not in usable):
         raise UsageError(

@@ -125,7 +125,8 @@ def _disk_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise MachineError(f"cannot write into {path}: {error}. Free some space, or choose another --out.") from error
+        advice = "Remove it if another user's run left it" if isinstance(error, PermissionError) else "Free some space"
+        raise MachineError(f"cannot write into {path}: {error}. {advice}, or choose another --out.") from error
 
 
 def _file_name(key: tuple[str, ...]) -> str:

@@ -111,7 +111,7 @@ class Bounded(Standard):
         if self.over(bad, self.allowed):
             return (
                 f"{self.share(bad)} are off by more than {self.atol:.3g} + {self.rtol:.3g}·|golden|, "
-                f"and {100 * self.allowed:.3g}% may be"
+                f"where {100 * self.allowed:.3g}% are allowed"
             )
         if self.beyond_cap:
             error, cap = self.worst_beyond_cap
@@ -254,7 +254,7 @@ class Quant(Standard):
     def broken_rule(self, bad: int) -> str | None:
         if not self.over(bad, self.allowed):
             return None
-        return f"{self.share(bad)} are off by more than one step, and {100 * self.allowed:.3g}% may be"
+        return f"{self.share(bad)} are off by more than one step, where {100 * self.allowed:.3g}% are allowed"
 
 
 class Requant(Quant):

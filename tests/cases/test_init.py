@@ -35,6 +35,13 @@ def test_the_starter_runs_at_once_and_passes_only_when_its_golden_is_filled_in(c
     assert run(cli, bare, tmp_path) == (0, [("own", "passed")])
 
 
+def test_an_operator_without_a_definition_is_told_where_to_write_one(cli, bare):
+    (bare.root / OP / "op_host/scaled_add_def.cpp").unlink()
+    done = cli("init", OP, "--repo", bare)
+    assert done.exit_code == 2
+    assert f"Write one, with OP_ADD, in {OP}/op_host/scaled_add_def.cpp" in done.stderr
+
+
 def test_nothing_is_overwritten(cli, bare):
     bare.write(f"{OP}/tests/assets/golden.py", "# Something else.\n")
     assert cli("init", OP, "--repo", bare).exit_code == 0
