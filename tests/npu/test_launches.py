@@ -82,6 +82,7 @@ CLASSES = {
     "vector-trap": ("failed", ["device-trap"]),
     "unknown-error": ("error", ["device-error"]),
     "hangs": ("failed", ["device-timeout"]),
+    "helper-hangs": ("error", ["clear-helper"]),
     "fine": ("passed", []),
 }
 

@@ -155,6 +155,8 @@ def _fault(row: Row, session: Session) -> Fault | None:
 
 
 def _unanswered(session: Session, lease: Lease) -> Answer:
+    if session.hung and not session.logged and session.launched > session.cleared:
+        return Answer(str(lease.device), session.log, fault=Fault.HELPER, doubt="TTK's helper for L0 did not end")
     fault = session.logged or (Fault.TIMEOUT if session.hung and session.launched > session.clean else None)
     doubt = None if fault else f"TTK gave no result for this case, and {session.ending}"
     return Answer(str(lease.device), session.log, fault=fault, doubt=doubt)

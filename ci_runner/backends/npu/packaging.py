@@ -15,7 +15,7 @@ from ci_runner.backends.npu.package import TILING_LIBRARY, Package
 from ci_runner.backends.npu.projects import Project, project_of
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import ACL_CALLS
-from ci_runner.backends.npu.tools import after, ending, follow
+from ci_runner.backends.npu.tools import BUILD_SECONDS, after, ending, follow
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseFault, CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding
@@ -23,7 +23,6 @@ from ci_runner.domain.operator import Operator
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import join
 
-_BUILD_SECONDS = 4 * 3600
 _FINDINGS_SHOWN = 5
 
 
@@ -120,12 +119,12 @@ class Packages:
     def _fill(self, entry: Path, project: Project, operators: Sequence[Operator]) -> None:
         site, copy = self._site, entry.resolve() / "sources"
         soc, folder = site.machine.soc, copy / project.folder
-        what = operators[0].path if len(operators) == 1 else f"{len(operators)} operators"
-        site.announce(f"building {what} for {soc.name} with CANN {site.toolkit.version}")
+        subject = operators[0].path if len(operators) == 1 else f"{len(operators)} operators"
+        site.announce(f"building {subject} for {soc.name} with CANN {site.toolkit.version}")
         errors = CompileErrors(self._repository, copy, project.folder, operators)
 
         def run(what: str, *argv: str | Path) -> None:
-            done = follow(argv, cwd=folder, env=site.toolkit.env, give_up=after(_BUILD_SECONDS), on_line=errors.read)
+            done = follow(argv, cwd=folder, env=site.toolkit.env, give_up=after(BUILD_SECONDS), on_line=errors.read)
             log = f"$ {' '.join(map(str, argv))}\n{done.output}".replace(f"{copy}/", "")
             if not done.ok and errors.findings:
                 raise OperatorFault(_compile_reason(errors.findings), errors.findings, log)

@@ -105,21 +105,18 @@ class NpuProgram(Program):
 
     def _provenance(self, answer: Answer) -> dict[str, str]:
         """TTK takes the toolkit's kernel for one that it does not find in the package, under the same name."""
-        vendor, machine = self._package.vendor, self._site.machine
+        vendor = self._package.vendor
         if len(answer.binaries) != 1:
             raise CaseFault(f"TTK names {len(answer.binaries)} binaries for the launch, so its origin is not proven")
         [binary] = answer.binaries
         if not binary.is_relative_to(vendor) or not binary.is_file():
             raise CaseFault(f"TTK launched {binary}, which is not in the package that was built")
         return {
-            "device": answer.device,
-            "chip": machine.chip_name,
+            **self._site.provenance(answer.device),
             "kernel": binary.name,
             "kernel_sha256": file_hash(binary),
             "tiling_sha256": self._package.tiling_hash,
-            "cann": self._site.toolkit.version,
-            "driver": machine.driver,
-            "clears": Clears.of(self._site.settings).account(machine.soc),
+            "clears": Clears.of(self._site.settings).account(self._site.machine.soc),
         }
 
     def _overruns(self, answer: Answer, case: Case) -> tuple[Finding, ...]:

@@ -46,6 +46,10 @@ class Site:
         path.mkdir(parents=True, exist_ok=True)
         return path
 
+    def provenance(self, device: str) -> dict[str, str]:
+        machine = self.machine
+        return {"device": device, "chip": machine.chip_name, "cann": self.toolkit.version, "driver": machine.driver}
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

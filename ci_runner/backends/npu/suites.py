@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from ci_runner.backends.npu.checkout import copy_checkout
 from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.tools import after, ending, follow
+from ci_runner.backends.npu.tools import BUILD_SECONDS, after, ending, follow
 from ci_runner.backends.protocol import SuiteOutcome
 from ci_runner.cache.store import digest
 from ci_runner.domain.comparison import Comparison
@@ -18,7 +18,6 @@ from ci_runner.domain.status import Status
 from ci_runner.process.child import Finished
 from ci_runner.settings import Suite
 
-_BUILD_SECONDS = 4 * 3600
 _FINDINGS_SHOWN = 20
 
 
@@ -40,9 +39,8 @@ class Suites:
         return built.failure or self._site.once(key, SuiteOutcome, lambda: self._run(suite, item, built.copy))
 
     def _environment(self) -> dict[str, str]:
-        machine = self._site.machine
         # Builds such as vllm-ascend's ask npu-smi for the chip, unless this names it.
-        return {**self._site.toolkit.env, "SOC_VERSION": machine.chip_name.lower()}
+        return {**self._site.toolkit.env, "SOC_VERSION": self._site.machine.chip_name.lower()}
 
     def _build(self, suite: Suite) -> _Built:
         copy = self._site.folder("suites", digest(str(self._root))) / suite.name
@@ -50,7 +48,7 @@ class Suites:
         if not suite.build:
             return _Built(copy)
         self._site.announce(f"building the suite {suite.name}")
-        done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(_BUILD_SECONDS))
+        done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(BUILD_SECONDS))
         failure = SuiteOutcome(Status.FAILED, f"the suite's build {ending(done)}", log=done.output)
         return _Built(copy, None if done.ok else failure)
 
@@ -72,9 +70,7 @@ class Suites:
             outcome = _of_pytest(done, report) if is_pytest else _of_program(done, suite, matched=bool(lines))
             if outcome.status is Status.FAILED and (unfit := self._devices.examine(lease)):
                 outcome = SuiteOutcome(Status.ERROR, unfit)
-        machine = self._site.machine
-        provenance = {"device": str(lease.device), "chip": machine.chip_name}
-        provenance |= {"cann": self._site.toolkit.version, "driver": machine.driver}
+        provenance = self._site.provenance(str(lease.device))
         return replace(outcome, log=done.output, seconds=seconds, provenance=provenance)
 
 

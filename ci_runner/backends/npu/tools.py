@@ -7,6 +7,9 @@ from pathlib import Path
 
 from ci_runner.process import child
 
+BUILD_SECONDS = 4 * 3600
+"""For a repository's own build."""
+
 _POLL_SECONDS = 0.05
 _LONGEST_LINE_BYTES = 1 << 16
 _LAST_WORDS = 300

@@ -123,17 +123,8 @@ class Ttk:
     def _flags(self, lease: Lease, data: Path, *, profiled: bool) -> list[str]:
         settings = self._site.settings
         return [
-            *(
-                "-i",
-                "cases.csv",
-                "-o",
-                "result.csv",
-                "-d=false",
-                "-c=false",
-                "-b=release",
-                "--pc=1",
-                "--no-memory-check",
-            ),
+            *("-i", "cases.csv", "-o", "result.csv"),
+            *("-d=false", "-c=false", "-b=release", "--pc=1", "--no-memory-check"),
             *(f"--plat={self._site.machine.chip_name}", f"--device-whitelist={lease.device.id}"),
             *("--manual-data-dirs", str(data), "--dump", "out", "--dump-format", "bin"),
             f"--npu-timeout={min(math.ceil(settings.timeout * 1000), 2**31 - 1)}",
