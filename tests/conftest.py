@@ -16,6 +16,10 @@ from ci_runner.settings import ENV_PREFIX
 PROJECT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--images", action="store_true", help="also run the tests that build Docker images")
+
+
 @dataclass(frozen=True)
 class Invocation:
     exit_code: int

@@ -3,11 +3,10 @@ import re
 import subprocess
 import sys
 from functools import partial
-from pathlib import Path
 
 import pytest
 
-PROJECT = Path(__file__).parents[2]
+from tests.conftest import PROJECT
 
 
 @pytest.fixture(scope="session")

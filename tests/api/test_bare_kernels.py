@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.domain.case import TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.formula import evaluate
+from tests.conftest import PROJECT
 
 SETTINGS = "npu-kernel-ci.toml"
 
@@ -67,7 +67,7 @@ def test_the_kernel_of_the_manual_is_listed_and_passes(cli, repo, tmp_path):
 
 
 def test_the_manual_describes_every_key():
-    page = (Path(__file__).parents[2] / "docs/kernels.md").read_text(encoding="utf-8")
+    page = (PROJECT / "docs/kernels.md").read_text(encoding="utf-8")
     keys = re.findall(r"(?m)^\| `(\w+)`", page)
     assert keys == [field.name for field in dataclasses.fields(ci_runner.BareKernel)]
 

@@ -1,12 +1,12 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ci_runner
 from ci_runner.domain.errors import UsageError
+from tests.conftest import PROJECT
 
 X = np.linspace(-2, 2, 64, dtype=np.float32)
 
@@ -21,8 +21,7 @@ def test_the_examples_of_the_manual_run(repo, blocks, monkeypatch):
 def test_every_public_name_exists_and_none_is_imported_with_the_package():
     assert all(getattr(ci_runner, name).__name__ == name for name in ci_runner.__all__)
     code = "import sys, ci_runner; print([name for name in sys.modules if name.startswith(('ci_runner.', 'numpy'))])"
-    project = Path(ci_runner.__file__).parents[1]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=project, text=True).strip() == "[]"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=PROJECT, text=True).strip() == "[]"
 
 
 def test_a_call_takes_views_and_named_inputs_and_changes_none(repo):

@@ -39,5 +39,8 @@ def build_arguments():
 
 
 @pytest.fixture(scope="session")
-def image(daemon, sources, build_arguments):
+def image(request, sources, build_arguments):
+    if not request.config.getoption("images"):
+        pytest.skip("builds an image, which takes minutes: give --images")
+    request.getfixturevalue("daemon")
     return runner_image(sources, "", build_arguments, print)

@@ -16,9 +16,8 @@ from ci_runner.cli import run
 from ci_runner.settings import load_settings
 from tests.conftest import PROJECT
 
-pytestmark = pytest.mark.xdist_group("docker")
-
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+USES = "org/npu-kernel-ci@v0"
 KERNEL = "math/scaled_add/op_kernel/scaled_add.h"
 TOKEN = "dummy-token-for-tests"
 
@@ -57,7 +56,7 @@ def stand_ins(folder):
 
 
 @pytest.fixture
-def act(need, image, sources, build_arguments, examples, tmp_path):
+def act(need, sources, build_arguments, examples, tmp_path):
     """Opens a pull request with the test's changes to `examples`, and uses the action with each set of inputs."""
     program = need(shutil.which("act"), "act on the PATH")
     # With no network at all, neither act nor the action can reach out.
@@ -85,7 +84,7 @@ def act(need, image, sources, build_arguments, examples, tmp_path):
             arguments = "\n".join(f"{name}={value}" for name, value in build_arguments.items())
             record = {"OUTPUTS": f"${{{{ toJSON(steps.use{index}.outputs) }}}}"}
             steps += [
-                {"id": f"use{index}", "uses": "org/npu-kernel-ci@v1", "with": {"build-args": arguments, **inputs}},
+                {"id": f"use{index}", "uses": USES, "with": {"build-args": arguments, **inputs}},
                 {"if": "always()", "env": record, "run": f'echo "$OUTPUTS" > "$KEPT/outputs{index}.json"'},
             ]
         env = {"ORIGIN": examples.root.as_uri(), "SHA": merge, "KEPT": str(kept)}
@@ -101,7 +100,7 @@ def act(need, image, sources, build_arguments, examples, tmp_path):
                 *("--action-offline-mode", f"--action-cache-path={tmp_path / 'act'}", "--container-daemon-socket=-"),
                 *(f"--workflows={tmp_path / 'workflow.yml'}", f"--eventpath={tmp_path / 'event.json'}"),
                 *(f"--secret=GITHUB_TOKEN={TOKEN}", "--env=GITHUB_REPOSITORY=org/ops"),
-                f"--local-repository=org/npu-kernel-ci@v1={sources}",
+                f"--local-repository={USES}={sources}",
                 *stand_ins(tmp_path / "stand-ins"),
             ],
             cwd=empty,
@@ -120,6 +119,8 @@ def act(need, image, sources, build_arguments, examples, tmp_path):
     return play
 
 
+@pytest.mark.xdist_group("docker")
+@pytest.mark.usefixtures("image")
 def test_a_good_pull_request_passes_and_leaves_its_builds_for_the_next_run(act, examples):
     examples.replace(KERNEL, "Add(sum, a, b, count)", "Add(sum, b, a, count)")
     job = act()
@@ -139,6 +140,8 @@ def test_a_good_pull_request_passes_and_leaves_its_builds_for_the_next_run(act, 
     assert "saved the cache" not in again.log
 
 
+@pytest.mark.xdist_group("docker")
+@pytest.mark.usefixtures("image")
 def test_a_broken_pull_request_fails_with_its_line_and_still_uploads(act, examples):
     examples.replace(KERNEL, "Store(y_[offset], y, count);", "Store(y_[offset + 4096], y, count);")
     job = act({"case": "tail_fp32"})

@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -10,10 +12,13 @@ import sys
 import time
 
 import pytest
+import yaml
+from junitparser import JUnitXml
 
 from ci_runner.container.release import runner_image
 from ci_runner.domain.socs import SocTable
 from tests.conftest import PROJECT, Checkout
+from tests.test_manual import BLOCK, PAGES
 
 pytestmark = pytest.mark.xdist_group("docker")
 
@@ -83,6 +88,43 @@ def test_docker_run_and_a_contained_worktree_give_the_native_results(run, exampl
     assert judged(docker_run(daemon, image, examples, "--all")) == native
 
 
+@pytest.fixture
+def shell(examples, image):
+    """Runs a line of the manual in a checkout with a change, on the image under test."""
+    examples.git("update-ref", "refs/remotes/origin/main", examples.commit())
+    examples.append(GOLDEN, "CHANGED = True\n")
+
+    def play(line):
+        line = re.sub(r"ghcr.io/org/npu-kernel-ci:v\d+", image, line)
+        line = line.replace("math/abs", "math/scaled_add").replace("docker run", "docker run --pull=never")
+        script = f'npu-kernel-ci() {{ "{sys.executable}" -m ci_runner "$@"; }}\n{line}'
+        env = {**os.environ, "PYTHONPATH": str(PROJECT), "IMAGE": image, "NUMBER": "7"}
+        subprocess.run(["bash", "-ec", script], cwd=examples, env=env, check=True)
+        return JUnitXml.fromfile(str(examples.root / "npu-kernel-ci-results/junit.xml")).tests
+
+    return play
+
+
+def snippet(language):
+    return next(code for found, code in BLOCK.findall(PAGES["docs/workflows.md"]) if found == language)
+
+
+@pytest.mark.parametrize("line", re.findall(r"(?m)^(?:docker run|npu-kernel-ci run).*", PAGES["docs/containers.md"]))
+def test_the_commands_of_the_manual_run(shell, line):
+    assert shell(line) > 0
+
+
+def test_the_manuals_step_for_jenkins_runs(shell):
+    assert shell(re.search(r"(?s)sh '''(.*)'''", snippet("groovy"))[1]) > 0
+
+
+def test_the_manuals_job_for_gitlab_runs(shell):
+    job = yaml.safe_load(snippet("yaml"))["kernels"]
+    options = '--rm --network none -u "$(id -u)" -v "$PWD:/repo" -e CI_MERGE_REQUEST_DIFF_BASE_SHA=main --entrypoint ""'
+    [script] = job["script"]
+    assert shell(f"docker run {options} {job['image']['name']} sh -ec {shlex.quote(script)}") > 0
+
+
 def test_the_base_runs_in_a_container_too_and_the_exit_code_is_the_gates(run, examples, image):
     examples.replace(KERNEL, "Add(sum, a, b, count)", "Sub(sum, a, b, count)")
     examples.commit()
@@ -147,26 +189,6 @@ def test_a_package_that_a_golden_imports_is_added_as_a_layer(run, examples, imag
     assert run(examples, *ONE_CASE, "--container", image).json["verdict"] == "passed"
 
 
-def test_the_cann_image_builds_on_a_stand_in_base_and_enters_the_toolkits_environment(examples, image, daemon):
-    toolkit = "/usr/local/Ascend/ascend-toolkit"
-    # Without torch there is less than half as much to copy.
-    runner = built(daemon, f"FROM {image}\nRUN cd /opt/npu-kernel-ci/lib/*/site-packages && rm -r torch sympy networkx")
-    stand_in = f"""
-        FROM {runner}
-        RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci && mkdir -p /opt/ttk {toolkit} \
-            && echo 'echo a banner; export NPU_KERNEL_CI_SEED=7' > {toolkit}/set_env.sh
-        ENV NPU_KERNEL_CI_TOOLCHAIN_DIR=
-        ENTRYPOINT ["false"]
-    """
-    arguments = {"BASE": built(daemon, stand_in), "RUNNER": runner}
-    cann, _ = daemon.images.build(path=str(PROJECT / "images"), buildargs=arguments, network_mode="none", rm=True)
-    try:
-        results = docker_run(daemon, cann.id, examples, *ONE_CASE)
-    finally:
-        cann.remove()
-    assert (results["verdict"], results["seed"]) == ("passed", 7)
-
-
 def test_each_cann_base_is_for_a_known_soc():
     socs = [row["soc"] for row in json.loads((PROJECT / "images/bases.json").read_text())]
     assert [SocTable().require(soc).name for soc in socs] == socs
@@ -184,7 +206,7 @@ def test_an_image_that_was_not_released_is_built_once(daemon, tmp_path):
     assert [line.split()[0] for line in said] == ["Pulling", "cannot", "Building"]
 
 
-def test_an_image_that_is_no_runner_is_exit_3(run, examples, daemon, image):
+def test_an_image_that_is_no_runner_is_exit_3(run, examples, image, daemon):
     other = built(daemon, f'FROM {image}\nENTRYPOINT ["sh", "-c", "echo I am something else >&2"]')
     done = run(examples, *ONE_CASE, "--container", other)
     daemon.images.remove(other)

@@ -12,6 +12,7 @@ from ci_runner.domain.socs import SocTable
 from tests.conftest import Checkout
 from tests.delivery.conftest import build_arguments, daemon, image, sources  # noqa: F401
 from tests.delivery.test_action import act  # noqa: F401
+from tests.delivery.test_container import ONE_CASE, docker_run
 from tests.npu.conftest import KERNEL
 from tests.npu.machine import TOOLKIT, Machine
 from tests.npu.test_downloads import CLONE
@@ -21,6 +22,14 @@ from tests.npu.test_leases import await_, start
 pytestmark = pytest.mark.xdist_group("docker")
 
 BASE = "npu-kernel-ci-test/cann"
+STAND_IN_BASE = """
+FROM {image}
+RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci
+COPY {toolkit} /{toolkit}
+COPY opt/ttk /opt/ttk
+ENV NPU_KERNEL_CI_TOOLCHAIN_DIR=
+ENTRYPOINT ["false"]
+"""
 LOOK_AROUND = """
 import glob
 assert sorted(glob.glob("/dev/davinci*")) == ["/dev/davinci3", "/dev/davinci_manager"]
@@ -28,13 +37,13 @@ assert sorted(glob.glob("/dev/davinci*")) == ["/dev/davinci3", "/dev/davinci_man
 
 
 @pytest.fixture(scope="module")
-def cann(daemon, image, sources, library, tmp_path_factory):
+def cann(image, daemon, sources, library, tmp_path_factory):
     """The image that the action would build for a 910B, on a base that holds the stand-in toolkit and TTK."""
     context = Checkout(Machine(tmp_path_factory.mktemp("base"), library).root)
     shutil.rmtree(context.root / "opt/ttk/.venv")
     shutil.rmtree(context.root / "dev")
-    steps = (f"FROM {image}", "RUN rm -r /opt/npu-kernel-ci /usr/local/bin/npu-kernel-ci")
-    context.write("Dockerfile", "\n".join((*steps, f"COPY {TOOLKIT} /{TOOLKIT}", "COPY opt/ttk /opt/ttk")))
+    context.append(f"{TOOLKIT}/set_env.sh", "echo a banner; export NPU_KERNEL_CI_SEED=7\n")
+    context.write("Dockerfile", STAND_IN_BASE.format(image=image, toolkit=TOOLKIT))
     daemon.images.build(path=str(context.root), tag=BASE, network_mode="none", rm=True)
     (sources / "images/bases.json").write_text(json.dumps([{"soc": "ascend910b", "base": BASE}]))
     # The name under which the action looks for a runner that was built without arguments.
@@ -52,6 +61,11 @@ def driver_only(machine, monkeypatch):
     for name in (TOOLKIT, "opt/ttk"):
         shutil.rmtree(machine.root / name)
     monkeypatch.delenv("ASCEND_HOME_PATH")
+
+
+def test_docker_run_enters_the_toolkits_environment(cann, daemon, examples):
+    results = docker_run(daemon, cann, examples, *ONE_CASE)
+    assert (results["verdict"], results["seed"]) == ("passed", 7)
 
 
 def test_a_container_gets_the_leased_device_alone_and_what_the_build_would_download(
