@@ -179,10 +179,15 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.start.outputs.python || steps.python.outputs.python-path }}
-      # -I keeps the checkout, which is the current folder, off Python's path.
+      # -I keeps the checkout, which is the current folder, off Python's path. The compiler is four fifths of the
+      # download, and the image has its own, so a native run installs it later.
       run: |
-        "$PYTHON" -I -m venv "$RUNNER_TEMP/npu-kernel-ci/venv"
-        "$RUNNER_TEMP/npu-kernel-ci/venv/bin/pip" install --quiet --no-compile "$GITHUB_ACTION_PATH"
+        venv=$RUNNER_TEMP/npu-kernel-ci/venv
+        "$PYTHON" -I -m venv "$venv"
+        "$venv/bin/pip" install --quiet --no-compile --no-deps "$GITHUB_ACTION_PATH"
+        "$venv/bin/python" -I -c 'import importlib.metadata as m; print(*m.requires("npu-kernel-ci"), sep="\n")' |
+          grep -v ^ziglang >"$venv/requirements.txt"
+        "$venv/bin/pip" install --quiet --no-compile --no-warn-conflicts --requirement "$venv/requirements.txt"
 
     - name: Fetch the base
       id: fetch

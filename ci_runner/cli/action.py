@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
+from importlib.metadata import requires
 from pathlib import Path
 
 import click
@@ -157,11 +158,15 @@ def _say(text: str) -> None:
 
 def _install(packages: Sequence[str]) -> None:
     """Into the action's own environment, and from outside the checkout, whose modules must not stand in for pip."""
-    commands = [["sh", str(_project() / "scripts/install-torch"), sys.executable]]
-    if packages:
-        commands.append([sys.executable, "-m", "pip", "install", "--quiet", "--", *packages])
-    if any(subprocess.run(words, cwd=sys.prefix, check=False).returncode for words in commands):
-        raise MachineError("cannot install torch and the packages that goldens need. The step's log says why.")
+    compiler = [name for name in requires("npu-kernel-ci") or () if name.startswith("ziglang")]
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--", *compiler, *packages]
+    torch = ["sh", str(_project() / "scripts/install-torch"), sys.executable]
+    for what, words, variable in (
+        (", ".join((*compiler, *packages)), pip, "PIP_INDEX_URL"),
+        ("the CPU build of torch", torch, "TORCH_INDEX_URL"),
+    ):
+        if subprocess.run(words, cwd=sys.prefix, check=False).returncode:
+            raise MachineError(f"cannot install {what}. The step's log says why, and {variable} can name a mirror.")
 
 
 def _call(name: str, *arguments: str) -> int:
