@@ -4,27 +4,29 @@ import re
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
 
 import click
 import numpy as np
 import pytest
 import yaml
 
+from ci_runner import __version__
 from ci_runner.cli import main
 from ci_runner.cli.flags import WithBareFlags
 from ci_runner.domain.results import CaseResult, NoticeKind, Results
 from ci_runner.domain.status import SkipKind, Status, Verdict
 from ci_runner.settings import FILE_NAME, load_settings
+from tests.conftest import PROJECT
 
-PROJECT = Path(__file__).parents[1]
 PAGES = {
     str(page.relative_to(PROJECT)): page.read_text(encoding="utf-8")
-    for page in (PROJECT / "README.md", PROJECT / "examples/README.md", *sorted((PROJECT / "docs").glob("*.md")))
+    for pattern in ("README.md", "CHANGELOG.md", "examples/README.md", "docs/*.md")
+    for page in sorted(PROJECT.glob(pattern))
 }
+WORKFLOWS = sorted(PROJECT.glob("docs/workflows/*"))
 BLOCK = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 # An image's entry point is the command.
-COMMAND = re.compile(r"(?m)(?:(?:^|[` ])npu-kernel-ci|/npu-kernel-ci:v1) +([a-z][^`\n#]*)")
+COMMAND = re.compile(r"(?m)(?:(?:^|[` ])npu-kernel-ci|/npu-kernel-ci:v\d+) +([a-z][^`\n#]*)")
 
 
 def blocks(*languages):
@@ -60,9 +62,6 @@ def test_every_command_exists_with_the_options_that_it_is_given(page):
     ],
 )
 def test_the_commands_that_need_no_container_and_no_device_succeed_on_the_examples(block, cli, examples, monkeypatch):
-    for operator in examples.root.glob("*/*/op_kernel"):
-        if operator.parent.name not in ("inc", "scaled_add", "row_sum"):
-            shutil.rmtree(operator.parent)
     examples.git("update-ref", "refs/remotes/origin/main", examples.commit())
     examples.append("math/scaled_add/tests/assets/golden.py", "CHANGED = True\n")
     (examples.root.parent / "opbase").mkdir()
@@ -74,6 +73,28 @@ def test_the_commands_that_need_no_container_and_no_device_succeed_on_the_exampl
             shutil.rmtree("math/scaled_add/tests")
         done = cli(*words)
         assert done.exit_code == 0, f"{words}\n{done.stdout}{done.stderr}"
+
+
+def test_the_failure_in_the_readme_is_what_a_sum_without_its_zeros_prints(cli, examples, monkeypatch):
+    _, shown = BLOCK.search(PAGES["README.md"]).groups()
+    examples.replace("math/row_sum/op_kernel/row_sum.h", "Duplicate(partial", "// Duplicate(partial")
+    monkeypatch.chdir(examples.root.rename(examples.root.with_name("examples")).parent)
+    printed = cli(*commands(shown)[0]).stdout
+    assert [line for line in shown.splitlines() if line not in printed.splitlines()] == [], printed
+
+
+def test_the_first_operator_goes_as_its_page_says(cli, empty_checkout, monkeypatch):
+    monkeypatch.chdir(empty_checkout)
+    for file, language, code in re.findall(r"(?ms)(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", PAGES["docs/start.md"]):
+        if language == "console":
+            command, shown = code.split("\n", 1)
+            printed = cli(*commands(command)[0]).stdout
+            pattern = re.escape(shown).replace("\\.\\.\\.", ".*")
+            assert re.fullmatch(pattern, printed, re.DOTALL), printed
+        elif language == "diff":
+            empty_checkout.replace(file, *("".join(re.findall(rf"(?m)^[{sign}](.*\n)", code)) for sign in "-+"))
+        else:
+            empty_checkout.write(file, code)
 
 
 @pytest.mark.parametrize("block", blocks("sh"))
@@ -103,7 +124,7 @@ def test_python_compiles(block):
 
 
 def test_workflows_give_the_action_only_inputs_that_it_has():
-    texts = [block.values[0] for block in blocks("yaml")] + [it.read_text() for it in PROJECT.glob("docs/workflows/*")]
+    texts = [block.values[0] for block in blocks("yaml")] + [file.read_text() for file in WORKFLOWS]
 
     def given(node):
         if isinstance(node, dict) and "/npu-kernel-ci@" in node.get("uses", ""):
@@ -124,6 +145,16 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], file
+
+
+def test_the_readme_links_every_page():
+    assert [name for name in PAGES if name != "README.md" and f"]({name})" not in PAGES["README.md"]] == []
+
+
+def test_the_action_and_the_images_go_by_this_versions_major_number():
+    texts = (*PAGES.values(), *(file.read_text() for file in WORKFLOWS))
+    assert set(re.findall(r"/npu-kernel-ci[@:]v(\d+)", "".join(texts))) == {__version__.partition(".")[0]}
+    assert f"\n## {__version__}\n" in PAGES["CHANGELOG.md"]
 
 
 def test_the_architecture_names_every_package():
