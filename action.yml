@@ -183,11 +183,13 @@ runs:
       # download, and the image has its own, so a native run installs it later.
       run: |
         venv=$RUNNER_TEMP/npu-kernel-ci/venv
+        grep -qsxF "$GITHUB_ACTION_PATH" "$venv/source" && exit 0 # An earlier step of this job has used the action.
         "$PYTHON" -I -m venv "$venv"
         "$venv/bin/pip" install --quiet --no-compile --no-deps "$GITHUB_ACTION_PATH"
         "$venv/bin/python" -I -c 'import importlib.metadata as m; print(*m.requires("npu-kernel-ci"), sep="\n")' |
           grep -v ^ziglang >"$venv/requirements.txt"
         "$venv/bin/pip" install --quiet --no-compile --no-warn-conflicts --requirement "$venv/requirements.txt"
+        echo "$GITHUB_ACTION_PATH" >"$venv/source"
 
     - name: Fetch the base
       id: fetch
