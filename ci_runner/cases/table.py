@@ -27,6 +27,8 @@ _COLUMNS_WITH_DEFAULTS = (
     *("input_formats", "output_formats", "manual_input_binaries", "manual_golden_binaries"),
 )
 _MISSPELLING_SIMILARITY = 0.9
+_PROSE = re.compile(r"[^\W\d][^\s'\"()\[\]{}:]*\s+\w|[\u4e00-\u9fff]")
+"""A word and then another, or Chinese."""
 _OLD_SPELLINGS = {
     "stc_inputs": "input_shapes",
     "stc_outputs": "output_shapes",
@@ -142,7 +144,12 @@ def _record(line: int, header: list[str], row: list[str], delimiter: str) -> Rec
         cells["absolute_precision"] = cells["absolute_precision"].replace(",", ".")
     if not cells.get(NAME, "").isprintable():
         cells[NAME] = " ".join("".join(c if c.isprintable() else " " for c in cells[NAME]).split())
-    if any(row[len(header) :]):
+    if any(row[len(header) :]) and not _is_remark(header[-1], row[len(header) - 1]):
         fault = f"the row has {len(row)} cells and the header {len(header)}. Quote each cell that holds {delimiter!r}"
         return Record(line, cells, fault)
     return Record(line, cells)
+
+
+def _is_remark(column: str, cell: str) -> bool:
+    """Prose may hold the delimiter unquoted. Had an earlier cell done so, a piece of a literal would stand here."""
+    return not column.endswith("name") and _PROSE.match(cell) is not None

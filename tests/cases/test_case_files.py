@@ -129,6 +129,15 @@ def test_a_broken_row_has_its_line_and_leaves_the_others(read):
     assert "row 3 has the name" in twice["message"]
 
 
+@pytest.mark.parametrize(
+    ("end", "problems"),
+    [("0.5,key=1 same size, any rank", 0), ("0.5,尾块,单核", 0), ("0,5,a decimal comma", 1), ("0.5,,shifted on", 1)],
+)
+def test_only_a_remark_at_the_end_may_hold_a_comma_unquoted(read, end, problems):
+    done = read(f"testcase_name,input_shapes,input_dtypes,absolute_precision,remark\nfirst,[[1]],int8,{end}\n")
+    assert (len(done.json["cases"]), len(done.json["problems"])) == (1 - problems, problems)
+
+
 def test_an_open_quote_does_not_swallow_the_rows_after_it_in_silence(read):
     done = read(f'{",".join(HEADER)}\nfirst,[[1]],int8,[[1]],int8,,"a remark\nsecond,[[1]],int8,[[1]],int8,,\n')
     assert done.exit_code == 1

@@ -147,7 +147,11 @@ def test_the_compilers_json_and_the_store_of_tuned_tilings_are_empty(shop):
 
 
 def test_a_name_of_a_standard_header_that_is_not_included_is_free(shop):
-    assert shop.reported(shop.tiling("report(FLT_EPSILON);", before="constexpr float FLT_EPSILON = 2;").build()) == [2]
+    before = "constexpr float FLT_EPSILON = 2;\nstatic constexpr int64_t INT_MAX = 3;"
+    shop.tiling("report(FLT_EPSILON), report(INT_MAX), report(SHRT_MAX), report(__LINE__);", before=before)
+    assert shop.reported(shop.build()) == [2, 3, 32767, shop.place("__LINE__")[1]]
+    with pytest.raises(OperatorFault, match="does not compile"):
+        shop.tiling("", before=f"#include <climits>\n{before}").build()
 
 
 def test_each_high_level_api_has_its_own_tiling_header(shop):

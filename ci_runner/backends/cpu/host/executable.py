@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.diagnostics import LibraryMissing
+from ci_runner.backends.cpu.host.limits import with_own_limits
 from ci_runner.backends.cpu.host.linkage import linkage, source_name
 from ci_runner.backends.cpu.host.providers import Providers
 from ci_runner.backends.cpu.staging import TOOLKIT, Staged, unstage
@@ -116,7 +117,7 @@ class Executable:
         """The toolkit has a header for each high-level API's tiling, and the model one for them all."""
         included = (spelled[1:-1] for spelled in self._builder.resolver.unresolved([source], self._operator))
         parts = {f"{TOOLKIT}/{name}": _TILING_API for name in included if _PART_OF_TILING_API.fullmatch(name)}
-        return Staged({**self._builder.stager.stage([source], self._operator).files, **parts})
+        return Staged({**with_own_limits(self._builder.stager.stage([source], self._operator).files), **parts})
 
     def _undefined(self) -> list[str]:
         linkages = [linkage(built) for built in self._objects.values()]
