@@ -17,6 +17,7 @@ uint64_t ReadControl() { return core->registers.control; }
 void WriteControl(uint64_t value) {
   if (value & kAtomicBits) NotModelled("atomic modes that are set through the control register");
   if (value >> kIntegersSaturate & 1) NotModelled("saturating integer arithmetic");
+  if (value >> kMultipliesHiFloat8 & 1) NotModelled("Mmad that takes fp8_e4m3fn_t for hifloat8_t");
   core->registers.control = value;
 }
 

@@ -153,6 +153,8 @@ void StopForTime(const CallStack& stack) {
   Fail("hang", stack, "the kernel is still running when its time is up");
 }
 
+int64_t Cycle() { return int64_t{core->pipes.Issue()} * 1000; }
+
 void ResetModes() {
   Registers& registers = core->registers;
   registers.ResetMask();

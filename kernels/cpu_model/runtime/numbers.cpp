@@ -51,7 +51,9 @@ typename Format::Bits Rounded(From value) {
   if constexpr (mode == RoundMode::CAST_ROUND) {
     chosen = size - std::fabs(Format::Value(inner)) == std::fabs(Format::Value(outer)) - size ? outer : nearest;
   }
-  return back == size || value != value ? nearest : chosen;
+  // Unlike IEEE 754, rounding toward zero also overflows, from the first power of two past the range.
+  const bool overflows = std::is_same_v<Format, Half> && size >= 0x1p16f;
+  return back == size || value != value || overflows ? nearest : chosen;
 }
 
 template <RoundMode mode, class From>

@@ -5,7 +5,11 @@
 
 namespace npuci {
 
-enum class AxisReduction : uint8_t { kSum, kMax, kMin, kMean, kProduct, kAny, kAll };
+enum class AxisReduction : uint8_t { kSum, kMax, kMin, kMean, kMeanInHalves, kProduct, kAny, kAll };
+
+template <class Accumulator>
+constexpr AxisReduction kMeanIn =
+    std::is_same_v<Accumulator, half> ? AxisReduction::kMeanInHalves : AxisReduction::kMean;
 
 // The rows of `src` lie `pitch` elements apart.
 NPUCI_CALL void ReduceAxis(AxisReduction type, bool alongRows, const Tensor& dst, const Tensor& src, uint32_t rows,
@@ -40,7 +44,7 @@ struct RA {};
 #define NPUCI_REDUCE_ROWS(SCRATCH, Name, type, ...)                                                                 \
   template <__VA_ARGS__>                                                                                            \
   NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() const Name##Params& params) { \
-    npuci::ReduceAxis(npuci::AxisReduction::type, true, dst, src, params.outter, params.n, params.inner);           \
+    npuci::ReduceAxis(type, true, dst, src, params.outter, params.n, params.inner);                                 \
   }
 
 struct SumParams {
@@ -48,16 +52,16 @@ struct SumParams {
 };
 using MeanParams = SumParams;
 
-#define NPUCI_AXIS_REDUCTIONS(SCRATCH)                            \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceSum, kSum)                     \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMax, kMax)                     \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMin, kMin)                     \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMean, kMean)                   \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceProd, kProduct)                \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceAny, kAny)                     \
-  NPUCI_REDUCE_AXIS(SCRATCH, ReduceAll, kAll)                     \
-  NPUCI_REDUCE_ROWS(SCRATCH, Sum, kSum, class T, auto... options) \
-  NPUCI_REDUCE_ROWS(SCRATCH, Mean, kMean, class T, class Accumulator = T, auto... options)
+#define NPUCI_AXIS_REDUCTIONS(SCRATCH)                                                  \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceSum, kSum)                                           \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMax, kMax)                                           \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMin, kMin)                                           \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceMean, kMean)                                         \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceProd, kProduct)                                      \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceAny, kAny)                                           \
+  NPUCI_REDUCE_AXIS(SCRATCH, ReduceAll, kAll)                                           \
+  NPUCI_REDUCE_ROWS(SCRATCH, Sum, npuci::AxisReduction::kSum, class T, auto... options) \
+  NPUCI_REDUCE_ROWS(SCRATCH, Mean, npuci::kMeanIn<Accumulator>, class T, class Accumulator = T, auto... options)
 NPUCI_WITH_AND_WITHOUT_SCRATCH(NPUCI_AXIS_REDUCTIONS)
 
 // The algorithms differ only in the order of their additions. The model adds in sequence.

@@ -6,6 +6,7 @@
 namespace npuci {
 
 enum ControlBit {
+  kMultipliesHiFloat8 = 45,
   kKeepsInfinities = 48,
   kKeepsNan = 50,
   kIntegersSaturate = 53,

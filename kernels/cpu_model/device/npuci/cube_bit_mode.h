@@ -47,11 +47,12 @@ namespace AscendC {
 class Load2DBitModeParam : public npuci::PackedWords {
  public:
   NPUCI_API Load2DBitModeParam() = default;
-  NPUCI_API Load2DBitModeParam(const LoadData2DParamsV2& plain)
-      : transpose_(plain.ifTranspose){NPUCI_FIELDS_OF_RECTANGLE(NPUCI_PACK)} NPUCI_FIELDS_OF_RECTANGLE(NPUCI_ACCESSORS)
-            NPUCI_API void SetIfTranspose(bool on) {
-    transpose_ = on;
+  NPUCI_API Load2DBitModeParam(const LoadData2DParamsV2& plain) : transpose_(plain.ifTranspose) {
+    NPUCI_FIELDS_OF_RECTANGLE(NPUCI_PACK);
   }
+
+  NPUCI_FIELDS_OF_RECTANGLE(NPUCI_ACCESSORS)
+  NPUCI_API void SetIfTranspose(bool on) { transpose_ = on; }
   NPUCI_API bool GetIfTranspose() const { return transpose_; }
 
  private:
@@ -61,8 +62,9 @@ class Load2DBitModeParam : public npuci::PackedWords {
 class Load3DBitModeParam : public npuci::PackedWords {
  public:
   NPUCI_API Load3DBitModeParam() = default;
-  NPUCI_API Load3DBitModeParam(const npuci::Window& plain){
-      NPUCI_FIELDS_OF_WINDOW(NPUCI_PACK)} NPUCI_FIELDS_OF_WINDOW(NPUCI_ACCESSORS)
+  NPUCI_API Load3DBitModeParam(const npuci::Window& plain) { NPUCI_FIELDS_OF_WINDOW(NPUCI_PACK); }
+
+  NPUCI_FIELDS_OF_WINDOW(NPUCI_ACCESSORS)
 };
 
 template <TPosition, TPosition, class T>

@@ -216,7 +216,8 @@ NPUCI_CALL void Drain(const Tensor& dst, const Tensor& src, const Tensor* factor
 NPUCI_CALL void DrainAsSet(const Tensor& dst, const Tensor& src, const AscendC::DataCopyCO12DstParams& params);
 NPUCI_CALL void SetDrainMatrices(uint16_t count, uint16_t srcStride, uint32_t dstStride);
 NPUCI_CALL void SetDrainFactor(uint64_t factor);
-NPUCI_CALL void SetDrainFactors(const Tensor& factors);
+// Null leaves the factors as they are.
+NPUCI_CALL void SetDrainFactors(const Tensor* factors, bool clearsUnitFlags);
 
 }  // namespace npuci::cube
 
@@ -254,12 +255,13 @@ NPUCI_API void SetFixpipePreQuantFlag(uint64_t factor) {
     npuci::cube::SetDrainFactor(factor);
 }
 template <class T, bool forRelu = false>
-NPUCI_API void SetFixPipeConfig(const LocalTensor<T>& factors, bool = false) {
-  if constexpr (g_coreType == AIC && !forRelu) npuci::cube::SetDrainFactors(factors);
+NPUCI_API void SetFixPipeConfig(const LocalTensor<T>& factors, bool clearsUnitFlags = false) {
+  if ASCEND_IS_AIC
+    npuci::cube::SetDrainFactors(forRelu ? nullptr : &factors, clearsUnitFlags);
 }
 template <class T>
-NPUCI_API void SetFixPipeConfig(const LocalTensor<T>&, const LocalTensor<T>& factors, bool = false) {
-  SetFixPipeConfig(factors);
+NPUCI_API void SetFixPipeConfig(const LocalTensor<T>&, const LocalTensor<T>& factors, bool clearsUnitFlags = false) {
+  SetFixPipeConfig(factors, clearsUnitFlags);
 }
 
 }  // namespace AscendC

@@ -39,6 +39,7 @@ class MatmulObject {
     job_.columnsFirst = kConfig.iterateOrder == IterateOrder::UNDEF ? tiling.iterateOrder == 1
                                                                     : kConfig.iterateOrder == IterateOrder::ORDER_N;
     job_.a.packing = PackingOf<A>(), job_.b.packing = PackingOf<B>(), job_.packingOfC = PackingOf<C>();
+    job_.a.mayBeTransposed = A::isTrans, job_.b.mayBeTransposed = B::isTrans;
     job_.relu = kConfig.enableRelu, job_.channelSplit = kConfig.isEnableChannelSplit;
     SetSingleShape(tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK);
     SetOrgShape(tiling.M, tiling.N, tiling.Ka, tiling.Kb);
@@ -180,9 +181,10 @@ class MatmulObject {
         kConfig.scheduleType != ScheduleType::INNER_PRODUCT || (A::ibShare && B::ibShare)) {
       Lacks("Matmul with dual masters, partial sums, outer products or both operands shared");
     }
-    constexpr CubeFormat kByColumns = CubeFormat::COLUMN_MAJOR;
-    if (A::format == kByColumns || B::format == kByColumns || C::format == kByColumns)
-      Lacks("Matmul of a COLUMN_MAJOR matrix");
+    for (const CubeFormat format : {A::format, B::format, C::format}) {
+      if (format == CubeFormat::COLUMN_MAJOR || (format >= CubeFormat::ZN && format <= CubeFormat::NN))
+        Lacks("Matmul of a COLUMN_MAJOR, ZN, ZZ or NN matrix");
+    }
     return kActs;
   }
 

@@ -14,7 +14,7 @@ struct MatmulJob {
   struct Factor {
     Tensor tensor;
     Packing packing = Packing::kNd;
-    bool transposed = false;
+    bool transposed = false, mayBeTransposed = false;
   };
 
   Factor a, b;

@@ -4,6 +4,7 @@
 #include "kernel_tiling/kernel_tiling.h"
 #include "npuci/api_options.h"
 #include "npuci/scratch.h"
+#include "npuci/system.h"
 
 namespace AscendC {
 
@@ -66,6 +67,16 @@ NPUCI_CALL void UpdateMoments(Moments dst, Moments src, const Tensor& samples,
 NPUCI_CALL void MergeMoments(Moments dst, Moments src, const Tensor* counts, const AscendC::WelfordFinalizePara& params,
                              bool corrected);
 
+template <class Config, class Shape>
+NPUCI_API void NormaliseRows(Normalisation::Kind kind, const Config& config, const Shape& shape, const Tensor& dst,
+                             const Tensor& src, const Tensor& gamma, const Tensor& beta, float epsilon, Moments moments,
+                             const Tensor* inverseDeviation) {
+  if (config.isOnlyOutput) NotModelled("Normalize or LayerNorm with isOnlyOutput");
+  Normalise(dst, src,
+            {kind, shape.aLength, shape.rLength, shape.rLengthWithPadding, epsilon, config.isNoGamma ? nullptr : &gamma,
+             config.isNoBeta ? nullptr : &beta, moments, inverseDeviation});
+}
+
 }  // namespace npuci
 
 namespace AscendC {
@@ -96,32 +107,17 @@ NPUCI_WITH_AND_WITHOUT_SCRATCH(NPUCI_WELFORD)
   NPUCI_API void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const LocalTensor<float>& mean,  \
                            const LocalTensor<float>& variance, const LocalTensor<T>& src, const LocalTensor<U>& gamma, \
                            const LocalTensor<U>& beta, SCRATCH() float epsilon, const NormalizePara& shape) {          \
-    npuci::Normalise(dst, src,                                                                                         \
-                     {npuci::Normalisation::kGivenMoments,                                                             \
-                      shape.aLength,                                                                                   \
-                      shape.rLength,                                                                                   \
-                      shape.rLengthWithPadding,                                                                        \
-                      epsilon,                                                                                         \
-                      config.isNoGamma ? nullptr : &gamma,                                                             \
-                      config.isNoBeta ? nullptr : &beta,                                                               \
-                      {&mean, &variance},                                                                              \
-                      &rstd});                                                                                         \
+    if (config.reducePattern != ReducePattern::AR) npuci::NotModelled("Normalize other than along rows");              \
+    npuci::NormaliseRows(npuci::Normalisation::kGivenMoments, config, shape, dst, src, gamma, beta, epsilon,           \
+                         {&mean, &variance}, &rstd);                                                                   \
   }                                                                                                                    \
   template <class U, class T, bool = false, const LayerNormConfig& config = LNCFG_NORM>                                \
   NPUCI_API void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean,                                  \
                            const LocalTensor<float>& spread, const LocalTensor<T>& src, const LocalTensor<U>& gamma,   \
                            const LocalTensor<U>& beta, float epsilon, SCRATCH() const LayerNormPara& shape,            \
                            const LayerNormSeparateTiling&) {                                                           \
-    npuci::Normalise(dst, src,                                                                                         \
-                     {npuci::Normalisation::kLayer,                                                                    \
-                      shape.aLength,                                                                                   \
-                      shape.rLength,                                                                                   \
-                      shape.rLengthWithPadding,                                                                        \
-                      epsilon,                                                                                         \
-                      config.isNoGamma ? nullptr : &gamma,                                                             \
-                      config.isNoBeta ? nullptr : &beta,                                                               \
-                      {&mean, config.isOutputRstd ? nullptr : &spread},                                                \
-                      config.isOutputRstd ? &spread : nullptr});                                                       \
+    npuci::NormaliseRows(npuci::Normalisation::kLayer, config, shape, dst, src, gamma, beta, epsilon,                  \
+                         {&mean, config.isOutputRstd ? nullptr : &spread}, config.isOutputRstd ? &spread : nullptr);   \
   }                                                                                                                    \
   template <class T, bool = false>                                                                                     \
   NPUCI_API void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& mean, const LocalTensor<T>& variance,      \

@@ -89,7 +89,8 @@ NPUCI_CALL void TransposeBlocks(Type type, const uint64_t* dst, const uint64_t* 
 NPUCI_CALL void TransposeMatrices(const Tensor& dst, const Tensor& src, const AscendC::TransposeParamsExt& params);
 NPUCI_CALL void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, const uint32_t* srcShape,
                        int rank);
-NPUCI_CALL void Progression(const Tensor& dst, double first, double step, const Lanes& lanes);
+// A long double holds any int64_t.
+NPUCI_CALL void Progression(const Tensor& dst, long double first, long double step, const Lanes& lanes);
 
 }  // namespace npuci
 

@@ -38,20 +38,20 @@ NPUCI_API Lanes ReductionLanes(const Mask& mask, bool setMask, uint32_t repeats,
 namespace AscendC {
 
 // The older names differ in the order of the mask and the repeat count.
-#define NPUCI_REDUCE(Name, group, type, First, Second, defaultOrder, ...)                                           \
-  template <__VA_ARGS__, bool isSetMask = true>                                                                     \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, First, Second, int32_t dstRepStride,    \
-                      int32_t srcBlkStride, int32_t srcRepStride, ReduceOrder order = ReduceOrder::defaultOrder) {  \
-    npuci::ReduceGroups(npuci::Group::group, type, order, dst, src,                                                 \
-                        npuci::ReductionLanes(mask, isSetMask, repeats, dstRepStride, srcBlkStride, srcRepStride)); \
+#define NPUCI_REDUCE(Name, Source, group, type, First, Second, defaultOrder, ...)                                     \
+  template <__VA_ARGS__, bool isSetMask = true>                                                                       \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, First, Second, int32_t dstRepStride, \
+                      int32_t srcBlkStride, int32_t srcRepStride, ReduceOrder order = ReduceOrder::defaultOrder) {    \
+    npuci::ReduceGroups(npuci::Group::group, type, order, dst, src,                                                   \
+                        npuci::ReductionLanes(mask, isSetMask, repeats, dstRepStride, srcBlkStride, srcRepStride));   \
   }
 #define NPUCI_REDUCE_REPEAT(Name, type) \
-  NPUCI_REDUCE(Name, kRepeat, ReduceType::type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, class T)
+  NPUCI_REDUCE(Name, T, kRepeat, ReduceType::type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, class T)
 #define NPUCI_REDUCE_PART(Name, group, type) \
-  NPUCI_REDUCE(Name, group, ReduceType::type, int32_t repeats, npuci::Mask mask, ORDER_ONLY_VALUE, class T)
-#define NPUCI_REDUCE_ANY(Name, group)                                                                             \
-  NPUCI_REDUCE(Name, group, type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, ReduceType type, class T, \
-               class = T)
+  NPUCI_REDUCE(Name, T, group, ReduceType::type, int32_t repeats, npuci::Mask mask, ORDER_ONLY_VALUE, class T)
+#define NPUCI_REDUCE_ANY(Name, group)                                                                                \
+  NPUCI_REDUCE(Name, U, group, type, npuci::Mask mask, int32_t repeats, ORDER_VALUE_INDEX, ReduceType type, class T, \
+               class U)
 
 NPUCI_REDUCE_REPEAT(WholeReduceSum, SUM)
 NPUCI_REDUCE_REPEAT(WholeReduceMax, MAX)

@@ -19,7 +19,7 @@ NPUCI_API constexpr auto max(A a, B b, None...) -> std::decay_t<decltype(a < b ?
 }
 template <class T, class... None, std::enable_if_t<npuci::kIsNumber<T>, int> = 0>
 NPUCI_API constexpr T abs(T value, None...) {
-  return value < 0 ? -value : value;
+  return value <= 0 ? 0 - value : value;
 }
 template <class T, class... None, std::enable_if_t<npuci::kIsNumber<T>, int> = 0>
 NPUCI_API T sqrt(T value, None...) {

@@ -13,6 +13,8 @@ struct Position {
 [[gnu::visibility("default")]] extern Position position;
 
 NPUCI_CALL void ResetModes();
+// It only grows, and alike in every run, so that a loop which waits for a time ends.
+NPUCI_CALL int64_t Cycle();
 NPUCI_CALL void Print(const char* format, ...);
 [[noreturn]] NPUCI_CALL void Refuse(const char* reason);
 [[noreturn]] NPUCI_CALL void NotModelled(const char* name);
@@ -44,7 +46,7 @@ NPUCI_API constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 #ifdef NPUCI_UB_BYTES
 NPUCI_API constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 #endif
-NPUCI_API int64_t GetSystemCycle() { return 0; }
+NPUCI_API int64_t GetSystemCycle() { return npuci::Cycle(); }
 NPUCI_API void InitSocState() { npuci::ResetModes(); }
 
 // The launch fixes the workspace before the kernel starts, so neither looks at its argument.

@@ -41,6 +41,7 @@ std::vector<Total> Fold(AxisReduction reduction, bool alongRows, int64_t rows, i
     }
   });
   for (Total& total : totals) {
+    if (reduction == AxisReduction::kMeanInHalves) total = RoundTo(Type::kHalf, total) / columns;
     if (reduction == AxisReduction::kMean) total /= alongRows ? columns : rows;
     if (reduction == AxisReduction::kAny || reduction == AxisReduction::kAll) total = total != 0;
   }

@@ -131,7 +131,12 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor* src0, c
   if (chooser != nullptr) core->pipes.Order(PIPE_V, PIPE_V);
   Instruction select("Select", PIPE_V);
   const int bits = BitsOf(dst.npuciType);
-  const bool sameBits = mode == SELMODE::VSEL_CMPMASK_SPR;
+  const bool twoTensors = src0 != nullptr && src1 != nullptr;
+  if (twoTensors && mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) {
+    select.Reject(
+        "is given two tensors in VSEL_TENSOR_SCALAR_MODE: pass a scalar or, on npuArch 3510, name a BinaryConfig");
+  }
+  const bool sameBits = twoTensors && mode == SELMODE::VSEL_CMPMASK_SPR;
   if (launch.arch == 2201) {
     select.Require(dst.npuciType, kMovable);
     if (!sameBits && chooser != nullptr) UseSelectScratch(select);

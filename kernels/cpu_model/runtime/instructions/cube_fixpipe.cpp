@@ -121,6 +121,9 @@ void SetDrainMatrices(uint16_t count, uint16_t srcStride, uint32_t dstStride) {
 
 void SetDrainFactor(uint64_t factor) { core->cubeRegisters.drainFactor = factor; }
 
-void SetDrainFactors(const Tensor& factors) { core->cubeRegisters.drainFactors = factors; }
+void SetDrainFactors(const Tensor* factors, bool clearsUnitFlags) {
+  if (factors != nullptr) core->cubeRegisters.drainFactors = *factors;
+  if (clearsUnitFlags) core->cubeRegisters.handedOver.reset();
+}
 
 }  // namespace npuci::cube

@@ -44,6 +44,8 @@ struct Shape {
 // `part`, `whole` and `single` are as the product sees the factor, which may be stored transposed.
 Tile ReadFactor(Instruction& load, const MatmulJob::Factor& factor, Region part, Shape whole, Shape single, bool isB) {
   if (factor.transposed) {
+    if (!factor.mayBeTransposed)
+      load.Reject(Format("is told to transpose %c, and its MatmulType does not set ISTRANS", isB ? 'B' : 'A'));
     part = {part.column, part.row, part.columns, part.rows};
     whole = {whole.columns, whole.rows};
     single = {single.columns, single.rows};

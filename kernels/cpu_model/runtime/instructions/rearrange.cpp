@@ -238,7 +238,7 @@ void Weave(bool together, const Tensor& dst0, const Tensor& dst1, const Tensor& 
   }
 }
 
-void Progression(const Tensor& dst, double first, double step, const Lanes& given) {
+void Progression(const Tensor& dst, long double first, long double step, const Lanes& given) {
   if (core->cube) return;
   // The scalar unit writes the first block, and instructions extend it.
   core->pipes.Order(PIPE_S, PIPE_V);
@@ -251,8 +251,13 @@ void Progression(const Tensor& dst, double first, double step, const Lanes& give
   Walk(lanes, {&target}, [&](int64_t repeat, int64_t lane, int64_t count) {
     const Place place = target.At(repeat, lane);
     instruction.Write(place, target.Bytes(count));
+    const int64_t start = repeat * lanes.perRepeat + lane;
+    if (bits == 64) {
+      for (int64_t i = 0; i < count; ++i) place.As<int64_t>()[i] = int64_t(first) + int64_t(step) * (start + i);
+      return;
+    }
     std::vector<double> values(count);
-    for (int64_t i = 0; i < count; ++i) values[i] = first + step * (repeat * lanes.perRepeat + lane + i);
+    for (int64_t i = 0; i < count; ++i) values[i] = double(first) + double(step) * (start + i);
     ConvertElements(dst.npuciType, place.As(), Type::kDouble, values.data(), count, RoundMode::CAST_NONE);
   });
 }

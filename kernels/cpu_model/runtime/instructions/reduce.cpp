@@ -141,7 +141,10 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
   Instruction instruction(kNames[static_cast<int>(group)], PIPE_V);
   const Type type = src.npuciType;
   instruction.Require(type, Takes(kFloats, group == Group::kRepeat ? kInt16s | kInt32s : 0).Here());
-  const int bits = BitsOf(type), width = bits / 8;
+  const bool widens = reduction == ReduceType::SUM && (TypesOf(type) & kInt16s);
+  instruction.Require(dst.npuciType, TypesOf(!widens ? type : type == Type::kInt16 ? Type::kInt32 : Type::kUint32));
+  if (group == Group::kPair && reduction != ReduceType::SUM) instruction.Reject("can only add");
+  const int bits = BitsOf(type), width = BitsOf(dst.npuciType) / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
   if (group != Group::kRepeat || reduction == ReduceType::SUM) order = ReduceOrder::ORDER_ONLY_VALUE;
@@ -160,8 +163,11 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
       Repeat<V> values(instruction, lanes, source, type, repeat);
       for (int64_t first = 0; first < lanes.perRepeat; first += size) {
         const Result result = values.Reduce(reduction, first, size);
-        if (!result.any) continue;
-        const uint64_t value = Encoded(type, result.value), index = result.index;
+        // For a pair or a block with no active lane, npuArch 2201 writes nothing, and 3510 the neutral value.
+        if (!result.any && (launch.arch == 2201 || group == Group::kRepeat)) continue;
+        constexpr float kNeutral[] = {0, -INFINITY, INFINITY};
+        const uint64_t index = result.index, value = result.any ? Encoded(dst.npuciType, result.value)
+                                                                : Encoded(type, kNeutral[static_cast<int>(reduction)]);
         const uint64_t forms[] = {value | index << bits, index | value << bits, value, index};
         Put(instruction, target + repeat * given.strides[0].repeat * repeatBytes + first / size * resultBytes,
             resultBytes, forms[static_cast<int>(order)], result.origin);
@@ -212,6 +218,8 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
 }
 
 uint64_t ReductionRegister(int which) {
+  if (which != 0 && launch.arch != 2201)
+    Fail("unsupported", NPUCI_SITE, Format("npuArch %d has no GetReduceRepeatMaxMinSpr", launch.arch));
   core->pipes.Order(PIPE_V, PIPE_S);
   Instruction::LoseTrack(core->registers.reductionOrigin);
   return core->registers.reduction[which];

@@ -120,8 +120,10 @@ void LoadUnaligned(Operand dst, const void* address, bool primed) {
   Load step("Reg::LoadUnAlign", dst);
   Value value = Fetch(step, address, dst.count * kBytes, 1);
   if (const int head = -reinterpret_cast<uintptr_t>(address) % kBlock; head != 0 && !primed) {
-    value.Copy(0, step.Undefined(head, "takes its first bytes from a register that has had no LoadUnAlignPre"), 0,
-               head);
+    value.Copy(
+        0,
+        step.Undefined(head, "takes its first bytes from a register that has had no LoadUnAlignPre for this address"),
+        0, head);
   }
   Put(dst, value);
 }

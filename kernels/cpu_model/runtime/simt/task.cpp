@@ -91,6 +91,7 @@ std::vector<const Allocation*> BuffersOf(const Function& function) {
 void RunTask(const Dim3& threads, const Function& function) {
   if (core->cube) return;
   const Site site = NPUCI_SITE;
+  if (!(core->registers.control >> kKeepsInfinities & 1)) NotModelled("SIMT threads in the mode that saturates floats");
   CheckThreads(threads, function, site);
   std::vector<const Allocation*> buffers = BuffersOf(function);
   CheckDCache(site, buffers);

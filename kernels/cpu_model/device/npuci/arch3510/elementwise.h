@@ -67,6 +67,10 @@ struct WithScalar {
     CompareLanes(&dst, a.tensor ? *a.tensor : *b.tensor, nullptr, a.scalar | b.scalar, a.tensor ? mode : mirrored,
                  lanes);
   }
+  NPUCI_API void Select(const Tensor& dst, const Tensor& bits, AscendC::SELMODE mode, const Lanes& lanes) const {
+    const uint64_t scalar = a.scalar | b.scalar;
+    SelectLanes(dst, &bits, a.tensor, b.tensor, &scalar, mode, lanes);
+  }
 };
 
 template <class A, class B>
@@ -198,9 +202,13 @@ template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConf
           class T, class U, class A, class B>
 NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, const B& b, SELMODE mode,
                       uint32_t count) {
-  const npuci::WithScalar<T, config.scalarTensorIndex> sources(a, b);
-  const uint64_t scalar = sources.a.scalar | sources.b.scalar;
-  npuci::SelectLanes(dst, &bits, sources.a.tensor, sources.b.tensor, &scalar, mode, count);
+  npuci::WithScalar<T, config.scalarTensorIndex>(a, b).Select(dst, bits, mode, count);
+}
+template <class = BinaryDefaultType, class = BinaryDefaultType, bool = true,
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class U, class A, class B>
+NPUCI_API void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, const B& b, SELMODE mode,
+                      npuci::Mask mask, uint8_t repeats, const BinaryRepeatParams& params) {
+  npuci::WithScalar<T, config.scalarTensorIndex>(a, b).Select(dst, bits, mode, params.NpuciLanes(mask, true, repeats));
 }
 
 }  // namespace AscendC

@@ -22,7 +22,7 @@ struct FloatLimits {
 namespace AscendC {
 
 template <class T>
-class NumericLimits : npuci::FloatLimits<T> {
+class NumericLimits {
   using F = npuci::FloatLimits<T>;
 
  public:

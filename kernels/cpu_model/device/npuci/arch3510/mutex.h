@@ -1,7 +1,7 @@
 // Mutexes, which the pipes of a core take in the order of the program.
 #pragma once
 
-#include "npuci/types.h"
+#include "npuci/system.h"
 
 namespace npuci {
 
@@ -32,5 +32,8 @@ struct Mutex {
 
 }  // namespace AscendC
 
-NPUCI_API void get_buf(pipe_t pipe, uint64_t id, bool) { npuci::LockMutex(pipe, id); }
+NPUCI_API void get_buf(pipe_t pipe, uint64_t id, bool neverWaits) {
+  if (neverWaits) npuci::NotModelled("get_buf that does not hold up its pipe");
+  npuci::LockMutex(pipe, id);
+}
 NPUCI_API void rls_buf(pipe_t pipe, uint64_t id, bool) { npuci::UnlockMutex(pipe, id); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuci/reg/registers.h"
+#include "npuci/system.h"
 
 namespace npuci::reg {
 
@@ -13,6 +14,13 @@ NPUCI_CALL void LoadMask(AscendC::Reg::MaskDist distribution, Operand dst, const
 // Indices count elements of `width` bytes.
 NPUCI_CALL void LoadIndexed(Operand dst, const void* base, int width, Operand indices, const Vector& mask);
 NPUCI_CALL void LoadIndexedBlocks(Operand dst, const void* base, Operand offsets, const Vector& mask);
+
+// A load takes the bytes of its first block from `carried`, and leaves there the block of `next`.
+NPUCI_API void LoadCarrying(Operand dst, const void* address, Remainder& carried, uintptr_t next) {
+  const bool sameBlock = (carried.primed ^ reinterpret_cast<uintptr_t>(address)) < AscendC::ONE_BLK_SIZE;
+  LoadUnaligned(dst, address, sameBlock || carried.primed == Remainder::kAnywhere);
+  carried.primed = next;
+}
 
 }  // namespace npuci::reg
 
@@ -56,22 +64,26 @@ namespace AscendC::Reg {
 NPUCI_REG_ALIGNED_LOADS(LoadAlign)
 NPUCI_REG_ALIGNED_LOADS(DataCopy)
 
-#define NPUCI_REG_UNALIGNED_LOADS(Name)                                                                  \
-  template <class T>                                                                                     \
-  NPUCI_API void Name##Pre(UnalignReg& carried, T*, AddrReg = {}) {                                      \
-    carried.npuciRemainder.primed = true;                                                                \
-  }                                                                                                      \
-  template <class T = DefaultType, class U>                                                              \
-  NPUCI_API void Name(U& dst, UnalignReg& carried, T* address) {                                         \
-    npuci::reg::LoadUnaligned(dst.Npuci(), address, carried.npuciRemainder.primed);                      \
-  }                                                                                                      \
-  template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, class U>            \
-  NPUCI_API void Name(U& dst, UnalignReg& carried, T*& address, uint32_t stride) {                       \
-    Name(dst, carried, npuci::reg::PostUpdate<post>(address, static_cast<int32_t>(stride * sizeof(T)))); \
-  }                                                                                                      \
-  template <class T = DefaultType, class U>                                                              \
-  NPUCI_API void Name(U& dst, UnalignReg& carried, T*& address, AddrReg& offset, uint32_t) {             \
-    Name(dst, carried, npuci::reg::Advanced(address, offset.npuciBytes));                                \
+#define NPUCI_REG_UNALIGNED_LOADS(Name)                                                                             \
+  template <class T>                                                                                                \
+  NPUCI_API void Name##Pre(UnalignReg& carried, T* address, AddrReg offset = {0}) {                                 \
+    carried.npuciRemainder.primed = reinterpret_cast<uintptr_t>(address) + offset.npuciBytes;                       \
+  }                                                                                                                 \
+  template <class T = DefaultType, class U>                                                                         \
+  NPUCI_API void Name(U& dst, UnalignReg& carried, T* address) {                                                    \
+    npuci::reg::LoadCarrying(dst.Npuci(), address, carried.npuciRemainder,                                          \
+                             reinterpret_cast<uintptr_t>(address) + U::REG_NUM * VECTOR_REG_WIDTH);                 \
+  }                                                                                                                 \
+  template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, class U>                       \
+  NPUCI_API void Name(U& dst, UnalignReg& carried, T*& address, uint32_t stride) {                                  \
+    if (post != PostLiteral::POST_MODE_UPDATE) npuci::NotModelled("Reg::LoadUnAlign with POST_MODE_NORMAL");        \
+    T* const first = npuci::reg::PostUpdate<post>(address, static_cast<int32_t>(stride * sizeof(T)));               \
+    npuci::reg::LoadCarrying(dst.Npuci(), first, carried.npuciRemainder, reinterpret_cast<uintptr_t>(address));     \
+  }                                                                                                                 \
+  template <class T = DefaultType, class U>                                                                         \
+  NPUCI_API void Name(U& dst, UnalignReg& carried, T*& address, AddrReg& offset, uint32_t) {                        \
+    npuci::reg::LoadCarrying(dst.Npuci(), npuci::reg::Advanced(address, offset.npuciBytes), carried.npuciRemainder, \
+                             npuci::reg::Remainder::kAnywhere);                                                     \
   }
 NPUCI_REG_UNALIGNED_LOADS(LoadUnAlign)
 NPUCI_REG_UNALIGNED_LOADS(DataCopyUnAlign)

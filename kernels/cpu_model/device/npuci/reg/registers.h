@@ -73,7 +73,9 @@ struct Remainder {
   uint16_t origins[32];
   Trail trail;
   uint8_t count = 0;
-  bool primed = false;  // For loads: it has had its LoadUnAlignPre.
+  // For loads: the address whose block it holds, or kAnywhere if that is whichever is loaded next.
+  static constexpr uintptr_t kAnywhere = 1;
+  uintptr_t primed = 0;
 };
 
 // A scalar operand takes the type of the register's elements.

@@ -73,32 +73,31 @@ NPUCI_C1(acoshf, Acosh) NPUCI_C1(atanhf, Atanh) NPUCI_C1(erff, Erf) NPUCI_C1(erf
 NPUCI_C1(lgammaf, Lgamma)
 NPUCI_C2(powf, Pow) NPUCI_C2(atan2f, Atan2) NPUCI_C2(fmodf, Mod) NPUCI_C2(remainderf, Remainder) NPUCI_C2(fdimf, Fdim)
 NPUCI_C2(copysignf, CopySign) NPUCI_C2(nextafterf, NextAfter) NPUCI_C2(hypotf, Hypot)
-    // clang-format on
-    NPUCI_OF_X(rsqrtf, Rsqrt, 1 / sqrtf(x)) NPUCI_OF_X(rcbrtf, Rcbrt, 1 / cbrtf(x)) NPUCI_OF_X(exp10f, Exp10, Exp10(x))
-        NPUCI_OF_X(sinpif, Sinpi, SinPi(x)) NPUCI_OF_X(cospif, Cospi, CosPi(x))
-            NPUCI_OF_X(tanpif, Tanpi, SinPi(x) / CosPi(x)) NPUCI_OF_X(erfinvf, Erfinv, InverseErf(x))
-                NPUCI_OF_X(erfcinvf, Erfcinv, InverseErfc(x)) NPUCI_OF_X(erfcxf, Erfcx, ScaledErfc(x))
-                    NPUCI_OF_X(normcdff, Normcdf, Erfc(x * -0.70710678118654752) / 2)
-                        NPUCI_OF_X(normcdfinvf, Normcdfinv, InverseErfc(2.0 * x) * -1.41421356237309505)
-                            NPUCI_OF_X(cyl_bessel_i0f, CylBesselI0,
-                                       BesselI(0, x)) NPUCI_OF_X(cyl_bessel_i1f, CylBesselI1, BesselI(1, x))
-                                NPUCI_OF_X(j0f, J0, BesselJ(0, x)) NPUCI_OF_X(j1f, J1, BesselJ(1, x))
-                                    NPUCI_OF_X(y0f, Y0, BesselY(0, x)) NPUCI_OF_X(y1f, Y1, BesselY(1, x))
-                                        NPUCI_OF_XY(rhypotf, Rhypot, 1 / Norm(x, y))
-                                            NPUCI_MATHS(jnf, Jn, (int order, float x), BesselJ(order, x))
-                                                NPUCI_MATHS(ynf, Yn, (int order, float x), BesselY(order, x))
-                                                    NPUCI_MATHS(fmaf, Fma, (float x, float y, float z),
-                                                                __builtin_fmaf(x, y, z))
-                                                        NPUCI_MATHS(norm3df, Norm3d, (float x, float y, float z),
-                                                                    Norm(x, y, z))
-                                                            NPUCI_MATHS(rnorm3df, Rnorm3d, (float x, float y, float z),
-                                                                        1 / Norm(x, y, z))
-                                                                NPUCI_MATHS(norm4df, Norm4d,
-                                                                            (float x, float y, float z, float w),
-                                                                            Norm(x, y, z, w))
-                                                                    NPUCI_MATHS(rnorm4df, Rnorm4d,
-                                                                                (float x, float y, float z, float w),
-                                                                                1 / Norm(x, y, z, w))
+NPUCI_OF_X(rsqrtf, Rsqrt, 1 / sqrtf(x))
+NPUCI_OF_X(rcbrtf, Rcbrt, 1 / cbrtf(x))
+NPUCI_OF_X(exp10f, Exp10, Exp10(x))
+NPUCI_OF_X(sinpif, Sinpi, SinPi(x))
+NPUCI_OF_X(cospif, Cospi, CosPi(x))
+NPUCI_OF_X(tanpif, Tanpi, SinPi(x) / CosPi(x))
+NPUCI_OF_X(erfinvf, Erfinv, InverseErf(x))
+NPUCI_OF_X(erfcinvf, Erfcinv, InverseErfc(x))
+NPUCI_OF_X(erfcxf, Erfcx, ScaledErfc(x))
+NPUCI_OF_X(normcdff, Normcdf, Erfc(x * -0.70710678118654752) / 2)
+NPUCI_OF_X(normcdfinvf, Normcdfinv, InverseErfc(2.0 * x) * -1.41421356237309505)
+NPUCI_OF_X(cyl_bessel_i0f, CylBesselI0, BesselI(0, x))
+NPUCI_OF_X(cyl_bessel_i1f, CylBesselI1, BesselI(1, x))
+NPUCI_OF_X(j0f, J0, BesselJ(0, x))
+NPUCI_OF_X(j1f, J1, BesselJ(1, x))
+NPUCI_OF_X(y0f, Y0, BesselY(0, x))
+NPUCI_OF_X(y1f, Y1, BesselY(1, x))
+NPUCI_OF_XY(rhypotf, Rhypot, 1 / Norm(x, y))
+NPUCI_MATHS(jnf, Jn, (int order, float x), BesselJ(order, x))
+NPUCI_MATHS(ynf, Yn, (int order, float x), BesselY(order, x))
+NPUCI_MATHS(fmaf, Fma, (float x, float y, float z), __builtin_fmaf(x, y, z))
+NPUCI_MATHS(norm3df, Norm3d, (float x, float y, float z), Norm(x, y, z))
+NPUCI_MATHS(rnorm3df, Rnorm3d, (float x, float y, float z), 1 / Norm(x, y, z))
+NPUCI_MATHS(norm4df, Norm4d, (float x, float y, float z, float w), Norm(x, y, z, w))
+NPUCI_MATHS(rnorm4df, Rnorm4d, (float x, float y, float z, float w), 1 / Norm(x, y, z, w))
 #undef NPUCI_C2
 #undef NPUCI_C1
 #undef NPUCI_OF_XY
@@ -106,9 +105,8 @@ NPUCI_C2(copysignf, CopySign) NPUCI_C2(nextafterf, NextAfter) NPUCI_C2(hypotf, H
 #undef NPUCI_MATHS
 #undef NPUCI_SIMT_FORM
 
-                                                                        NPUCI_OWN float fabsf(float x) {
-  return __builtin_fabsf(x);
-}
+NPUCI_OWN float fabsf(float x) { return __builtin_fabsf(x); }
+// clang-format on
 NPUCI_OWN float fmaxf(float x, float y) { return npuci::simt::Larger(x, y); }
 NPUCI_OWN float fminf(float x, float y) { return npuci::simt::Smaller(x, y); }
 NPUCI_OWN bool isnan(float x) { return x != x; }

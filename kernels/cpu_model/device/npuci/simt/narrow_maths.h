@@ -38,22 +38,25 @@
     return static_cast<T>(value);                     \
   }                                                   \
   NPUCI_API Pair two(Pair x, Pair y, Pair z) { return Pair{one(x.x, y.x, z.x), one(x.y, y.y, z.y)}; }
-#define NPUCI_COMPARE_IN(T, Pair, name, value)                                                                  \
-  NPUCI_API bool __h##name(T x, T y) {                                                                          \
-    const float a = x, b = y;                                                                                   \
-    return value;                                                                                               \
-  }                                                                                                             \
-  NPUCI_API bool __hb##name##x2(Pair x, Pair y) { return __h##name(x.x, y.x) && __h##name(x.y, y.y); }          \
-  NPUCI_API Pair __h##name##x2(Pair x, Pair y) { return Pair{T(__h##name(x.x, y.x)), T(__h##name(x.y, y.y))}; } \
-  NPUCI_API unsigned __h##name##x2_mask(Pair x, Pair y) {                                                       \
-    return __h##name(x.x, y.x) * 0xFFFFu | __h##name(x.y, y.y) * 0xFFFF0000u;                                   \
+#define NPUCI_COMPARE_IN(T, Pair, name, value)                                              \
+  NPUCI_API unsigned __h##name##x2_mask(Pair x, Pair y) {                                   \
+    const auto holds = [](float a, float b) { return value; };                              \
+    return holds(x.x, y.x) * 0xFFFFu | holds(x.y, y.y) * 0xFFFF0000u;                       \
+  }                                                                                         \
+  NPUCI_API bool __hb##name##x2(Pair x, Pair y) { return __h##name##x2_mask(x, y) == ~0u; } \
+  NPUCI_API Pair __h##name##x2(Pair x, Pair y) {                                            \
+    const unsigned mask = __h##name##x2_mask(x, y);                                         \
+    return Pair{T(mask & 1), T(mask >> 31)};                                                \
   }
+#define NPUCI_COMPARE_ONE_IN(T, Pair, name) \
+  NPUCI_API bool __h##name(T x, T y) { return __hb##name##x2(Pair{x, x}, Pair{y, y}); }
+#define NPUCI_COMPARE(name, value) NPUCI_NARROW(COMPARE, name, value) NPUCI_NARROW(COMPARE_ONE, name)
 #define NPUCI_OTHERS_IN(T, Pair, ...)                                                                      \
   NPUCI_API bool __hisnan(T x) { return isnan(static_cast<float>(x)); }                                    \
   NPUCI_API bool __hisinf(T x) { return isinf(static_cast<float>(x)); }                                    \
   NPUCI_API Pair __isnanx2(Pair x) { return Pair{T(__hisnan(x.x)), T(__hisnan(x.y))}; }                    \
   NPUCI_API Pair __hcmadd(Pair x, Pair y, Pair z) {                                                        \
-    return Pair{__hfma(__hneg(x.y), y.y, __hfma(x.x, y.x, z.x)), __hfma(x.x, y.y, __hfma(x.y, y.x, z.y))}; \
+    return Pair{__hfma(__hneg(x.y), y.y, __hfma(x.x, y.x, z.x)), __hfma(x.y, y.x, __hfma(x.x, y.y, z.y))}; \
   }
 #define NPUCI_NARROW(FORM, ...) \
   NPUCI_##FORM##_IN(half, half2, __VA_ARGS__) NPUCI_##FORM##_IN(bfloat16_t, bfloat16x2_t, __VA_ARGS__)
@@ -76,18 +79,20 @@ NPUCI_NARROW(BINARY, __hmax_nan, __hmaxx2_nan, a != a || b != b ? a + b : fmaxf(
 NPUCI_NARROW(BINARY, __hmin_nan, __hminx2_nan, a != a || b != b ? a + b : fminf(a, b))
 NPUCI_NARROW(TERNARY, __hfma, __hfmax2, a)
 NPUCI_NARROW(TERNARY, __hfma_relu, __hfmax2_relu, a < 0 ? 0 : a)
-NPUCI_NARROW(COMPARE, eq, a == b) NPUCI_NARROW(COMPARE, equ, !(a < b || a > b))
-NPUCI_NARROW(COMPARE, ne, a != b) NPUCI_NARROW(COMPARE, neu, a != b)
-NPUCI_NARROW(COMPARE, lt, a < b) NPUCI_NARROW(COMPARE, ltu, !(a >= b))
-NPUCI_NARROW(COMPARE, le, a <= b) NPUCI_NARROW(COMPARE, leu, !(a > b))
-NPUCI_NARROW(COMPARE, gt, a > b) NPUCI_NARROW(COMPARE, gtu, !(a <= b))
-NPUCI_NARROW(COMPARE, ge, a >= b) NPUCI_NARROW(COMPARE, geu, !(a < b))
+NPUCI_COMPARE(eq, a == b) NPUCI_COMPARE(equ, !(a < b || a > b)) NPUCI_COMPARE(neu, a != b)
+NPUCI_COMPARE(lt, a < b) NPUCI_COMPARE(ltu, !(a >= b)) NPUCI_COMPARE(le, a <= b) NPUCI_COMPARE(leu, !(a > b))
+NPUCI_COMPARE(gt, a > b) NPUCI_COMPARE(gtu, !(a <= b)) NPUCI_COMPARE(ge, a >= b) NPUCI_COMPARE(geu, !(a < b))
+NPUCI_NARROW(COMPARE, ne, a < b || a > b) NPUCI_COMPARE_ONE_IN(bfloat16_t, bfloat16x2_t, ne)
+// The documentation has a NaN unequal for this form alone.
+NPUCI_API bool __hne(half x, half y) { return __hneu(x, y); }
 NPUCI_NARROW(OTHERS)
 // clang-format on
 
 #undef NPUCI_AS_FLOAT
 #undef NPUCI_NARROW
 #undef NPUCI_OTHERS_IN
+#undef NPUCI_COMPARE
+#undef NPUCI_COMPARE_ONE_IN
 #undef NPUCI_COMPARE_IN
 #undef NPUCI_TERNARY_IN
 #undef NPUCI_BINARY_IN
