@@ -3,6 +3,8 @@
 import re
 import subprocess
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import MODEL
@@ -12,8 +14,8 @@ from ci_runner.domain.socs import SocTable
 
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}
 TOKEN = re.compile(r'^# \d+ "(?P<file>[^"]*)".*|^#.*|"(?:\\.|[^"\\])*"|\[\[.*?\]\]|[{};]|[^{};"\[#]+|.', re.MULTILINE)
-FUNCTION = re.compile(r"\binline\b[^=]*?(?<![\w:])(?!operator|decltype|enable_if|__attribute__)(\w+)\s*\(")
-CLASS = re.compile(r"(?:^|>)\s*(?:class|struct)\s+(?:alignas\(\w+\)\s+)?(\w+)[^<>,=]*(?::.*)?$", re.DOTALL)
+FUNCTION = re.compile(r"\b(?:inline|constexpr)\b[^=]*?(?<![\w:])(?!decltype|enable_if|__attribute__)(\w+)\s*\(")
+CLASS = re.compile(r"(?:^|>)\s*(?:class|struct)\s+(?:alignas\(\w+\)\s+)?(\w+)[^<>,=]*?(:.*)?$", re.DOTALL)
 INTRODUCTION = """# Modelled APIs
 
 The functions and classes that the [CPU model](model.md) declares, by header. SIMT threads also have the C library's maths.
@@ -22,15 +24,25 @@ case with "not modelled".
 """
 
 
+@dataclass
+class Scope:
+    name: str = ""
+    methods: set | None = None
+    """The public ones of a class, inherited ones too."""
+    open: bool = False
+    """Whether a kernel can name what is declared in it now."""
+
+
+@cache
 def declared(soc):
-    """Yields each public name with its header."""
+    """Maps each public name to its header and, for a class, its methods."""
     dialect = dialect_of(SocTable().require(soc), cube=False)
     command = [*BundledClang(None).compiler, "-std=gnu++17", "-w", "-E", "-xc++", *dialect.flags]
     command += [*(f"-I{folder}" for folder in dialect.include_dirs), "-include", dialect.prelude]
     text = subprocess.run(
         [*command, "device/lib/matmul_intf.h"], cwd=MODEL, check=True, capture_output=True, text=True
     ).stdout
-    scopes, head, file = [], "", ""
+    names, methods_of, scopes, head, file = {}, {}, [Scope(open=True)], "", ""
     for token in TOKEN.finditer(text):
         file = token["file"] or file
         if not file.startswith("device/npuci/") or token[0][0] == "#":
@@ -38,22 +50,35 @@ def declared(soc):
         if token[0] not in "{};":
             head += token[0]
             continue
-        public = None not in scopes and not "::".join(scopes).startswith("npuci")
-        if public and token[0] == "{" and (found := FUNCTION.search(head) or CLASS.search(head)):
-            yield file, "::".join([*scopes, found[1]]).removeprefix("AscendC::")
+        outer, inner, name = scopes[-1], Scope(), None
+        if access := re.search(r"\b(public|protected|private):", head):
+            outer.open = access[1] == "public"
+        if found := re.search(r"\bnamespace\s+([\w:]+)\s*$", head):
+            inner = Scope(found[1], open=outer.open and not found[1].startswith("npuci"))
+        elif "operator" not in head and (found := FUNCTION.search(head)):
+            name = found[1]
+        elif (found := CLASS.search(head)) and "enum" not in head and token[0] == "{":
+            name, inherited = found[1], (methods_of.get(base, ()) for base in re.findall(r"\w+", found[2] or ""))
+            inner = Scope(name, methods_of.setdefault(name, set().union(*inherited)), open=True)
+        if token[0] == "{" and name and outer.open and name != outer.name and not name.startswith("Npuci"):
+            if outer.methods is not None:
+                outer.methods.add(name)
+            else:
+                whole = "::".join([*(scope.name for scope in scopes[1:]), name])
+                names.setdefault(whole.removeprefix("AscendC::"), (file, inner.methods))
         if token[0] == "{":
-            namespace = re.search(r"\bnamespace\s+([\w:]+)\s*$", head)
-            scopes.append(namespace[1] if namespace else None)
+            scopes.append(inner)
         elif token[0] == "}":
             scopes.pop()
         head = ""
+    return names
 
 
 def page():
     archs = defaultdict(set)
     headers = {}
     for arch, soc in SOCS.items():
-        for header, name in declared(soc):
+        for name, (header, _) in declared(soc).items():
             archs[name].add(arch)
             headers.setdefault(name, header)
     rows = defaultdict(list)

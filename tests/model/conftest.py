@@ -44,6 +44,7 @@ using namespace AscendC;
 constexpr uint32_t kBytes = %(bytes)d;
 
 // A, B, Y and T are buffers in UB. GA, GB, GY and GW are the inputs, the output and the workspace.
+// Inlining these into each snippet would double the time of the build.
 struct Bench {
   TPipe pipe;
   TBuf<> buffers[4];
@@ -54,17 +55,17 @@ struct Bench {
     tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(memory[i]));
     return tensor;
   }
-#define VIEW(name, Kind, i) template <class T = float> auto name() { return Kind<T>(i); }
+#define VIEW(name, Kind, i) template <class T = float> [[gnu::noinline]] auto name() { return Kind<T>(i); }
   VIEW(A, Local, 0) VIEW(B, Local, 1) VIEW(Y, Local, 2) VIEW(T_, Local, 3)
   VIEW(GA, Global, 0) VIEW(GB, Global, 1) VIEW(GY, Global, 2) VIEW(GW, Global, 3)
   template <HardEvent event> void Sync() { SetFlag<event>(0); WaitFlag<event>(0); }
-  void Load() {
+  [[gnu::noinline]] void Load() {
     DataCopy(A<uint8_t>(), GA<uint8_t>(), kBytes);
     DataCopy(B<uint8_t>(), GB<uint8_t>(), kBytes);
     Duplicate(Y<uint16_t>(), uint16_t{0xABAB}, kBytes / 2);
     PipeBarrier<PIPE_ALL>();
   }
-  void Store() {
+  [[gnu::noinline]] void Store() {
     PipeBarrier<PIPE_ALL>();
     DataCopy(GY<uint8_t>(), Y<uint8_t>(), kBytes);
   }

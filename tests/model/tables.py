@@ -12,6 +12,14 @@ CPP = {f16: "half", f32: "float", f64: "double", bf16: "bfloat16_t", c64: "compl
 CPP |= {e4m3: "fp8_e4m3fn_t", e5m2: "fp8_e5m2_t"} | {dtype: f"{dtype}_t" for dtype in INTEGERS}
 BYTES = 4096
 TAIL = 203
+COMPARISONS = {"LT": np.less, "GT": np.greater, "EQ": np.equal, "LE": np.less_equal, "GE": np.greater_equal, "NE": np.not_equal}  # fmt: skip
+ROUNDINGS = {"RINT": np.rint, "FLOOR": np.floor, "CEIL": np.ceil, "TRUNC": np.trunc, "ROUND": lambda a: np.trunc(a + np.copysign(0.5, a))}  # fmt: skip
+
+# A mask with holes, and for the destination and each source the strides of its blocks and of its repeats.
+BITS = 0x1_F0F0_0000_0000_00A5
+HOLES = f"uint64_t bits[] = {{{BITS % 2**64}u, sizeof(S) < 4 && sizeof(D) < 4}};"
+STRIDES = ((2, 17), (1, 9), (3, 25))
+OF_ONE, OF_TWO = "bits, 2, {2, 1, 17, 9}", "bits, 2, {2, 1, 3, 17, 9, 25}"
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,8 @@ class Row:
         if self.b is not None:
             b[: len(self.b)] = self.b
         expected = np.full(BYTES, bench.UNTOUCHED, u8).view(self.target)
-        self.expect(a, b, expected)
+        with np.errstate(all="ignore"):
+            self.expect(a, b, expected)
 
         ran = bench.run(name, a, b)
 
@@ -42,18 +51,22 @@ class Row:
         if self.ulps:
             np.testing.assert_array_max_ulp(actual, expected, self.ulps)
         else:
-            exact = compared if compared in INTEGERS else f64
-            np.testing.assert_array_equal(actual.astype(exact), expected.astype(exact))
+            np.testing.assert_array_equal(exact(actual), exact(expected))
 
 
 class Table(dict):
+    def __init__(self, preamble=""):
+        self._preamble = preamble
+
     def row(self, name, code, expect, source=f32, target=None, domain=(-4, 4), ulps=0, b=None):
         """In `code`, `a`, `b` and `y` are tensors, and S and D their types."""
         target = target or source
         declare = f"using S = {CPP[source]}; using D = {CPP[target]}; auto a = A<S>(), b = B<S>(); auto y = Y<D>();"
         name = f"{name}-{source}" + (f"-{target}" if target != source else "")
         assert name not in self
-        self[name] = Row(f"Load(); {declare} {code}; Store();", expect, source, target, domain, ulps, b)
+        self[name] = Row(
+            f"Load(); {declare} {self._preamble} {code}; Store();", expect, source, target, domain, ulps, b
+        )
 
     @property
     def snippets(self):
@@ -68,10 +81,60 @@ def front(values):
     return expect
 
 
+def exact(values):
+    """In the widest type of their kind, so that a result is rounded once."""
+    return values.astype({"i": i64, "u": i64 if values.itemsize < 8 else u64, "c": "c16"}.get(values.dtype.kind, f64))
+
+
 def lanewise(function):
-    """In the widest type of their kind, and then rounded once."""
-    widest = {"i": i64, "u": i64, "c": "c16"}
-    return front(lambda a, b: function(*(x[:TAIL].astype(widest.get(x.dtype.kind, f64)) for x in (a, b))))
+    return front(lambda a, b: function(exact(a[:TAIL]), exact(b[:TAIL])))
+
+
+def places(array, lanes, strides):
+    """Where the documentation puts these pairs of a repeat and a lane."""
+    (repeat, lane), per_block = np.transpose(lanes), 32 // array.itemsize
+    return (repeat * strides[1] + lane // per_block * strides[0]) * per_block + lane % per_block
+
+
+def with_holes(*arrays):
+    return [(repeat, lane) for repeat in (0, 1) for lane in range(256 // max(x.itemsize for x in arrays)) if BITS >> lane & 1]  # fmt: skip
+
+
+def strided(function, lanes=with_holes, strides=STRIDES):
+    """By default, of a call that ends in `OF_ONE` or `OF_TWO`."""
+
+    def expect(a, b, y):
+        at_y, at_a, at_b = (places(x, lanes(a, y), each) for x, each in zip((y, a, b), strides, strict=True))
+        y[at_y] = function(exact(a[at_a]), exact(b[at_b]))
+
+    return expect
+
+
+def converted(values, target, mode, saturate=False):
+    """Rounds to the spacing that the type has there. A long double holds each value, and each step is exact."""
+    integral = (ROUNDINGS | {"NONE": np.rint, "ODD": lambda a: np.where(np.floor(a) % 2, np.floor(a), np.ceil(a))})[
+        mode
+    ]
+    values = (values if values.dtype.kind in "iuO" else values.astype(f64)).astype(np.longdouble)
+    if target.kind in "iu":
+        return np.nan_to_num(integral(values)).clip(np.iinfo(target).min, np.iinfo(target).max).astype(target)
+    limits = ml_dtypes.finfo(target)
+    step = 2.0 ** (np.maximum(np.frexp(values)[1] - 1, limits.minexp) - limits.nmant)
+    rounded = (integral(values / step) * step).astype(f64)
+    return (np.nan_to_num(rounded).clip(float(limits.min), float(limits.max)) if saturate else rounded).astype(target)
+
+
+def packed(truths):
+    return np.packbits(np.asarray(truths, bool), bitorder="little")
+
+
+def tree(rows):
+    """The sums of rows whose length is a power of two, added as the hardware adds them."""
+    return rows[..., 0] if rows.shape[-1] == 1 else tree(rows[..., ::2] + rows[..., 1::2])
+
+
+def with_index(values, indices):
+    return np.stack([values, np.asarray(indices).astype(f"u{values.itemsize}").view(values.dtype)], axis=-1)
 
 
 def each(function):

@@ -6,8 +6,13 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from ci_runner.domain.errors import NotModelled
+from tests.model.simt.snippets import simt
 from tests.model.tables import (
+    HOLES,
     INTEGERS,
+    OF_ONE,
+    OF_TWO,
     TAIL,
     Table,
     bf16,
@@ -23,6 +28,9 @@ from tests.model.tables import (
     i32,
     i64,
     lanewise,
+    packed,
+    strided,
+    tree,
     truth,
     u8,
     u16,
@@ -74,7 +82,19 @@ for name, types, function in [
     ]):  # fmt: skip
         code = f"static constexpr BinaryConfig kFirst{{0}}; {name}{call % TAIL}"
         row(f"{name}-{form}", code, lanewise(lambda a, b, f=function, o=operands: f(*o(a, b))), dtype, domain=POSITIVE)
-row("Subs-masked", "Subs(y, 3.f, a, 64, 2, {1, 1, 8, 16})", front(lambda a, b: 3 - a[np.r_[:64, 128:192]]))
+NONE_SET = "Duplicate(T_<int16_t>(), int16_t{0}, 16); static constexpr BinaryConfig kSecond{1};"
+for name, code, dtype, function in [
+    ("Neg", f"Neg(y, a, {OF_ONE})", i16, lambda a, b: -a),
+    ("AbsSub", f"AbsSub(y, a, b, {OF_TWO})", f16, lambda a, b: abs(a - b)),
+    ("Prelu", f"Prelu(y, a, b, {OF_TWO})", f32, lambda a, b: np.where(a > 0, a, a * b)),
+    ("Subs", f"Subs(y, S(3), a, {OF_ONE})", f32, lambda a, b: 3 - a),
+    ("Divs", f"Divs(y, a, S(3), {OF_ONE})", f16, lambda a, b: a / 3),
+    ("Ands", f"Ands(y, S(3), a, {OF_ONE})", i16, lambda a, b: 3 & a),
+    ("Ors", f"Ors(y, a, S(3), {OF_ONE})", i16, lambda a, b: a | 3),
+    ("Select-scalar-first", f"{NONE_SET} Select(y, T_<uint8_t>(), S(9), b, SELMODE::VSEL_TENSOR_SCALAR_MODE, {OF_TWO})", f32, lambda a, b: b),
+    ("Select-element", f"{NONE_SET} b.SetValue(0, 9); Select<BinaryDefaultType, uint8_t, true, kSecond>(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, {OF_TWO})", f16, lambda a, b: 9),
+]:  # fmt: skip
+    row(f"{name}-masked", f"{HOLES} {code}", strided(function), dtype, domain=(-99, 99))
 
 PRECISE = "static constexpr SqrtConfig kConfig{SqrtAlgo::PRECISION_0ULP_FTZ_FALSE};"
 for name, code, source, target, function in [
@@ -116,7 +136,7 @@ for name, function in [("IsNan", np.isnan), ("IsInf", np.isinf), ("IsFinite", np
         row(name, f"{name}(y, b, {TAIL})", lanewise(lambda a, b, f=function: f(b)), f16, target, b=SPECIAL)
 for dtype in (u8, i64, f64):
     code = "Compare(y, a, b, CMPMODE::EQ, 200)"
-    expect = front(lambda a, b: np.packbits((a == b)[:200], bitorder="little"))
+    expect = front(lambda a, b: packed((a == b)[:200]))
     row("Compare", code, expect, dtype, u8, domain=(0, 3))
 for dtype in (f16, bf16, f32, i32):
     limits = np.iinfo(dtype) if dtype == i32 else ml_dtypes.finfo(dtype)
@@ -206,7 +226,7 @@ for dtype, (name, config, loops, function) in itertools.product((u8, f32, i64), 
     ("padded", "", "{1, 3}, {1, 6}, {3, 2}, {1, 2}, {2, 0}", lambda a: np.pad(a[:6].reshape(2, 3), [(2, 0), (1, 2)])),
     ("nearest", "true, 1, 1", "{1, 3}, {1, 5}, {3, 2}", lambda a: np.pad(a[:6].reshape(2, 3), 1, "edge")),
 ]):  # fmt: skip
-    code = f"static constexpr NdDmaConfig kConfig{{{config}}}; DataCopy<S, 2, kConfig>(y, GA<S>(), {{{{{loops}}}, 0}})"
+    code = f"static constexpr NdDmaConfig kConfig{{{config}}}; NdDmaDci(); DataCopy<S, 2, kConfig>(y, GA<S>(), {{{{{loops}}}, 0}})"
     row(f"DataCopy-axes-{name}", code, front(lambda a, b, f=function: f(a)), dtype, domain=(1, 99))
 
 row(
@@ -221,6 +241,21 @@ for dtype in (i32, u64):
     row("ReduceMax", f"ReduceMax(y, a, {scratch}, {TAIL}, true)", expect, dtype, domain=domain)
 code = "WholeReduceMin(y, a, 100, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)"
 row("WholeReduceMin", code, front(lambda a, b: a[:256].reshape(2, -1)[:, :100].min(1)), i16, domain=(-999, 999))
+for name, code, source, target, function in [
+    ("ReduceRepeat-widens", "ReduceRepeat<ReduceType::SUM>(y, a, 100, 2, 1, 1, 8)", i16, i32, lambda a, b: a[:256].reshape(2, -1)[:, :100].sum(1)),
+    ("ReducePairElem-fills", "ReducePairElem<ReduceType::SUM>(y, a, 6, 1, 1, 1, 8)", f32, f32, lambda a, b: np.r_[tree(a[:6].reshape(3, 2)), [0] * 29]),
+    *((f"ReduceDataBlock-{kind}-fills", f"ReduceDataBlock<ReduceType::{kind}>(y, a, 24, 1, 1, 1, 8)", f32, f32, lambda a, b, f=f, rest=rest: np.r_[f(a[:24].reshape(3, 8)), [rest] * 5])
+      for kind, f, rest in [("SUM", tree, 0), ("MAX", lambda x: x.max(1), -np.inf), ("MIN", lambda x: x.min(1), np.inf)]),
+    *(("Scatter", "Arange(T_<int32_t>(), 49 * int(sizeof(S)), -int(sizeof(S)), 50); Scatter(y, a, T_<uint32_t>(), 0, 50)", t, t, lambda a, b: a[49::-1]) for t in (f16, i64)),
+    ("Scatter-masked", "Arange(T_<int32_t>(), 0, 4, 64); Arange(T_<int32_t>()[64], 80, 4, 64); Scatter(y, a, T_<uint32_t>(), 0, 20, 2, 9)", f32, f32, lambda a, b: np.r_[a[:20], a[72:92]]),
+    ("Arange-is-exact", "Arange(y, (S{1} << 60) + 1, S{3}, 21)", i64, i64, lambda a, b: (1 << 60) + 1 + 3 * np.arange(21)),
+    ("Select-element", "static constexpr BinaryConfig kSecond{1}; Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 64); Select<BinaryDefaultType, uint8_t, kSecond>(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, 50)", f32, f32, lambda a, b: np.where(a > b, a, b[0])[:50]),
+    ("SignalingNaN", "NumericLimits<float>::SignalingNaN(Y(), 3)", u32, u32, lambda a, b: [0x7FA00000] * 3),
+    ("bits-of-scalars", "int i = 0; for (auto f : {bcnt0, bcnt1, sff0, sff1, clz}) y.SetValue(i++, f(0x2B))", i32, i32, lambda a, b: [60, 4, 2, 0, 58]),
+    ("set_ctrl", "set_ctrl(sbitset0(sbitset1(get_ctrl(), 59), 60)); y.SetValue(0, GetCtrlSpr<59, 60>())", i32, i32, lambda a, b: 1),
+    ("Mutex", "const auto id = AllocMutexID(); Mutex::Lock<PIPE_MTE2>(id); DataCopy(T_(), GB(), 64); Mutex::Unlock<PIPE_MTE2>(id); get_buf(PIPE_V, id, false); Neg(y, T_(), 64); rls_buf(PIPE_V, id, false); ReleaseMutexID(id); y.SetValue(64, AllocMutexID() == id)", f32, f32, lambda a, b: np.r_[-b[:64], 1]),
+]:  # fmt: skip
+    row(name, code, front(function), source, target, (0 if source == u32 else -30000, 30000))
 for dtype in (i32, f32, u64):
     calls = ("AtomicAdd(p, S(5))", "AtomicMax(p, S(9))", "AtomicMin(p, S(4))", "AtomicCas(p, S(3), S(1))")
     calls += ("AtomicCas(p, S(4), S(7))", "AtomicExch(p, S(0))")
@@ -262,8 +297,8 @@ row(
 row(
     "LocalMemAllocator",
     "LocalMemAllocator<Hardware::UB> memory; auto first = memory.Alloc<S, 1024>();"
-    "Add(y, first, memory.Alloc<TPosition::VECIN, S>(1024), 64)",
-    front(lambda a, b: (a + b)[:64]),
+    "Add(y, first, memory.Alloc<TPosition::VECIN, S>(1024), 64); y.SetValue(64, memory.GetCurAddr())",
+    front(lambda a, b: np.r_[(a + b)[:64], 8192]),
 )
 
 GUARDED = "Mutex::Lock<PIPE_%s>(%d); %s; Mutex::Unlock<PIPE_%s>(%d);"
@@ -286,16 +321,37 @@ CHECKS = {
     "stale-side-chosen": ("Load(); Duplicate(B<bool>(), false, 64); Where(Y(), A(), T_(), B<bool>(), 64); Store();", {"stale-read"}),
     "unsupported-type": ("Load(); Mul(Y<int8_t>(), A<int8_t>(), B<int8_t>(), 64); Store();", {"unsupported"}),
     "unsupported-cast": ("Load(); Cast(Y(), A<int8_t>(), RoundMode::CAST_NONE, 64); Store();", {"unsupported"}),
+    "two-tensors-for-a-scalar": ("Load(); Select(Y(), B<uint8_t>(), A(), B(), SELMODE::VSEL_TENSOR_SCALAR_MODE, 64); Store();", {"invalid-argument"}),
+    "a-sum-of-16-bits-is-wider": ("Load(); WholeReduceSum(Y<int16_t>(), A<int16_t>(), 64, 1, 1, 1, 8); Store();", {"unsupported"}),
+    "pairs-are-only-added": ("Load(); ReducePairElem<ReduceType::MAX>(Y(), A(), 64, 1, 1, 1, 8); Store();", {"invalid-argument"}),
+    "no-register-of-extremes": ("float value, index; GetReduceRepeatMaxMinSpr(value, index);", {"unsupported"}),
     "past-an-allocation": ("Load(); LocalMemAllocator<> memory; Neg(memory.Alloc<float>(8), B(), 64); Store();", {"out-of-bounds"}),
 }  # fmt: skip
 
 
+# By a piece of the reason.
+SKIPS = {
+    "atomic modes": "SetCtrlSpr<6, 8>(1);",
+    "hifloat8_t": "SetCtrlSpr<45, 45>(1);",
+    "saturating integer": "SetCtrlSpr<53, 53>(1);",
+    "get_buf": "get_buf(PIPE_V, 0, true);",
+    "isOnlyOutput": "static constexpr LayerNormConfig c{false, false, true}; LayerNorm<float, float, false, c>(Y(), T_(), T_(), A(), B(), B(), 0.5f, {1, 8, 8}, {});",
+    "saturates floats": "SetCtrlSpr<48, 48>(0);" + simt(""),
+}
+CONFORMANCE = ROWS.snippets
+
+
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench(ROWS.snippets | {name: code for name, (code, _) in CHECKS.items()}, soc="ascend950")
+    return new_bench(CONFORMANCE | SKIPS | {name: code for name, (code, _) in CHECKS.items()}, soc="ascend950")
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("reason", SKIPS)
+def test_a_mode_that_the_model_lacks_skips_the_case(bench, reason):
+    with pytest.raises(NotModelled, match=reason):
+        bench.run(reason)
+
+
 @pytest.mark.parametrize("name", ROWS)
 def test_it_gives_what_numpy_gives(bench, name):
     ROWS[name].check(bench, name)

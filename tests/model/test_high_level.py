@@ -123,6 +123,7 @@ FAULTS = {
     "the indices overrun their buffer": ("Sort(Y(), T_<uint32_t>()[1000], A(), 64);", {"out-of-bounds"}),
 }
 # fmt: on
+CONFORMANCE = {key: code for key, (code, *_) in ROWS.items()}
 
 
 @pytest.fixture(scope="module")

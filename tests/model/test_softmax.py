@@ -11,17 +11,20 @@ PACKED = "static constexpr SoftmaxConfig packed{false, 0, 0, SoftmaxMode::SOFTMA
 PARTLY_WRITTEN = f"for (int r = 0; r < {M}; ++r) Adds(T_()[r * {K}], A()[r * {K}], 0.f, %d);"
 STORE_USED = f"for (int r = 0; r < {M}; ++r) Adds(Y()[r * {K}], T_()[r * {K}], 0.f, {USED});"
 
-SNIPPETS = {
+CONFORMANCE = {
     "plain": f"SoftMax(Y(), A(), {SHAPE});",
     "statistics": f"SoftMax<float>(Y(), Y()[128], Y()[256], A(), {SCRATCH}, {SHAPE});",
     "half": f"SoftMax<half>(Y<half>(), Y()[128], Y()[256], A<half>(), {SHAPE});",
     "simple": f"SimpleSoftMax(Y(), B(), B()[128], A(), {SHAPE});",
-    "first step": f"SoftmaxFlashV2<float, false>({STEP}, {SHAPE});",
+    "first step": f"const SoftMaxShapeInfo shape{{{M}, {K}, {M}, {USED}}};"
+    f"SoftmaxFlashV2<float, false>({STEP}, SoftMaxFlashV2TilingFunc(shape, 4, 4, 4096), shape);",
     "next step": f"SoftmaxFlashV2<float, true>({STEP}, {SCRATCH}, {SHAPE});",
     "packed step": f"{PACKED} SoftmaxFlashV2<float, true, false, false, false, packed>"
     f"({STEP.replace('Y(), ', 'Y(), Y()[512], ', 1)}, {SHAPE});",
     "gradient": f"SoftmaxGrad(Y(), B(), A(), SoftMaxTiling{{}}, false, {{{M}, {K}, {M}, {USED}}});"
     f"SoftmaxGradFront(Y()[128], B(), A(), {SHAPE});",
+}
+FAULTS = {
     "stale padding": f"{PARTLY_WRITTEN % USED} SoftMax(T_(), T_(), {SHAPE}); {STORE_USED}",
     "stale element": f"{PARTLY_WRITTEN % (USED - 1)} SoftMax(T_(), T_(), {SHAPE}); {STORE_USED}",
     "short statistics": f"SoftMax(Y(), Y()[1016], Y()[256], A(), {SHAPE});",
@@ -34,7 +37,7 @@ EARLIER_SUM, EARLIER_MAX = np.array([[[2], [3], [5]], [[9], [-1], [3.9]]], "f4")
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench({name: f"Load(); {code} Store();" for name, code in SNIPPETS.items()})
+    return new_bench({name: f"Load(); {code} Store();" for name, code in (CONFORMANCE | FAULTS).items()})
 
 
 def outputs(bench, name, a=A, b=()):

@@ -1,13 +1,42 @@
 """Each vector instruction and copy gives what numpy gives, and leaves every other byte alone."""
 
 import math
-from fractions import Fraction
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
 
-from tests.model.tables import TAIL, Table, bf16, each, f16, f32, front, i8, i16, i32, i64, lanewise, u8, u16, u32
+from tests.model.tables import (
+    COMPARISONS,
+    HOLES,
+    OF_ONE,
+    OF_TWO,
+    ROUNDINGS,
+    STRIDES,
+    TAIL,
+    Table,
+    bf16,
+    converted,
+    each,
+    f16,
+    f32,
+    front,
+    i8,
+    i16,
+    i32,
+    i64,
+    lanewise,
+    packed,
+    places,
+    strided,
+    tree,
+    u8,
+    u16,
+    u32,
+    with_holes,
+    with_index,
+)
 
 ROWS = Table()
 row = ROWS.row
@@ -24,20 +53,25 @@ for name, types, domain, ulps, function in [
     ("Exp", FLOATS, (-4, 4), 1, np.exp),
     ("Ln", FLOATS, POSITIVE, 1, np.log),
     ("Not", (i16, u16), (0, 30000), 0, np.invert),
-    *((name, (f32,), domain, 4, function) for name, domain, function in [
-        ("Acos", UNIT, np.arccos), ("Acosh", (1, 9), np.arccosh), ("Asin", UNIT, np.arcsin), ("Asinh", UNIT, np.arcsinh),
-        ("Atan", UNIT, np.arctan), ("Atanh", UNIT, np.arctanh), ("Ceil", (-4, 4), np.ceil), ("Cos", UNIT, np.cos),
-        ("Cosh", UNIT, np.cosh), ("Erf", UNIT, each(math.erf)), ("Erfc", UNIT, each(math.erfc)),
-        ("Floor", (-4, 4), np.floor), ("Frac", (-4, 4), lambda a: np.modf(a)[0]), ("Lgamma", (3, 9), each(math.lgamma)),
-        ("Digamma", (3, 9), each(lambda x: (math.lgamma(x + 1e-5) - math.lgamma(x - 1e-5)) / 2e-5)),
-        ("Log", POSITIVE, np.log), ("Log2", POSITIVE, np.log2), ("Log10", POSITIVE, np.log10), ("Round", (-4, 4), np.rint),
-        ("Sigmoid", UNIT, lambda a: 1 / (1 + np.exp(-a))), ("Sign", UNIT, np.sign), ("Sin", UNIT, np.sin),
-        ("Silu", UNIT, lambda a: a / (1 + np.exp(-a))), ("Sinh", UNIT, np.sinh), ("Tan", UNIT, np.tan),
-        ("Tanh", UNIT, np.tanh), ("Trunc", (-4, 4), np.trunc), ("FasterGelu", UNIT, lambda a: a / (1 + np.exp(-1.702 * a))),
-        ("Gelu", UNIT, lambda a: a / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (a + 0.044715 * a**3)))),
-    ]),
-]:  # fmt: skip
+]:
     for dtype in types:
+        options = {"source": dtype, "domain": domain, "ulps": ulps}
+        row(name, f"{name}(y, a, {TAIL})", lanewise(lambda a, b, f=function: f(a)), **options)
+        row(f"{name}-masked", f"{HOLES} {name}(y, a, {OF_ONE})", strided(lambda a, b, f=function: f(a)), **options)
+
+for name, domain, function in [
+    ("Acos", UNIT, np.arccos), ("Acosh", (1, 9), np.arccosh), ("Asin", UNIT, np.arcsin), ("Asinh", UNIT, np.arcsinh),
+    ("Atan", UNIT, np.arctan), ("Atanh", UNIT, np.arctanh), ("Ceil", (-4, 4), np.ceil), ("Cos", UNIT, np.cos),
+    ("Cosh", UNIT, np.cosh), ("Erf", UNIT, each(math.erf)), ("Erfc", UNIT, each(math.erfc)),
+    ("Floor", (-4, 4), np.floor), ("Frac", (-4, 4), lambda a: np.modf(a)[0]), ("Lgamma", (3, 9), each(math.lgamma)),
+    ("Digamma", (3, 9), each(lambda x: (math.lgamma(x + 1e-5) - math.lgamma(x - 1e-5)) / 2e-5)),
+    ("Log", POSITIVE, np.log), ("Log2", POSITIVE, np.log2), ("Log10", POSITIVE, np.log10), ("Round", (-4, 4), np.rint),
+    ("Sigmoid", UNIT, lambda a: 1 / (1 + np.exp(-a))), ("Sign", UNIT, np.sign), ("Sin", UNIT, np.sin),
+    ("Silu", UNIT, lambda a: a / (1 + np.exp(-a))), ("Sinh", UNIT, np.sinh), ("Tan", UNIT, np.tan),
+    ("Tanh", UNIT, np.tanh), ("Trunc", (-4, 4), np.trunc), ("FasterGelu", UNIT, lambda a: a / (1 + np.exp(-1.702 * a))),
+    ("Gelu", UNIT, lambda a: a / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (a + 0.044715 * a**3)))),
+]:  # fmt: skip
+    for dtype, ulps in ((f16, 1), (f32, 4)):
         row(name, f"{name}(y, a, {TAIL})", lanewise(lambda a, b, f=function: f(a)), dtype, domain=domain, ulps=ulps)
 
 for name, scalar_name, types, domain, function in [
@@ -52,13 +86,13 @@ for name, scalar_name, types, domain, function in [
     ("And", None, (i16, u16), (0, 30000), np.bitwise_and),
     ("Or", None, (i16, u16), (0, 30000), np.bitwise_or),
     ("Xor", None, (i16, u16), (0, 30000), np.bitwise_xor),
-    ("Fmod", None, (f32,), POSITIVE, np.fmod),
+    ("Fmod", None, FLOATS, POSITIVE, np.fmod),
     ("Power", "Power", (f32, i32), (1, 6), np.power),
     (None, "LeakyRelu", FLOATS, (-9, 9), lambda a, b: np.where(a < 0, a * b, a)),
     (None, "ShiftLeft", (i16, u32), (0, 30000), np.left_shift),
     (None, "ShiftRight", (i16, i32), WIDE, np.right_shift),
-    (None, "ClampMax", (f32,), (-9, 9), np.minimum),
-    (None, "ClampMin", (f32,), (-9, 9), np.maximum),
+    (None, "ClampMax", FLOATS, (-9, 9), np.minimum),
+    (None, "ClampMin", FLOATS, (-9, 9), np.maximum),
 ]:
     for dtype in types:
         options = {"source": dtype, "domain": domain, "ulps": int(name == "Power" and dtype == f32)}
@@ -67,91 +101,96 @@ for name, scalar_name, types, domain, function in [
         if scalar_name:
             code = f"{scalar_name}(y, a, S(3), {TAIL})"
             row(f"{scalar_name}-scalar", code, lanewise(lambda a, b, f=function: f(a, 3)), **options)
+        if {name, scalar_name} & {"Xor", "Fmod", "Power", "ClampMax", "ClampMin"}:  # High-level functions have no mask.
+            continue
+        if name:
+            row(f"{name}-masked", f"{HOLES} {name}(y, a, b, {OF_TWO})", strided(function), **options)
+        if scalar_name:
+            code = f"{HOLES} {scalar_name}(y, a, S(3), {OF_ONE})"
+            row(f"{scalar_name}-masked", code, strided(lambda a, b, f=function: f(a, 3)), **options)
 
-for name, call, function in [
-    ("Axpy", "Axpy(y, a, S(3), %d)", lambda a, b: a * 3 + 2),
-    ("MulAddDst", "MulAddDst(y, a, b, %d)", lambda a, b: a * b + 2),
-    ("FusedMulAdd", "FusedMulAdd(y, a, b, %d)", lambda a, b: a * 2 + b),
-    ("MulAddRelu", "MulAddRelu(y, a, b, %d)", lambda a, b: np.maximum(a * 2 + b, 0)),
+for name, second, lanes, function in [
+    ("Axpy", "S(3)", OF_ONE, lambda a, b: a * 3 + 2),
+    ("MulAddDst", "b", OF_TWO, lambda a, b: a * b + 2),
+    ("FusedMulAdd", "b", OF_TWO, lambda a, b: a * 2 + b),
+    ("MulAddRelu", "b", OF_TWO, lambda a, b: np.maximum(a * 2 + b, 0)),
+    ("FusedMulAddRelu", "b", OF_TWO, lambda a, b: np.maximum(a * 2 + b, 0)),
 ]:
     for dtype in FLOATS:
-        row(name, f"Duplicate(y, D(2), {TAIL}); {call % TAIL}", lanewise(function), dtype, domain=POSITIVE, ulps=1)
+        options = {"source": dtype, "domain": (-4, 4) if "Relu" in name else POSITIVE, "ulps": 1}
+        row(name, f"Duplicate(y, D(2), {TAIL}); {name}(y, a, {second}, {TAIL})", lanewise(function), **options)
+        code = f"{HOLES} Duplicate(y, D(2), bits, 2, 2, 17); {name}(y, a, {second}, {lanes})"
+        row(f"{name}-masked", code, strided(function), **options)
+for name, source, target, function in [
+    ("AddReluCast", f32, f16, lambda a, b: np.maximum(a + b, 0).astype(f32)),
+    ("AddReluCast", f16, i8, lambda a, b: np.rint(np.maximum(a + b, 0))),
+    ("SubReluCast", f32, f16, lambda a, b: np.maximum(a - b, 0).astype(f32)),
+    ("SubReluCast", i16, i8, lambda a, b: np.maximum(a - b, 0)),
+    ("MulCast", f16, i8, lambda a, b: np.rint(a * b)),
+]:
+    row(name, f"{name}(y, a, b, {TAIL})", lanewise(function), source, target)
+    row(f"{name}-masked", f"{HOLES} {name}(y, a, b, {OF_TWO})", strided(function), source, target)
+for name, code, source, target, function in [
+    ("Cast", f"Cast(y, a, RoundMode::CAST_NONE, {OF_ONE})", f16, f32, lambda a, b: a),
+    ("Cast", f"Cast(y, a, RoundMode::CAST_NONE, {OF_ONE})", f32, f16, lambda a, b: a),
+    ("Copy", f"Copy(y, a, {OF_ONE})", bf16, bf16, lambda a, b: a),
+    ("Duplicate", "Duplicate(y, S(7), bits, 2, 2, 17)", u32, u32, lambda a, b: 7),
+    ("ShiftRight-rounding", f"ShiftRight(y, a, S(3), {OF_ONE}, true)", i32, i32, lambda a, b: a + 4 >> 3),
+    ("Select", f"Duplicate(T_<int16_t>(), int16_t{{-1}}, 16); Select(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, {OF_TWO})", f16, f16, lambda a, b: a),
+    ("Select-scalar", f"Duplicate(T_<int16_t>(), int16_t{{0}}, 16); Select(y, T_<uint8_t>(), a, S(7), SELMODE::VSEL_TENSOR_SCALAR_MODE, {OF_TWO})", f32, f32, lambda a, b: 7),
+]:  # fmt: skip
+    row(f"{name}-masked", f"{HOLES} {code}", strided(function), source, target, (0 if source == u32 else -999, 999))
+
+
+def gathered(a, b, y):
+    lanes = np.array(with_holes(a))
+    y[places(y, lanes, (1, 17))] = a[300 - lanes @ [64, 1]]
+
+
+row("Gather-masked", f"{HOLES} Arange(T_<int32_t>(), 1200, -4, 128); Gather(y, a, T_<uint32_t>(), 0, bits, 2, 17)", gathered)  # fmt: skip
 row("MulAddDst", f"Duplicate(y, 2.f, {TAIL}); MulAddDst(y, a, b, {TAIL})", lanewise(lambda a, b: a * b + 2), f16, f32)
 row("Exp-series", f"Exp<S, 10>(y, a, {TAIL})", lanewise(lambda a, b: np.exp(a)), ulps=1)
-row("bits-of-a-scalar", "y.SetValue(0, GetScalarBitcodeValue(S(1.5)))", front(lambda a, b: [0x3FC00000]), f32, u32)
+row("Swish", f"Swish(y, a, {TAIL}, 0.5f)", lanewise(lambda a, b: a / (1 + np.exp(-a / 2))), ulps=2)
 row("And-counts-16-bit-lanes", "And(y, a, b, 20)", front(lambda a, b: (a & b)[:10]), i32, domain=(0, 1 << 30))
 
 for name, code, source, target, function in [
-    ("AddReluCast", "AddReluCast(y, a, b, 64)", f32, f16, lambda a, b: np.maximum(a + b, 0)[:64]),
-    ("SubReluCast", "SubReluCast(y, a, b, 64)", f32, f16, lambda a, b: np.maximum(a - b, 0)[:64]),
-    ("MulCast", "MulCast(y, a, b, 64)", f16, i8, lambda a, b: np.rint(a.astype(f32) * b)[:64]),
-    ("FusedMulAddRelu", "Duplicate(y, 2.f, 64); FusedMulAddRelu(y, a, b, 64)", f32, f32, lambda a, b: np.maximum(a * 2 + b, 0)[:64]),
-    ("Swish", "Swish(y, a, 64, 0.f)", f32, f32, lambda a, b: a[:64] / 2),
-    ("CompareScalar", "CompareScalar(y, a, 1.f, CMPMODE::LT, 64)", f32, u8, lambda a, b: np.packbits(a[:64] < 1, bitorder="little")),
+    ("CompareScalar", "CompareScalar(y, a, 1.f, CMPMODE::LT, 64)", f32, u8, lambda a, b: packed(a[:64] < 1)),
     ("GetCmpMask", "SetCmpMask(a); GetCmpMask(y)", f32, f32, lambda a, b: a[:4]),
     ("Gatherb", "auto at = T_<uint32_t>(); for (int i = 0; i < 8; ++i) at.SetValue(i, (7 - i) * 32); Gatherb(y, a, at, 1, {1, 8})", i32, i32, lambda a, b: a[:64].reshape(8, 8)[::-1]),
     ("BlockReduceMin", "BlockReduceMin(y, a, 1, 64, 1, 1, 8)", f32, f32, lambda a, b: a[:64].reshape(8, 8).min(1)),
     ("RepeatReduceSum", "Cast(a, a, RoundMode::CAST_RINT, 128); RepeatReduceSum(y, a, 2, 64, 0, 1, 1, 8)", f32, f32, lambda a, b: np.rint(a[:128]).reshape(2, 64).sum(1)),
-    ("GetAccVal", "Cast(a, a, RoundMode::CAST_RINT, 64); ReduceSum(b, a, T_(), 64); y.SetValue(0, GetAccVal<S>())", f32, f32, lambda a, b: np.rint(a[:64]).sum()),
+    *((name, f"ReduceSum(b, a, T_(), 64); y.SetValue(0, {name}<S>())", f32, f32, lambda a, b: tree(a[:64])) for name in ("GetAccVal", "GetReduceRepeatSumSpr")),
+    ("get_acc_val", "ReduceSum(b, a, T_(), 64); y.SetValue(0, get_acc_val())", f32, u32, lambda a, b: tree(a[None, :64]).view(u32)),
+    *((name, f"WholeReduceMax(b, a, 64, 3, 1, 1, 8); S value, index; {name}(value, index); y.SetValue(0, value); y.SetValue(1, index)", f32, f32, lambda a, b: with_index(a[:192].max(), a[:192].argmax())) for name in ("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")),
+    ("Mean-overflows-in-half", "Duplicate(a, S(9000), 16); Mean(y, a, MeanParams{1, 16, 16}); Mean<S, float>(y[1], a, MeanParams{1, 16, 16})", f16, f16, lambda a, b: [np.inf, 9000]),
+    ("Select-scalar-takes-any-mode", "Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 128); Select(y, T_<uint8_t>(), a, S(7), SELMODE::VSEL_CMPMASK_SPR, 128)", f32, f32, lambda a, b: np.where(a > b, a, 7)[:128]),
+    ("Select-same-lanes", "Compare(a, b, CMPMODE::GT, 64, {1, 1, 1, 8, 8, 8}); Select<S, SELMODE::VSEL_CMPMASK_SPR>(y, a, b, 1, {1, 1, 1, 8, 8, 8})", f32, f32, lambda a, b: np.maximum(a, b)[:64]),
     ("ArithProgression", "ArithProgression(y, 3, 2, 21)", i32, i32, lambda a, b: 3 + 2 * np.arange(21)),
     ("SetPadValue", "SetPadValue(7.f); DataCopyPad(y, GA(), DataCopyExtParams{1, 12, 0, 0, 0}, {false, 1, 4, 0})", f32, f32, lambda a, b: np.r_[7, a[:3], [7] * 4]),
 ]:  # fmt: skip
     row(f"{name}-once", code, front(function), source, target)
-SCALARS = {
-    "CeilDivision(7, 2)": 4, "GetBitCount<1>(0xF1)": 5, "GetBitCount<0>(0xF1)": 59, "GetSFFValue<1>(0x28)": 3,
-    "GetSFFValue<0>(7)": 3, "CountLeadingZero(0xFF)": 56, "CountBitsCntSameAsSignBit(0x0F00000000000000)": 3,
-    "(ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(2.5f))": 3, "ToFloat(ToBfloat16(257.f))": 256,
-}  # fmt: skip
-code = ";".join(f"y.SetValue({i}, {call})" for i, call in enumerate(SCALARS))
-row("scalar-functions", code, front(lambda a, b: list(SCALARS.values())), i32)
 
 # Masks, repeats and strides: the lanes and the addresses are worked out here from the documentation's rules.
-for form, setup, mask, lanes, repeats, blocks, strides in [
-    ("leading", "", "21", lambda n: range(21), 3, (1, 1, 1), (8, 8, 8)),
-    ("bitwise", "uint64_t bits[] = {0xF0F00000000000A5, sizeof(S) == 2};", "bits", lambda n: [i for i in range(n) if (0x1F0F00000000000A5 >> i) & 1], 2, (1, 1, 1), (8, 8, 8)),
-    ("strided", "", "256 / sizeof(S)", range, 3, (2, 1, 3), (17, 9, 25)),
-    ("broadcast", "", "40", lambda n: range(40), 4, (1, 1, 0), (8, 8, 1)),
-    ("register", "SetVectorMask<S>(11);", None, lambda n: range(11), 2, (1, 1, 1), (8, 4, 0)),
-    ("counter", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(300);", None, None, 1, (1, 2, 1), (9, 16, 8)),
+for form, setup, mask, repeats, lanes, strides in [
+    ("leading", "", "21", 3, lambda n: product(range(3), range(21)), ((1, 8),) * 3),
+    ("whole", "", "256 / sizeof(S)", 3, lambda n: product(range(3), range(n)), STRIDES),
+    ("broadcast", "", "40", 4, lambda n: product(range(4), range(40)), ((1, 8), (1, 8), (0, 1))),
+    ("register", "SetVectorMask<S>(11);", None, 2, lambda n: product(range(2), range(11)), ((1, 8), (1, 4), (1, 0))),
+    ("utilities", "AscendCUtils::SetMask<S>(0, 6);", None, 1, lambda n: [(0, 1), (0, 2)], STRIDES),
+    *((f"reset-{i}", f"SetMaskCount(); {norm}(); SetVectorMask<S>(3); {reset}();", None, 1, lambda n: product([0], range(n)), STRIDES)
+      for i, (norm, reset) in enumerate([("SetMaskNorm", "ResetMask"), ("set_mask_norm", "AscendCUtils::ResetMask"), ("SetMaskNorm", "InitSocState")])),
+    ("counter", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(300);", None, 1, lambda n: (divmod(i, n) for i in range(300)), ((1, 9), (2, 16), (1, 8))),
 ]:  # fmt: skip
-
-    def strided(a, b, y, lanes=lanes, repeats=repeats, blocks=blocks, strides=strides):
-        per_block, per_repeat = 32 // a.itemsize, 256 // a.itemsize
-        counted = [divmod(i, per_repeat) for i in range(300)]
-        for repeat, lane in [(r, i) for r in range(repeats) for i in lanes(per_repeat)] if lanes else counted:
-            block, within = divmod(lane, per_block)
-            d, s, t = (
-                (repeat * far + block * near) * per_block + within for near, far in zip(blocks, strides, strict=True)
-            )
-            y[d] = a[s] - b[t]
-
-    params = ", ".join(map(str, blocks + strides))
+    params = ", ".join(map(str, np.transpose(strides).ravel()))
     call = f"Sub<S, {str(mask is not None).lower()}>(y, a, b, {mask or 'MASK_PLACEHOLDER'}, {repeats}, {{{params}}})"
+    expect = strided(np.subtract, lambda a, y, lanes=lanes: list(lanes(256 // a.itemsize)), strides)
     for dtype in FLOATS:
-        row(f"mask-{form}", f"{setup} {call}; SetMaskNorm(); ResetMask()", strided, dtype)
+        row(f"mask-{form}", f"{setup} {call}; SetMaskNorm()", expect, dtype)
 
-
-def rounded(value, mode, target):
-    """By exact arithmetic on the two neighbours."""
-    if target.kind in "iu":
-        low, high = math.floor(value), math.ceil(value)
-        odd = low if low % 2 else high
-    else:
-        bits = np.array(float(value)).astype(target).view(f"u{target.itemsize}")
-        near = {Fraction(float(n.view(target))): n % 2 for n in (bits - 1, bits, bits + 1)} if value else {0: 1}
-        low, high = max(n for n in near if n <= value), min(n for n in near if n >= value)
-        odd = low if near[low] else high
-    toward_zero, away = sorted((low, high), key=abs)
-    tie = value - low == high - value
-    nearest = low if value - low < high - value else high
-    choices = {"FLOOR": low, "CEIL": high, "TRUNC": toward_zero, "ODD": odd, "ROUND": away if tie else nearest}
-    result = choices.get(mode, low + high - odd if tie else nearest)
-    return float(result) if target.kind not in "iu" else min(max(result, np.iinfo(target).min), np.iinfo(target).max)
-
-
-MODES = ("RINT", "FLOOR", "CEIL", "ROUND", "TRUNC")
+MODES = tuple(ROUNDINGS)
 for source, target, modes, values in [
     (f32, f16, (*MODES, "ODD", "NONE"), np.arange(-2000, 2000, 19.75) + 0.25),
+    (f32, f16, ("TRUNC", "FLOOR"), [65535, -65535, 65536, -65536, 1e9]),
     (f32, bf16, MODES, np.arange(-500, 500, 4.75) + 0.5),
     (f32, i32, MODES, np.r_[np.arange(-25, 25, 0.25), 3e9, -3e9, 0]),
     (f32, i64, ("RINT",), np.r_[np.arange(-25, 25, 0.25), 3e9, 1e19, 0]),
@@ -165,12 +204,15 @@ for source, target, modes, values in [
     *((source, target, ("NONE",), np.arange(-102, 102)) for source, target in [(f16, f32), (bf16, f32), (i8, f16), (i16, f32), (i32, i64)]),
 ]:  # fmt: skip
     for mode in modes:
-
-        def cast(a, b, y, mode=mode):
-            exact = (Fraction(int(x) if b.dtype.kind in "iu" else float(x)) for x in b[:TAIL])
-            y[:TAIL] = [rounded(value, mode, y.dtype) for value in exact]
-
-        row(f"Cast-{mode}", f"Cast(y, b, RoundMode::CAST_{mode}, {TAIL})", cast, source, target, b=values)
+        cast = front(lambda a, b, mode=mode, target=target: converted(b[:TAIL], target, mode))
+        row(
+            f"Cast-{mode}-from-{values[0]}",
+            f"Cast(y, b, RoundMode::CAST_{mode}, {TAIL})",
+            cast,
+            source,
+            target,
+            b=values,
+        )
 row("Cast-integral", f"Cast(y, a, RoundMode::CAST_FLOOR, {TAIL})", lanewise(lambda a, b: np.floor(a)))
 row(
     "Cast-scaled",
@@ -196,11 +238,7 @@ row(
 )
 
 
-def packed(truths):
-    return np.packbits(truths, bitorder="little")
-
-
-for mode, holds in {"LT": np.less, "GT": np.greater, "EQ": np.equal, "LE": np.less_equal, "GE": np.greater_equal, "NE": np.not_equal}.items():  # fmt: skip
+for mode, holds in COMPARISONS.items():
     code = f"Compare(y, a, b, CMPMODE::{mode}, 256)"
     row(f"Compare-{mode}", code, front(lambda a, b, f=holds: packed(f(a, b)[:256])), f16, u8, (1000, 1004))
 row(
@@ -227,18 +265,14 @@ for dtype in FLOATS:
     )
 
 
-def tree(rows):
-    """The sums of rows whose length is a power of two, added as the hardware adds them."""
-    return rows[..., 0] if rows.shape[-1] == 1 else tree(rows[..., ::2] + rows[..., 1::2])
-
-
 def repeats_of(a, count, lanes=None):
     rows = a[: count * 256 // a.itemsize].reshape(count, -1)
     return np.where(np.arange(rows.shape[1]) < (lanes or rows.shape[1]), rows, a.dtype.type(0))
 
 
-def with_index(values, indices):
-    return np.stack([values, np.asarray(indices).astype(f"u{values.itemsize}").view(values.dtype)], axis=-1)
+def spaced(a):
+    """Two repeats with a block stride of 2 and a repeat stride of 17."""
+    return a[places(a, list(product(range(2), range(256 // a.itemsize))), (2, 17))].reshape(2, -1)
 
 
 for dtype in FLOATS:
@@ -248,8 +282,15 @@ for dtype in FLOATS:
         ("WholeReduceMax", "WholeReduceMax(y, a, 256 / sizeof(S), 3, 1, 1, 8)", lambda a, b: with_index(repeats_of(a, 3).max(1), repeats_of(a, 3).argmax(1))),
         ("WholeReduceMin", "WholeReduceMin(y, a, 50, 3, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)", lambda a, b: repeats_of(a, 3)[:, :50].min(1)),
         ("BlockReduceSum", "BlockReduceSum(y, a, 2, 256 / sizeof(S), 1, 1, 8)", lambda a, b: tree(repeats_of(a, 2).reshape(16, -1))),
-        ("BlockReduceMax", "BlockReduceMax(y, a, 1, 96 / sizeof(S), 1, 1, 8)", lambda a, b: repeats_of(a, 1).reshape(8, -1)[:3].max(1)),
+        ("BlockReduceMax-skips", "BlockReduceMax(y, a, 1, 96 / sizeof(S), 1, 1, 8)", lambda a, b: repeats_of(a, 1).reshape(8, -1)[:3].max(1)),
         ("PairReduceSum", "PairReduceSum(y, a, 2, 256 / sizeof(S), 1, 1, 8)", lambda a, b: tree(repeats_of(a, 2).reshape(-1, 2))),
+        ("ReduceRepeat-SUM", "ReduceRepeat<ReduceType::SUM>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: tree(spaced(a))),
+        ("ReduceRepeat-MIN", "ReduceRepeat<ReduceType::MIN>(y, a, 50, 2, 1, 2, 17, ReduceOrder::ORDER_INDEX_VALUE)", lambda a, b: with_index(spaced(a)[:, :50].min(1), spaced(a)[:, :50].argmin(1))[:, ::-1]),
+        ("ReduceRepeat-MAX", "uint64_t bits[] = {0xF0, 0}; ReduceRepeat<ReduceType::MAX>(y, a, bits, 2, 1, 2, 17)", lambda a, b: with_index(spaced(a)[:, 4:8].max(1), spaced(a)[:, 4:8].argmax(1) + 4)),
+        ("ReduceDataBlock", "ReduceDataBlock<ReduceType::MIN>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: spaced(a).reshape(16, -1).min(1)),
+        ("ReducePairElem", "ReducePairElem<ReduceType::SUM>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: tree(spaced(a).reshape(-1, 2))),
+        ("ReducePairElem-skips", "ReducePairElem<ReduceType::SUM>(y, a, 5, 1, 1, 1, 8)", lambda a, b: tree(np.r_[a[:5], 0].astype(a.dtype).reshape(-1, 2))),
+        ("Mean", "Mean<S, float>(y, a, T_<uint8_t>(), MeanParams{3, 32, 19})", lambda a, b: a[:96].reshape(3, 32)[:, :19].mean(1, "f8")),
         ("ReduceSum-in-sequence", "ReduceSum(y, a, T_<S>(), 1024 / sizeof(S))", lambda a, b: np.cumsum(tree(repeats_of(a, 4)))[-1]),
         ("ReduceSum-as-a-tree", "ReduceSum(y, a, T_<S>(), 256 / sizeof(S), 4, 8)", lambda a, b: tree(tree(repeats_of(a, 4)))),
         ("ReduceMax", f"ReduceMax(y, a, T_<S>(), {TAIL}, true)", lambda a, b: with_index(a[:TAIL].max(), a[:TAIL].argmax())),
@@ -262,7 +303,7 @@ for dtype in FLOATS:
         ("Gather", "Arange(T_<int32_t>(), 400, -8, 50); Gather(y, a, T_<uint32_t>(), 32, 50)", lambda a, b: a[(432 - 8 * np.arange(50)) // a.itemsize]),
         ("CreateVecIndex", f"CreateVecIndex(y, S(5), {TAIL})", lambda a, b: np.arange(TAIL) + 5),
         ("Broadcast", "uint32_t to[] = {5, 7}, from[] = {5, 1}; Broadcast<S, 2, 1>(y, a, to, from)", lambda a, b: np.repeat(a[:5], 7)),
-        ("Broadcast-rows", "uint32_t to[] = {3, 16}, from[] = {1, 16}; Broadcast<S, 2, 0>(y, a, to, from)", lambda a, b: np.tile(a[:16], 3)),
+        ("Broadcast-rows", "uint32_t to[] = {3, 16}, from[] = {1, 16}; BroadCast<S, 2, 0>(y, a, to, from)", lambda a, b: np.tile(a[:16], 3)),
         ("Copy", "Copy(y, a, 256 / sizeof(S), 2, {1, 1, 8, 0})", lambda a, b: np.tile(repeats_of(a, 1), 2)),
         ("Copy-counts-each-repeat", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(160); Copy<S, false>(y, a, MASK_PLACEHOLDER, 3, {1, 1, 160 * sizeof(S) / 32, 0}); SetMaskNorm()", lambda a, b: np.tile(a[:160], 3)),
         ("TransDataTo5HD", "LocalTensor<S> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = y[i * 32 / sizeof(S)], from[i] = a[i * 32 / sizeof(S)]; TransDataTo5HD(to, from, {false, false, 1, 0, 0})", lambda a, b: repeats_of(a, 2).reshape(16, -1).T),
@@ -273,6 +314,9 @@ for dtype in FLOATS:
         ("DataCopyPad-out", "DataCopyPad(GW<S>(), a, DataCopyExtParams{16, 3 * sizeof(S), 0, 0, 0}); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 48)", lambda a, b, n=per_block: a[: 16 * n].reshape(16, n)[:, :3]),
         *((f"atomic-{op}", f"DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomic{op}<S>(); DataCopy(GW<S>(), b, 64); SetAtomicNone(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b, f=f: f(a, b)[:64])
           for op, f in {"Add": np.add, "Max": np.maximum, "Min": np.minimum}.items()),
+        ("atomic-type", "DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<int32_t>(); SetAtomicType<S>(); DataCopy(GW<S>(), b, 64); DisableDmaAtomic(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: (a + b)[:64]),
+        ("atomic-off", "SetAtomicAdd<S>(); set_atomic_none(); DataCopy(GW<S>(), b, 64); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: b[:64]),
+        *((name, f"auto w = GW<S>(); DataCopy(w, a, 64); PipeBarrier<PIPE_ALL>(); {name}(w, 21, S(7)); PipeBarrier<PIPE_ALL>(); DataCopy(y, w, 64)", lambda a, b: np.r_[[7] * 21, a[21:64]]) for name in ("Fill", "InitGlobalMemory", "InitOutput")),
     ]:  # fmt: skip
         row(name, code, front(values), dtype)
 row(
@@ -295,7 +339,7 @@ for dtype in FLOATS:
     unpack = "Extract(a, y, b, 4)"
     row(
         "Sort",
-        f"{NUMBERED} Sort<S, true>(b, a, index, a[256], 4); {unpack}",
+        f"{NUMBERED} LocalTensor<S> scores; Concat(scores, a, b, 8); Sort<S, true>(b, scores, index, a[256], 4); {unpack}",
         front(lambda a, b: descending(a[:128])),
         **options,
     )
@@ -308,14 +352,15 @@ for dtype in FLOATS:
     lists = "auto s = T_<S>()[1024 / sizeof(S)]; const uint32_t n = GetSortOffset<S>(32); uint16_t sizes[] = {32, 32, 32, 32}; Sort32(s, a, index, 4);"
     row(
         "MrgSort",
-        f"{NUMBERED} {lists} MrgSort(b, {{s, s[n], s[2 * n], s[3 * n]}}, {{sizes, false, 15, 1}}); {unpack}",
+        f"{NUMBERED} {lists} MrgSort(b, {{s, s[GetSortLen<S>(32)], s[2 * n], s[3 * n]}}, {{sizes, false, 15, 1}}); {unpack}",
         front(lambda a, b: descending(a[:128])),
         **options,
     )
 row(
     "MrgSort-until-one-ends",
-    "uint16_t sizes[] = {2, 4, 0, 0}; uint32_t taken[4]; MrgSort<S, true>(a, {b, b[8], b, b}, sizes, taken, 3, 1); y.SetValue(0, taken[0]); y.SetValue(1, taken[1])",
-    front(lambda a, b: [2, 1]),
+    "uint16_t sizes[] = {2, 4, 0, 0}; uint32_t taken[4]; MrgSort<S, true>(a, {b, b[8], b, b}, sizes, taken, 3, 1); y.SetValue(0, taken[0]); y.SetValue(1, taken[1]);"
+    "uint16_t n[4]; GetMrgSortResult(n[0], n[1], n[2], n[3]); for (int i = 0; i < 4; ++i) y.SetValue(2 + i, n[i])",
+    front(lambda a, b: [2, 1, 2, 1, 0, 0]),
     f32,
     u32,
     b=np.repeat([9, 7, 0, 0, 8, 6, 5, 4], 2),
@@ -362,13 +407,15 @@ row(
 
 # What npuArch 3510 does differently has rows of its own, in test_3510_instructions.py and test_high_level.py.
 ONLY_2201 = ("And-counts-16-bit-lanes", "Compares-drops-a-partial-repeat", "ReduceMax-RA")
+ONLY_2201 += ("BlockReduceMax-skips", "ReducePairElem-skips", "GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")
+CONFORMANCE = ROWS.snippets
 RUNS = [("ascend910b", name) for name in ROWS]
 RUNS += [("ascend950", name) for name in ROWS if not name.startswith(ONLY_2201)]
 
 
 @pytest.fixture(scope="module")
 def bench_for(new_bench):
-    return cache(lambda soc: new_bench(ROWS.snippets, soc=soc))
+    return cache(lambda soc: new_bench(CONFORMANCE, soc=soc))
 
 
 @pytest.mark.parametrize(("soc", "name"), RUNS)

@@ -55,6 +55,9 @@ STAGE_FACTORS = "Product<int8_t, int32_t>(30, 40, 70); DataCopy(X<uint64_t>(), G
 BIASED = "LoadA(30, 70); LoadB(40, 70); All(); DataCopy(X<{0}>(), GB<{0}>()[16384 / sizeof({0})], 64); All(); DataCopy(Table<float>(), X<{0}>(), DataCopyParams(1, sizeof({0}) * (__NPU_ARCH__ == 2201 ? 1 : 2), 0, 0)); All(); Mmad(C<float>(), A(), B(), Table<float>(), Sides(30, 40, 70, 0, false)); All(); Out(30, 40);"
 IMPL = "MatmulImpl<Of<half>, Of<half>, Of<float>> mm;"
 TILES = "Start(mm, Tiling(30, 40, 70, {})); const int sizes[] = {{{}}}; for (int i = 0, at = 0; mm.Iterate(); at += sizes[i++]) mm.GetTensorC(GY<float>()[at], 0, true);"
+CONFIGURED = (
+    "static constexpr auto config = {}; MatmulImpl<Of<half>, Of<half>, Of<float>, Of<float>, config> mm; Start(mm, {});"
+)
 
 # The code, its two inputs, and the output.
 ON_CUBE = {
@@ -78,6 +81,8 @@ ON_CUBE = {
     "Fixpipe to uint8": (f"Product<int8_t, int32_t>(30, 40, 70); Fixpipe(GY<uint8_t>(), C<int32_t>(), Rows(30, 40, REQ8, {HALF_SCALE | 0x1FFF}));", A.astype(i8), B.astype(i8), np.clip(np.rint(C / 2), 0, 255).astype(np.uint8)),
     "Fixpipe with a factor for each column": (STAGE_FACTORS + "Fixpipe(GY(), C<int32_t>(), X<uint64_t>(), Rows(30, 40, VDEQF16));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
     "DataCopy from L0C": (STAGE_FACTORS + "LocalTensor<uint64_t> fb(P::C2PIPE2GM, 0, 48); DataCopy(fb, X<uint64_t>(), DataCopyParams(1, __NPU_ARCH__ == 2201 ? 3 : 6, 0, 0)); SetFixPipeConfig(fb); SetFixpipeNz2ndFlag(1, 0, 0); DataCopy(GY(), C<int32_t>(), DataCopyCO12DstParams(40, 30, 40, 32, VDEQF16, 0, false, true));", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "DataCopy from L0C with one factor": (f"Product<int8_t, int32_t>(30, 40, 70); SetFixpipePreQuantFlag({HALF_SCALE}); SetFixpipeNz2ndFlag(1, 0, 0); DataCopy(GY(), C<int32_t>(), DataCopyCO12DstParams(40, 30, 40, 32, DEQF16, 0, false, true));", A.astype(i8), B.astype(i8), (C / 2).astype(f16)),
+    **{f"the order of fractals, by {call}": (f"SetSyncBaseAddr(0); {call}; Product(30, 40, 70); Out(30, 40);", a, b, c) for call in ("SetMMRowMajor()", "SetMMColumnMajor()", "SetMMLayoutTransform(true)")},
     "the older Fixpipe": ("Product(30, 40, 70); FixpipeParams<float> p(3, 60, 0, 40); p.nz2ndParams = {true, 1, 0, 0, 40}; Fixpipe(GY<float>(), C<float>(), p);", a, b, c),
     "an atomic Fixpipe": ("Product(30, 40, 70); Out(30, 40); SetAtomicAdd<float>(); Out(30, 40); SetAtomicNone();", a, b, 2 * c),
     "Matmul with tails": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(GY<float>());", a, b, c),
@@ -88,6 +93,16 @@ ON_CUBE = {
     "Matmul adds to its last tile": (IMPL + "Start(mm, Tiling(16, 32, 70)); mm.Iterate(); mm.SetTensorA(GA()); mm.Iterate(true); mm.GetTensorC(GY<float>());", a, b, 2 * c[:16, :32]),
     "Matmul from NZ and from L1": ("MatmulImpl<Of<half, CubeFormat::NZ>, Of<half, CubeFormat::NZ, P::TSCM>, Of<float>> mm; Stage(W(), GB(), 40, 70); Start(mm, Tiling(30, 40, 70)); mm.SetTensorB(W(), true); mm.IterateAll(GY<float>());", nz(a, 16, 32), b, c),
     "Matmul dequantises": ("MatmulImpl<Of<int8_t>, Of<int8_t>, Of<half>> mm; Start(mm, Tiling(30, 40, 70)); mm.SetQuantVector(GB<uint64_t>()[2048]); mm.IterateAll(GY());", A.astype(i8), FACTORS, (C * SCALES).astype(f16)),
+    "Matmul scales by one factor": (f"MatmulImpl<Of<int8_t>, Of<int8_t>, Of<half>> mm; Start(mm, Tiling(30, 40, 70)); mm.SetQuantScalar({HALF_SCALE}); mm.IterateAll(GY());", A.astype(i8), B.astype(i8), (C / 2).astype(f16)),
+    "Matmul of a corner": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.SetOrgShape(30, 40, 70, 70, 24); mm.SetSingleShape(20, 24, 50); mm.IterateAll(GY<float>());", a, b, (A[:20, :50] @ B[:24, :50].T).astype(f32)),
+    **{f"Matmul after {call}": (IMPL + f"Start(mm, Tiling(30, 40, 70)); mm.SetBias(GB<float>()); mm.{call}(); mm.IterateAll(GY<float>());", a, b, c) for call in ("DisableBias", "ClearBias")},
+    "Matmul starts again after End": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.Iterate(); mm.End(); mm.IterateAll(GY<float>());", a, b, c),
+    "Matmul in HF32": ("MatmulImpl<Of<float>, Of<float>, Of<float>> mm; Start(mm, Tiling(1, 2, 1)); mm.SetHF32(true, 0); mm.IterateAll(GY<float>()); mm.SetHF32(false);", f32([1 + 2**-15]), f32([3, 5]), f32([3, 5])),
+    "Matmul with what only tunes it": (IMPL + "Start(mm, Tiling(30, 40, 70)); mm.SetLocalWorkspace(U<uint8_t>()); mm.SetNBatchOutNum(1); mm.SetUserDefInfo(7); mm.SetSelfDefineData(7); mm.IterateAll(GY<float>()[mm.GetSubBlockIdx()]); mm.WaitIterateAll(); mm.WaitIterateBatch();", a, b, c),
+    **{f"Matmul by {config}": (CONFIGURED.format(config, "Tiling(30, 40, 70)") + "mm.IterateAll(GY<float>());", a, b, c) for config in ("GetMDLConfig()", "GetSpecialMDLConfig()", "GetIBShareNormConfig()", "GetBasicConfig(16, 32, 32)")},
+    "Matmul takes its order from its configuration": (CONFIGURED.format("GetNormalConfig(false, false, false, BatchMode::NONE, true, IterateOrder::ORDER_N)", "Tiling(30, 40, 70)") + TILES.partition(";")[2].format("512, 128, 448, 112"), a, b, tiles(1)),
+    "Matmul with a constant tiling": (CONFIGURED.format("GetMatmulApiTiling<Of<half>, Of<half>, Of<float>, Of<float>>(GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulShapeParams{20, 40, 50, 16, 16, 16}))", "Tiling(30, 40, 70)") + "static_assert(ToMatmulConfig(config).basicN == 16); mm.IterateAll(GY<float>());", a, b, (A[:20, :50] @ B[:, :50].T).astype(f32)),
+    "the Matmul header's own functions": ("int i = 0; for (int value : {int{CeilDiv(7, 2)}, CeilAlign(70000, 64), Align(7, 4), AuxGetC0Size<half>(), PhyPosIsGM(P::GM) + 2 * PhyPosIsUB(P::VECIN) + 4 * PhyPosIsL1(P::TSCM) + 8 * PhyPosIsL0C(P::CO1) + 16 * PhyPosIsL1(P::A2)}) GY<int32_t>().SetValue(i++, value);", (), (), i32([4, 70016, 8, 16, 15])),
     "Matmul of a batch": ("using N = MatmulType<P::GM, CubeFormat::ND, half, true, LayoutMode::NORMAL>; MatmulImpl<N, N, Of<float>> mm; Start(mm, Tiling(10, 40, 70)); mm.SetBatchNum(3, 1); mm.IterateBatch(GY<float>(), false, 0, false);", a, b, c),
 }  # fmt: skip
 
@@ -102,10 +117,24 @@ ON_2201 = {
     "transposed squares of float": ("using T = float; LoadA<T>(64, 16); Stage(W<T>(), GB<T>(), 16, 64); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParams(0, 4, 1, 0, 3)); Multiply<T>(Sides(64, 64, 16)); Out(64, 64);", S[:, :16].astype(f32), T[:16].astype(f32), (S[:, :16] @ T[:16]).astype(f32)),
     "3D loads of half": ("Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); LoadData(A(), X(), Plain<half>(30, 70, false)); LoadData(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
     "3D loads of transposed float": ("using T = float; Stage(X<T>(), GA<T>(), 70, 30); Stage(W<T>(), GB<T>(), 70, 40); LoadData(A<T>(), X<T>(), Plain<T>(70, 30, true)); LoadData(B<T>(), W<T>(), Plain<T>(70, 40, false)); auto p = Sides(30, 40, 70); p.kDirectionAlign = true; Multiply<T>(p); Out(30, 40);", A.T.astype(f32), B.T.astype(f32), c),
+    "a 3D load by the registers": ("LoadB(16, 288); DataCopy(X(), GA(), 960); All(); const uint8_t pad[] = {1, 0, 1, 1}; SetFmatrix(5, 6, pad, FmatrixMode::FMATRIX_RIGHT); SetLoadDataPaddingValue(half(2)); SetLoadDataBoundary(0); LoadData(A(), X(), LoadData3DParamsV2Pro(32, false, false, false, false, true, 15 << 16 | 288, 0x010103030102)); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
     "a 3D load of a padded image": ("LoadB(16, 288); DataCopy(X(), GA(), 960); All(); const uint8_t pad[] = {1, 0, 1, 1}; LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 32, 288, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
 }  # fmt: skip
 
-STRIDE = "SetLoadDataRepeat({{0, 1, 0, {}}});".format
+# The fields of the packed parameters, each with its value for the padded image.
+RECTANGLE = {"MStartPosition": 0, "KStartPosition": 0, "MStep": 1, "KStep": 18, "SrcStride": 1, "DstStride": 1, "IfTranspose": 0}  # fmt: skip
+WINDOW = {"KExtension": 288, "MExtension": 15, "KStartPt": 0, "MStartPt": 0, "StrideW": 2, "StrideH": 1, "FilterW": 3, "FilterH": 3, "DilationFilterW": 1, "DilationFilterH": 1, "FilterSizeW": 0, "FilterSizeH": 0, "Transpose": 0, "FmatrixCtrl": 0, "ChannelSize": 32}  # fmt: skip
+
+
+def by_fields(kind, name, fields):
+    """Sets the fields of one object, from all ones, and copies them to another through its getters."""
+    ones = "".join(f"given.SetConfig{i}(~{name}.GetConfig{i}());" for i in (0, 1))
+    sets = "".join(f"given.Set{field}({value});" for field, value in fields.items())
+    copies = "".join(f"{name}.Set{field}(given.Get{field}());" for field in fields)
+    return f"{kind} {name}; {{ {kind} given; {ones} {sets} {copies} }}"
+
+
+STRIDE = "SetLoadDataRepeatWithStride({{0, 1, 0, {}}});".format
 TRANSPOSED = "using T = {0}; Stage(X<T>(), GA<T>(), 64, 32); Stage(W<T>(), GB<T>(), 64, 64); LoadData(A<T>(), X<T>(), Fractals(4, sizeof(T), 2)); LoadData(B<T>(), W<T>(), Fractals(4, 2 * sizeof(T), 4)); Multiply<T, {1}>(Sides(32, 64, 64)); Fixpipe(GY<{1}>(), C<{1}>(), Wide(32, 64, 64));".format
 IMAGE_MAP = (
     "const uint8_t pad[] = {1, 0, 1, 1}; Load3DSetFMatrixCal(5, 6, pad); Load3DSetPaddingCal(half(2));" + STRIDE(1)
@@ -119,9 +148,10 @@ ON_3510 = {
     "squares of fractals that lie apart": ("using T = int8_t; LoadA<T>(64, 32); DataCopy(W<T>(), GB<T>(), 2048); All(); LoadDataWithTranspose(B<T>(), W<T>(), LoadData2dTransposeParamsV2(0, 2, 1, 1, 0, 1)); Multiply<T, int32_t>(Sides(64, 64, 32)); Fixpipe(GY<int32_t>(), C<int32_t>(), Wide(64, 64, 64));", S[:, :32].astype(i8), T[:32].reshape(2, 16, 2, 32).swapaxes(1, 2).astype(i8), (S[:, :32] @ T[:32]).astype(i32)),
     "3D loads to NZ": (f"Stage(X(), GA(), 30, 70); Stage(W(), GB(), 70, 40); {STRIDE(2)} LoadData(A(), X(), Plain<half>(30, 70, false)); {STRIDE(3)} LoadDataWithStride(B(), W(), Plain<half>(70, 40, false)); Multiply(Sides(30, 40, 70)); Out(30, 40);", a, b.T, c),
     "packed parameters": (f"Stage(W(), GB(), 16, 288); Load2DBitModeParam b(Fractals(1, 5)); b.SetKStep(18); LoadData<P::B2, P::B1>(B(), W(), b); DataCopy(X(), GA(), 960); All(); {IMAGE_MAP} Load3DBitModeParam a; a.SetConfig0(15 << 16 | 288); a.SetConfig1(2 | 1 << 6 | 3 << 12 | 3 << 20 | 1 << 28 | 1ul << 36 | 32ul << 48); LoadData<P::A2, P::A1>(A(), X(), a); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
+    "packed parameters, field by field": (f"Stage(W(), GB(), 16, 288); {by_fields('Load2DBitModeParam', 'b', RECTANGLE)} LoadData<P::B2, P::B1>(B(), W(), b); DataCopy(X(), GA(), 960); All(); {IMAGE_MAP} {by_fields('Load3DBitModeParam', 'a', WINDOW)} LoadData<P::A2, P::A1>(A(), X(), a); Multiply(Sides(15, 16, 288)); Out(15, 16);", IMAGE.astype(f16), FILTERS.astype(f16), (patches() @ FILTERS.T).astype(f32)),
     "four channels to a pixel": (f"LoadB(16, 48); DataCopy(X(), GA(), 128); All(); {IMAGE_MAP} LoadData(A(), X(), LoadData3DParamsV2<half>(pad, 5, 6, 4, 48, 15, 0, 0, 2, 1, 3, 3, 1, 1, false, false, 2)); Multiply(Sides(15, 16, 48)); Out(15, 16);", IMAGE[:1, ..., :4].astype(f16), FILTERS[:, :48].astype(f16), (patches(IMAGE[:1, ..., :4]) @ FILTERS[:, :36].T).astype(f32)),
     **{f"windows repeat {name}": (f"Stage(X(), GA(), 64, 64); LoadB(64, {k}); auto p = Plain<half>(64, 64, false); p.{extent} = 16; SetLoadDataRepeat({{2, 2, {mode}, {m // 16}}}); LoadData(A(), X(), p); Multiply(Sides({m}, 64, {k})); Out({m}, 64);", S.astype(f16), T[:, :k].astype(f16), (S.take([*range(16), *range(32, 48)], mode) @ T[:, :k].T).astype(f32)) for mode, (name, extent, m, k) in enumerate((("down", "mExtension", 32, 64), ("across", "kExtension", 64, 32)))},
-    "a layout gives an index": ("auto nested = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(Std::Int<1>(), 24))); GY<int32_t>().SetValue(0, nested(MakeCoord(11, 12))); GY<int32_t>().SetValue(1, Crd2Idx(MakeCoord(1, 2, 3), MakeShape(3, 4, 5), MakeStride(20, 5, 1)));", (), (), i32([1 * 3 + 5 * 6 + 4 * 24, np.ravel_multi_index((1, 2, 3), (3, 4, 5))])),
+    "a layout gives an index": ("auto nested = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(Std::Int<1>(), 24))); GY<int32_t>().SetValue(0, nested(MakeCoord(11, 12))); GY<int32_t>().SetValue(1, Crd2Idx(MakeCoord(1, 2, 3), MakeShape(3, 4, 5), MakeStride(20, 5, 1))); GY<int32_t>().SetValue(2, Crd2Idx(MakeCoord(1, 2), nested.layout().GetShape(), nested.GetStride()));", (), (), i32([1 * 3 + 5 * 6 + 4 * 24, np.ravel_multi_index((1, 2, 3), (3, 4, 5)), 3 + 2])),
     "two kinds of fp8": ("LoadA<fp8_e4m3fn_t>(30, 70); LoadB<fp8_e5m2_t>(40, 70); All(); Mmad(C<float>(), A<fp8_e4m3fn_t>(), B<fp8_e5m2_t>(), Sides(30, 40, 70)); All(); Out(30, 40);", A.astype(e4), B.astype(e5), c),
     "m of 1 as a matrix": ("LoadA(1, 70); LoadB(40, 70); auto p = Sides(1, 40, 70); p.disableGemv = true; Multiply(p); Out(1, 40);", a, b, c[0]),
     "bias in bfloat16": (BIASED.format("bfloat16_t"), a, then(b, BIAS.astype(bfloat16)), c + BIAS[:40].astype(f32)),
@@ -147,6 +177,7 @@ ON_VECTOR = {
     "a served Matmul has two vector cores": ("if (GetBlockIdx() == 1) GY<int64_t>().SetValue(0, GetTaskRation());", (), (), np.int64([2])),
     "a served Matmul into UB": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(U<float>()); DataCopy(GY<float>(), U<float>(), 1200);", a, b, c),
     "a served Matmul that does not wait": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.Iterate<false>(); for (int i = 0; i < 4; ++i) mm.GetTensorC<false>(GY<float>());", a, b, c),
+    "a served Matmul hands out its workspace": (CLIENT + "Start(mm, Tiling(16, 32, 70)); mm.SetWorkspace(GY<float>()); mm.Iterate<false>(); DataCopy(U<float>(), mm.GetTensorC<false>()[32], 32); All(); DataCopy(GY<float>(), U<float>(), 32);", a, b, c[[1, *range(1, 16)], :32]),
     "through NZ in UB and back": ("if (GetBlockIdx()) return; Stage(U(), GA(), 64, 64); DataCopy(GY(), U(), Nz2NdParamsFull(1, 64, 64, 1, 64, 64, 1));", S.astype(f16), (), S.astype(f16)),
 }  # fmt: skip
 
@@ -167,12 +198,23 @@ FAULTS = {
     "stale depth beyond k is ignored": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 15)); Out(16, 16);", set()),
     "an order through a third pipe": ("LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>(); Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);", set()),
     "Matmul reads what the Fixpipe may still write": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.IterateAll(GY<float>()); mm.SetTensorA(GY()); mm.Iterate();", {"missing-sync"}),
+    "Matmul transposes what its type does not allow": ("MatmulImpl<Of<half>, MatmulType<P::GM, CubeFormat::ND, half>, Of<float>> mm; Start(mm, Tiling(16, 16, 16)); mm.Iterate();", {"invalid-argument"}),
+    "the unit flag is cleared too early": ("LoadA(16, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16, 3)); SetFixPipeConfig(C<uint64_t>(), true); Fixpipe(GY<float>(), C<float>(), Rows(16, 16, NoQuant, 0, false, 3));", {"deadlock"}),
     "TPipe sets three flags": ("for (int id = 0; id < 3; ++id) WaitFlag<HardEvent::M_MTE1>(id), SetFlag<HardEvent::M_MTE1>(id); Product(16, 16, 16); Out(16, 16);", set()),
     "a queue without buffers has no events to free": ("TQue<P::A1, 1> queue; queue.FreeAllEvent(); Product(16, 16, 16); Out(16, 16);", set()),
     "a buffer at a given address bounds its copy": ("TQue<P::A1, 1> queue; pipe.InitBuffer(queue, Std::make_tuple(4096u, 64u)); DataCopy(queue.AllocTensor<half>(), GA(), 48); Product(16, 16, 16); Out(16, 16);", {"out-of-bounds"}),
     "TPipe sets no fourth": ("WaitFlag<HardEvent::M_MTE1>(3);", {"deadlock"}),
     "HF32 does not touch half": ("SetHF32Mode(true); Product(16, 16, 16); Out(16, 16); SetHF32Mode(false);", set()),
 }  # fmt: skip
+
+# By a piece of the reason.
+SKIPS = {
+    "MX scales": IMPL + "mm.SetTensorScaleA(GA());",
+    "with MX scales": IMPL + "mm.SetTensorScaleB(GB());",
+    "SetLoadDataBoundary": "SetLoadDataBoundary(512);",
+    "ZZ": "MatmulImpl<Of<half, CubeFormat::ZZ>, Of<half>, Of<float>> mm; mm.Iterate();",
+    "MatmulPolicy": "MatmulImpl<Of<half>, Of<half>, Of<float>, Of<float>, CFG_NORM, MatmulCallBackFunc<>, Impl::Detail::MatmulWithScalePolicy> mm; mm.Iterate();",
+}
 
 # A column times 1, and 1 times a row.
 ROUNDING = "SetHF32Mode(HF32Mode::ENABLE); SetHF32TransMode(HF32TransMode::{}); Product<float>({}, 1); Out({}); SetHF32Mode(HF32Mode::DISABLE);"
@@ -181,6 +223,8 @@ ROUNDINGS = {
     for ties, mode in (("even", "NEAREST_EVEN"), ("zero", "NEAREST_ZERO"))
     for side, shape in (("left", "256, 1"), ("right", "1, 256"))
 }
+
+CONFORMANCE = {name: row[0] for name, row in (ON_CUBE | ON_2201 | ON_3510 | ON_VECTOR).items()} | ROUNDINGS | SKIPS
 
 
 @pytest.fixture(scope="module")
@@ -191,6 +235,7 @@ def benches(cube_bench):
         snippets = {name: row[0] for name, row in rows.items()}
         if cores == "cube":
             snippets |= {str(key): code for key, code in ROUNDINGS.items()} | {code: code for code in UNSUPPORTED[arch]}
+            snippets |= SKIPS
         return cube_bench(snippets, cores, soc=SOCS[arch])
 
     return build
@@ -210,7 +255,7 @@ def on_cube(benches, arch):
 def test_it_computes_what_numpy_does(benches, on, name):
     _, first, second, expected = (ON_ARCH[on] | ON_VECTOR)[name]
     ran = benches(on, "served" if name in ON_VECTOR else "cube").run(name, first, second, output_bytes=expected.nbytes)
-    assert ran.findings == ()
+    assert ran.kinds == ({"hf32"} if "HF32" in name else set()), ran.findings
     np.testing.assert_array_equal(ran.y.view(expected.dtype), expected.ravel())
 
 
@@ -229,16 +274,15 @@ def test_the_profile_counts_the_products_without_their_padding(on_cube, name):
     assert (profile["cube_macs"], profile["hf32"]) == (30 * 40 * 70, False)
 
 
-@pytest.mark.parametrize(
-    ("code", "name"),
-    [
-        ("TensorTrait<half> trait;", "tensors with a TensorTrait"),
-        ("MatmulImpl<Of<half>, Of<half>, Of<float>, Of<float>, CFG_NORM, MatmulCallBackFunc<>, Impl::Detail::MatmulWithScalePolicy> mm; mm.Iterate();", "MatmulPolicy"),
-    ],
-)  # fmt: skip
-def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench, code, name):
-    with pytest.raises(NotModelled, match=name):
-        cube_bench({name: code}, soc="ascend950").run(name)
+@pytest.mark.parametrize("reason", SKIPS)
+def test_what_the_model_lacks_skips_the_case_that_reaches_it(on_cube, reason):
+    with pytest.raises(NotModelled, match=reason):
+        on_cube.run(reason)
+
+
+def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench):
+    with pytest.raises(NotModelled, match="tensors with a TensorTrait"):
+        cube_bench({"trait": "TensorTrait<half> trait;"}, soc="ascend950").run("trait")
 
 
 def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(new_bench):

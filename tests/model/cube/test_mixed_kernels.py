@@ -22,6 +22,8 @@ RESULTS = {
     "two UBs share the rows": (SHARED(32, 1) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_MTE3") + OUT, C),
     "two UBs share the columns": (SHARED(16, 2) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_MTE3") + OUT, np.stack(np.hsplit(C, 2))),
     "mode 2 serves as well": (SHARED(32, 1) + "CrossCoreSetFlag<2, PIPE_FIX>(3);", "CrossCoreWaitFlag(3);" + OUT, C),
+    "the older wait": (SHARED(32, 1) + "CrossCoreSetFlag<2, PIPE_FIX>(3);", "WaitEvent(3);" + OUT, C),
+    "each core knows its place": ("GY<int64_t>().SetValue(0, GetSubBlockNum() + 10 * GetTaskRatio()); CrossCoreSetFlag<2, PIPE_FIX>(3);", "WaitEvent(3); if (get_subblockid()) U<int64_t>().SetValue(0, GetSubBlockNum() + 10 * get_subblockdim() + 100 * GetBlockIdx() + 1000 * get_block_idx()), DataCopyPad(GY<int64_t>()[1], U<int64_t>(), DataCopyExtParams{1, 8, 0, 0, 0});", np.int64([11, 122])),
     "a flag passes the wait on": (SHARED(32, 1) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_V") + "Sync<HardEvent::V_MTE3>();" + OUT, C),
     "Fixpipe to the second UB": ("Product(32, 32, 32); auto p = Wide(32, 32, 32, F322F16); p.subBlockId = true; Fixpipe(U(), C<float>(), p); CrossCoreSetFlag<4, PIPE_FIX>(19);", SECOND_OUT(1024), C.astype(f16)),
     "Matmul to the second UB": ("MatmulImpl<Of<half>, Of<half>, Of<half, CubeFormat::ND, P::VECIN>> mm; mm.SetSubBlockIdx(1); Start(mm, Tiling(32, 32, 32)); mm.IterateAll(U()); CrossCoreSetFlag<4, PIPE_FIX>(19);", SECOND_OUT(1024), C.astype(f16)),
@@ -46,9 +48,12 @@ def mixed(cube, vector):
     return f"if ASCEND_IS_AIC {{ {cube} }} else {{ {vector} }}"
 
 
+CONFORMANCE = {name: mixed(*row[:2]) for name, row in RESULTS.items()}
+
+
 @pytest.fixture(scope="module")
 def bench(cube_bench):
-    return cube_bench({name: mixed(*row[:2]) for name, row in (RESULTS | FAULTS).items()}, "both", soc="ascend950")
+    return cube_bench(CONFORMANCE | {name: mixed(*row[:2]) for name, row in FAULTS.items()}, "both", soc="ascend950")
 
 
 @pytest.mark.parametrize("name", RESULTS)

@@ -41,6 +41,8 @@ CHECKS = {
     "lanes that have no value are not stored": ("Load(); LoadAlign(a, pa); Move(y, a, m); StoreAlign(py, y, m);", ""),
     "a mask has no value": ("Load(); LoadAlign(a, pa); StoreAlign(py, a, k);", "stale-read"),
     "an unaligned load has no LoadUnAlignPre": ("Load(); LoadUnAlign(a, u, pa + 1); StoreAlign(py, a, m);", "stale-read"),
+    "its LoadUnAlignPre was for another address": ("Load(); LoadUnAlignPre(u, pa + 1); LoadUnAlign(a, u, pa + 9); StoreAlign(py, a, m);", "stale-read"),
+    "unaligned loads jump after one LoadUnAlignPre": ("Load(); LoadUnAlignPre(u, ++pa); LoadUnAlign(a, u, pa, 20); LoadUnAlign(a, u, pa + 100); StoreAlign(py, a, m);", "stale-read"),
     "an unaligned store has no StoreUnAlignPost": ("Load(); LoadAlign(a, pa); StoreUnAlign(pt, a, u, 20); Abs(Y(), T_(), 20);", "stale-read"),
     # Bounds
     "a store passes its buffer": ("Load(); Duplicate(a, 1); StoreAlign(pa + 1000, a, all);", "out-of-bounds"),

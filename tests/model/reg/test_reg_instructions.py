@@ -1,31 +1,39 @@
 """Each register instruction gives what numpy gives in the lanes that its mask selects, and touches no other byte."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.model.tables import (
+    COMPARISONS,
     CPP,
     INTEGERS,
+    ROUNDINGS,
     Row,
     Table,
     bf16,
     c64,
     e4m3,
     e5m2,
+    exact,
     f16,
     f32,
     i8,
     i16,
     i32,
     i64,
+    packed,
+    tree,
     u8,
     u16,
     u32,
     u64,
+    with_index,
 )
 
 FLOATS = (f16, f32)
-UNSIGNED = {1: u8, 2: u16, 4: u32, 8: u64}
 WIDTHS = (u8, f16, f32, i64)
 TAIL = 27
 """The lanes that the mask `m` selects. `all` selects every one."""
@@ -70,10 +78,6 @@ def row(name, code, expect, source=f32, target=None, domain=(0, 100), ulps=0, pa
     stored(name, f"{code}; StoreAlign(py, y, all)", whole, source, target, domain, ulps, pair, b)
 
 
-def exact(values):
-    return values.astype({"i": "i8", "u": "u8", "c": "c16"}.get(values.dtype.kind, "f8"))
-
-
 def lanewise(function):
     return lambda a, b: function(exact(a[:TAIL]), exact(b[:TAIL]))
 
@@ -96,10 +100,6 @@ def zipped(even, odd):
 
 def bits(values):
     return np.unpackbits(values.view(u8), bitorder="little")
-
-
-def packed(flags):
-    return np.packbits(np.asarray(flags, bool), bitorder="little")
 
 
 # Arithmetic
@@ -176,7 +176,7 @@ row("Arange down", "Arange<S, IndexOrder::DECREASE_ORDER>(y, 5)", lambda a, b: 5
 row("Arange", "Arange(y, 1ll << 40)", lambda a, b: (1 << 40) + np.arange(64), i64, pair=True)
 
 # Comparisons and masks
-for mode, function in {"LT": np.less, "GT": np.greater, "EQ": np.equal, "LE": np.less_equal, "GE": np.greater_equal, "NE": np.not_equal}.items():
+for mode, function in COMPARISONS.items():
     row(f"Compare {mode}", f"Compare<S, CMPMODE::{mode}>(k, a, b, m); Duplicate(y, 1, k)", lanewise(function), i16, domain=(-2, 2))
 for dtype, pair in [*((t, False) for t in (*WIDTHS, bf16)), (u64, True)]:
     row("Compares and Select", "Compares<S, CMPMODE::GT>(k, a, 50, m); Select(y, a, b, k)", lambda a, b: np.where((a > 50) & (np.arange(a.size) < TAIL), a, b), dtype, pair=pair)
@@ -187,9 +187,14 @@ stored("updates end with their vector function", "left = 5; for (int i = 0; i < 
 row("MoveMask", "SetVectorMask<S>(0, 0b1011); k = MoveMask<S>(); Duplicate(y, 1, k)", lambda a, b: [1, 1, 0, 1])
 row("MaskGenWithRegTensor", "MaskGenWithRegTensor<S, 3>(k, a); Duplicate(y, 1, k)", lambda a, b: bits(a)[192:256], u32, domain=(0, 4e9))
 row("the compiler's names", "left = 5; vector_bool p = plt_b32(left, POST_UPDATE); y = a; vdup(y, 9, p, MODE_MERGING); mem_bar(VST_VLD)", lambda a, b: np.r_[[9] * 5, a[5:]])
+for dtype in (u8, u16, u32):
+    row("plt", f"left = 5; k = plt_b{8 * dtype.itemsize}(left, POST_UPDATE); vdup(y, 9, k, MODE_ZEROING)", lambda a, b: [9] * 5, dtype)
+    row("pset", f"k = pset_b{8 * dtype.itemsize}(PAT_VL1); j = pset_b{8 * dtype.itemsize}(PAT_ALL); vdup(y, 3, j, MODE_ZEROING); vdup(y, 9, k, MODE_MERGING)", lambda a, b: [9] + [3] * (a.size - 1), dtype)
+row("GetRound", "Truncate<S, GetRound<RoundMode::CAST_CEIL>()>(y, a, m)", lanewise(lambda a, b: np.ceil(a)))
+row("LocalMemBar", "__VEC_SCOPE__ { StoreAlign(pb, a, m); LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(); LoadAlign(y, pb); }", lambda a, b: np.r_[a[:TAIL], b[TAIL:]])
 for name, code, function in [
     ("And", "And(k, k, j, m)", lambda k, j, m: k & j & m),
-    ("Or", "MaskOr(k, k, j, m)", lambda k, j, m: (k | j) & m),
+    ("Or", "Or(k, k, j, m)", lambda k, j, m: (k | j) & m),
     ("Xor", "Xor(k, k, j, m)", lambda k, j, m: (k ^ j) & m),
     ("Not", "Not(k, j, m)", lambda k, j, m: (1 - j) & m),
     ("Move", "Move(k, j, m)", lambda k, j, m: j & m),
@@ -210,9 +215,6 @@ for name, code, function in [
     stored(f"a mask is {name}", code, lambda a, b, function=function: packed(function(bits(a))), u8, domain=(0, 256))
 
 # Conversions
-ROUNDINGS = {"RINT": np.rint, "FLOOR": np.floor, "CEIL": np.ceil, "TRUNC": np.trunc, "ROUND": lambda a: np.trunc(a + np.copysign(0.5, a))}
-
-
 def cast(layout=0, rounding="RINT", saturation="SAT", merge="ZEROING", mask="all"):
     trait = f"RegLayout({layout}), SatMode::{saturation}, MaskMergeMode::{merge}, RoundMode::CAST_{rounding}"
     return f"static constexpr CastTrait trait{{{trait}}}; Cast<D, S, trait>(y, a, {mask})"
@@ -237,27 +239,21 @@ row("SAT keeps floats finite", f"SetCtrlSpr<60, 60>(0); {cast()}; SetCtrlSpr<60,
 row("values of 4 bits go in pairs", "RegTensor<int4x2_t> n; static constexpr CastTrait t{RegLayout::TWO}; Cast<int4x2_t, S, t>(n, a, all); Cast<D, int4x2_t, t>(y, n, all)", lambda a, b: a, i16, f16, (-8, 8))
 
 # Reductions
-def tree(values):
-    return values[..., 0] if values.shape[-1] == 1 else tree(values[..., ::2] + values[..., 1::2])
-
-
 def tail(a, neutral=0):
     return np.where(np.arange(a.size) < TAIL, a, a.dtype.type(neutral))
 
 
-def with_index(a, index):
-    return np.r_[a[index : index + 1], np.array([index], UNSIGNED[a.itemsize]).view(a.dtype)]
-
-
 for dtype, pair in [(f16, False), (f32, False), (i32, False), (u64, False), (i64, True)]:
     row("Reduce SUM", "Reduce<ReduceType::SUM>(y, a, m)", lambda a, b: tree(tail(a)), dtype, pair=pair)
-    row("Reduce MAX", "Reduce<ReduceType::MAX>(y, a, m)", lambda a, b: with_index(a, a[:TAIL].argmax()), dtype, domain=(1, 9), pair=pair)
-    row("Reduce MIN", "Reduce<ReduceType::MIN>(y, a, m)", lambda a, b: with_index(a, a[:TAIL].argmin()), dtype, domain=(1, 9), pair=pair)
-row("Reduce SUM widens", "ReduceSum(y, a, all)", lambda a, b: a.sum(dtype=i32), i16, i32, (0, 30000))
-row("Reduce of no lanes", "k = CreateMask<S, MaskPattern::ALLF>(); ReduceMax(y, a, k)", lambda a, b: -np.inf)
+    row("Reduce MAX", "Reduce<ReduceType::MAX>(y, a, m)", lambda a, b: with_index(a[:TAIL].max(), a[:TAIL].argmax()), dtype, domain=(1, 9), pair=pair)
+    row("Reduce MIN", "Reduce<ReduceType::MIN>(y, a, m)", lambda a, b: with_index(a[:TAIL].min(), a[:TAIL].argmin()), dtype, domain=(1, 9), pair=pair)
+row("Reduce SUM widens", "Reduce<ReduceType::SUM>(y, a, all)", lambda a, b: a.sum(dtype=i32), i16, i32, (0, 30000))
+row("Reduce of no lanes", "k = CreateMask<S, MaskPattern::ALLF>(); Reduce<ReduceType::MAX>(y, a, k)", lambda a, b: -np.inf)
 for dtype in FLOATS:
     row("ReduceDataBlock SUM", "ReduceDataBlock<ReduceType::SUM>(y, a, m)", lambda a, b: tree(tail(a).reshape(8, -1)), dtype)
-    row("ReduceDataBlock MIN", "ReduceDataBlock<ReduceType::MIN, S, MaskMergeMode::ZEROING>(y, a, m)", lambda a, b: tail(a, np.inf).reshape(8, -1).min(axis=1), dtype)
+    row("ReduceDataBlock MAX", "ReduceDataBlock<ReduceType::MAX>(y, a, m)", lambda a, b: tail(a, -np.inf).reshape(8, -1).max(axis=1), dtype)
+    row("ReduceDataBlock with a mode", "ReduceDataBlock<ReduceType::MAX, S, MaskMergeMode::ZEROING>(y, a, all)", lambda a, b: a.reshape(8, -1).max(axis=1), dtype)
+    row("ReduceDataBlock MIN", "ReduceDataBlock<ReduceType::MIN>(y, a, m)", lambda a, b: tail(a, np.inf).reshape(8, -1).min(axis=1), dtype)
     row("PairReduceElem", "PairReduceElem(y, a, m)", lambda a, b: tree(tail(a).reshape(-1, 2)), dtype)
 for kind, function in {"FREQUENCY": lambda counts: counts, "ACCUMULATE": np.cumsum}.items():
     for half in (0, 1):
@@ -304,9 +300,8 @@ for dtype in (u8, f16, f32):
 row("load blocks", "LoadAlign<S, DataCopyMode::DATA_BLOCK_COPY>(y, pa, 0, m)", lambda a, b: np.tile(a[:8], 4))
 stored("blocks with strides", "for (int i = 0; i < 2; ++i) LoadAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(y, pa, 2, 1, all), StoreAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(py, y, 2, 1, all)", lambda a, b: a[:128])
 stored("store blocks", "StoreAlign<S, DataCopyMode::DATA_BLOCK_COPY>(py, a, 3, m)", lambda a, b: placed(np.arange(TAIL) // 8 * 24 + np.arange(TAIL) % 8, a[:TAIL]))
-for load, store in [("LoadAlign", "StoreAlign"), ("DataCopy", "DataCopy")]:
-    stored(f"{load} with post-update", f"for (int i = 0; i < 3; ++i) {load}<S, UP>(y, pa, 64), {store}<S, UP>(py, y, 64, all)", lambda a, b: a[:192])
-    stored(f"{load} with AddrReg", f"for (int i = 0; i < 2; ++i) for (int n = 0; n < 2; ++n) {load}(y, pa, CreateAddrReg<S>(i, 64, n, 128)), {store}(py, y, CreateAddrReg<S>(i, 128, n, 64), all)", lambda a, b: a[:256].reshape(2, 2, 64).transpose(1, 0, 2).reshape(-1))
+stored("post-update", "for (int i = 0; i < 3; ++i) LoadAlign<S, UP>(y, pa, 64), StoreAlign<S, UP>(py, y, 64, all)", lambda a, b: a[:192])
+stored("AddrReg", "for (int i = 0; i < 2; ++i) for (int n = 0; n < 2; ++n) LoadAlign(y, pa, CreateAddrReg<S>(i, 64, n, 128)), StoreAlign(py, y, CreateAddrReg<S>(i, 128, n, 64), all)", lambda a, b: a[:256].reshape(2, 2, 64).transpose(1, 0, 2).reshape(-1))
 
 # Stores, and addresses that are not aligned
 for dist, source, target in [("PACK_B16", u16, u8), ("PACK_B32", u32, u16), ("PACK_B64", u64, u32), ("PACK4_B32", u32, u8)]:
@@ -316,6 +311,7 @@ for dtype, pair in [*((t, False) for t in WIDTHS), (i64, True)]:
     stored("masked store", "StoreAlign(py, a, m)", lambda a, b: a[:TAIL], dtype, pair=pair)
     for step in (1, TAIL):
         stored(f"unaligned by {step}", f"pa += 3, py += 5; LoadUnAlignPre(u, pa); for (int i = 0; i < 7; ++i) LoadUnAlign(y, u, pa, {step}), StoreUnAlign(py, y, v, {step}); StoreUnAlignPost(py, v, 0)", lambda a, b, n=7 * step: placed(5 + np.arange(n), a[3 : 3 + n]), dtype, pair=pair)
+stored("unaligned without a stride", "LoadUnAlignPre(u, pa + 3); for (int i = 0; i < 2; ++i) LoadUnAlign(y, u, pa + 3 + 64 * i), StoreAlign(py + 64 * i, y, all)", lambda a, b: a[3:131])
 stored("Load and Store", "Reg::Load(y, pa + 1); Reg::Store(py + 3, y, 9)", lambda a, b: placed(3 + np.arange(9), a[1:10]), f16)
 stored("unaligned with AddrReg", "pa += 1, py += 3; AddrReg r; for (int i = 0; i < 2; ++i) r = CreateAddrReg<S>(i, 64), LoadUnAlignPre(u, pa, r), LoadUnAlign(y, u, pa, r, 0), StoreUnAlign(py, y, v, r); StoreUnAlignPost(py, v, r)", lambda a, b: placed(3 + np.arange(128), a[1:129]))
 stored("a block's tail waits for StoreUnAlignPost", "StoreUnAlign(py, a, u, 11)", lambda a, b: a[:8])
@@ -328,12 +324,37 @@ for source, target, index, pair in [(u8, u16, "int16_t", False), (f16, f16, "int
         stored(f"Gather by {step}", f"{indices} Gather(y, pa, at, k); StoreAlign(py, y, k)", lambda a, b, step=step: a[::step][:TAIL], source, target, pair=pair)
         stored(f"Scatter by {step}", f"{indices} Scatter(py, a, at, k)", lambda a, b, step=step: placed(np.arange(TAIL) * step, a[:: 2 if a.itemsize == 1 else 1][:TAIL]), source, pair=pair)
 stored("GatherB", "RegTensor<int32_t> i; Arange(i, 0); Muls(i, i, 96, all); GatherB(y, pa, (RegTensor<uint32_t>&)i, all); StoreAlign(py, y, all)", lambda a, b: a.reshape(-1, 16)[:24:3].reshape(-1), f16)
+
+# Rows that run again under the older names, with each pattern replaced.
+for name, older in {
+    "MulAddDst-float32": {"MulAddDst": "Mula"},
+    "MulDstAdd-float32": {"MulDstAdd": "FusedMulDstAdd"},
+    "AbsSub-float32": {"AbsSub": "FusedAbsSub"},
+    "ExpSub-float16-float32": {"ExpSub": "FusedExpSub"},
+    "MulsCast-float32-float16": {"MulsCast": "FusedMulsCast"},
+    "Move-int16": {"Move": "Copy"},
+    "AddC-uint32": {"Add": "AddCarryOut", "AddC": "AddCarryOuts"},
+    "SubC-uint32": {"Sub": "SubCarryOut", "SubC": "SubCarryOuts"},
+    "Compares and Select-float32": {"Compares": "CompareScalar"},
+    "Squeeze-uint16": {"Squeeze": "GatherMask"},
+    "Unsqueeze-uint16": {"Unsqueeze": "PrefixSum"},
+    **{f"{name} of masks-uint8": {name: "Mask" + {"Move": "Mov", "Select": "Sel"}.get(name, name)} for name in ("And", "Or", "Xor", "Not", "Move", "Select", "Pack", "UnPack", "Interleave", "DeInterleave")},
+    **{f"Reduce{span} {kind}-float32": {f"Reduce{span}<ReduceType::{kind}": f"Reduce{kind.title()}{span and 'With'}{span}<DefaultType"} for span in ("", "DataBlock") for kind in ("SUM", "MAX", "MIN")},
+    **{name: {"(Load|Store)Align": "DataCopy"} for name in ("post-update-float32", "AddrReg-float32", "blocks with strides-float32")},
+    f"unaligned by {TAIL}-float16": {"(Load|Store)UnAlign": "DataCopyUnAlign", "LoadUnAlignPre": "DataCopyUnAlignPre", "StoreUnAlignPost": "DataCopyUnAlignPost"},
+    **{name: {new: f"DataCopy{new}"} for name, new in {"Gather by 19-float32": "Gather", "GatherB-float16": "GatherB", "Scatter by 19-float32": "Scatter"}.items()},
+}.items():
+    code = ROWS[name].code
+    for new, old in older.items():
+        code = re.sub(rf"\b{new}\b", old, code)
+    ROWS[f"{name}, as it was called"] = replace(ROWS[name], code=code)
 # fmt: on
+CONFORMANCE = ROWS.snippets
 
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench(ROWS.snippets, soc="ascend950")
+    return new_bench(CONFORMANCE, soc="ascend950")
 
 
 @pytest.mark.parametrize("name", ROWS)

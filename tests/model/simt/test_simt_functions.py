@@ -1,196 +1,321 @@
 """Each scalar function of SIMT gives the value that numpy, torch or its documentation gives."""
 
+import math
 import operator
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16, finfo
+from ml_dtypes import finfo
 
 from tests.model.simt.snippets import simt
+from tests.model.tables import (
+    COMPARISONS,
+    CPP,
+    ROUNDINGS,
+    bf16,
+    converted,
+    f16,
+    f32,
+    f64,
+    i32,
+    i64,
+    u16,
+    u32,
+    u64,
+)
 
 COUNT = 256
-C_TYPES = {"f4": "float", "f2": "half", bfloat16: "bfloat16_t", "i4": "int32_t", "u4": "uint32_t", "i8": "int64_t", "u8": "uint64_t"}  # fmt: skip
+T = np.arange(COUNT)
 SPECIAL = (0.0, -0.0, np.inf, -np.inf, np.nan, 0.5, -0.5, 1.5, 2.5, 1.0, -1.0)
+PAIRS = {f16: "half2", bf16: "bfloat162", f32: "float2"}
+
+
+@dataclass(frozen=True)
+class Operands:
+    """The rows that have the same ones run in one launch."""
+
+    dtype: np.dtype
+    span: tuple = (-4, 4)
+    special: bool = True
+    saturating: bool = False
+
+    def draw(self):
+        random = np.random.default_rng(0)
+        if self.dtype.kind in "iu":
+            limits = np.iinfo(self.dtype)
+            values = random.integers(limits.min + 1, limits.max, (2, COUNT), self.dtype, endpoint=True)
+            return values >> random.integers(0, limits.bits, values.shape).astype(self.dtype)
+        values = random.uniform(*self.span, (2, COUNT))
+        if self.special:
+            values[:, : len(SPECIAL) ** 2] = np.reshape(np.meshgrid(SPECIAL, SPECIAL), (2, -1))
+        return values.astype(self.dtype)
 
 
 @dataclass(frozen=True)
 class Row:
+    code: str
     expected: object
-    """Of the operands as float64, or as Python's integers."""
-    given: object = "f4"
-    gives: object = None
-    span: tuple = (-4, 4)
-    ulps: int = 0
+    """Of `x` and `z`, as float64 or as Python's integers."""
+    operands: Operands
+    gives: np.dtype
+    ulps: int
+
+
+ROWS = {}
+
+
+def row(code, expected, given=f32, gives=None, ulps=0, **operands):
+    """Thread `t` has `x` and `z`. With its neighbour's they form the pairs `p` and `q`, and `own` picks its half of one."""
+    name = f"{code} of {given}" + "".join(f", {key} {value}" for key, value in operands.items())
+    assert name not in ROWS
+    ROWS[name] = Row(code, expected, Operands(given, **operands), gives or given, ulps)
 
 
 def special(name):
-    def compute(*operands):
-        torch = pytest.importorskip("torch")
-        return getattr(torch.special, name)(torch.from_numpy(operands[0])).numpy()
-
-    return compute
+    return lambda x: getattr(pytest.importorskip("torch").special, name)(pytest.importorskip("torch").tensor(x)).numpy()
 
 
 def of_x(function):
-    return lambda x, _: function(x)
+    return lambda x, z: function(x)
 
 
-def away(x):
-    return np.trunc(x + np.copysign(0.5, x))
+def of_integers(function):
+    return np.frompyfunc(function, 2, 1)
 
 
-def finite(function):
-    return lambda x, _: np.where(np.isfinite(x), function(x), np.nan)
-
-
-def exactly(function, zeros):
+def of_pi(function, zeros):
     """For functions of pi * x, whose zeros numpy misses."""
-    return finite(lambda x: np.where(x % 1 == zeros, 0, function(np.pi * x)))
+    return lambda x: np.where(x % 1 == zeros, 0, function(np.pi * x))
 
 
-INTEGRAL = {"rn": np.rint, "rz": np.trunc, "rd": np.floor, "ru": np.ceil, "rna": away}
+def second_order(kind):
+    return lambda x: 2 / x * special(f"bessel_{kind}1")(x) - special(f"bessel_{kind}0")(x)
 
 
-def to_integer(mode, dtype):
-    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-    return lambda x, _: [int(min(max(float(it), low), high)) for it in np.nan_to_num(INTEGRAL[mode](x))]
+def in_both_spellings(name, simt_name, arguments, expected, **options):
+    for spelling in (f"{name}f", f"Simt::{simt_name or name.title()}"):
+        row(arguments.replace("F(", f"{spelling}("), expected, **options)
 
 
-def to_float(mode, dtype):
-    """Rounds in exact arithmetic, to the spacing that the type has there."""
-    choose = {"rn": round, "rz": int, "rd": lambda x: x // 1, "ru": lambda x: -(-x // 1)}
-    choose["rna"] = lambda x: int(x + Fraction(1 if x > 0 else -1, 2))
-    choose["ro"] = lambda x: x if x.denominator == 1 else x // 1 | 1
-
-    def one(value):
-        if not np.isfinite(float(value)) or value == 0:
-            return value
-        step = Fraction(2) ** (max(int(np.frexp(float(value))[1]) - 1, finfo(dtype).minexp) - finfo(dtype).nmant)
-        return float(choose[mode](Fraction(value) / step) * step)
-
-    return lambda x, _: [one(value) for value in x]
+def remainder(x, z):
+    return np.where(np.isinf(z) & np.isfinite(x), x, x - np.rint(x / z) * z)
 
 
-def each(function):
-    return lambda x, y: [function(a, b) for a, b in zip(x, y, strict=True)]
+def norm(*values):
+    return np.hypot.reduce(np.broadcast_arrays(*values))
 
 
-FLOAT_MATHS = {
-    **{name: getattr(np, name) for name in ("floor", "ceil", "trunc", "rint", "sqrt", "cbrt", "fabs", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
+def fused(dtype, x, z, addend):
+    return converted(x * z + addend, dtype, "RINT").astype(f64)
+
+
+def complex_product(x, z, dtype):
+    """In the documented order, with `x` as the addend."""
+    fma, (x0, x1), (z0, z1) = partial(fused, dtype), x.reshape(-1, 2).T, z.reshape(-1, 2).T
+    return np.stack([fma(-x1, z1, fma(x0, z0, x0)), fma(x1, z0, fma(x0, z1, x1))], 1).ravel()
+
+
+# fmt: off
+# Floats
+MATHS = {
+    **{name: getattr(np, name) for name in ("floor", "ceil", "trunc", "rint", "sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    "round": away, "nearbyint": np.rint, "rsqrt": lambda x: 1 / np.sqrt(x), "rcbrt": lambda x: 1 / np.cbrt(x),
-    "exp10": lambda x: 10**x, "logb": lambda x: np.floor(np.log2(abs(x))),
-}  # fmt: skip
-TORCH_MATHS = {"erf": "erf", "erfc": "erfc", "erfcx": "erfcx", "erfinv": "erfinv", "lgamma": "gammaln", "normcdf": "ndtr", "normcdfinv": "ndtri"}  # fmt: skip
-ORDERS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-NAMES = {"float": "f4", "half": "f2", "bfloat16": bfloat16}
-INTEGERS = {"int": "i4", "uint": "u4", "ll": "i8", "ull": "u8"}
+    "round": ROUNDINGS["ROUND"], "nearbyint": np.rint, "rsqrt": lambda x: 1 / np.sqrt(x), "rcbrt": lambda x: 1 / np.cbrt(x),
+    "exp10": lambda x: 10**x, "logb": lambda x: np.floor(np.log2(abs(x))), "sinpi": of_pi(np.sin, 0), "cospi": of_pi(np.cos, 0.5),
+}
+SIMT_NAMES = {"nearbyint": "NearbyInt", "log1p": "Log1p", "fmod": "Mod", "copysign": "CopySign", "nextafter": "NextAfter"}
+POSITIVE = {"span": (1.2, 2), "special": False}
+for name, function in MATHS.items():
+    in_both_spellings(name, SIMT_NAMES.get(name), "F(x)", of_x(function), ulps=2)
+for name, function in {"erf": "erf", "erfc": "erfc", "erfcx": "erfcx", "erfinv": "erfinv", "lgamma": "gammaln", "normcdf": "ndtr", "normcdfinv": "ndtri"}.items():
+    in_both_spellings(name, None, "F(x)", of_x(special(function)), span=(-1, 2), ulps=4)
+for name, function in {"pow": np.power, "atan2": np.arctan2, "fmod": np.fmod, "remainder": remainder, "hypot": np.hypot, "rhypot": lambda x, z: 1 / np.hypot(x, z), "copysign": np.copysign, "fdim": lambda x, z: np.where(x <= z, 0, x - z)}.items():
+    in_both_spellings(name, SIMT_NAMES.get(name), "F(x, z)", function, ulps=1)
+for name, simt_name, arguments, expected, options in [
+    ("fabs", "Abs", "F(x)", of_x(abs), {}),
+    ("fmax", "Max", "F(x, z)", np.fmax, {}),
+    ("fmin", "Min", "F(x, z)", np.fmin, {}),
+    ("fma", None, "F(x, z, -(x * z))", lambda x, z: x * z - (x * z).astype(f32), {}),
+    ("nextafter", "NextAfter", "F(x, z)", lambda x, z: np.nextafter(x.astype(f32), z.astype(f32)), {}),
+    ("tanpi", None, "F(x)", lambda x, z: np.tan(np.pi * x), {**POSITIVE, "ulps": 1}),
+    ("erfcinv", None, "F(x)", lambda x, z: special("ndtri")(x / 2) / -np.sqrt(2), {"span": (-1, 2), "ulps": 2}),
+    ("erfcx", None, "F(x * 16)", lambda x, z: special("erfcx")(x * 16), {**POSITIVE, "ulps": 2}),
+    ("tgamma", None, "F(fabsf(x))", lambda x, z: np.exp(special("gammaln")(abs(x))), {"ulps": 8}),
+    *((f"cyl_bessel_i{n}", f"CylBesselI{n}", "F(x)", lambda x, z, n=n: np.where(np.isinf(x), x if n else np.inf, special(f"i{n}")(x)), {"ulps": 2}) for n in (0, 1)),
+    *((f"j{n}", None, "F(x)", lambda x, z, n=n: np.where(np.isinf(x), 0, special(f"bessel_j{n}")(x)), {"span": (-1, 2), "ulps": 2}) for n in (0, 1)),
+    *((f"y{n}", None, "F(x)", of_x(special(f"bessel_y{n}")), {**POSITIVE, "ulps": 2}) for n in (0, 1)),
+    *((f"{kind}n", None, "F(2, x)", of_x(second_order(kind)), {**POSITIVE, "ulps": 2}) for kind in "jy"),
+    *((f"{r}norm{n}d", f"{r}norm".title() + f"{n}d", f"F(x, z{', 2.f' * (n - 2)})", lambda x, z, n=n, r=r: norm(x, z, *[2] * (n - 2)) ** (-1 if r else 1), {"ulps": 1}) for n, r in product((3, 4), ("", "r"))),
+    *((f"{r}norm", None, "({ float both[] = {x, z}; F(2, both); })", lambda x, z, r=r: norm(x, z) ** (-1 if r else 1), {"ulps": 1}) for r in ("", "r")),
+    ("ilogb", None, "F(x)", lambda x, z: np.where(np.isinf(x), 2**31 - 1, np.where(abs(x) > 0, MATHS["logb"](x), -(2**31))), {"gives": i32}),
+    *((name, simt_name, "F(x, t % 9 - 4)", lambda x, z: np.ldexp(x, T % 9 - 4), {}) for name, simt_name in [("ldexp", None), ("scalbn", "ScaLbn")]),
+    ("remquo", "RemQuo", "({ int n; F(x, z / 4, &n) + 8 * n; })", lambda x, z: remainder(x, z / 4) + 8 * np.rint(4 * x / z), {**POSITIVE, "ulps": 1}),
+]:
+    in_both_spellings(name, simt_name, arguments, expected, **options)
+for address, (sincos, sincospi, frexp) in {"&": ("sincosf", "sincospif", "frexpf"), "": ("Simt::Sincos", "Simt::Sincospi", "Simt::Frexp")}.items():
+    row(f"({{ float s, c; {sincos}(x, {address}s, {address}c); t % 2 ? s : c; }})", lambda x, z: np.where(T % 2, np.sin(x), np.cos(x)), ulps=2)
+    row(f"({{ float s, c; {sincospi}(x, {address}s, {address}c); t % 2 ? s : c; }})", lambda x, z: np.where(T % 2, MATHS["sinpi"](x), MATHS["cospi"](x)), ulps=1)
+    row(f"({{ int e; const float m = {frexp}(x, {address}e); t % 2 ? m : e; }})", lambda x, z: np.where(T % 2, *np.frexp(x)))
+row("({ float whole, part = modff(x, &whole); t % 2 ? part : whole; })", lambda x, z: np.where(T % 2, *np.modf(x)))
+row("scalblnf(x, t % 9 - 4)", lambda x, z: np.ldexp(x, T % 9 - 4))
+row("__saturatef(x)", lambda x, z: np.clip(np.nan_to_num(x), 0, 1))
+row("Simt::Log<float>(x)", of_x(np.log), ulps=1)
+for name in ("exp", "log", "floor"):
+    row(f"__{name}f(x)", of_x(MATHS[name]), ulps=2)
+for name in ("fdividef", "__fdividef"):
+    row(f"{name}(x, z)", np.divide)
+for prefix, (name, mode) in product(("l", "ll"), [("rint", "RINT"), ("round", "ROUND")]):
+    row(f"{prefix}{name}f(x)", lambda x, z, mode=mode: converted(x, i64, mode), gives=i64)
+for dtype in PAIRS:
+    for name, simt_name in {"isnan": "IsNan", "isinf": "IsInf", "isfinite": "IsFinite"}.items():
+        for spelling in (name, f"Simt::{simt_name}", *[f"__h{name}"] * (dtype != f32 and name != "isfinite")):
+            row(f"{spelling}(x)", of_x(getattr(np, name)), dtype, i32)
+    row("signbit(x)", of_x(np.signbit), dtype, i32)
 
-ROWS = [
-    *((f"{name}f(x)", Row(of_x(function), ulps=2)) for name, function in FLOAT_MATHS.items()),
-    *((f"{name}f(x)", Row(special(function), span=(-1, 2), ulps=4)) for name, function in TORCH_MATHS.items()),
-    ("erfcinvf(x)", Row(lambda x, _: special("ndtri")(x / 2) / -np.sqrt(2), span=(0, 2), ulps=2)),
-    ("erfcxf(x * 16)", Row(lambda x, _: special("erfcx")(x * 16), span=(0, 4), ulps=2)),
-    ("tgammaf(fabsf(x))", Row(lambda x, _: np.exp(special("gammaln")(abs(x))), ulps=8)),
-    *((f"cyl_bessel_i{n}f(x)", Row(lambda x, _, n=n: np.where(np.isinf(x), x if n else np.inf, special(f"i{n}")(x)), ulps=2)) for n in (0, 1)),
-    *((f"j{n}f(x)", Row(lambda x, _, n=n: np.where(np.isinf(x), 0, special(f"bessel_j{n}")(x)), span=(-2, 2), ulps=2)) for n in (0, 1)),
-    ("sinpif(x)", Row(exactly(np.sin, 0), ulps=1)),
-    ("cospif(x)", Row(exactly(np.cos, 0.5), ulps=1)),
-    ("({ float s, c; sincosf(x, &s, &c); s / c; })", Row(of_x(np.tan), ulps=4)),
-    ("({ float whole; modff(x, &whole); })", Row(lambda x, _: np.modf(x)[0])),
-    ("({ int e; const float m = frexpf(x, &e); ldexpf(m, e + 1); })", Row(lambda x, _: 2 * x)),
-    ("({ float both[] = {x, z}; normf(2, both); })", Row(np.hypot, ulps=1)),
-    *((f"{name}f(x, z)", Row(function, ulps=1)) for name, function in {"pow": np.power, "atan2": np.arctan2, "fmod": np.fmod, "hypot": np.hypot, "fmax": np.fmax, "fmin": np.fmin, "fdivide": np.divide}.items()),
-    ("rnorm3df(x, z, 2)", Row(lambda x, y: 1 / np.hypot(np.hypot(x, y), 2), ulps=1)),
-    ("fmaf(x, z, -(x * z))", Row(lambda x, y: x * y - (x * y).astype("f4"))),
-    ("__saturatef(x)", Row(lambda x, _: np.clip(np.nan_to_num(x), 0, 1))),
-    *((f"{name}(x)", Row(of_x(getattr(np, name)), dtype, "i4")) for name in ("isnan", "isinf", "isfinite", "signbit") for dtype in NAMES.values()),
-    ("lroundf(x)", Row(to_integer("rna", "i8"), gives="i8")),
-    # The forms in Simt
-    *((f"Simt::{name}(x)", Row(of_x(FLOAT_MATHS[name.lower()]), dtype, ulps=1)) for name in ("Exp", "Floor") for dtype in NAMES.values()),
-    *((f"Simt::{name}(x, z)", Row(function, dtype)) for name, function in {"Max": np.fmax, "Min": np.fmin}.items() for dtype in ("f2", "f4")),
-    ("Simt::Abs(x)", Row(lambda x, _: [abs(it) for it in x], "i8")),
-    ("Simt::Log<float>(x)", Row(of_x(np.log), ulps=1)),
-    ("Simt::Cast<half, float, RoundMode::CAST_EVEN>(x)", Row(to_float("rn", "f2"), gives="f2")),
-    ("Simt::Cast<int32_t, float, RoundMode::CAST_ZERO, Simt::SatMode::SAT>(x)", Row(to_integer("rz", "i4"), gives="i4", span=(-4e9, 4e9))),
-    # Narrow floats
-    *(row for dtype in ("f2", bfloat16) for row in (
-        *((f"h{name}(x)", Row(of_x(FLOAT_MATHS[name]), dtype, ulps=1)) for name in ("exp", "log10", "rsqrt", "rint", "tanh")),
-        *((f"__h{name}(x, z)", Row(function, dtype)) for name, function in {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "max": np.fmax, "min_nan": np.minimum}.items()),
-        ("__hfma_relu(x, z, x)", Row(lambda x, y: np.maximum(x * y + x, 0), dtype)),
-        *((f"__h{name}(x, z)", Row(order, dtype, "i4")) for name, order in ORDERS.items()),
-        *((f"__h{name}u(x, z)", Row(lambda x, y, order=order: order(x, y) | np.isnan(x) | np.isnan(y), dtype, "i4")) for name, order in ORDERS.items()),
-    )),
-    ("__high2half(__hsubx2(make_half2(x, z), __lowhigh2highlow(make_half2(x, z))))", Row(lambda x, y: y - x, "f2")),
-    ("__hltx2_mask(make_bfloat162(x, z), make_bfloat162(z, x))", Row(lambda x, y: (x < y) * 0xFFFF + (y < x) * 0xFFFF0000, bfloat16, "u4")),
-    ("__float22half2_rd(make_float2(x, z)).y", Row(lambda x, y: to_float("rd", "f2")(y, x), gives="f2")),
-    # Conversions
-    *((f"__{name}2{name}_{mode}(x)", Row(of_x(INTEGRAL[mode]), dtype)) for name, dtype in NAMES.items() for mode in INTEGRAL),
-    *((f"__float2{name}_{mode}(x)", Row(to_float(mode, NAMES[name]), gives=NAMES[name])) for name in ("half", "bfloat16") for mode in INTEGRAL),
-    ("__float2half_ro(x)", Row(to_float("ro", "f2"), gives="f2")),
-    *((f"__half2bfloat16_{mode}(x)", Row(to_float(mode, bfloat16), "f2", bfloat16)) for mode in INTEGRAL),
-    *((f"__float2int_{mode}(x)", Row(to_integer(mode, "i4"), gives="i4")) for mode in INTEGRAL),
-    *((f"__{name}2{integer}_rd(x)", Row(to_integer("rd", gives), dtype, gives, (-6e4, 6e4))) for name, dtype in NAMES.items() for integer, gives in INTEGERS.items()),
-    *((f"__{integer}2{name}_ru(x)", Row(to_float("ru", NAMES[name]), given, NAMES[name])) for name in ("float", "bfloat16") for integer, given in INTEGERS.items()),
-    # Integers
-    *(row for dtype, bits in (("u4", 32), ("u8", 64)) for row in (
-        ("__brev(x)", Row(each(lambda a, _, bits=bits: int(f"{a:0{bits}b}"[::-1], 2)), dtype)),
-        ("__clz(x)", Row(each(lambda a, _, bits=bits: bits - a.bit_length()), dtype)),
-        ("__popc(x)", Row(each(lambda a, _: a.bit_count()), dtype)),
-        ("__ffs(x)", Row(each(lambda a, _: (a & -a).bit_length()), dtype)),
-        ("({ T magic, shift; GetUintDivMagicAndShift(magic, shift, T(z / 2 + 1)); Simt::UintDiv<T>(x / 2, magic, shift); })", Row(each(lambda a, b: a // 2 // (b // 2 + 1)), dtype)),
-    )),
-    *((f"{name}(x, z)", Row(each(lambda a, b, dtype=dtype: a * b >> 8 * int(dtype[1])), dtype)) for name, dtype in {"__mulhi": "i4", "__umulhi": "u4", "__mul64hi": "i8", "__umul64hi": "u8"}.items()),
-    ("__mul_i32toi64(x, z)", Row(each(operator.mul), "u4", "u8")),
-    ("__umul24(x, z)", Row(each(lambda a, b: a % 2**24 * (b % 2**24) % 2**32), "u4")),
-    ("__hadd(x, z)", Row(each(lambda a, b: (a + b) // 2), "i4")),
-    ("__urhadd(x, z)", Row(each(lambda a, b: (a + b + 1) // 2), "u4")),
-    ("__sad(x, z, 0)", Row(each(lambda a, b: abs(a - b)), "i4", "u4")),
-    ("__byte_perm(x, z, 0x7430)", Row(each(lambda a, b: a & 0xFF | a >> 24 << 8 | (b & 0xFF) << 16 | b >> 24 << 24), "u4")),
-]  # fmt: skip
-TABLE = {f"{code} of {C_TYPES[row.given]}": (code, row) for code, row in ROWS}
+# Narrow floats, alone and in pairs
+for dtype in (f16, bf16):
+    for name in ("Exp", "Floor"):
+        row(f"Simt::{name}(x)", of_x(MATHS[name.lower()]), dtype, ulps=1)
+    for name, function in {"Max": np.fmax, "Min": np.fmin}.items():
+        row(f"Simt::{name}(x, z)", function, dtype)
+    for name in ("sin", "cos", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10", "sqrt", "rsqrt", "floor", "ceil", "rint", "trunc", "rcp"):
+        for code in (f"h{name}(x)", f"own(h2{name}(p))"):
+            row(code, of_x(MATHS.get(name, np.reciprocal)), dtype, ulps=int(name not in ("floor", "ceil", "rint", "trunc")))
+    for name, suffix, count, function in [
+        ("abs", "", 1, of_x(abs)), ("neg", "", 1, of_x(operator.neg)),
+        ("add", "", 2, np.add), ("sub", "", 2, np.subtract), ("mul", "", 2, np.multiply), ("div", "", 2, np.divide),
+        ("max", "", 2, np.fmax), ("min", "", 2, np.fmin), ("max", "_nan", 2, np.maximum), ("min", "_nan", 2, np.minimum),
+        ("fma", "", 3, lambda x, z, dtype=dtype: fused(dtype, x, z, x)), ("fma", "_relu", 3, lambda x, z, dtype=dtype: np.maximum(fused(dtype, x, z, x), 0)),
+    ]:
+        row(f"__h{name}{suffix}({', '.join('xzx'[:count])})", function, dtype)
+        row(f"own(__h{name}x2{suffix}({', '.join('pqp'[:count])}))", function, dtype)
+    row("own(__hcmadd(p, q, p))", lambda x, z, dtype=dtype: complex_product(x, z, dtype), dtype)
+    row("own(__isnanx2(p))", of_x(np.isnan), dtype)
+    for (mode, order), u in product(COMPARISONS.items(), ("", "u")):
+        name = mode.lower() + u
+
+        def holds(x, z, order=order, for_nan=bool(u)):
+            return np.where(np.isnan(x) | np.isnan(z), for_nan, order(x, z))
+
+        row(f"__h{name}(x, z)", order if (name, dtype) == ("ne", f16) else holds, dtype, i32)
+        row(f"own(__h{name}x2(p, q))", holds, dtype)
+        row(f"__hb{name}x2(p, q)", lambda x, z, holds=holds: holds(x, z).reshape(-1, 2).all(1).repeat(2), dtype, i32)
+        row(f"__h{name}x2_mask(p, q)", lambda x, z, holds=holds: (holds(x, z).reshape(-1, 2) @ [0xFFFF, 0xFFFF0000]).repeat(2), dtype, u32)
+
+# Conversions
+NAMES = {"float": f32, "half": f16, "bfloat16": bf16, "int": i32, "uint": u32, "ll": i64, "ull": u64}
+MODES = {"rn": "RINT", "rz": "TRUNC", "rd": "FLOOR", "ru": "CEIL", "rna": "ROUND"}
+# The forms that saturate do so only once the control register lets them.
+SATURATING = {"span": (-2e5, 2e5), "saturating": True}
+for (source, given), (target, gives) in product(NAMES.items(), repeat=2):
+    if not {given, gives} & set(PAIRS) or (gives == f32 and given.itemsize == 2):
+        continue
+    for suffix, mode in (MODES | ({"ro": "ODD"} if (given, gives) == (f32, f16) else {})).items():
+        calls = [(f"__{source}2{target}_{suffix}", "%s(x)")]
+        if given == f32 and gives.itemsize == 2:
+            calls.append((f"__float22{target}2_{suffix}", "own(%s(p))"))
+        for name, call in calls:
+            row(call % name, of_x(ROUNDINGS[mode]) if given == gives else lambda x, z, to=gives, mode=mode: converted(x, to, mode), given, gives)
+            if gives.itemsize == 2 and (given.itemsize == 4 or (given, gives) == (bf16, f16)):
+                row(call % f"{name}_sat", lambda x, z, to=gives, mode=mode: converted(x, to, mode, saturate=True), given, gives, **SATURATING)
+row("__float2half_rn(x)", lambda x, z: converted(x, f16, "RINT"), gives=f16, **SATURATING)
+row("__float2half_rn_sat(x)", lambda x, z: converted(x, f16, "RINT"), gives=f16)
+row("Simt::Cast<half, float, RoundMode::CAST_EVEN>(x)", lambda x, z: x, gives=f16)
+row("Simt::Cast<int32_t, float, RoundMode::CAST_ZERO, Simt::SatMode::SAT>(x * 0x1p30f)", lambda x, z: converted(x * 2**30, i32, "TRUNC"), gives=i32)
+for name, dtype in [("half", f16), ("bfloat16", bf16)]:
+    row(f"__float2{name}(x)", lambda x, z: x, gives=dtype)
+    row(f"own(__floats2{name}2_rn(x, z))", lambda x, z: np.where(T % 2, z, x), gives=dtype)
+    row(f"__{name}2float(x)", lambda x, z: x, dtype, f32)
+    row(f"own(__{name}22float2(p))", lambda x, z: x, dtype, f32)
+    row(f"own(__halves2{name}2(x, z))", lambda x, z: np.where(T % 2, z, x), dtype)
+    row("own(__lowhigh2highlow(p))", lambda x, z: x[T ^ 1], dtype)
+    row(f"__ushort_as_{name}(x)", lambda x, z, dtype=dtype: x.astype(u16).view(dtype), u16, dtype)
+    for half, at in {"low": T & ~1, "high": T | 1}.items():
+        row(f"__{half}2float(p)", lambda x, z, at=at: x[at], dtype, f32)
+        row(f"__{half}2{name}(p)", lambda x, z, at=at: x[at], dtype)
+        row(f"own(__{half}2{name}2(p))", lambda x, z, at=at: x[at], dtype)
+        row(f"own(__{half}s2{name}2(p, q))", lambda x, z, at=at: np.where(T % 2, z[at], x[at]), dtype)
+row("own(__bfloat162bfloat162(x))", lambda x, z: x, bf16)
+row("own(__float2bfloat162_rn(x))", lambda x, z: x, gives=bf16)
+for name, dtype in [("int", i32), ("uint", u32)]:
+    row(f"__float_as_{name}(x)", lambda x, z, dtype=dtype: x.astype(f32).view(dtype), gives=dtype)
+    row(f"__{name}_as_float(x)", lambda x, z, dtype=dtype: x.astype(dtype).view(f32), dtype, f32)
+for (name, element), count in product({"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "long": "i8", "ulong": "u8", "longlong": "i8", "ulonglong": "u8", "float": "f4"}.items(), (2, 3, 4)):
+    members = ", ".join(f"{-n}" for n in range(1, count + 1))
+    row(f"make_{name}{count}({members})[t % {count}]", lambda x, z, e=element, n=count: (-1 - T % n).astype(e), i32, f64)
+
+# Integers
+for dtype in (u32, u64):
+    bits = 8 * dtype.itemsize
+    for name, function in {"brev": lambda x, n=bits: int(f"{x:0{n}b}"[::-1], 2), "clz": lambda x, n=bits: n - x.bit_length(), "popc": int.bit_count, "ffs": lambda x: (x & -x).bit_length()}.items():
+        for spelling in (f"__{name}", f"Simt::{name.title()}"):
+            row(f"{spelling}(x)", of_integers(of_x(function)), dtype)
+    row("({ T magic, shift; GetUintDivMagicAndShift(magic, shift, T(z / 2 + 1)); Simt::UintDiv<T>(x / 2, magic, shift); })", lambda x, z: x // 2 // (z // 2 + 1), dtype)
+for name, dtype in {"__mulhi": i32, "__umulhi": u32, "__mul64hi": i64, "__umul64hi": u64}.items():
+    for spelling in (name, "Simt::MulHi"):
+        row(f"{spelling}(x, z)", lambda x, z, bits=8 * dtype.itemsize: x * z >> bits, dtype)
+for u, dtype, wide in [("", i32, i64), ("u", u32, u64)]:
+    row("__mul_i32toi64(x, z)", operator.mul, dtype, wide)
+    row(f"__{u}mul24(x, z)", lambda x, z, sign=0 if u else 2**23: math.prod((it + sign) % 2**24 - sign for it in (x, z)) % 2**32, dtype, u32)
+    row(f"__{u}hadd(x, z)", lambda x, z: (x + z) // 2, dtype)
+    row(f"__{u}rhadd(x, z)", lambda x, z: (x + z + 1) // 2, dtype)
+    row(f"__{u}sad(x, z, 5)", lambda x, z: (abs(x - z) + 5) % 2**32, dtype, u32)
+for (prefix, dtype), (name, function) in product({"u": u32, "ll": i64, "ull": u64}.items(), {"max": np.maximum, "min": np.minimum}.items()):
+    row(f"{prefix}{name}(x, z)", function, dtype)
+    row(f"Simt::{name.title()}(x, z)", function, dtype)
+for name in ("labs", "llabs", "Simt::Abs"):
+    row(f"{name}(x)", of_x(abs), i64)
+for name in ("__byte_perm", "Simt::BytePerm"):
+    row(f"{name}(x, z, 0x7430u)", lambda x, z: x & 0xFF | x >> 24 << 8 | (z & 0xFF) << 16 | z >> 24 << 24, u32)
+# fmt: on
 
 
-def operands(row):
-    random = np.random.default_rng(0)
-    if np.dtype(row.given).kind in "iu":
-        limits = np.iinfo(row.given)
-        values = random.integers(limits.min + 1, limits.max, (2, COUNT), row.given, endpoint=True)
-        return values >> random.integers(0, limits.bits, values.shape).astype(row.given)
-    values = random.uniform(*row.span, (2, COUNT))
-    values[:, : len(SPECIAL) ** 2] = np.reshape(np.meshgrid(SPECIAL, SPECIAL), (2, -1))
-    return values.astype(row.given)
+def layout(operands):
+    """Where the results of each row begin in the output, and its size."""
+    names = [name for name, row in ROWS.items() if row.operands == operands]
+    *starts, size = np.cumsum([0, *(COUNT * ROWS[name].gives.itemsize for name in names)])
+    return dict(zip(names, starts, strict=True)), int(size)
+
+
+def snippet(operands):
+    body = "const T x = a[t], z = b[t]; const auto own = [&](auto pair) { return t % 2 ? pair.y : pair.x; };"
+    if pair := PAIRS.get(operands.dtype):
+        body += f"const auto p = make_{pair}(a[t & ~1], a[t | 1]), q = make_{pair}(b[t & ~1], b[t | 1]);"
+    for name, start in layout(operands)[0].items():
+        body += f"reinterpret_cast<{CPP[ROWS[name].gives]}*>(y + {start})[t] = {ROWS[name].code};"
+    return "SetCtrlSpr<60, 60>(0);" * operands.saturating + simt(
+        body, COUNT, given=CPP[operands.dtype], gives="uint8_t"
+    )
+
+
+CONFORMANCE = {str(operands): snippet(operands) for operands in dict.fromkeys(row.operands for row in ROWS.values())}
 
 
 @pytest.fixture(scope="module")
-def bench(new_bench):
-    def snippet(code, row):
-        types = {"given": C_TYPES[row.given], "gives": C_TYPES[row.gives or row.given]}
-        return simt(f"const T x = a[t], z = b[t]; y[t] = {code};", COUNT, **types)
+def results(new_bench):
+    bench = new_bench(CONFORMANCE, soc="ascend950")
 
-    return new_bench({name: snippet(*row) for name, row in TABLE.items()}, soc="ascend950")
+    @cache
+    def launch(operands):
+        starts, size = layout(operands)
+        ran = bench.run(str(operands), *operands.draw(), output_bytes=size)
+        assert ran.findings == ()
+        return {name: np.frombuffer(ran.y, ROWS[name].gives, COUNT, start) for name, start in starts.items()}
+
+    return launch
 
 
-@pytest.mark.parametrize("name", TABLE)
-def test_a_function_gives_the_expected_values(bench, name):
-    _, row = TABLE[name]
-    dtype = np.dtype(row.gives or row.given)
-    a, b = operands(row)
+@pytest.mark.parametrize("name", ROWS)
+def test_a_function_gives_the_expected_values(results, name):
+    row = ROWS[name]
     with np.errstate(all="ignore"):
-        wide = [it.tolist() if it.dtype.kind in "iu" else it.astype("f8") for it in (a, b)]
-        expected = (
-            np.array(row.expected(*wide)).astype(dtype)
-            if dtype.kind not in "iu"
-            else np.array(row.expected(*wide), dtype)
-        )
+        x, z = row.operands.draw().astype(object if row.operands.dtype.kind in "iu" else f64)
+        expected, actual = np.asarray(row.expected(x, z)).astype(row.gives), results(row.operands)[name]
 
-    ran = bench.run(name, a, b, output_bytes=COUNT * dtype.itemsize)
-
-    assert ran.kinds == set()
-    if row.ulps or dtype.kind not in "iu":
-        tolerance = row.ulps * float(finfo(dtype).eps)
-        np.testing.assert_allclose(ran.y.view(dtype).astype("f8"), expected.astype("f8"), rtol=tolerance)
-    else:
-        np.testing.assert_array_equal(ran.y.view(dtype), expected)
+        if row.gives.kind in "iu":
+            np.testing.assert_array_equal(actual, expected)
+        else:
+            np.testing.assert_allclose(actual.astype(f64), expected.astype(f64), row.ulps * float(finfo(row.gives).eps))
