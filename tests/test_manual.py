@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import click
 import numpy as np
@@ -103,6 +104,12 @@ def test_shell_commands_are_well_formed_and_name_what_exists(block):
     assert all((PROJECT / script).is_file() for script in re.findall(r"\bscripts/[\w-]+", block))
     for argument, folder in re.findall(r"docker build --build-arg (\w+)=\S+ (\S+)", block):
         assert f"ARG {argument}" in (PROJECT / folder / "Dockerfile").read_text()
+
+
+@pytest.mark.parametrize("line", re.findall(r"python (-m benchmarks --[^`\n#]*)", "".join(PAGES.values())))
+def test_the_benchmarks_have_the_options_that_they_are_given(line):
+    usage = subprocess.check_output([sys.executable, *line.split(), "--help"], cwd=PROJECT, text=True)
+    assert set(re.findall(r"--[\w-]+", line)) <= set(re.findall(r"--[\w-]+", usage))
 
 
 @pytest.mark.parametrize("block", blocks("toml"))

@@ -1,6 +1,7 @@
 """From a case to TTK and back: what passes, and that no trap or device error does."""
 
 import hashlib
+import re
 import shutil
 
 import pytest
@@ -210,5 +211,7 @@ def test_a_row_runs_where_the_model_cannot_build_the_host_side_with_every_kind_o
     assert [it["elements"] for it in done.cases["seven"]["comparisons"]] == [7, 3]
 
 
-def test_the_image_and_the_manual_pin_the_ttk_that_this_was_written_against():
-    assert all(REVISION in (PROJECT / name).read_text() for name in ("images/Dockerfile", "docs/npu.md"))
+def test_the_image_and_the_manual_install_alike_the_ttk_that_this_was_written_against():
+    texts = [(PROJECT / name).read_text() for name in ("images/Dockerfile", "docs/npu.md")]
+    assert all(REVISION in text for text in texts)
+    assert len({re.search(r"'numpy<2'[\w ]+", text)[0] for text in texts}) == 1
