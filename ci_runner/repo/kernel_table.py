@@ -1,6 +1,8 @@
 """The repository's table of kernel options, which has a row for each operator type."""
 
 import json
+import re
+from contextlib import suppress
 from typing import Any
 
 KERNEL_TABLE = "scripts/kernel/binary_config/ascendc_config.json"
@@ -9,10 +11,13 @@ KERNEL_TABLE = "scripts/kernel/binary_config/ascendc_config.json"
 
 def table_row(text: str, op_type: str) -> dict[str, Any]:
     """The build picks a row out with text tools, so a fault elsewhere in the table does not count."""
-    try:
-        return dict(json.JSONDecoder().raw_decode(text, text.rindex("{", 0, text.index(f'"{op_type}"')))[0])
-    except (ValueError, RecursionError):
-        return {}
+    if name := re.search(rf'"name"\s*:\s*"{re.escape(op_type)}"', text):
+        for brace in reversed([*re.finditer("{", text[: name.start()])]):
+            with suppress(ValueError, RecursionError):
+                row, end = json.JSONDecoder().raw_decode(text, brace.start())
+                if end > name.start():
+                    return dict(row)
+    return {}
 
 
 def changed_types(earlier: str, now: str) -> set[str] | None:

@@ -73,7 +73,7 @@ def test_cmake_names_the_entry_and_the_options_for_a_soc(ops):
 
 def test_the_repositorys_table_gives_options_by_soc(ops):
     ops.add("math/a")
-    row = {"name": "A", "auto_sync": {"ascend910b": False}, "compile_options": {"ascend950": ["-DX"]}}
+    row = {"auto_sync": {"ascend910b": False}, "name": "A", "compile_options": {"ascend950": ["-DX"]}}
     ops.write(KERNEL_TABLE, json.dumps([{"name": "AB", "auto_sync": False}, row]))
     new, old = sources_of(ops, "ascend950"), sources_of(ops, "ascend910b")
     assert (new.auto_sync, new.kernel_defines, old.auto_sync, old.kernel_defines) == (True, ("X",), False, ())
