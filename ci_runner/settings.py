@@ -22,7 +22,6 @@ from ci_runner.domain.machine import MOST_JOBS, usable_cores, usable_memory
 from ci_runner.domain.operator import SelectionRules
 from ci_runner.domain.socs import SocTable
 
-FILE_NAME = SETTINGS_FILE
 ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
 NATIVE = "none"
@@ -351,7 +350,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
         quotable = problem["type"] != "missing" and not (name == "kernels" and problem["type"] == "value_error")
         given = f", not {problem['input']!r}" if quotable else ""
-        where = where or f"{root / FILE_NAME}: {name}{key if OPTIONS[name].file_only else ''}"
+        where = where or f"{root / SETTINGS_FILE}: {name}{key if OPTIONS[name].file_only else ''}"
         raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error
 
 
@@ -362,7 +361,7 @@ def _read_variables() -> dict[str, Any]:
 
 def read_settings_file(root: Path) -> dict[str, Any]:
     """What a repository's own file sets. The repository is untrusted, and has no say over the machine."""
-    path = root / FILE_NAME
+    path = root / SETTINGS_FILE
     if not path.exists():
         return {}
     if not path.is_file() or not path.resolve().is_relative_to(root.resolve()) or path.stat().st_size > _LARGEST_FILE:
@@ -402,6 +401,6 @@ def _inside(root: Path, library: str) -> Path:
     if "\0" not in library and (folder := (root / library).resolve()).is_relative_to(root.resolve()):
         return folder
     raise UsageError(
-        f"{root / FILE_NAME}: the library {library!r} lies outside the repository. "
+        f"{root / SETTINGS_FILE}: the library {library!r} lies outside the repository. "
         f"Name it with {flag_of('library')} or {variable_of('library')}."
     )

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 import yaml
 
-from ci_runner import __version__
+from ci_runner import SETTINGS_FILE, __version__
 from ci_runner.cli import main
 from ci_runner.cli.flags import WithBareFlags
 from ci_runner.domain.results import CaseResult, NoticeKind, Results
 from ci_runner.domain.status import SkipKind, Status, Verdict
-from ci_runner.settings import FILE_NAME, load_settings
+from ci_runner.settings import load_settings
 from tests.conftest import PROJECT
 
 PAGES = {
@@ -114,7 +114,7 @@ def test_the_benchmarks_have_the_options_that_they_are_given(line):
 
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_settings_load(block, tmp_path):
-    (tmp_path / FILE_NAME).write_text(block)
+    (tmp_path / SETTINGS_FILE).write_text(block)
     assert load_settings(tmp_path, {}).model_fields_set - {"cache_dir", "toolchain_dir", "compiler"}
 
 

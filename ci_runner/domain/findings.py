@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from ci_runner.domain.status import Label
 
+COMPILE_ERROR = "compile-error"
+
 
 class Severity(Label):
     ERROR = "error"

@@ -30,11 +30,12 @@ class Baseline:
             return None
         return twin if twin.inputs_digest == attempt.inputs_digest else None
 
-    def fails_to_compile_alike(self, attempt: Attempt) -> bool:
-        errors = attempt.compile_errors
-        return (
-            self.on_model and bool(errors) and any(errors <= earlier.compile_errors for earlier in self.account.ends())
-        )
+    def fails_to_compile_alike(self, entry: Entry, attempt: Attempt) -> bool:
+        """Another case's error is no excuse for one that ran at the base: the change has led it there."""
+        errors, own = attempt.compile_errors, self.account.attempts.get(entry.name)
+        if not self.on_model or not errors or (own is not None and own.ran):
+            return False
+        return any(errors <= earlier.compile_errors for earlier in self.account.ends())
 
     def new_warnings(self, entry: Entry, attempt: Attempt) -> list[Finding]:
         if (twin := self.twin(entry, attempt)) is not None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.cases.rows import Row, read_rows
 from ci_runner.domain.case import flatten
 from ci_runner.domain.errors import UsageError
@@ -15,7 +16,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import Tree, basename, parent
 from ci_runner.reports.wording import some
-from ci_runner.settings import FILE_NAME, parse_settings
+from ci_runner.settings import parse_settings
 
 
 def changed_tests(repository: Repository, selection: Selection) -> Iterator[Notice]:
@@ -24,8 +25,8 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
     def notice(message: str, operator: str | None = None) -> Notice:
         return Notice(kind=NoticeKind.TESTS_CHANGED, message=message, operator=operator)
 
-    if FILE_NAME in selection.changed and (keys := _changed_settings(before, now)):
-        yield notice(f"{FILE_NAME} changes {', '.join(keys)}")
+    if SETTINGS_FILE in selection.changed and (keys := _changed_settings(before, now)):
+        yield notice(f"{SETTINGS_FILE} changes {', '.join(keys)}")
     for entry in selection.unregistered:
         what = "is deleted or moved" if entry.deleted else f"no longer registers {', '.join(entry.socs)}"
         yield notice(f"{entry.path} {what}", entry.path)
@@ -46,9 +47,9 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
 
 
 def _changed_settings(before: Tree, now: Tree) -> list[str]:
-    new = parse_settings(now.text(FILE_NAME), FILE_NAME)
+    new = parse_settings(now.text(SETTINGS_FILE), SETTINGS_FILE)
     try:
-        old = parse_settings(before.text(FILE_NAME), FILE_NAME)
+        old = parse_settings(before.text(SETTINGS_FILE), SETTINGS_FILE)
     except UsageError:
         old = {}  # The change mends a broken file.
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))

@@ -22,7 +22,7 @@ def choose(plan: Plan, index: int, rerun: Rerun | None, rows: Sequence[Row]) -> 
     chosen = _at_most(wanted, plan.settings.max_cases) if rerun is None else _for_rerun(wanted, rerun)
     planned = Planned(
         target=index,
-        entries=tuple(map(_entry, chosen)),
+        entries=tuple(_entry(row, plan) for row in chosen),
         unmatched=unmatched(plan.patterns, [row.name for row in rows]),
         left_out=len(wanted) - len(chosen),
     )
@@ -64,13 +64,13 @@ def _for_rerun(rows: Sequence[Row], rerun: Rerun) -> Sequence[Row]:
     return [row for row in rows if row.name in names]
 
 
-def _entry(row: Row) -> Entry:
+def _entry(row: Row, plan: Plan) -> Entry:
     if isinstance(row, Unrunnable):
         return Entry(name=row.name, origin=row.origin, fingerprint=digest(row.status, row.skip or ""))
     return Entry(
         name=row.name,
         origin=row.origin,
-        fingerprint=digest(repr(replace(row, file=None, row=None))),
+        fingerprint=digest(repr(replace(row, file=None, row=None))) if plan.digests else "",
         memory=memory_needed(row),
         variant=_variant(row),
         case=pickle.dumps(row),

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.domain.case import Origin
 from ci_runner.domain.findings import Finding, Severity
 from ci_runner.domain.profiles import Profile
@@ -17,7 +18,7 @@ from ci_runner.pipeline.plan import UNSTEADY, Attempt, Entry, Stage
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.reports.wording import some
-from ci_runner.settings import FILE_NAME, Settings
+from ci_runner.settings import Settings
 
 _NO_TIME = dict.fromkeys((stage.value for stage in (Stage.INPUTS, Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE)), 0.0)
 
@@ -52,7 +53,7 @@ class Judgement:
             judged = judged.having(status=Status.FAILED, reason=f"{growth.kind}: {growth.message}", findings=findings)
             reproduce = self.reproducer.command(self.head.target, entry.name, base=self.base.commit)
         pre_existing, outputs_changed = False, None
-        if self.base and self.base.fails_to_compile_alike(attempt):
+        if self.base and self.base.fails_to_compile_alike(entry, attempt):
             reason = f"not modelled: the base has the same error, so it may be a gap in the model: {attempt.reason}"
             judged = judged.having(status=Status.SKIPPED, skip=SkipKind.NOT_MODELLED, reason=reason)
         elif attempt.doubt and not (twin and twin.held):
@@ -115,7 +116,7 @@ class Judgement:
             if result.status in (Status.PASSED, Status.UNCOMPARED) and (excuse := self._known_failure(result.case)):
                 mended[excuse].append(result.case)
         for excuse, names in mended.items():
-            news = f"the known failure {excuse!r} passes in {some(names)}. Take it out of {FILE_NAME}"
+            news = f"the known failure {excuse!r} passes in {some(names)}. Take it out of {SETTINGS_FILE}"
             yield notice(NoticeKind.NOTE, news)
 
     def _gap(self, results: Sequence[CaseResult]) -> str | None:

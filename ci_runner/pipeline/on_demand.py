@@ -1,6 +1,6 @@
-"""Cases one at a time, in the order in which a caller asks for them, by the workers and the judgement of a run."""
+"""Cases as a caller asks for them, by the workers and the judgement of a run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import CaseResult, NoticeKind
 from ci_runner.pipeline.executor import LocalExecutor
 from ci_runner.pipeline.judgement import Files, Judgement
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Ledger
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Step, Target
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.schedule import Schedule
@@ -33,21 +33,38 @@ class Answer:
 
 
 class _HeldSchedule(Schedule):
-    """Plans its one target, and then holds each case back until it is released."""
+    """Plans its one target, holds each case back until it is released, and keeps its end until that is collected."""
 
     def __init__(self, target: Target) -> None:
         super().__init__([target], breadth_first=False)
-        self.held: dict[str, Entry] = {}
+        self.planned: Planned | None = None
+        self.ends: dict[str, Attempt] = {}
+        self.released: set[str] = set()
+        self._held: dict[str, Entry] = {}
 
     def add(self, index: int, entries: Iterable[Entry]) -> None:
-        self.held = {entry.name: entry for entry in entries}
+        self._held = {entry.name: entry for entry in entries}
 
-    def release(self, name: str) -> None:
-        super().add(0, [self.held[name]])
+    def release(self, names: Iterable[str]) -> None:
+        new = {name: self._held[name] for name in names if name in self._held}
+        super().add(0, (it for name, it in new.items() if name not in self.released and name not in self.ends))
+        self.released |= new.keys() - self.ends.keys()
+
+    def record(self, event: Step) -> None:
+        if isinstance(event, Planned):
+            self.planned = event
+        else:
+            name = event.case if isinstance(event, Ended) else WHOLE_OPERATOR
+            self.ends[name] = event.attempt
+            self.released.discard(name)
+
+    def collect(self, name: str) -> Attempt:
+        """A case that is asked for again runs again."""
+        return self.ends.pop(name) if name in self._held else self.ends[name]
 
 
 class OnDemand:
-    """A context manager for one repository. Its one worker starts when it is first needed. Raises `FatalError`."""
+    """A context manager for one repository. Workers start when they are first needed. Raises `FatalError`."""
 
     def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
         if settings.image:
@@ -59,7 +76,7 @@ class OnDemand:
         self._reproducer = Reproducer(root, settings, cwd)
         self._executor: LocalExecutor | None = None
         self._last: Target | None = None
-        self._planned: dict[Target, tuple[_HeldSchedule, Ledger, dict[str, Attempt]]] = {}
+        self._planned: dict[Target, _HeldSchedule] = {}
 
     def __enter__(self) -> "OnDemand":
         return self
@@ -69,6 +86,7 @@ class OnDemand:
 
     def close(self) -> None:
         if self._executor is not None:
+            self._abandon_released()
             self._executor.__exit__()
             self._executor = None
 
@@ -80,11 +98,13 @@ class OnDemand:
     def libraries(self, job: Job) -> Libraries:
         return self._supply.libraries(self.repository, job.operator, job.soc, lambda _: None)
 
-    def answers(self, job: Job, name: str = WHOLE_OPERATOR) -> Iterator[Answer]:
-        """Runs the case of that name, or all. One that the settings leave out has no answer."""
-        schedule, ledger, ends = self._plan(job)
-        [account] = ledger.accounts
-        judgement = Judgement(self.settings, self._reproducer, account, edited=True, base=None)
+    def answers(self, job: Job, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
+        """Runs the case of that name, or all. One that the settings leave out has no answer.
+
+        Other workers may begin the `upcoming` cases meanwhile.
+        """
+        schedule = self._plan(job)
+        judgement = Judgement(self.settings, self._reproducer, Account(job.target), edited=True, base=None)
         accepted = untested(self.settings, job.operator.path, "").kind is NoticeKind.ALLOWED_UNTESTED
 
         def answer(entry: Entry, attempt: Attempt) -> Answer:
@@ -93,52 +113,53 @@ class OnDemand:
                 result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
             return Answer(result, attempt.log, attempt.ran or accepted)
 
-        if account.planned is None:
-            yield answer(Entry(name=name), ends[WHOLE_OPERATOR])
-        for entry in account.entries.values():
-            if name not in (entry.name, WHOLE_OPERATOR):
-                continue
-            if entry.name in schedule.held:
-                schedule.release(entry.name)
-                [ended] = (event for event in self._work(job, schedule) if isinstance(event, Ended))
-                yield answer(entry, ended.attempt)
-            else:
-                yield answer(entry, ends[entry.name])
+        if schedule.planned is None:
+            yield answer(Entry(name=name), schedule.collect(WHOLE_OPERATOR))
+            return
+        entries = {entry.name: entry for entry in schedule.planned.entries if name in (entry.name, WHOLE_OPERATOR)}
+        schedule.release((*entries, *upcoming))
+        self._work(job, schedule, lambda: schedule.ends.keys() >= entries.keys())
+        yield from (answer(entry, schedule.collect(entry.name)) for entry in entries.values())
 
-    def _plan(self, job: Job) -> tuple[_HeldSchedule, Ledger, dict[str, Attempt]]:
-        """With the ends of what will not run."""
+    def _plan(self, job: Job) -> _HeldSchedule:
         if job.target not in self._planned:
-            supplied = job.target.model_copy(update={"libraries": self.libraries(job)})
-            schedule, ledger = _HeldSchedule(supplied), Ledger([job.target])
-            ends = {WHOLE_OPERATOR: job.obstacle} if job.obstacle else {}
-            for event in () if job.obstacle else self._work(job, schedule):
-                ledger.record(event)
-                if not isinstance(event, Planned):
-                    ends[event.case if isinstance(event, Ended) else WHOLE_OPERATOR] = event.attempt
-            self._planned[job.target] = schedule, ledger, ends
+            schedule = _HeldSchedule(job.target.model_copy(update={"libraries": self.libraries(job)}))
+            if job.obstacle:
+                schedule.ends[WHOLE_OPERATOR] = job.obstacle
+            else:
+                self._work(job, schedule, lambda: False)
+            self._planned[job.target] = schedule
         return self._planned[job.target]
 
-    def _work(self, job: Job, schedule: Schedule) -> list[Step]:
+    def _work(self, job: Job, schedule: _HeldSchedule, enough: Callable[[], bool]) -> None:
         root = self.repository.root
-        if not self.backend.is_model and self._last != job.target:
-            self.close()  # A device's package holds only the operators of the plan that it was built for.
+        if self._last != job.target:
+            self._abandon_released()
+            if not self.backend.is_model:
+                self.close()  # A device's package holds only the operators of the plan that it was built for.
         self._last = job.target
         if self._executor is None:
-            self._executor = LocalExecutor(root, self.settings.model_copy(update={"jobs": 1})).__enter__()
+            self._executor = LocalExecutor(root, self.settings).__enter__()
         plan = Plan(root=root, backend=self.backend.name, settings=self.settings, targets=(job.target,))
-        steps = []
         try:
-            for event in self._executor.work(plan, schedule, lambda: False):
+            for event in self._executor.work(plan, schedule, enough):
                 if isinstance(event, Aborted):
                     raise event.error
                 if not isinstance(event, Announced):
-                    steps.append(event)
+                    schedule.record(event)
         except BaseException:
-            # The worker may still be at its task, and would give that answer to the next question.
-            self._executor.dismiss()
-            self._planned.pop(job.target, None)
+            self._abandon(job.target)
             raise
-        return steps
+
+    def _abandon_released(self) -> None:
+        if self._last in self._planned and self._planned[self._last].released:
+            self._abandon(self._last)
+
+    def _abandon(self, target: Target) -> None:
+        """A worker may still be at its task, and would give that answer to the next question."""
+        assert self._executor is not None
+        self._executor.dismiss()
+        self._planned.pop(target, None)
 
 
 def broken(answers: Iterable[Answer]) -> str:

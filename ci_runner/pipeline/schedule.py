@@ -54,7 +54,13 @@ class Schedule:
         fitting = [name for name, entries in variants.items() if entries[0].memory <= memory]
         if not fitting:
             return None
-        name = max(fitting, key=lambda name: (name == variant, (index, name) not in self._begun, len(variants[name])))
+
+        def rank(name: str) -> tuple[int, ...]:
+            """The largest case is not to be left for the end, when the other workers would have nothing to do."""
+            largest = 0 if self._breadth_first else variants[name][-1].memory
+            return name == variant, (index, name) not in self._begun, largest, len(variants[name])
+
+        name = max(fitting, key=rank)
         entry = variants[name].popleft()
         if not variants[name]:
             del variants[name]

@@ -118,11 +118,10 @@ def run(
     timeout: float,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
-    pass_fds: Sequence[int] = (),
     memory_bytes: int | None = None,
 ) -> Finished:
     """Runs a child to its end."""
-    child = start(argv, cwd=cwd, env=env, pass_fds=pass_fds, memory_bytes=memory_bytes)
+    child = start(argv, cwd=cwd, env=env, memory_bytes=memory_bytes)
     capture = Capture()
     try:
         ended = _follow(child, capture, timeout)

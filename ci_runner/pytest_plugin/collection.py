@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ from ci_runner.settings import load_settings
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.UNCOMPARED, Status.PASSED, Status.SKIPPED)
 _NODE_ID_SYNTAX = str.maketrans("[]:", "()_")
 """pytest would parse these when it reads a name back, and `--lf` would then not find the item."""
+_MAY_SKIP = ("skip", "skipif", "xfail")
+_UPCOMING = pytest.StashKey[Sequence[str]]()
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,15 @@ class Collection:
         except FatalError as error:
             raise pytest.UsageError(f"npu-kernel-ci: {error}") from None
         return CaseFile.from_parent(parent, path=file_path, wanted=wanted) if wanted else None
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """Lets an operator's items run side by side, unless xdist deals them out or a failure is to stop the rest."""
+        if hasattr(self._config, "workerinput") or self._config.getoption("maxfail"):
+            return
+        for job, group in groupby(session.items, lambda item: item.wanted.job if isinstance(item, CaseItem) else None):
+            items = [item for item in group if job and not any(map(item.get_closest_marker, _MAY_SKIP))]
+            if items:
+                items[0].stash[_UPCOMING] = [item.wanted.case for item in items if isinstance(item, CaseItem)]
 
     def _open(self, root: Path) -> OnDemand:
         bench = OnDemand(root, load_settings(root, {}), self._config.invocation_params.dir)
@@ -105,14 +117,14 @@ class CaseFile(pytest.File):
 class CaseItem(pytest.Item):
     def __init__(self, *, wanted: _Wanted, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._wanted = wanted
+        self.wanted = wanted
         self._failure = ""
 
     def setup(self) -> None:
         """The case runs here, since only what goes wrong in this phase is an error to pytest, and not a failure."""
-        wanted = self._wanted
+        wanted = self.wanted
         try:
-            answers = list(wanted.bench.answers(wanted.job, wanted.case))
+            answers = list(wanted.bench.answers(wanted.job, wanted.case, self.stash.get(_UPCOMING, ())))
         except FatalError as error:
             self.session.shouldfail = f"npu-kernel-ci: {error}"
             raise pytest.fail.Exception(str(error), pytrace=False) from None
@@ -131,7 +143,7 @@ class CaseItem(pytest.Item):
             pytest.fail(self._failure, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self._wanted.line - 1, self.name
+        return self.path, self.wanted.line - 1, self.name
 
 
 def _ending(wanted: _Wanted, answers: Sequence[Answer]) -> Ending:

@@ -47,6 +47,19 @@ def test_each_status_is_told_apart(run_pytest, every_status, tmp_path, workers):
     assert unjudged.find(".//property[@name='status']").get("value") == "uncompared"
 
 
+def test_the_selected_rows_of_an_operator_run_side_by_side_and_no_others(run_pytest, every_status, repo, monkeypatch):
+    monkeypatch.setenv("NPU_KERNEL_CI_JOBS", "2")
+    meeting = f"""    import pathlib, time
+    (folder := pathlib.Path({str(repo.root / "met")!r})).mkdir(exist_ok=True)
+    (folder / kwargs["testcase_name"]).touch()
+    while len(os.listdir(folder)) < 2:
+        time.sleep(0.01)
+"""
+    repo.replace("axpy/tests/golden.py", "**kwargs):\n", f"**kwargs):\n{meeting}")
+    assert counts(run_pytest("axpy", "-k", "right or wrong")) == {"failed": 1, "passed": 1, "deselected": 4}
+    assert {file.name for file in (repo.root / "met").iterdir()} == {"right", "wrong"}
+
+
 def test_it_stops_at_the_first_failure_and_runs_that_again(run_pytest, every_status):
     assert counts(run_pytest("axpy", "-x")) == {"failed": 1}
     again = counts(run_pytest("axpy", "--lf"))

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pytest
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.cli.flags import default_of
 from ci_runner.domain.errors import UsageError
-from ci_runner.settings import FILE_NAME, OPTIONS, Settings, flag_of, load_settings
+from ci_runner.settings import OPTIONS, Settings, flag_of, load_settings
 
 PROJECT = Path(__file__).parents[2]
 
 
 def test_a_flag_outranks_a_variable_which_outranks_the_file(tmp_path, monkeypatch):
-    (tmp_path / FILE_NAME).write_text("seed = 1\nrepeat = 1\nmax-cases = 1\ntimeout = 1")
+    (tmp_path / SETTINGS_FILE).write_text("seed = 1\nrepeat = 1\nmax-cases = 1\ntimeout = 1")
     for name, value in {"SEED": "2", "REPEAT": "2", "TIMEOUT": ""}.items():
         monkeypatch.setenv(f"NPU_KERNEL_CI_{name}", value)
     settings = load_settings(tmp_path, {"seed": "3"})
@@ -26,7 +27,9 @@ def test_a_variable_holds_a_switch_or_a_list(tmp_path, monkeypatch, text, value)
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    (tmp_path / FILE_NAME).write_bytes(b'\xef\xbb\xbfseed = 5\r\nsoc = "ascend910b"\r\nlibrary = ["third_party/x"]\r\n')
+    (tmp_path / SETTINGS_FILE).write_bytes(
+        b'\xef\xbb\xbfseed = 5\r\nsoc = "ascend910b"\r\nlibrary = ["third_party/x"]\r\n'
+    )
     settings = load_settings(tmp_path, {})
     assert (settings.seed, settings.soc, settings.library) == (5, ("ascend910b",), (tmp_path / "third_party/x",))
 
@@ -44,10 +47,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ],
 )
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cause):
-    (tmp_path / FILE_NAME).write_text(text)
+    (tmp_path / SETTINGS_FILE).write_text(text)
     with pytest.raises(UsageError) as refusal:
         load_settings(tmp_path, {})
-    assert FILE_NAME in str(refusal.value)
+    assert SETTINGS_FILE in str(refusal.value)
     assert cause in str(refusal.value)
 
 

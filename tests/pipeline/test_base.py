@@ -61,3 +61,13 @@ def test_a_warning_fails_a_case_when_the_change_brings_it_or_under_strict(run, e
     introduced = run("--base", base)
     assert introduced.statuses == {"good": "passed", "overruns": "failed"}
     assert introduced.cases["overruns"]["reproduce"].endswith("--strict")
+
+
+def test_shape_inference_that_never_compiled_excuses_no_wrong_result(run, examples, scaled_add):
+    examples.write(f"{scaled_add.path}/op_host/scaled_add_infershape.cpp", "int broken = undeclared_name;\n")
+    scaled_add.rows("good", big={"shape": "(5000,)"})
+    base = examples.commit()
+    assert run("--op", "scaled_add").verdict == ("passed", 0)
+    examples.replace(SHARED_HEADER, "DivideUp(grains, grainsPerCore)", "1")
+    done = run("--base", base)
+    assert (done.verdict, done.statuses) == (("failed", 1), {"good": "passed", "big": "failed"})

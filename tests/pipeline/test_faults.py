@@ -78,6 +78,29 @@ def test_a_launch_that_only_outlasts_its_time_is_no_hang_and_a_skip_hides_no_fin
     assert "of its 40 cores within 1 s" in cases["slow"]["reason"]
 
 
+def test_a_gap_that_only_a_second_launch_meets_hides_no_finding_of_the_first(run, scaled_add):
+    scaled_add.in_kernel(
+        "for (int twice = 0; twice < 2 && alpha_ == 11; ++twice) AscendC::SetFlag<AscendC::HardEvent::V_S>(0);\n"
+        "AscendC::TBuf<> spare;\n"
+        "GetTPipePtr()->InitBuffer(spare, 32);\n"
+        'if (spare.Get<int32_t>().GetValue(0) == 0) npuci::NotModelled("this");'
+    )
+    scaled_add.rows("gap", fault_and_gap={"alpha": 11})
+    assert run("--op", "scaled_add").statuses == {"gap": "skipped", "fault_and_gap": "failed"}
+
+
+@pytest.mark.parametrize(("key", "blamed"), [("GET_TPL_TILING_KEY(mode)", False), ("mode", True)])
+def test_a_key_that_the_template_never_made_is_named_as_the_cause_of_a_compile_error(
+    run, examples, scaled_add, key, blamed
+):
+    examples.replace(scaled_add.tiling, "GET_TPL_TILING_KEY(mode)", key)
+    examples.replace(scaled_add.kernel.replace(".h", ".cpp"), "  op.Process();", "  static_assert(mode == 0);")
+    scaled_add.rows("scaled")
+    result = run("--op", "scaled_add").cases["scaled"]
+    assert (result["status"], result["findings"][0]["kind"]) == ("failed", "compile-error")
+    assert ("tiling sets the key 1 without GET_TPL_TILING_KEY" in result["reason"]) is blamed
+
+
 def test_faults_of_a_golden_or_of_a_row_are_errors_of_their_own_cases(run, scaled_add):
     faults = {
         "raises": ("raise ValueError('no luck')", "no luck"),

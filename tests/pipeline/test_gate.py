@@ -148,6 +148,12 @@ def test_a_compile_error_that_the_base_has_too_is_not_modelled(run, script, reac
     assert run(*reached).verdict == ("failed", 1)
 
 
+def test_a_case_that_ran_at_the_base_is_not_excused_by_the_compile_error_of_another(run, script, reached):
+    script.base[OP] = {"ran": PASSES, "never": uncompilable("old"), "stays": PASSES}
+    script.head[OP] = {**script.base[OP], "ran": uncompilable("old")}
+    assert run(*reached).statuses == {"ran": "failed", "never": "skipped", "stays": "passed", "fine": "passed"}
+
+
 @pytest.mark.parametrize(
     ("head", "lost"),
     [

@@ -110,3 +110,10 @@ def test_workers_on_one_operator_build_different_variants_and_wait_for_memory():
     assert schedule.take("first", memory=100).entry.name == "f1"
     assert schedule.take("second", memory=40) is None
     assert schedule.take("second", memory=100).entry.name == "h1"
+
+
+def test_the_variant_with_the_largest_case_is_begun_first():
+    schedule = Schedule([Target(operator="a", soc="ascend910b")], breadth_first=False)
+    schedule.take("worker", memory=100)
+    schedule.add(0, [Entry(name=name, variant=name[0], memory=int(name[1])) for name in ("f1", "f2", "f3", "h2", "h9")])
+    assert drain(schedule, ()) == ["h2", "h9", "f1", "f2", "f3"]

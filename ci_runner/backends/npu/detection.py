@@ -7,13 +7,14 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ci_runner import SETTINGS_FILE
 from ci_runner.backends.npu.presence import device_numbers, sign_of_device
 from ci_runner.backends.npu.toolkit import ACL_CALLS, DRIVER, QUERY_SECONDS, Toolkit, version_in
 from ci_runner.backends.npu.tools import ending
 from ci_runner.domain.errors import MachineError, UsageError
 from ci_runner.domain.socs import Chip, Soc, SocTable
 from ci_runner.process import child
-from ci_runner.settings import FILE_NAME, Settings
+from ci_runner.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -167,4 +168,6 @@ def _short_name(name: str, table: SocTable) -> str:
 def _known(table: SocTable, short_name: str, name: str) -> Soc:
     if soc := table.find(short_name):
         return soc
-    raise MachineError(f"the chip {name} is in no SoC of the table. Add {short_name} to `extra_socs` in {FILE_NAME}.")
+    raise MachineError(
+        f"the chip {name} is in no SoC of the table. Add {short_name} to `extra_socs` in {SETTINGS_FILE}."
+    )

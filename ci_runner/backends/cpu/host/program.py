@@ -1,4 +1,4 @@
-"""An operator's host side, built for one SoC. Each request runs the executable afresh, so no case affects another."""
+"""An operator's host side, built for one SoC. Each request has a fresh process, so no case affects another."""
 
 import json
 import os
@@ -46,6 +46,8 @@ class Tiling:
     kernel_type: int | None
     """The `ASCENDC_TPL_*` kernel type that the template selection gives this key."""
     log: str
+    key_is_encoded: bool = False
+    """It comes from `GET_TPL_TILING_KEY`."""
 
     @property
     def decisions(self) -> object:
@@ -113,6 +115,7 @@ class HostProgram:
             data_type=selection.get("data_type") or layout.get("name"),
             kernel_type=selection.get("kernel_type"),
             log=log,
+            key_is_encoded=answer["selection"] is not None,
         )
 
     def _node(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Iterable[request.Item]:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.kernel.entry import TEMPLATE_ENTRY
 from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
 from ci_runner.backends.cpu.staging import TOOLKIT, Staged
 from ci_runner.domain.case import Case
+from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import Soc
 
 _INCLUDE_DIRS = ("device", "shared")
@@ -84,5 +86,14 @@ class KernelBuilds:
     def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
         staged = self._source.variant(case, tiling)
         if (key := (staged.files[MAIN], cube)) not in self._built:
-            self._built[key] = build_modules(self._builder, staged, self._soc, cube=cube)
+            try:
+                self._built[key] = build_modules(self._builder, staged, self._soc, cube=cube)
+            except OperatorFault as fault:
+                if tiling.key_is_encoded or f"{TEMPLATE_ENTRY}<" not in fault.log:
+                    raise
+                reason = (
+                    f"tiling sets the key {tiling.key} without GET_TPL_TILING_KEY, and the kernel does not compile for "
+                    "the template arguments that it stands for. Make the key from values that ASCENDC_TPL_SEL lists"
+                )
+                raise OperatorFault(reason, fault.findings, fault.log) from None
         return self._built[key]

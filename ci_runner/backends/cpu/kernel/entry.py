@@ -8,6 +8,8 @@ from ci_runner.backends.cpu.kernel.vector_functions import with_vector_functions
 
 Files = Mapping[str, bytes]
 
+TEMPLATE_ENTRY = "kernel_template"
+
 _COMMENT = re.compile(rb'"(?:\\.|[^"\\\n])*"|(//[^\n]*|/\*.*?\*/)', re.DOTALL)
 _ENTRY = re.compile(
     rb"""(?:\btemplate\s*<(?P<parameters>(?:[^;{}<>]|<[^;{}<>]*>)*)>\s*(?:[A-Z_]+\s+)?)?
@@ -111,7 +113,7 @@ def _inserted(text: bytes, at: int, definition: bytes, *, preferred: bool) -> by
 def _rename(text: bytes, entry: re.Match[bytes], keyed: bool, files: Files) -> bytes:
     """Of a template and a plain overload, the template is the entry if a template key is declared."""
     parameters = entry["parameters"]
-    name = b"kernel_entry" if parameters is None else b"kernel_template"
+    name = b"kernel_entry" if parameters is None else TEMPLATE_ENTRY.encode()
     call = b"#define NPUCI_KERNEL " + name + (b"" if parameters is None else _template_arguments(parameters, files))
     renamed = text[: entry.start("name")] + name + text[entry.end("name") :]
     return _inserted(renamed, entry.start(), call, preferred=keyed == (parameters is not None))

@@ -14,7 +14,7 @@ import numpy as np
 from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison, Turns
 from ci_runner.backends.cpu.kernel.records import Record, finding_of
 from ci_runner.domain.case import Array, Case, Origin, flatten
-from ci_runner.domain.errors import OperatorFault
+from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding, Severity
 
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
@@ -33,6 +33,11 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
             return _differences(outcome, launch.run(modules, other, reverse=reverse))
         except OperatorFault:
             return 1
+        except CaseStopped:
+            # A skip must not hide what is known already.
+            if any(finding.severity is Severity.ERROR for finding in findings):
+                return 0
+            raise
 
     findings = [_graded(finding, launch.case) for finding in outcome.findings]
     unwritten = [

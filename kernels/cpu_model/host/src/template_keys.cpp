@@ -126,8 +126,9 @@ uint64_t Encode(const Field* fields, size_t count, const char* selections, std::
 npuci::host::Json npuci::host::SelectionOf(uint64_t key) {
   using namespace npuci::key;
   if (key == INVALID_TILING_KEY) Refuse("gives no valid tiling key");
-  if (MadeKeys().count(key) == 0 || MadeKeys()[key].selections == nullptr) return Json::Null();
+  if (MadeKeys().count(key) == 0) return Json::Null();
   const Made& made = MadeKeys()[key];
+  if (made.selections == nullptr) return Json::Object();
   const char* text = made.selections;
   const std::vector<Call> selections = ReadCalls(text);
   for (const Call& selection : selections) {
