@@ -1,5 +1,6 @@
 """What the benchmarks share: copies of repositories to edit, and the cost of a command."""
 
+import copy
 import csv
 import json
 import os
@@ -121,6 +122,14 @@ class Bench:
         if document["verdict"] != "passed":
             sys.exit(f"{operator} is {document['verdict']}: {document['results'][0]['reason']}")
         return spent, document["results"]
+
+    def edited(self, edits: Mapping[str, Callable[[str], str]]) -> "Bench":
+        """A bench with examples of its own, in which these files are changed."""
+        other = copy.copy(self)
+        other._examples = root = self._copy(EXAMPLES)
+        for name, edit in edits.items():
+            (root / name).write_text(edit((root / name).read_text()))
+        return other
 
     @cached_property
     def _examples(self) -> Path:

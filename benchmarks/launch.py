@@ -10,6 +10,26 @@ import numpy as np
 from benchmarks.bench import Bench, row
 from benchmarks.figures import Figure
 
+_SIMT_ADD = """#include "kernel_operator.h"
+#include "scaled_add_tiling_data.h"
+#include "scaled_add_tiling_key.h"
+#include "simt_api/asc_simt.h"
+
+__simt_vf__ inline void Sum(__gm__ float* a, __gm__ float* b, __gm__ float* y, uint32_t count) {
+  for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += blockDim.x * gridDim.x) y[i] = a[i] + b[i];
+}
+
+template <uint32_t mode>
+__global__ __aicore__ void scaled_add(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+  GET_TILING_DATA_WITH_STRUCT(ScaledAddTilingData, data, tiling);
+  asc_vf_call<Sum>(dim3(1024), (__gm__ float*)a, (__gm__ float*)b, (__gm__ float*)y, data.total);
+}
+"""
+_ON_SIMT: dict[str, Callable[[str], str]] = {
+    "math/scaled_add/op_host/scaled_add_def.cpp": lambda text: text.replace("ascend910b", "ascend950"),
+    "math/scaled_add/op_kernel/scaled_add.cpp": lambda _: _SIMT_ADD,
+}
+
 
 def _softmax(x: Any) -> Any:
     powers = np.exp(x - x.max(axis=-1, keepdims=True))
@@ -46,3 +66,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield figure("matmul, 1024 cubed", 20, "matmul/fused_linear", _linear, operands)
     operands = [floats(1 << 16, 64), random.integers(0, 1 << 16, rows * 64, np.int32)]
     yield figure("SIMT gather of rows, 16M", 40, "index/take_rows", lambda table, at: table[at], operands)
+    bench = bench.edited(_ON_SIMT)
+    operands = [floats(rows * width) for _ in range(2)]
+    yield figure("SIMT elementwise, 16M", 40, "math/scaled_add", np.add, operands, alpha=1.0)
