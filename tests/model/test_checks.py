@@ -20,6 +20,7 @@ CHECKS = {
     "stale UB reaches the output": ("Load(); Add(Y(), A(), T_(), 64); Store();", "stale-read"),
     "Fill has a flag and a barrier of its own": ("Load(); Abs(Y(), A(), 1024); Fill(GY(), 1024, 0.f); DataCopy(GY(), Y(), 1024);", ""),
     "InitOutput has no barrier": ("Load(); InitOutput(GY(), 1024, 0.f); DataCopy(GY(), Y(), 1024);", "missing-sync"),
+    "a struct is the first thing in the workspace": ("struct S { float v[64]; }; *(S*)GW().GetPhyAddr() = *(S*)GA().GetPhyAddr(); Load(); DataCopy(Y(), GW(), 64); Store();", ""),
     "padding is computed on and never stored": ("Load(); Adds(T_(), A(), 1.f, 50); Exp(T_(), T_(), 64); Abs(Y(), T_(), 50); Store();", ""),
     "a maximum would absorb small stale values": ("Load(); Max(Y(), A(), T_(), 64); Store();", "stale-read"),
     "stale lanes are not selected": ("Load(); Duplicate(B<int32_t>(), -1, 8); Select(Y(), B<uint8_t>(), A(), T_(), SELMODE::VSEL_TENSOR_TENSOR_MODE, 64); Store();", ""),
@@ -102,6 +103,7 @@ CHECKS = {
     "atomic mode is switched off again": ("Load(); Store(); SetAtomicAdd<float>(); SetAtomicNone();", ""),
     # Between four cores
     "cores write other values to the same bytes": (f"{OWN} Duplicate(Y<int32_t>(), core, 8); Store();", "core-race"),
+    "cores write rows of which only the last differs": (f"{OWN} Duplicate(Y<int32_t>()[1016], core, 8); Sync<HardEvent::V_MTE3>(); DataCopyPad(GY(), Y(), DataCopyExtParams{{128, 28, 0, 4, 0}});", "core-race unwritten-output"),
     "cores write the same values": (f"{OWN} Store();", ""),
     "cores add atomically after a barrier": (f"{OWN} if (core == 0) Store(); SyncAll(); SetAtomicAdd<float>(); DataCopy(GY(), A(), 8); SetAtomicNone();", ""),
     "cores add atomically with no barrier": (f"{OWN} if (core == 0) Store(); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<float>(); DataCopy(GY(), A(), 8); SetAtomicNone();", "core-race"),
@@ -150,7 +152,7 @@ def test_the_profile_counts_the_work(benches):
 def test_the_manual_explains_every_kind():
     project = Path(__file__).parents[2]
     sources = "".join(path.read_text() for path in (project / "kernels/cpu_model/runtime").rglob("*.cpp"))
-    kinds = set(re.findall(r'\b(?:Find|Fail|Report|Suspect|defer)\(\s*"([a-z-]+)"', sources))
+    kinds = set(re.findall(r'\b(?:Find|Fail|Report|Suspect|Defer)\(\s*"([a-z-]+)"', sources))
 
-    assert {kind.rstrip("?") for _, *expected in CHECKS.values() for kind in expected if kind} <= kinds
+    assert {kind.rstrip("?") for _, *expected in CHECKS.values() for kind in " ".join(expected).split()} <= kinds
     assert [kind for kind in kinds if f"`{kind}`" not in (project / "docs/checks.md").read_text()] == []

@@ -37,6 +37,7 @@ struct Launch {
   std::array<Pattern, kHardwareKinds> poison{};
   bool reversed = false;         // The cores take their turns from the last to the first.
   bool threadsReversed = false;  // So do the threads of a SIMT task.
+  bool threadsInStep = false;    // A thread waits before each store, until all have come to one.
   int64_t declaredUbBytes = 0;   // By tiling, or 0.
   std::vector<uint8_t*> arguments;
   uint8_t* workspace = nullptr;

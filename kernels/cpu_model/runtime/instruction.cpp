@@ -9,7 +9,6 @@ namespace npuci {
 namespace {
 
 constexpr int64_t kAllocationGrain = 512;  // The frameworks round the memory of every tensor up to this.
-constexpr size_t kMostOverwrites = 64;
 
 const char* Verb(bool write) { return write ? "writes" : "reads"; }
 
@@ -87,7 +86,7 @@ void Instruction::Bound(Place place, int64_t bytes, bool write) {
   core->work.bytes[pipe] += bytes;
 }
 
-void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
+[[gnu::noinline]] void Instruction::Exceeds(Place place, int64_t bytes, bool write) {
   const Allocation& allocation = *place.allocation;
   Memory& memory = place.Home();
   const int64_t begin = place.offset, end = begin + bytes;
@@ -127,7 +126,7 @@ Severity Instruction::Gravity(const Stamp& earlier) const {
   return landed || inherited ? Severity::kWarning : Severity::kError;
 }
 
-bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
+bool Instruction::RacesUnordered(const Stamp& earlier, bool earlierWrote, bool write) {
   Pipes& pipes = core->pipes;
   if (earlier.core != core->id) {
     if (atomic && earlier.atomic) return false;
@@ -139,7 +138,6 @@ bool Instruction::Races(const Stamp& earlier, bool earlierWrote, bool write) {
     if (earlierWrote) pipes.ReceiveFromOtherCore(earlier);
     return false;
   }
-  if (earlier.tick == stamp_.tick || pipes.After(pipe, earlier)) return false;
   const auto other = static_cast<pipe_t>(earlier.pipe);
   if (other == pipe && pipe != PIPE_V) {
     return (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) && write && earlierWrote && !(atomic && earlier.atomic);
@@ -182,7 +180,6 @@ Origin Instruction::Read(Place place, int64_t bytes) {
   int64_t stale = end;
   if (memory.Writable()) {
     if (memory.Global()) core->Poll();
-    memory.Reach(begin, end);
     // The scalar unit has its value before it issues the next instruction, so no later write can overtake its read.
     memory.history.Read(begin, end, stamp_, pipe != PIPE_S, [&](const Stamp& earlier) {
       if (!Races(earlier, true, false)) return;
@@ -228,17 +225,16 @@ bool Instruction::ReadAhead(Place place, int64_t bytes, uint32_t landed, Origin*
   return traced;
 }
 
+[[gnu::noinline]] void Instruction::Defer(const char* kind, Place place, int64_t bytes, const Stamp& earlier,
+                                          bool earlierWrote) {
+  overwrites_.push_back({place, {place.As(), place.As() + bytes}, kind, earlier, earlierWrote});
+}
+
 void Instruction::Claim(Place place, int64_t bytes) {
   Bound(place, bytes, true);
   Memory& memory = place.Home();
   const auto [begin, end] = Inside(place, bytes);
-  const auto defer = [&](const char* kind, const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
-    if (overwrites_.size() == kMostOverwrites) return;
-    overwrites_.push_back(
-        {{place.allocation, from}, {memory.data + from, memory.data + to}, kind, earlier, earlierWrote});
-  };
-  memory.Reach(begin, end);
-  if (!memory.Writable()) return defer("input-overwritten", {}, false, begin, end);
+  if (!memory.Writable()) return Defer("input-overwritten", {place.allocation, begin}, end - begin, {}, false);
   memory.lastWrite = site;
   Stamp stamp = stamp_;
   stamp.atomic = atomic;
@@ -246,7 +242,8 @@ void Instruction::Claim(Place place, int64_t bytes) {
   // Only the bytes that both accesses touch can tell whether their order matters.
   memory.history.Write(begin, end, stamp, [&](const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
     if (!Races(earlier, earlierWrote, true)) return;
-    defer(earlier.core == core->id ? "missing-sync" : "core-race", earlier, earlierWrote, from, to);
+    Defer(earlier.core == core->id ? "missing-sync" : "core-race", {place.allocation, from}, to - from, earlier,
+          earlierWrote);
   });
 }
 

@@ -6,7 +6,6 @@
 
 namespace npuci {
 
-constexpr int64_t kBlock = 32;
 constexpr int64_t kBlockBits = 8 * kBlock;
 
 // An address, with the allocation that accesses through it must stay in.
@@ -96,7 +95,12 @@ class Instruction {
   void Bound(Place place, int64_t bytes, bool write);
   void Exceeds(Place place, int64_t bytes, bool write);
   void Claim(Place place, int64_t bytes);
-  bool Races(const Stamp& earlier, bool earlierWrote, bool write);
+  bool Races(const Stamp& earlier, bool earlierWrote, bool write) {
+    const bool ordered = earlier.core == core->id && (earlier.tick == stamp_.tick || core->pipes.After(pipe, earlier));
+    return !ordered && RacesUnordered(earlier, earlierWrote, write);
+  }
+  bool RacesUnordered(const Stamp& earlier, bool earlierWrote, bool write);
+  void Defer(const char* kind, Place place, int64_t bytes, const Stamp& earlier, bool earlierWrote);
   bool AutoSyncCovers(const Stamp& earlier) const;
   Severity Gravity(const Stamp& earlier) const;
   std::string Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const;

@@ -38,8 +38,9 @@ class Request {
       if (key == "idle-cube") launch.idleCube = Number();
       if (key == "splits-mix") launch.splitsMix = Number();
       if (key == "hf32-bits") launch.hf32Bits = Number();
-      if (key == "reversed") launch.reversed = Number();
+      if (key == "cores-reversed") launch.reversed = Number();
       if (key == "threads-reversed") launch.threadsReversed = Number();
+      if (key == "threads-in-step") launch.threadsInStep = Number();
       if (key == "declared-ub") launch.declaredUbBytes = Number();
       if (key == "module") launch.modules.push_back(Word());
       if (key == "memory") ReadMemory();
@@ -101,13 +102,15 @@ class Request {
 };
 
 void OnSignal(int number, siginfo_t* info, void* context) {
+  Memory* const memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr;
+  if (memory != nullptr && memory->OpenPiece(info->si_addr)) return;
   const CallStack stack = CallStack::Interrupted(context, core == nullptr ? 0 : core->StackTop());
   if (number == SIGALRM) StopForTime(stack);
   // Threads divide by whatever their data holds, and a device gives some value for that.
   if (number == SIGFPE && simt::footprint.IsOpen())
     NotModelled("a SIMT thread's division of an integer by zero, or of the least by -1");
   if (number == SIGFPE) Fail("crash", stack, "an integer is divided by zero");
-  if (const Memory* memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr) {
+  if (memory != nullptr) {
     Fail("out-of-bounds", stack,
          Format("a pointer reaches offset %ld of %s (%ld bytes)", static_cast<uint8_t*>(info->si_addr) - memory->data,
                 memory->name.c_str(), memory->bytes));
@@ -121,7 +124,8 @@ void CatchSignals() {
   sigaltstack(&alternate, nullptr);
   struct sigaction action{};
   action.sa_sigaction = OnSignal;
-  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigfillset(&action.sa_mask);
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGALRM})
     sigaction(number, &action, nullptr);
 }

@@ -10,7 +10,11 @@
 namespace npuci {
 namespace {
 
-constexpr int64_t kLazyPage = 1 << 16;
+// Of a workspace. A process has about 65,000 mappings.
+constexpr int64_t kLeastPiece = 1 << 16, kMostPieces = 1 << 15;
+constexpr int64_t kHugePage = 2 << 20;
+// Advice that older headers do not name. A system that refuses it is only slower.
+constexpr int kPopulateWrite = 23, kCollapse = 25;
 
 int64_t WholePages(int64_t bytes) {
   static const int64_t page = sysconf(_SC_PAGESIZE);
@@ -23,9 +27,33 @@ void Map(uint8_t* address, int64_t bytes, int flags, int file, int64_t offset) {
   }
 }
 
+// Taking a page at its first use costs several times as much as filling it, and far less in bulk or as a huge page.
+void Populate(uint8_t* data, int64_t bytes) {
+  if (const int64_t huge = bytes & -kHugePage; huge > 0) {
+    // A range with no page at all is not collapsed.
+    for (int64_t at = 0; at < huge; at += kHugePage) static_cast<volatile uint8_t*>(data)[at] = 0;
+    madvise(data, huge, kCollapse);
+  }
+  madvise(data, WholePages(bytes), kPopulateWrite);
+}
+
 }  // namespace
 
 Arena arena;
+
+void* NewShadow(size_t bytes) {
+  static size_t slab = 1 << 18, left = 0;
+  static uint8_t* next;
+  if (left < bytes) {
+    // Slabs grow, so that a small launch pays for no huge page.
+    left = slab = std::max<size_t>(bytes, std::min<size_t>(2 * slab, 8 * kHugePage));
+    next = static_cast<uint8_t*>(mmap(nullptr, slab, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    if (next == MAP_FAILED) Stop(Ending::kOutOfMemory, "the shadow state of its checks");
+    if (slab >= kHugePage) madvise(next, slab, MADV_HUGEPAGE);
+  }
+  left -= bytes;
+  return std::exchange(next, next + bytes);
+}
 
 void Memory::Poison(int64_t begin, int64_t end) {
   const auto byte = [&](int64_t at) { return static_cast<uint8_t>(poison >> (at & 7) * 8); };
@@ -35,17 +63,26 @@ void Memory::Poison(int64_t begin, int64_t end) {
 }
 
 void Memory::Clear() {
-  if (role != Role::kWorkspace) Poison(0, bytes);
+  if (role != Role::kWorkspace) {
+    if (!std::exchange(populated_, true)) Populate(data, bytes);
+    Poison(0, bytes);
+  }
   staleness.Reset(kUnwritten);
   history.Reset();
 }
 
-void Memory::PoisonPages(int64_t begin, int64_t end) {
-  reached_.resize(bytes / kLazyPage + 1);
-  for (int64_t page = begin / kLazyPage; page * kLazyPage < end; ++page) {
-    if (!reached_[page]) Poison(page * kLazyPage, std::min(bytes, (page + 1) * kLazyPage));
-    reached_[page] = true;
-  }
+bool Memory::OpenPiece(const void* address) {
+  const int64_t offset = static_cast<const uint8_t*>(address) - data, size = WholePages(bytes);
+  if (role != Role::kWorkspace || offset < 0 || offset >= size) return false;
+  const int64_t piece = std::max(kLeastPiece, WholePages(size / kMostPieces));
+  const int64_t begin = offset / piece * piece, end = std::min(size, begin + piece);
+  // Mapping it anew would hide a fault that has another cause, such as a jump into it.
+  opened_.resize(size / piece + 1);
+  if (opened_[begin / piece]) return false;
+  opened_[begin / piece] = true;
+  Map(data + begin, end - begin, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  Poison(begin, end);
+  return true;
 }
 
 void Memory::OpenSlack() {
@@ -62,19 +99,23 @@ void Arena::Reserve(int slots, int64_t largestMemory) {
   size_ = slots * slot;
   void* reserved = mmap(nullptr, size_ + 2 * slot, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reserved == MAP_FAILED) Stop(Ending::kOutOfMemory, Format("%lu GiB of address space", size_ >> 30));
-  // A memory starts in the middle of its slot, at a multiple of 2^32: the low half of a pointer is then its offset.
+  // A local memory starts in the middle of its slot, at a multiple of 2^32: the low half of a pointer is then its
+  // offset.
   base_ = (reinterpret_cast<uintptr_t>(reserved) + slot - 1) / slot * slot + slot / 2;
 }
 
 Memory& Arena::Add(std::string name, Role role, Hardware hardware, int64_t bytes, Pattern poison, int file,
                    int64_t offset) {
   auto* data = reinterpret_cast<uint8_t*>(base_ + ((2 * memories_.size() + 1) << (shift_ - 1)));
-  // An input's file is also what the golden reads, so no kernel may change it.
-  const int sharing = role == Role::kInput ? MAP_PRIVATE : MAP_SHARED | MAP_POPULATE;
-  Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : sharing, file, offset);
+  // A processor's cache may take addresses for each other that differ in their high bits alone.
+  if (role != Role::kLocal) data += memories_.size() % 16 * kHugePage;
   Memory& memory = Register(memories_, std::move(name), role, data, bytes);
   memory.hardware = hardware;
   memory.poison = poison;
+  if (role == Role::kWorkspace) return memory;
+  // An input's file is also what the golden reads, so no kernel may change it.
+  const int sharing = role == Role::kInput ? MAP_PRIVATE : MAP_SHARED;
+  Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : sharing, file, offset);
   memory.Poison(bytes, WholePages(bytes));
   return memory;
 }

@@ -40,17 +40,19 @@ struct Memory {
   void Poison(int64_t begin, int64_t end);
   // Makes it as a launch finds it: poisoned, never written, and with no history.
   void Clear();
-  // A workspace is often large and unused, so it is poisoned only as it is reached.
-  void Reach(int64_t begin, int64_t end) {
-    if (role == Role::kWorkspace) PoisonPages(begin, end);
-  }
+  // A workspace is often large and unused, so each piece is mapped and poisoned when its first use faults. No hook
+  // would do, since the copy of a struct passes them by. False for any other fault.
+  bool OpenPiece(const void* address);
   void OpenSlack();
+  void Prefetch(int64_t offset) const {
+    __builtin_prefetch(data + offset);
+    history.Prefetch(offset);
+    staleness.Prefetch(offset);
+  }
 
  private:
-  void PoisonPages(int64_t begin, int64_t end);
-
-  std::vector<bool> reached_;
-  bool slackOpen_ = false;
+  std::vector<bool> opened_;
+  bool populated_ = false, slackOpen_ = false;
 };
 
 // What an access is held to: a buffer in a local memory, or a whole memory.

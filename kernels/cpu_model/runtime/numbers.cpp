@@ -252,6 +252,14 @@ float RoundTo(Type type, float value) {
                                    : value;
 }
 
+void RoundTo(Type type, float* values, int64_t count) {
+  const auto round = [&](auto format) {
+    for (int64_t i = 0; i < count; ++i) values[i] = format.Value(format.Nearest(values[i]));
+  };
+  if (type == Type::kHalf) round(Half());
+  if (type == Type::kBfloat16) round(Bfloat16());
+}
+
 float DecodeFloat(Type type, uint8_t code) {
   float value;
   Decode(type, &code, 1, &value);

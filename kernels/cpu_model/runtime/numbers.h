@@ -9,6 +9,9 @@ namespace npuci {
 
 using AscendC::RoundMode;
 
+template <class T, int kLanes>
+using VectorOf = T __attribute__((ext_vector_type(kLanes)));
+
 // Elements that are converted at a time, on the stack.
 constexpr int64_t kBatch = 512;
 
@@ -37,6 +40,7 @@ void ConvertElements(Type to, void* dst, Type from, const void* src, int64_t cou
 float RoundToIntegral(float value, RoundMode mode);
 // The nearest value that `type` has.
 float RoundTo(Type type, float value);
+void RoundTo(Type type, float* values, int64_t count);
 
 // Calls visit(T{}) with the integer type, and tells whether there is one.
 template <class Visit>

@@ -25,11 +25,9 @@ void Store(Instruction& store, Place place, int64_t bytes) {
 [[gnu::noinline]] void RawAccess(void* address, int64_t bytes, bool write, void* caller) {
   const Memory* memory = arena.Find(address);
   // Tiling data and list descriptors are read all the time, and only their bounds matter.
-  if (!write && memory && !memory->Writable() &&
-      static_cast<uint64_t>(static_cast<uint8_t*>(address) - memory->data) + bytes <=
-          static_cast<uint64_t>(memory->bytes) &&
-      address >= memory->data) {
-    return;
+  if (!write && memory && !memory->Writable()) {
+    const int64_t offset = static_cast<uint8_t*>(address) - memory->data;
+    if (offset >= 0 && offset + bytes <= memory->bytes) return;
   }
   const auto reference = std::find_if(references.begin(), references.end(),
                                       [&](const Reference& each) { return each.address == address; });
@@ -48,10 +46,12 @@ void Store(Instruction& store, Place place, int64_t bytes) {
 }
 
 template <simt::Access access, int bytes>
-[[gnu::always_inline]] inline void Hook(void* address, void* caller) {
+[[gnu::always_inline]] inline void Hook(void* address) {
+  if (simt::footprint.TouchQuickly<access, bytes>(address)) return;
   if (!arena.Holds(address))
     return access == simt::Access::kLoad && arena.HoldsVariable(address) ? LoadVariable(address) : void();
-  if (simt::footprint.IsOpen()) return simt::footprint.Touch<access, bytes>(address, caller);
+  void* const caller = __builtin_return_address(0);
+  if (simt::footprint.IsOpen()) return simt::footprint.Touch(access, address, bytes, caller);
   RawAccess(address, bytes, access == simt::Access::kStore, caller);
 }
 
@@ -92,12 +92,12 @@ uint32_t GlobalAllocationAt(const void* address) {
 }  // namespace npuci
 
 // With -fsanitize-coverage, a kernel calls one of these before each load and store.
-#define NPUCI_HOOKS(bytes)                                                                 \
-  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {                  \
-    npuci::Hook<npuci::simt::Access::kLoad, bytes>(address, __builtin_return_address(0));  \
-  }                                                                                        \
-  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) {                 \
-    npuci::Hook<npuci::simt::Access::kStore, bytes>(address, __builtin_return_address(0)); \
+#define NPUCI_HOOKS(bytes)                                                 \
+  extern "C" NPUCI_CALL void __sanitizer_cov_load##bytes(void* address) {  \
+    npuci::Hook<npuci::simt::Access::kLoad, bytes>(address);               \
+  }                                                                        \
+  extern "C" NPUCI_CALL void __sanitizer_cov_store##bytes(void* address) { \
+    npuci::Hook<npuci::simt::Access::kStore, bytes>(address);              \
   }
 NPUCI_HOOKS(1)
 NPUCI_HOOKS(2)

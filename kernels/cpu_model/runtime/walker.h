@@ -53,6 +53,9 @@ struct Operand {
     return place + ((repeat * stride.repeat + bit / kBlockBits * stride.block) * kBlockBits + bit % kBlockBits) / 8;
   }
   int64_t Bytes(int64_t lanes) const { return (lanes * bits + 7) / 8; }
+  bool Contiguous(const ActiveLanes& lanes) const {
+    return stride.block == 1 && (lanes.repeats == 1 || stride.repeat * kBlockBits == lanes.perRepeat * bits);
+  }
 };
 
 // Calls run(repeat, first lane, count). Where all operands are contiguous, one run spans the repeats.
@@ -63,8 +66,7 @@ void Walk(const ActiveLanes& lanes, std::initializer_list<const Operand*> operan
   for (const Operand* operand : operands) {
     if (!*operand) continue;
     if (operand->stride.block != 1) piece = std::min(piece, kBlockBits / operand->bits);
-    spans &= operand->stride.block == 1 &&
-             (lanes.repeats == 1 || operand->stride.repeat * kBlockBits == lanes.perRepeat * operand->bits);
+    spans &= operand->Contiguous(lanes);
   }
   if (spans) return lanes.total > 0 ? run(int64_t{0}, int64_t{0}, lanes.total) : void();
   for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {

@@ -23,8 +23,8 @@ from ci_runner.repo.sources import OperatorSources
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
 """NaN in every float type, so that it spreads through whatever reads it."""
 
-Turns: TypeAlias = Literal["cores", "threads"]
-"""What runs one after another here, and at the same time on a device."""
+Order: TypeAlias = Literal["cores-reversed", "threads-reversed", "threads-in-step"]
+"""Another order for what takes turns here, and runs at the same time on a device."""
 
 _OWN_MEMORY_BYTES = 2 << 30
 _LARGEST_WORKSPACE_BYTES = 1 << 36
@@ -89,11 +89,11 @@ class Launch:
         self._launcher, self._soc, self._tiling = launcher, soc, tiling
         self._sources, self._timeout = sources, timeout
 
-    def run(self, modules: Sequence[Path], poison: Poison, *, reverse: Turns | None = None) -> Outcome:
+    def run(self, modules: Sequence[Path], poison: Poison, *, order: Order | None = None) -> Outcome:
         """Raises `CaseStopped` unless every core reaches its end."""
         with memory_file("tensors") as data, memory_file("report") as report:
             self.layout.fill(data)
-            words = ("report", report, *self._words(modules, poison, reverse), *self.layout.words(data))
+            words = ("report", report, *self._words(modules, poison, order), *self.layout.words(data))
             done = server.run(
                 self._launcher,
                 words,
@@ -118,11 +118,11 @@ class Launch:
             suspicions = tuple(records.get("suspicion", ()))
             return Outcome(self.layout.outputs(data), findings, suspicions, profile, done.output)
 
-    def _words(self, modules: Sequence[Path], poison: Poison, reverse: Turns | None) -> Iterator[object]:
+    def _words(self, modules: Sequence[Path], poison: Poison, order: Order | None) -> Iterator[object]:
         chip, tiling = self._soc.chip, self._tiling
         assert chip is not None
         yield from ("arch", self._soc.npu_arch, "declared-ub", tiling.local_memory_bytes)
-        yield from ("reversed", int(reverse == "cores"), "threads-reversed", int(reverse == "threads"))
+        yield from (order, 1) if order else ()
         yield from ("auto-sync", int(self._sources.auto_sync), "inherited", int(self._sources.auto_sync_inherited))
         yield from ("cube-cores", chip.cube_cores, "vector-cores", chip.vector_cores)
         yield from ("blocks", tiling.block_dim, "key", tiling.key)

@@ -18,6 +18,8 @@ from ci_runner.process.sharing import file_of
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 
 _TILING_SLACK_BYTES = 4096
+_HUGE_PAGE_BYTES = 2 << 20
+"""The runtime can give a tensor huge pages only where it starts on one."""
 
 
 class Role(IntEnum):
@@ -118,8 +120,9 @@ class Layout:
     def _add(self, name: str, role: Role, size: int, content: Array | None) -> int:
         own_file = file_of(content) if role is Role.INPUT and content is not None else None
         if own_file is None:
-            self.regions.append(Region(name, role, size, self._size, content))
-            self._size += -(-size // mmap.PAGESIZE) * mmap.PAGESIZE
+            offset = self._size + -self._size % (_HUGE_PAGE_BYTES if size >= _HUGE_PAGE_BYTES else mmap.PAGESIZE)
+            self.regions.append(Region(name, role, size, offset, content))
+            self._size = offset + size + -size % mmap.PAGESIZE
         else:
             self.regions.append(Region(name, role, size, 0, content, own_file))
         return len(self.regions) - 1

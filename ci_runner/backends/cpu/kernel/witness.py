@@ -2,7 +2,7 @@
 
 Valid kernels compute on padding and poll each other's memory, and the shadow state cannot always tell that from a
 fault. So it only suspects. A suspicion is reported if an output changes under another poison, or with the cores or the
-SIMT threads in the other order.
+SIMT threads in another order.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Outcome, Poison, Turns
+from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcome, Poison
 from ci_runner.backends.cpu.kernel.records import Record, finding_of
 from ci_runner.domain.case import Array, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
@@ -19,7 +19,11 @@ from ci_runner.domain.findings import Finding, Severity
 
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
-_RACES: dict[str, Turns] = {"core-race": "cores", "thread-race": "threads"}
+_RACES: dict[str, tuple[Order, ...]] = {
+    "core-race": ("cores-reversed",),
+    # Threads that add to one element give the same sum in either order, and lose terms only when they run in step.
+    "thread-race": ("threads-reversed", "threads-in-step"),
+}
 _MOST_FINDINGS = 3
 
 
@@ -27,10 +31,10 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
     def suspected(kind: str) -> list[Record]:
         return [record for record in outcome.suspicions if record["kind"] == kind]
 
-    def changes(other: Poison, *, reverse: Turns | None = None) -> int:
+    def changes(other: Poison, order: Order | None = None) -> int:
         """How many output elements differ in another launch."""
         try:
-            return _differences(outcome, launch.run(modules, other, reverse=reverse))
+            return _differences(outcome, launch.run(modules, other, order=order))
         except OperatorFault:
             return 1
         except CaseStopped:
@@ -53,8 +57,9 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
             findings += (_unwritten(record, modules, launch) for record in unwritten)
             reaching = [record for record in stale if "tensor" in record]
             findings += _stale(reaching or ([] if unwritten else stale), modules, changed)
-    for kind, turns in _RACES.items():
-        if (races := suspected(kind)) and (changed := changes(poison, reverse=turns)):
+    for kind, orders in _RACES.items():
+        races = suspected(kind)
+        if races and (changed := next(filter(None, (changes(poison, order) for order in orders)), 0)):
             findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
     return tuple(findings)
 

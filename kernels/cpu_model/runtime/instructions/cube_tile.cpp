@@ -1,5 +1,7 @@
 #include "cube_tile.h"
 
+#include <cstring>
+
 #include "numbers.h"
 #include "transfer.h"
 
@@ -20,21 +22,47 @@ void ForEachRun(Layout layout, int64_t rows, int64_t columns, Run run) {
   }
 }
 
-void Unpack(uint32_t* words, const uint8_t* data, int bits, int64_t first, int64_t count) {
-  if (bits == 4) {
-    for (int64_t i = first; i < first + count; ++i) *words++ = data[i / 2] >> i % 2 * 4 & 0xF;
-    return;
+// Rows are mostly of one block, and too short for a call of the C library or for the set-up of a vectorised loop.
+template <class To, class From>
+void CopyRows(To* to, int64_t toPitch, const From* from, int64_t fromPitch, Region run) {
+  constexpr int64_t kLanes = 8;
+  for (int64_t row = 0; row < run.rows; ++row, to += toPitch, from += fromPitch) {
+    int64_t column = 0;
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; column + kLanes <= run.columns; column += kLanes) {
+      VectorOf<From, kLanes> given;
+      std::memcpy(&given, from + column, sizeof(given));
+      const auto converted = __builtin_convertvector(given, VectorOf<To, kLanes>);
+      std::memcpy(to + column, &converted, sizeof(converted));
+    }
+#pragma clang loop vectorize(disable) unroll(disable)
+    for (; column < run.columns; ++column) to[column] = from[column];
   }
-  WithWidth(bits,
-            [&](auto element) { std::copy_n(reinterpret_cast<const decltype(element)*>(data) + first, count, words); });
 }
 
-void Pack(uint8_t* data, const uint32_t* words, int bits, int64_t first, int64_t count) {
+// `data` holds the run's rows one after another, and those of `words` are `pitch` apart.
+void Unpack(uint32_t* words, int64_t pitch, const uint8_t* data, int bits, Region run) {
   if (bits == 4) {
-    for (int64_t i = first; i < first + count; ++i) data[i / 2] = i % 2 ? data[i / 2] | *words++ << 4 : *words++;
+    for (int64_t i = 0; i < run.rows * run.columns; ++i)
+      words[i / run.columns * pitch + i % run.columns] = data[i / 2] >> i % 2 * 4 & 0xF;
     return;
   }
-  WithWidth(bits, [&](auto element) { std::copy_n(words, count, reinterpret_cast<decltype(element)*>(data) + first); });
+  WithWidth(bits, [&](auto element) {
+    CopyRows(words, pitch, reinterpret_cast<const decltype(element)*>(data), run.columns, run);
+  });
+}
+
+void Pack(uint8_t* data, const uint32_t* words, int64_t pitch, int bits, Region run) {
+  if (bits == 4) {
+    for (int64_t i = 0; i < run.rows * run.columns; ++i) {
+      const uint32_t word = words[i / run.columns * pitch + i % run.columns];
+      data[i / 2] = i % 2 ? data[i / 2] | word << 4 : word;
+    }
+    return;
+  }
+  WithWidth(bits, [&](auto element) {
+    CopyRows(reinterpret_cast<decltype(element)*>(data), run.columns, words, pitch, run);
+  });
 }
 
 template <class T>
@@ -63,16 +91,13 @@ void Tile::Load(Instruction& instruction, Place place, int bits, Layout layout, 
   ForEachRun(layout, region.rows, region.columns, [&](int64_t offset, Region run) {
     const Place from = place + offset * bits / 8;
     const int64_t count = run.rows * run.columns;
-    const bool stale = instruction.Read(from, (count * bits + 7) / 8) != kClean;
-    if (stale) {
+    const int64_t first = (region.row + run.row) * columns + region.column + run.column;
+    if (instruction.Read(from, (count * bits + 7) / 8) != kClean) {
       traced.assign(count, kClean);
       instruction.Trace(from, count, bits, traced.data());
+      CopyRows(Origins() + first, columns, traced.data(), run.columns, run);
     }
-    for (int64_t row = 0; row < run.rows; ++row) {
-      const int64_t to = (region.row + run.row + row) * columns + region.column + run.column;
-      Unpack(&words[to], from.As(), bits, row * run.columns, run.columns);
-      if (stale) std::copy_n(&traced[row * run.columns], run.columns, Origins() + to);
-    }
+    Unpack(&words[first], columns, from.As(), bits, run);
   });
 }
 
@@ -83,11 +108,9 @@ void Tile::Store(Instruction& instruction, Place place, int bits, Layout layout)
     const int64_t count = run.rows * run.columns;
     data.resize((count * bits + 7) / 8);
     traced.resize(origins.empty() ? 0 : count);
-    for (int64_t row = 0; row < run.rows; ++row) {
-      const int64_t from = (run.row + row) * columns + run.column;
-      Pack(data.data(), &words[from], bits, row * run.columns, run.columns);
-      if (!origins.empty()) std::copy_n(&origins[from], run.columns, &traced[row * run.columns]);
-    }
+    const int64_t first = run.row * columns + run.column;
+    Pack(data.data(), &words[first], columns, bits, run);
+    if (!origins.empty()) CopyRows(traced.data(), run.columns, &origins[first], columns, run);
     Deliver(instruction, place + offset * bits / 8, data.data(), count, bits,
             origins.empty() ? nullptr : traced.data());
   });

@@ -144,7 +144,12 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
       };
       uint8_t* const target = out + done * BitsOf(to) / 8;
       if (onIntegers || toPart == Type::kFloat) {
-        (onIntegers ? onIntegers : onFloats)(target, source(a, buffers[0]), source(b, buffers[1]), n);
+        // A loop is not vectorised where it overwrites a source.
+        const auto apart = [&](const uint8_t* data, float* buffer) {
+          const void* const values = source(data, buffer);
+          return values == target ? std::memcpy(buffer, values, n * bits / 8) : values;
+        };
+        (onIntegers ? onIntegers : onFloats)(target, apart(a, buffers[0]), apart(b, buffers[1]), n);
         continue;
       }
       if (accumulates) Widen(to, target, n, buffers[2]);

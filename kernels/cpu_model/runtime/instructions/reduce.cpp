@@ -43,18 +43,29 @@ void Load(Type type, const void* data, int64_t count, Whole* values) {
 float Sum(Type type, float* values, int64_t count) { return TreeSum(type, values, count); }
 Whole Sum(Type, Whole* values, int64_t count) { return std::accumulate(values, values + count, Whole{0}); }
 
+// Where the repeats follow each other, one read serves them all.
+struct Source : Operand {
+  Source(Instruction& instruction, const Tensor& tensor, const Lanes& given, const ActiveLanes& lanes)
+      : Operand(instruction, tensor, given, 1, BitsOf(tensor.npuciType)),
+        read(lanes.total >= 0 && Contiguous(lanes)),
+        stale(read && instruction.Read(place, Bytes(lanes.total)) != kClean) {}
+
+  const bool read, stale;
+};
+
 // The lanes of one repeat.
 template <class V>
 class Repeat {
  public:
-  Repeat(Instruction& instruction, const ActiveLanes& lanes, const Operand& src, Type type, int64_t repeat)
+  Repeat(Instruction& instruction, const ActiveLanes& lanes, const Source& src, Type type, int64_t repeat)
       : type_(type) {
     const int64_t piece = src.stride.block == 1 ? lanes.perRepeat : kBlockBits / src.bits;
     lanes.ForEach(repeat, [&](int64_t first, int64_t count) {
       for (int64_t lane = first, next; lane < first + count; lane = next) {
         next = std::min(first + count, (lane & -piece) + piece);
         const Place place = src.At(repeat, lane);
-        if (instruction.Read(place, src.Bytes(next - lane)) != kClean) {
+        if (src.read ? src.stale : instruction.Read(place, src.Bytes(next - lane)) != kClean) {
+          if (!std::exchange(traced_, true)) std::fill_n(origins_, kMostLanes, kClean);
           instruction.Trace(place, next - lane, src.bits, origins_ + lane);
         }
         Load(type, place.As(), next - lane, values_ + lane);
@@ -65,7 +76,7 @@ class Repeat {
 
   Result<V> Reduce(ReduceType type, int64_t first, int64_t count) {
     Result<V> result;
-    for (int64_t lane = first; lane < first + count; ++lane) result.origin = std::max(result.origin, origins_[lane]);
+    if (traced_) result.origin = *std::max_element(origins_ + first, origins_ + first + count);
     if (type == ReduceType::SUM) {
       result.any = std::memchr(active_ + first, true, count) != nullptr;
       result.value = Sum(type_, values_ + first, count);
@@ -80,7 +91,8 @@ class Repeat {
  private:
   Type type_;
   V values_[kMostLanes] = {};
-  Origin origins_[kMostLanes] = {};
+  bool traced_ = false;
+  Origin origins_[kMostLanes];
   bool active_[kMostLanes] = {};
 };
 
@@ -117,6 +129,14 @@ void Remember(ReduceType reduction, Type type, const Result<V>& total) {
   registers.reductionOrigin = total.origin;
 }
 
+template <class Vector>
+float TreeSumOf(const Vector& values) {
+  if constexpr (std::is_same_v<Vector, float>)
+    return values;
+  else
+    return TreeSumOf(values.even + values.odd);
+}
+
 // Calls visit(V{}).
 template <class Visit>
 void WithValues(Type type, Visit visit) {
@@ -126,10 +146,16 @@ void WithValues(Type type, Visit visit) {
 }  // namespace
 
 float TreeSum(Type type, float* values, int64_t count) {
+  // A repeat of floats stays in registers.
+  if (type == Type::kFloat && count == 64) {
+    VectorOf<float, 64> all;
+    std::memcpy(&all, values, sizeof(all));
+    return TreeSumOf(all);
+  }
   for (; count > 1; count = (count + 1) / 2) {
     for (int64_t i = 0; i < count / 2; ++i) values[i] = values[2 * i] + values[2 * i + 1];
     if (count % 2) values[count / 2] = values[count - 1];
-    for (int64_t i = 0; type != Type::kFloat && i < count / 2; ++i) values[i] = RoundTo(type, values[i]);
+    if (type != Type::kFloat) RoundTo(type, values, count / 2);
   }
   return values[0];
 }
@@ -153,7 +179,7 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
                               : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
                                                                        : 2 * width;
   const int64_t repeatBytes = lanes.perRepeat / size * resultBytes;
-  const Operand source(instruction, src, given, 1, bits);
+  const Source source(instruction, src, given, lanes);
   const Place target = instruction.Locate(dst, std::min<int64_t>(repeatBytes, 32));
 
   WithValues(type, [&](auto zero) {
@@ -188,7 +214,7 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
   const int bits = BitsOf(type), width = bits / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
-  const Operand source(instruction, src, given, 1, bits);
+  const Source source(instruction, src, given, lanes);
 
   // With a count, npuArch 2201 adds the repeats in sequence, in a register that the scalar unit then reads.
   const bool inRegister = reduction == ReduceType::SUM && given.form == Lanes::kCount && launch.arch == 2201;
@@ -196,6 +222,7 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
     using V = decltype(zero);
     Result<V> total;
     std::vector<V> sums;
+    sums.reserve(lanes.repeats);
     for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
       const Result result = Repeat<V>(instruction, lanes, source, type, repeat).Reduce(reduction, 0, lanes.perRepeat);
       Accumulate(reduction, type, total, result, repeat * lanes.perRepeat);

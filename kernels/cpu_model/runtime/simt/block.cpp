@@ -50,6 +50,12 @@ class Block {
     return warp.meeting;
   }
 
+  void KeepInStep() {
+    while (started_ < count_) ready_.push_back(Start());
+    ready_.push_back(current_);
+    Wait();
+  }
+
   void Poll() {
     polling_.push_back(current_);
     Wait();
@@ -144,9 +150,11 @@ class Block {
     warp.waiting &= ~warp.meeting.active;
   }
 
+  int Start() { return launch.threadsReversed ? count_ - ++started_ : started_++; }
+
   int Next() {
     if (ready_.empty()) {
-      if (started_ < count_) return launch.threadsReversed ? count_ - ++started_ : started_++;
+      if (started_ < count_) return Start();
       polling_.empty() ? LiftBarrier() : LetOtherCoresRun();
       if (ready_.empty()) return kNone;
     }
@@ -207,6 +215,8 @@ void RunBlock(const Dim3& extent, const Function& function, std::vector<const Al
   Block(extent, function, std::move(buffers), caller).Run();
 }
 
+void KeepInStep() { block->KeepInStep(); }
+
 void LetOthersRun() { block->Poll(); }
 
 void AwaitBlock() {
@@ -241,7 +251,7 @@ void BeginAtomic(const volatile void* address, Type type, int bytes) {
   }
   const auto* at = const_cast<const void*>(address);
   if (SpaceOf(at) == Space::kStack) return;
-  bytes == 4 ? footprint.Touch<Access::kAtomic, 4>(at, caller) : footprint.Touch(Access::kAtomic, at, bytes, caller);
+  footprint.Touch(Access::kAtomic, at, bytes, caller);
 }
 
 void EndAtomic(const volatile void* address, bool changed) {

@@ -6,6 +6,15 @@
 
 #include "core.h"
 
+// The compiler's own pair is several times as fast, where it has one.
+#ifdef __x86_64__
+#define NPUCI_SAVE(jump) __builtin_setjmp(reinterpret_cast<void**>(jump))
+#define NPUCI_RESTORE(jump) __builtin_longjmp(reinterpret_cast<void**>(jump), 1)
+#else
+#define NPUCI_SAVE(jump) _setjmp(jump)
+#define NPUCI_RESTORE(jump) _longjmp(jump, 1)
+#endif
+
 namespace npuci::simt {
 namespace {
 
@@ -34,11 +43,14 @@ void Fibre::Start() { std::exchange(starting->main_, nullptr)(*starting); }
 
 void Fibre::SwitchTo(Fibre& next) {
   core->fibreTop = next.stack_ == nullptr ? 0 : reinterpret_cast<uintptr_t>(next.stack_) + kStackBytes;
-  if (_setjmp(jump_) != 0) return;
-  if (next.main_ == nullptr) _longjmp(next.jump_, 1);
+  if (NPUCI_SAVE(jump_) != 0) return;
+  if (next.main_ == nullptr) NPUCI_RESTORE(next.jump_);
+  // Stacks that began at the same place in their pages would compete for a few lines of the processor's cache.
+  constexpr size_t kStagger = 448, kPage = 4096;
+  static size_t started = 0;
   static ucontext_t context;
   getcontext(&context);
-  context.uc_stack = {next.stack_, 0, kStackBytes};
+  context.uc_stack = {next.stack_, 0, kStackBytes - started++ * kStagger % kPage};
   starting = &next;
   makecontext(&context, Start, 0);
   setcontext(&context);

@@ -1,5 +1,6 @@
 #include "simt/footprint.h"
 
+#include "numbers.h"
 #include "simt/block.h"
 #include "suspicion.h"
 
@@ -8,13 +9,14 @@ namespace npuci::simt {
 Footprint footprint;
 
 void Footprint::Open(Instruction& task, std::vector<const Allocation*>& buffers) {
-  for (; slots_ < arena.Memories().size(); ++slots_) {
-    const Memory& memory = *arena.Memories()[slots_];
+  while (watches_.size() < arena.Memories().size()) {
+    Memory& memory = *arena.Memories()[watches_.size()];
     // The system maps a large table only as it is touched.
     void* const pages = memory.Writable() ? std::calloc(memory.bytes / kPage + 1, sizeof(Page)) : nullptr;
     if (memory.Writable() && pages == nullptr) Stop(Ending::kOutOfMemory, "the shadow state of SIMT threads");
-    watches_.push_back({memory.data, memory.bytes, static_cast<Page*>(pages)});
+    watches_.push_back({memory.data, memory.bytes & -sizeof(mine_), static_cast<Page*>(pages), &memory});
   }
+  slots_ = watches_.size();
   task_ = &task;
   buffers_ = &buffers;
   open_ = core->keepsTurn = true;
@@ -27,6 +29,7 @@ void Footprint::Close() {
   Commit();
   core->work.bytes[PIPE_V] = movedBefore_ + moved_;
   open_ = core->keepsTurn = false;
+  slots_ = 0;
   if (clash_ && !ownOrder_) {
     Suspect("thread-race", clash_->site, [&] {
       return Format("a SIMT thread %s %s, offset %ld, which another thread %s at %s, with no barrier between them, %s",
@@ -41,8 +44,10 @@ void Footprint::Close() {
 void Footprint::Commit() {
   JudgeClash();
   for (size_t index = 0; index < marked_; ++index) {
-    const Marks& marks = *marks_[index];
+    Marks& marks = *marks_[index];
     if (marks.quiet) CommitRuns(marks);
+    for (; marks.blocks != 0; marks.blocks &= marks.blocks - 1)
+      std::memset(marks.tags + __builtin_ctz(marks.blocks) * kBlock, 0, kBlock);
     PageOf(marks.start) = {};
   }
   marked_ = 0;
@@ -80,22 +85,62 @@ Footprint::Page& Footprint::PageOf(Place place) const {
 }
 
 Footprint::Marks& Footprint::MarksOf(Place place, bool write) {
-  Marks*& marks = PageOf(place)[write];
+  Page& page = PageOf(place);
+  Marks*& marks = page.marks[write];
   if (marks != nullptr) return *marks;
-  if (marked_ == marks_.size()) marks_.emplace_back(new Marks);
-  marks = marks_[marked_++].get();
+  if (marked_ == marks_.size()) marks_.push_back(static_cast<Marks*>(NewShadow(sizeof(Marks))));
+  marks = marks_[marked_++];
   Memory& memory = place.Home();
   const int64_t begin = place.offset & -kPage, end = std::min(begin + kPage, memory.bytes);
   const auto settled = [](const Stamp& earlier) {
     if (earlier.core != core->id) return core->pipes.AfterOtherCore(earlier);
     return earlier.pipe == PIPE_V || core->pipes.After(PIPE_V, earlier);
   };
-  memory.Reach(begin, end);
   const bool quiet = begin >= place.allocation->begin && end <= place.allocation->end &&
                      memory.history.All(begin, end, write, settled) &&
                      (write || memory.staleness.FindStale(begin, end) == end);
-  *marks = {{}, quiet, false, write, task_->site, {place.allocation, begin}};
+  marks->blocks = quiet ? ~0u : 0;
+  marks->quiet = quiet;
+  marks->atomics = false;
+  marks->write = write;
+  marks->site = task_->site;
+  marks->start = {place.allocation, begin};
+  if (quiet && !(write && launch.threadsInStep)) page.open[write] = marks->tags;
   return *marks;
+}
+
+void Footprint::Touch(Access access, const void* address, int64_t bytes, void* caller) {
+  if (access == Access::kStore && launch.threadsInStep) KeepInStep();
+  moved_ += bytes;
+  if (!Repeats(access, address, bytes)) Examine(access, address, bytes, caller);
+}
+
+// Whether the access is to an input, or is one that the tags already stand for.
+bool Footprint::Repeats(Access access, const void* address, int64_t bytes) {
+  if (arena.SlotOf(address) >= slots_) return false;
+  const Watch& watch = watches_[arena.SlotOf(address)];
+  const int64_t offset = static_cast<const uint8_t*>(address) - watch.data, at = offset & (kPage - 1);
+  if (offset < 0 || offset + bytes > watch.memory->bytes) return false;
+  if (watch.pages == nullptr) return access == Access::kLoad;
+  const Page& page = watch.pages[offset / kPage];
+  // Scattered accesses miss every cache, and should wait for all that they need at once.
+  if (const bool write = access != Access::kLoad; page.open[write] == nullptr) {
+    if (const Marks* own = page.marks[write]) __builtin_prefetch(own->tags + at), __builtin_prefetch(&own->blocks);
+    watch.memory->Prefetch(offset);
+  }
+  if (at + bytes > kPage || bytes > 8 || (bytes & (bytes - 1)) != 0) return false;
+  bool repeats;
+  WithWidth(8 * bytes, [&](auto zero) { repeats = Repeats<decltype(zero)>(access, page, address, at); });
+  return repeats;
+}
+
+template <class Word>
+bool Footprint::Repeats(Access access, const Page& page, const void* address, int64_t at) {
+  const auto all = [](uint8_t tag) { return static_cast<Word>(kEachByte * tag); };
+  const Word mine = mine_, loaded = At<Word>(page.marks[0], at), stored = At<Word>(page.marks[1], at);
+  if (access == Access::kAtomic) return loaded == 0 && stored == all(kSeveral | kAtomic);
+  if (access == Access::kStore) return stored == mine && (loaded == 0 || loaded == mine) && (Progress(), true);
+  return (stored == 0 || stored == mine) && (loaded == mine || loaded == all(kSeveral)) && !Waits(address);
 }
 
 void Footprint::Examine(Access access, const void* address, int64_t bytes, void* caller) {
@@ -115,7 +160,7 @@ void Footprint::Examine(Access access, const void* address, int64_t bytes, void*
 void Footprint::Mark(Access access, Place place, int64_t bytes) {
   const bool write = access != Access::kLoad;
   Marks& own = MarksOf(place, write);
-  const auto [loads, stores] = PageOf(place);
+  const auto [loads, stores] = PageOf(place).marks;
   const uint8_t mine = mine_, kind = access == Access::kAtomic ? kAtomic : 0;
   const auto foreign = [&](uint8_t tag) { return tag != 0 && (tag & kSeveral) != mine; };
   bool first = false, written = true;
@@ -123,6 +168,7 @@ void Footprint::Mark(Access access, Place place, int64_t bytes) {
   for (int64_t at = place.offset % kPage, end = at + bytes; at < end; ++at) {
     const uint8_t stored = At<uint8_t>(stores, at);
     uint8_t& tag = own.tags[at];
+    own.blocks |= 1u << at / kBlock;
     written &= stored != 0;
     if (write && foreign(At<uint8_t>(loads, at))) clashes = loads;
     if (foreign(stored) && !(stored & kind)) clashes = stores;

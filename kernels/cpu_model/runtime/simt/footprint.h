@@ -1,6 +1,6 @@
 // The bytes that a SIMT task has touched since its last barrier, and which thread touched each.
 //
-// Threads run one after another and stride through memory, which is the worst order for the shadow state. So the first
+// Each thread strides through memory, which is the worst order for the shadow state. So the first
 // access to a page asks once whether anything there could be a finding. If not, later accesses only leave a tag, and
 // the tags go into the shadow state as whole runs. Elsewhere, the first access to each byte is checked in full.
 #pragma once
@@ -32,22 +32,36 @@ class Footprint {
   }
   void NoteOwnOrder() { ownOrder_ = true; }
 
-  // Call this before the access.
+  // Call one of these before the access. The first takes the commonest ones, of any address, and is false for the rest.
   template <Access access, int bytes>
-  [[gnu::always_inline]] void Touch(const void* address, void* caller) {
-    moved_ += bytes;
-    FetchAhead(address, caller);
-    if constexpr (bytes <= 8) {
-      if (Tag<access, unsigned _BitInt(bytes * 8)>(address)) return;
-    } else {
-      if (Tag<access, uint64_t>(address) && Tag<access, uint64_t>(static_cast<const uint64_t*>(address) + 1)) return;
+  [[gnu::always_inline]] bool TouchQuickly(const void* address) {
+    using Word = WordOf<bytes>;
+    const size_t slot = arena.SlotOf(address);
+    if (slot >= slots_) return false;
+    const Watch& watch = watches_[slot];
+    const uint64_t offset = static_cast<const uint8_t*>(address) - watch.data;
+    if (offset >= watch.bytes || offset % bytes != 0) return false;
+    // The threads that follow will want the next line, and the processor cannot foresee that.
+    __builtin_prefetch(static_cast<const uint8_t*>(address) + 64);
+    if (access == Access::kLoad && watch.pages == nullptr) return moved_ += bytes, true;
+    if (watch.pages == nullptr) return false;
+    const Page& page = watch.pages[offset / kPage];
+    constexpr bool write = access == Access::kStore;
+    if (page.open[write] == nullptr) return false;
+    Word& own = *reinterpret_cast<Word*>(page.open[write] + offset % kPage);
+    const Word mine = static_cast<Word>(mine_), other = At<Word>(page.marks[!write], offset % kPage);
+    if (other != 0 && other != mine) return false;
+    if (own == 0) {
+      own = mine;
+    } else if (own != mine && (write || own != static_cast<Word>(kEachByte * kSeveral))) {
+      return false;
+    } else if (!write && Waits(address)) {
+      return false;
     }
-    Examine(access, address, bytes, caller);
+    if (write) Progress();
+    return moved_ += bytes, true;
   }
-  void Touch(Access access, const void* address, int64_t bytes, void* caller) {
-    moved_ += bytes;
-    Examine(access, address, bytes, caller);
-  }
+  void Touch(Access access, const void* address, int64_t bytes, void* caller);
 
   // Counts a look at bytes that the thread leaves as they are. True if it has done so long enough to be waiting.
   bool Waits(const volatile void* address) {
@@ -62,21 +76,29 @@ class Footprint {
   static constexpr int kPatience = 1024;
   // A tag is 0, or stands for a thread or for several. Threads that share a tag can miss a race, never invent one.
   static constexpr uint8_t kSeveral = 0x7F, kAtomic = 0x80;
-  static constexpr uint64_t kEachByte = 0x0101010101010101;
+  template <int bytes>
+  using WordOf = std::conditional_t<bytes == 16, unsigned __int128, unsigned _BitInt(std::min(bytes, 8) * 8)>;
+  static constexpr WordOf<16> kEachByte = ~WordOf<16>{0} / 0xFF;
 
   struct Marks {
-    uint8_t tags[kPage];
-    bool quiet;  // No access of this kind can be a finding here, so none is in the shadow state yet.
+    alignas(16) uint8_t tags[kPage];
+    uint32_t blocks;  // Those that may have a tag.
+    bool quiet;       // No access of this kind can be a finding here, so none is in the shadow state yet.
     bool atomics;
     bool write;
     Site site;  // Of the first access.
     Place start;
   };
-  using Page = std::array<Marks*, 2>;  // Of loads, and of stores.
+  // Each member is for loads, and for stores.
+  struct Page {
+    Marks* marks[2];
+    uint8_t* open[2];  // The tags, where a first access needs no more than one.
+  };
   struct Watch {
     const uint8_t* data;
-    int64_t bytes;
-    Page* pages;  // Null for a memory that no kernel may write.
+    uint64_t bytes;  // Rounded down, so that an aligned access that starts inside also ends there.
+    Page* pages;     // Null for a memory that no kernel may write.
+    Memory* memory;
   };
   // An access to bytes that another thread has touched.
   struct Clash {
@@ -93,36 +115,9 @@ class Footprint {
     return word;
   }
 
-  // A thread's strides cross pages, where the processor does not foresee them.
-  void FetchAhead(const void* address, const void* caller) {
-    const auto now = reinterpret_cast<uintptr_t>(address);
-    uintptr_t& last = lastAt_[reinterpret_cast<uintptr_t>(caller) % std::size(lastAt_)];
-    __builtin_prefetch(reinterpret_cast<const void*>(now + 4 * (now - std::exchange(last, now))));
-  }
-
-  // False if the access needs more than a tag.
-  template <Access access, class Word>
-  [[gnu::always_inline]] bool Tag(const void* address) {
-    const size_t slot = arena.SlotOf(address);
-    if (slot >= slots_) return false;
-    const Watch& watch = watches_[slot];
-    const int64_t offset = static_cast<const uint8_t*>(address) - watch.data, at = offset & (kPage - 1);
-    if (offset < 0 || offset + int64_t{sizeof(Word)} > watch.bytes) return false;
-    if (watch.pages == nullptr) return access == Access::kLoad;
-    const auto [loads, stores] = watch.pages[static_cast<uint64_t>(offset) / kPage];
-    Marks* const own = access == Access::kLoad ? loads : stores;
-    if (own == nullptr || at + int64_t{sizeof(Word)} > kPage) return false;
-    const Word mine = mine_, several = static_cast<Word>(kEachByte * kSeveral);
-    const Word loaded = At<Word>(loads, at), stored = At<Word>(stores, at);
-    if (access == Access::kAtomic) return loaded == 0 && stored == static_cast<Word>(kEachByte * (kSeveral | kAtomic));
-    if (stored != 0 && stored != mine) return false;
-    if (access == Access::kLoad && loaded != 0) return (loaded == mine || loaded == several) && !Waits(address);
-    if ((loaded != 0 && loaded != mine) || (stored == 0 && !own->quiet)) return false;
-    std::memcpy(own->tags + at, &mine, sizeof(Word));
-    if (access == Access::kStore) Progress();
-    return true;
-  }
-
+  template <class Word>
+  bool Repeats(Access access, const Page& page, const void* address, int64_t at);
+  bool Repeats(Access access, const void* address, int64_t bytes);
   void Examine(Access access, const void* address, int64_t bytes, void* caller);
   void Mark(Access access, Place place, int64_t bytes);
   void Check(Access access, Place place, int64_t bytes, bool written);
@@ -133,17 +128,16 @@ class Footprint {
   void JudgeClash();
 
   bool open_ = false;
-  uint64_t mine_ = 0;
+  WordOf<16> mine_ = 0;
   int64_t moved_ = 0;
-  size_t slots_ = 0;
+  size_t slots_ = 0;            // 0 while it is closed.
   std::vector<Watch> watches_;  // By slot of the arena.
   const volatile void* polled_[2] = {};
   int repeats_ = 0;
-  uintptr_t lastAt_[256] = {};  // By site.
 
   Instruction* task_ = nullptr;
   std::vector<const Allocation*>* buffers_ = nullptr;
-  std::vector<std::unique_ptr<Marks>> marks_;
+  std::vector<Marks*> marks_;  // Beyond the first `marked_`, they have no tags.
   size_t marked_ = 0;
   int64_t movedBefore_ = 0;
   bool ownOrder_ = false;

@@ -20,7 +20,14 @@ struct Coordinates {
   Dim3 thread, threads, block, blocks;
   uint32_t lane;
 };
-[[gnu::visibility("default")]] extern Coordinates coordinates;
+#if __NPU_ARCH__ == 0
+[[gnu::visibility("default")]] extern Coordinates coordinates asm("npuci_coordinates");
+#else
+// No thread sees its own change. Told so, the compiler takes their loads, and so their hooks, out of a thread's loops.
+// It believes that of an array, and of no class.
+[[gnu::visibility("default")]] extern const uint32_t kCoordinateWords[] asm("npuci_coordinates");
+[[maybe_unused]] static const Coordinates& coordinates = reinterpret_cast<const Coordinates&>(kCoordinateWords);
+#endif
 
 // The functions whose code lies in [begin, end) take at most this many threads.
 struct LaunchBound {
