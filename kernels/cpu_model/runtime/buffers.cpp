@@ -71,6 +71,10 @@ Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
   if (pool == nullptr && ++count_ > kMostBuffers) {
     Fail("buffer-capacity", site, Format("a TPipe holds at most %u buffers", kMostBuffers));
   }
+  if (pool != nullptr && ++pool->buffers > pool->mostBuffers) {
+    Fail("buffer-capacity", site,
+         Format("this TBufPool holds at most %u buffers: raise its second template argument", pool->mostBuffers));
+  }
   const int64_t begin = Reserve(pool, position, bytes, site), rounded = (bytes + 31) / 32 * 32;
   Memory& memory = core->Local(GetPhyType(position));
   const uint32_t allocation = arena.Allocate({&memory, begin, begin + rounded, site});
@@ -97,7 +101,7 @@ void Buffers::Reset(Pool* pool) {
   }
   while (firstLive_ < queues_.size() && !queues_[firstLive_].live) ++firstLive_;
   if (pool != nullptr) {
-    pool->next = pool->begin;
+    pool->next = pool->begin, pool->buffers = 0;
     return;
   }
   used_ = {};
@@ -228,6 +232,7 @@ uint32_t InitQueue(Pool* pool, Route route, int32_t depth, uint8_t buffers, uint
 
 void InitPool(Pool* parent, Pool& pool, uint32_t bytes, const Pool* shared) {
   pool.begin = pool.next = shared ? shared->begin : core->buffers.Reserve(parent, pool.position, bytes, NPUCI_SITE);
+  pool.buffers = 0;
   pool.end = pool.begin + (bytes + 31) / 32 * 32;
 }
 

@@ -33,34 +33,6 @@
   NPUCI_OPERATION(Name)             \
   NPUCI_FUNCTION_OVERLOADS(Name, &src0, &src1, 0, src0, const LocalTensor<T>& src0, const LocalTensor<T>& src1)
 
-#define NPUCI_ACTIVATION(Name)                                                                           \
-  NPUCI_OPERATION(Name)                                                                                  \
-  namespace AscendC {                                                                                    \
-  template <class T, bool = false, bool = false>                                                         \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {            \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                          \
-  }                                                                                                      \
-  template <class T, bool = false, bool = false>                                                         \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, \
-                      uint32_t count) {                                                                  \
-    Name(dst, src, count);                                                                               \
-  }                                                                                                      \
-  }
-
-#define NPUCI_CLAMP(Name)                                                                                    \
-  NPUCI_OPERATION(Name)                                                                                      \
-  namespace AscendC {                                                                                        \
-  template <class T, bool = false>                                                                           \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T bound, uint32_t count) { \
-    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(bound), count);                     \
-  }                                                                                                          \
-  template <class T, bool = false>                                                                           \
-  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,     \
-                      const T bound, uint32_t count) {                                                       \
-    Name(dst, src, bound, count);                                                                            \
-  }                                                                                                          \
-  }
-
 NPUCI_FUNCTION(Acos)
 NPUCI_FUNCTION(Acosh)
 NPUCI_FUNCTION(Asin)
@@ -97,10 +69,10 @@ NPUCI_FUNCTION_OVERLOADS(Power, &base, nullptr, npuci::BitsOfScalar(exponent), b
 NPUCI_FUNCTION_OVERLOADS(Power, nullptr, &exponent, npuci::BitsOfScalar(base), exponent, const T& base,
                          const LocalTensor<T>& exponent)
 
-NPUCI_ACTIVATION(FasterGelu)
-NPUCI_ACTIVATION(Gelu)
-NPUCI_CLAMP(ClampMax)
-NPUCI_CLAMP(ClampMin)
+NPUCI_OPERATION(ClampMax)
+NPUCI_OPERATION(ClampMin)
+NPUCI_OPERATION(FasterGelu)
+NPUCI_OPERATION(Gelu)
 NPUCI_OPERATION(Swish)
 
 namespace AscendC {
@@ -109,6 +81,21 @@ template <class T, bool = false>
 NPUCI_API void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, const T beta) {
   npuci::Apply(npuci::kSwish, dst, &src, nullptr, npuci::BitsOfScalar(beta), count);
 }
+
+#define NPUCI_GELU(SCRATCH, Name)                                                                       \
+  template <class T, bool = false, bool = false>                                                        \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() uint32_t count) { \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, 0, count);                                         \
+  }
+#define NPUCI_CLAMP(SCRATCH, Name)                                                                                     \
+  template <class T, bool = false>                                                                                     \
+  NPUCI_API void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, SCRATCH() const T bound, uint32_t count) { \
+    npuci::Apply(npuci::k##Name, dst, &src, nullptr, npuci::BitsOfScalar(bound), count);                               \
+  }
+#define NPUCI_GELUS_AND_CLAMPS(SCRATCH) \
+  NPUCI_GELU(SCRATCH, FasterGelu)       \
+  NPUCI_GELU(SCRATCH, Gelu) NPUCI_CLAMP(SCRATCH, ClampMax) NPUCI_CLAMP(SCRATCH, ClampMin)
+NPUCI_WITH_AND_WITHOUT_SCRATCH(NPUCI_GELUS_AND_CLAMPS)
 
 // The level is that of the series which approximates the fraction's power.
 #define NPUCI_SERIES_EXP(SCRATCH)                                                                      \

@@ -15,7 +15,8 @@ struct Route {
 // A stretch of one memory that buffers are cut from.
 struct Pool {
   AscendC::TPosition position;
-  uint32_t begin, next, end;
+  uint32_t mostBuffers;
+  uint32_t buffers = 0, begin = 0, next = 0, end = 0;
 };
 
 // A null pool is the core's TPipe.
@@ -217,7 +218,7 @@ class TBufPool : public npuci::BufferSource<TBufPool<position, buffers>> {
   NPUCI_API npuci::Pool* NpuciPool() { return &pool_; }
 
  private:
-  npuci::Pool pool_{position, 0, 0, 0};
+  npuci::Pool pool_{position, buffers};
 };
 
 class TPipe : public npuci::BufferSource<TPipe> {

@@ -20,14 +20,6 @@ NPUCI_CALL void ReduceWhole(AscendC::ReduceType type, bool withIndex, const Tens
 // 0: the last sum. 1 and 2: the last extreme value, and its index.
 NPUCI_CALL uint64_t ReductionRegister(int which);
 
-template <class T>
-NPUCI_API T FromReductionRegister(int which) {
-  const uint64_t bits = ReductionRegister(which);
-  T value;
-  __builtin_memcpy(&value, &bits, sizeof(T));
-  return value;
-}
-
 NPUCI_API Lanes ReductionLanes(const Mask& mask, bool setMask, uint32_t repeats, uint32_t dstRepeat, uint32_t srcBlock,
                                uint32_t srcRepeat) {
   return {mask, setMask, repeats, {1, dstRepeat}, {srcBlock, srcRepeat}};
@@ -99,7 +91,7 @@ NPUCI_REDUCE_EXTREME(ReduceMin, MIN)
 
 template <class T = int64_t>
 NPUCI_API T GetReduceRepeatSumSpr() {
-  return npuci::FromReductionRegister<T>(0);
+  return npuci::ScalarOfBits<T>(npuci::ReductionRegister(0));
 }
 template <class T = int64_t>
 NPUCI_API T GetAccVal() {
@@ -107,12 +99,12 @@ NPUCI_API T GetAccVal() {
 }
 template <class T>
 NPUCI_API void GetReduceRepeatMaxMinSpr(T& value) {
-  value = npuci::FromReductionRegister<T>(1);
+  value = npuci::ScalarOfBits<T>(npuci::ReductionRegister(1));
 }
 template <class T>
 NPUCI_API void GetReduceRepeatMaxMinSpr(T& value, T& index) {
-  value = npuci::FromReductionRegister<T>(1);
-  index = npuci::FromReductionRegister<T>(2);
+  value = npuci::ScalarOfBits<T>(npuci::ReductionRegister(1));
+  index = npuci::ScalarOfBits<T>(npuci::ReductionRegister(2));
 }
 template <class T, class... Index>
 NPUCI_API void GetReduceMaxMinCount(T& value, Index&... index) {

@@ -54,10 +54,7 @@ NPUCI_API To Cast(From value) {
 
 template <class T, class Bits = uint64_t>
 NPUCI_API Bits GetScalarBitcodeValue(T value) {
-  const uint64_t bits = npuci::BitsOfScalar(value);
-  Bits same;
-  __builtin_memcpy(&same, &bits, sizeof(same));
-  return same;
+  return npuci::ScalarOfBits<Bits>(npuci::BitsOfScalar(value));
 }
 
 NPUCI_API constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }

@@ -147,6 +147,13 @@ NPUCI_API uint64_t BitsOfScalar(const T& value) {
 }
 
 template <class T>
+NPUCI_API T ScalarOfBits(uint64_t bits) {
+  T value;
+  __builtin_memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+template <class T>
 struct Identity {
   using type = T;
 };

@@ -14,8 +14,9 @@ NPUCI_CALL void Tally(Operand dst, Operand src, const Vector& mask, bool upperHa
 
 // The arguments are the template's leading parameters.
 #define NPUCI_REG_REDUCE(Name, type, span, ...)                                                 \
-  template <__VA_ARGS__, MaskMergeMode = MaskMergeMode::ZEROING, class S, class V>              \
+  template <__VA_ARGS__, MaskMergeMode merging = MaskMergeMode::ZEROING, class S, class V>      \
   NPUCI_API void Name(S& dst, const V& src, const MaskReg& mask) {                              \
+    static_assert(merging != MaskMergeMode::MERGING, "a reduction only zeroes");                \
     npuci::reg::Fold(type, npuci::reg::Span::span, dst.Npuci(), src.Npuci(), mask.npuciVector); \
   }
 
@@ -27,7 +28,7 @@ NPUCI_REG_REDUCE(ReduceMax, ReduceType::MAX, kRegister, class = DefaultType)
 NPUCI_REG_REDUCE(ReduceMin, ReduceType::MIN, kRegister, class = DefaultType)
 NPUCI_REG_REDUCE(ReduceDataBlock, type, kBlock, ReduceType type = ReduceType::SUM, class = DefaultType,
                  class = DefaultType)
-NPUCI_REG_REDUCE(ReduceDataBlock, type, kBlock, ReduceType type, class, MaskMergeMode mode, int = 0)
+NPUCI_REG_REDUCE(ReduceDataBlock, type, kBlock, ReduceType type, class, MaskMergeMode, int = 0)
 NPUCI_REG_REDUCE(ReduceSumWithDataBlock, ReduceType::SUM, kBlock, class = DefaultType)
 NPUCI_REG_REDUCE(ReduceMaxWithDataBlock, ReduceType::MAX, kBlock, class = DefaultType)
 NPUCI_REG_REDUCE(ReduceMinWithDataBlock, ReduceType::MIN, kBlock, class = DefaultType)

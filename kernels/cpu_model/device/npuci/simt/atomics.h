@@ -26,7 +26,7 @@ NPUCI_API T Atomically(volatile T* address, T operand, Function function) {
 
 }  // namespace npuci::simt
 
-#define NPUCI_ATOMIC(name, Name, value)                                           \
+#define NPUCI_THREAD_ATOMIC(name, Name, value)                                    \
   template <class T>                                                              \
   NPUCI_API T name(volatile T* address, npuci::Given<T> operand) {                \
     return npuci::simt::Atomically(address, operand, [](T old, T given) {         \
@@ -39,17 +39,17 @@ NPUCI_API T Atomically(volatile T* address, T operand, Function function) {
     return name(address, operand);                                                \
   }                                                                               \
   }
-NPUCI_ATOMIC(asc_atomic_add, AtomicAdd, a + b)
-NPUCI_ATOMIC(asc_atomic_sub, AtomicSub, a - b)
-NPUCI_ATOMIC(asc_atomic_max, AtomicMax, npuci::simt::Larger(a, b))
-NPUCI_ATOMIC(asc_atomic_min, AtomicMin, npuci::simt::Smaller(a, b))
-NPUCI_ATOMIC(asc_atomic_inc, AtomicInc, a >= b ? 0 : a + 1)
-NPUCI_ATOMIC(asc_atomic_dec, AtomicDec, a == 0 || a > b ? b : a - 1)
-NPUCI_ATOMIC(asc_atomic_and, AtomicAnd, a& b)
-NPUCI_ATOMIC(asc_atomic_or, AtomicOr, a | b)
-NPUCI_ATOMIC(asc_atomic_xor, AtomicXor, a ^ b)
-NPUCI_ATOMIC(asc_atomic_exch, AtomicExch, (npuci::simt::NoteOwnOrder(), b))
-#undef NPUCI_ATOMIC
+NPUCI_THREAD_ATOMIC(asc_atomic_add, AtomicAdd, a + b)
+NPUCI_THREAD_ATOMIC(asc_atomic_sub, AtomicSub, a - b)
+NPUCI_THREAD_ATOMIC(asc_atomic_max, AtomicMax, npuci::simt::Larger(a, b))
+NPUCI_THREAD_ATOMIC(asc_atomic_min, AtomicMin, npuci::simt::Smaller(a, b))
+NPUCI_THREAD_ATOMIC(asc_atomic_inc, AtomicInc, a >= b ? 0 : a + 1)
+NPUCI_THREAD_ATOMIC(asc_atomic_dec, AtomicDec, a == 0 || a > b ? b : a - 1)
+NPUCI_THREAD_ATOMIC(asc_atomic_and, AtomicAnd, a& b)
+NPUCI_THREAD_ATOMIC(asc_atomic_or, AtomicOr, a | b)
+NPUCI_THREAD_ATOMIC(asc_atomic_xor, AtomicXor, a ^ b)
+NPUCI_THREAD_ATOMIC(asc_atomic_exch, AtomicExch, (npuci::simt::NoteOwnOrder(), b))
+#undef NPUCI_THREAD_ATOMIC
 
 template <class T>
 NPUCI_API T asc_atomic_cas(volatile T* address, npuci::Given<T> expected, npuci::Given<T> value) {

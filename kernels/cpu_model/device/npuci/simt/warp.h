@@ -9,27 +9,20 @@ namespace npuci::simt {
 // Stands for what a shuffle gets from a lane that is not active: a register that nothing has set.
 NPUCI_CALL uint64_t UnsetRegister();
 
-template <class T>
-NPUCI_API T ValueOf(uint64_t bits) {
-  T value;
-  __builtin_memcpy(&value, &bits, sizeof(T));
-  return value;
-}
-
 NPUCI_CALL uint32_t Ballot(const Meeting& meeting);
 
 template <class T>
 NPUCI_API T Shuffle(T value, int64_t source, int line) {
   const Meeting& meeting = AwaitWarp(BitsOfScalar(value), line);
-  return ValueOf<T>(meeting.active >> source & 1 ? meeting.values[source] : UnsetRegister());
+  return ScalarOfBits<T>(meeting.active >> source & 1 ? meeting.values[source] : UnsetRegister());
 }
 
 template <class T, class Function>
 NPUCI_API T Reduce(T value, int line, Function function) {
   const Meeting& meeting = AwaitWarp(BitsOfScalar(value), line);
-  T total = ValueOf<T>(meeting.values[__builtin_ctz(meeting.active)]);
+  T total = ScalarOfBits<T>(meeting.values[__builtin_ctz(meeting.active)]);
   for (uint32_t rest = meeting.active; (rest &= rest - 1) != 0;) {
-    total = function(total, ValueOf<T>(meeting.values[__builtin_ctz(rest)]));
+    total = function(total, ScalarOfBits<T>(meeting.values[__builtin_ctz(rest)]));
   }
   return total;
 }
@@ -85,7 +78,7 @@ NPUCI_SHUFFLE(shfl_xor, WarpShflXorSync, int32_t, (lane ^ step) >= first + width
 #undef NPUCI_SHUFFLE
 #undef NPUCI_SHUFFLE_AS
 
-#define NPUCI_REDUCE(name, Name, value)                                      \
+#define NPUCI_WARP_REDUCE(name, Name, value)                                 \
   template <class T>                                                         \
   NPUCI_API T name(T given, NPUCI_LINE) {                                    \
     return npuci::simt::Reduce(given, line, [](T a, T b) { return value; }); \
@@ -96,8 +89,8 @@ NPUCI_SHUFFLE(shfl_xor, WarpShflXorSync, int32_t, (lane ^ step) >= first + width
     return name(given, line);                                                \
   }                                                                          \
   }
-NPUCI_REDUCE(asc_reduce_add, WarpReduceAddSync, a + b)
-NPUCI_REDUCE(asc_reduce_max, WarpReduceMaxSync, npuci::simt::Larger(a, b))
-NPUCI_REDUCE(asc_reduce_min, WarpReduceMinSync, npuci::simt::Smaller(a, b))
-#undef NPUCI_REDUCE
+NPUCI_WARP_REDUCE(asc_reduce_add, WarpReduceAddSync, a + b)
+NPUCI_WARP_REDUCE(asc_reduce_max, WarpReduceMaxSync, npuci::simt::Larger(a, b))
+NPUCI_WARP_REDUCE(asc_reduce_min, WarpReduceMinSync, npuci::simt::Smaller(a, b))
+#undef NPUCI_WARP_REDUCE
 #undef NPUCI_LINE
