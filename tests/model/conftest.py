@@ -1,7 +1,10 @@
-"""A test bench: one operator whose kernel holds many snippets, so that they share one build."""
+"""A test bench: one operator whose kernel holds many snippets, so that they share one build. And runs of the examples."""
 
+import json
 import os
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -137,3 +140,34 @@ class Bench:
 @pytest.fixture(scope="session")
 def new_bench(tmp_path_factory, build_cache):
     return lambda *arguments, **options: Bench(tmp_path_factory.mktemp("bench"), build_cache, *arguments, **options)
+
+
+@pytest.fixture
+def add_example(examples):
+    """Copies in one of the families that `examples` leaves out."""
+    return lambda family: shutil.copytree(Path(__file__).parents[2] / "examples" / family, examples.root / family)
+
+
+@pytest.fixture
+def run_example(cli, examples, tmp_path):
+    """Gives the exit code and the results, of one case or of all."""
+
+    def run(operator, case=None, *options, soc="ascend910b"):
+        target = ("--backend", "cpu", "--op", operator, "--soc", soc, *(("--case", case) if case else ()))
+        done = cli("run", "--repo", examples, *target, "--jobs", 1, "--out", tmp_path / "out", *options)
+        results = json.loads((tmp_path / "out/results.json").read_text())["results"]
+        return done.exit_code, results[0] if case else results
+
+    return run
+
+
+@pytest.fixture
+def blames(examples):
+    """Whether a result has a finding of this kind at the one line of the file that holds `piece`."""
+
+    def check(result, kind, file, piece, severity="error"):
+        (line,) = (n for n, text in enumerate((examples.root / file).read_text().splitlines(), 1) if piece in text)
+        findings = {(it["kind"], it["severity"], it["file"], it["line"]) for it in result["findings"]}
+        return (kind, severity, file, line) in findings
+
+    return check

@@ -1,6 +1,5 @@
 """The cache never serves a build whose inputs have changed, and runs can share it."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -22,12 +21,8 @@ CASE = ("--backend", "cpu", "--op", "scaled_add", "--soc", "ascend910b", "--case
 
 
 @pytest.fixture
-def status(cli, examples, tmp_path):
-    def run():
-        cli("run", "--repo", examples, *CASE, "--out", tmp_path / "out")
-        return json.loads((tmp_path / "out/results.json").read_text())["results"][0]["status"]
-
-    return run
+def status(run_example):
+    return lambda: run_example("scaled_add", "tail_fp32")[1]["status"]
 
 
 def test_a_header_with_the_same_size_and_time_is_rebuilt(examples, status):

@@ -59,6 +59,8 @@ CHECKS = {
     "the buffers fill UB": ("TBuf<> rest; pipe.InitBuffer(rest, 176 * 1024); Load(); Store();", ""),
     "there are too many buffers": ("TBuf<> many[61]; for (auto& one : many) pipe.InitBuffer(one, 32);", "buffer-capacity"),
     "a pool is overfilled": ("TBufPool<TPosition::VECCALC> pool; TBuf<> one; pipe.InitBufPool(pool, 64); pool.InitBuffer(one, 96);", "buffer-capacity"),
+    "a pool has too many buffers": ("TBufPool<TPosition::VECCALC> pool; TBuf<> many[5]; pipe.InitBufPool(pool, 256); for (auto& one : many) pool.InitBuffer(one, 32);", "buffer-capacity"),
+    "a pool is filled again after Reset": ("TBufPool<TPosition::VECCALC, 1> pool; TBuf<> many[2]; pipe.InitBufPool(pool, 32); for (auto& one : many) pool.Reset(), pool.InitBuffer(one, 32); Load(); Store();", ""),
     "an operand is not aligned": ("Load(); Abs(Y()[3], A(), 8); Store();", "misaligned"),
     "a reduction's result need not be": ("Load(); WholeReduceSum(Y()[3], A(), 8, 1, 1, 1, 8); Store();", ""),
     "the type is not supported": ("Add(Y<bfloat16_t>(), A<bfloat16_t>(), B<bfloat16_t>(), 16);", "unsupported"),

@@ -1,7 +1,5 @@
 """A kernel's entry is found and called in the forms that the vendor's build accepts."""
 
-import json
-
 import pytest
 
 KERNEL = "math/scaled_add/op_kernel/scaled_add.cpp"
@@ -24,13 +22,8 @@ static_assert(sizeof(Ops::Base::CeilDiv(7, 2)) == 4 && HIGH_PERFORMANCE == 1 && 
 
 
 @pytest.fixture
-def result(cli, examples, tmp_path):
-    def run():
-        case = ("--op", "scaled_add", "--case", "tail_fp32", "--jobs", 1)
-        cli("run", "--repo", examples, "--backend", "cpu", *case, "--out", tmp_path / "out")
-        return json.loads((tmp_path / "out/results.json").read_text())["results"][0]
-
-    return run
+def result(run_example):
+    return lambda: run_example("scaled_add", "tail_fp32")[1]
 
 
 def test_overloads_host_launches_and_unguarded_key_headers_do_not_get_in_the_way(examples, result):

@@ -1,6 +1,5 @@
 """A one-line bug in an example operator fails the run, with the right kind of finding at the right line."""
 
-import json
 from dataclasses import dataclass
 
 import pytest
@@ -45,29 +44,19 @@ BUGS = {
 
 
 @pytest.fixture
-def run_case(cli, examples, tmp_path):
-    def run(case, *options):
-        operator = "row_sum" if case.startswith("long") else "scaled_add"
-        arguments = ("--op", operator, "--soc", "ascend910b", "--case", case, "--jobs", 1, "--out", tmp_path / "out")
-        done = cli("run", "--repo", examples, "--backend", "cpu", *arguments, *options)
-        (result,) = json.loads((tmp_path / "out/results.json").read_text())["results"]
-        return done.exit_code, result
-
-    return run
+def run_case(run_example):
+    return lambda case, *options: run_example("row_sum" if case.startswith("long") else "scaled_add", case, *options)
 
 
 @pytest.mark.parametrize("name", BUGS)
-def test_the_run_fails_at_the_line(examples, run_case, name):
+def test_the_run_fails_at_the_line(examples, run_case, blames, name):
     bug = BUGS[name]
     examples.replace(bug.file, bug.old, bug.new)
-    file, piece = bug.at or (bug.file, bug.new)
-    (line,) = (n for n, text in enumerate((examples.root / file).read_text().splitlines(), 1) if piece in text)
 
     exit_code, result = run_case(bug.case)
 
     assert (exit_code, result["status"]) == (1, "failed")
-    errors = {(it["kind"], it["file"], it["line"]) for it in result["findings"] if it["severity"] == "error"}
-    assert (bug.kind, file, line) in errors
+    assert blames(result, bug.kind, *(bug.at or (bug.file, bug.new)))
 
 
 @pytest.mark.parametrize("name", ["an accumulator is not zeroed", "a tile skips its queue"])

@@ -72,7 +72,8 @@ for name, domain, function in [
     ("Gelu", UNIT, lambda a: a / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (a + 0.044715 * a**3)))),
 ]:  # fmt: skip
     for dtype, ulps in ((f16, 1), (f32, 4)):
-        row(name, f"{name}(y, a, {TAIL})", lanewise(lambda a, b, f=function: f(a)), dtype, domain=domain, ulps=ulps)
+        code = f"{name}(y, a, {'T_<uint8_t>(), ' * (dtype == f16)}{TAIL})"
+        row(name, code, lanewise(lambda a, b, f=function: f(a)), dtype, domain=domain, ulps=ulps)
 
 for name, scalar_name, types, domain, function in [
     ("Add", "Adds", SIGNED, WIDE, np.add),
@@ -150,6 +151,8 @@ def gathered(a, b, y):
 row("Gather-masked", f"{HOLES} Arange(T_<int32_t>(), 1200, -4, 128); Gather(y, a, T_<uint32_t>(), 0, bits, 2, 17)", gathered)  # fmt: skip
 row("MulAddDst", f"Duplicate(y, 2.f, {TAIL}); MulAddDst(y, a, b, {TAIL})", lanewise(lambda a, b: a * b + 2), f16, f32)
 row("Exp-series", f"Exp<S, 10>(y, a, {TAIL})", lanewise(lambda a, b: np.exp(a)), ulps=1)
+row("Floor-of-a-whole-tensor", "a.SetSize(70); Floor(y, a)", front(lambda a, b: np.floor(a[:70])))
+row("ClampMax-with-scratch", f"ClampMax(y, a, T_<uint8_t>(), 1.f, {TAIL})", lanewise(lambda a, b: np.minimum(a, 1)))
 row("Swish", f"Swish(y, a, {TAIL}, 0.5f)", lanewise(lambda a, b: a / (1 + np.exp(-a / 2))), ulps=2)
 row("And-counts-16-bit-lanes", "And(y, a, b, 20)", front(lambda a, b: (a & b)[:10]), i32, domain=(0, 1 << 30))
 

@@ -1,8 +1,4 @@
-"""The test bench with a kernel for the cube path, and runs of the example that uses it."""
-
-import json
-import shutil
-from pathlib import Path
+"""The test bench with a kernel for the cube path."""
 
 import pytest
 
@@ -109,17 +105,3 @@ def cube_bench(new_bench):
         return new_bench(snippets, kernel=KERNEL.replace("ENTER", _ENTRIES[cores]), size=1 << 15, **settings)
 
     return build
-
-
-@pytest.fixture
-def run_linear(cli, examples, tmp_path):
-    """Adds the matmul example to `examples`. Gives the exit code and the results by case."""
-    shutil.copytree(Path(__file__).parents[3] / "examples/matmul", examples.root / "matmul")
-
-    def run(*options, soc="ascend910b"):
-        out = tmp_path / "out"
-        target = ("--backend", "cpu", "--op", "fused_linear", "--soc", soc)
-        done = cli("run", "--repo", examples, *target, "--jobs", 1, "--out", out, *options)
-        return done.exit_code, {it["case"]: it for it in json.loads((out / "results.json").read_text())["results"]}
-
-    return run

@@ -1,6 +1,5 @@
 """The clear values, the helpers that write them, and what a launch then finds."""
 
-import json
 import shlex
 from dataclasses import replace
 
@@ -98,10 +97,9 @@ def test_a_helper_that_fails_its_read_back_is_an_error(new_bench, monkeypatch):
         new_bench({"ub": "Store();"}, clear_ub="1").run("ub")
 
 
-def test_the_flags_are_in_the_reproduce_command(cli, examples, tmp_path):
-    case = ("--repo", examples, "--op", "scaled_add", "--case", "tail_fp32", "--out", tmp_path / "out")
-    assert cli("run", "--backend", "cpu", "--clear-ub", "-inf", "--clear-atomic", *case, "--clear-l0").exit_code == 0
-    (result,) = json.loads((tmp_path / "out/results.json").read_text())["results"]
+def test_the_flags_are_in_the_reproduce_command(run_example):
+    exit_code, result = run_example("scaled_add", "tail_fp32", "--clear-ub", "-inf", "--clear-atomic", "--clear-l0")
+    assert exit_code == 0
     assert shlex.split(result["reproduce"])[-5:] == ["--clear-l0", "0", "--clear-ub", "-inf", "--clear-atomic"]
 
 

@@ -1,9 +1,5 @@
 """The checks follow data through registers, and stay silent on the lanes that a kernel loads and has no use for."""
 
-import json
-import shutil
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -114,15 +110,12 @@ BUGS = {
 
 
 @pytest.mark.parametrize("name", BUGS)
-def test_a_bug_in_the_example_fails_the_run_at_its_line(cli, examples, tmp_path, name):
+def test_a_bug_in_the_example_fails_the_run_at_its_line(examples, add_example, run_example, blames, name):
     kind, piece, case, *change = BUGS[name]
-    shutil.copytree(Path(__file__).parents[3] / "examples/activation", examples.root / "activation")
+    add_example("activation")
     examples.replace(*change)
-    (line,) = (n for n, text in enumerate((examples.root / REGISTERS).read_text().splitlines(), 1) if piece in text)
 
-    arguments = ("--op", "row_softmax", "--soc", "ascend950", "--case", case, "--jobs", 1, "--out", tmp_path / "out")
-    done = cli("run", "--repo", examples, "--backend", "cpu", *arguments)
+    exit_code, result = run_example("row_softmax", case, soc="ascend950")
 
-    (result,) = json.loads((tmp_path / "out/results.json").read_text())["results"]
-    assert done.exit_code == 1
-    assert (kind, REGISTERS, line) in {(it["kind"], it["file"], it["line"]) for it in result["findings"]}
+    assert exit_code == 1
+    assert blames(result, kind, REGISTERS, piece)

@@ -1,8 +1,6 @@
 """The example that uses SIMT passes, and a one-line bug in it fails the run at the right line."""
 
-import json
-import shutil
-from pathlib import Path
+from functools import partial
 
 import pytest
 
@@ -25,19 +23,9 @@ BUGS = {
 
 
 @pytest.fixture
-def run(cli, examples, tmp_path):
-    shutil.copytree(Path(__file__).parents[3] / "examples/index", examples.root / "index")
-
-    def run(*options, soc="ascend950"):
-        arguments = ("--op", "take_rows", "--soc", soc, "--jobs", 1, "--out", tmp_path / "out")
-        done = cli("run", "--repo", examples, "--backend", "cpu", *arguments, *options)
-        return done.exit_code, json.loads((tmp_path / "out/results.json").read_text())["results"]
-
-    return run
-
-
-def line_of(examples, piece):
-    return next(n for n, text in enumerate((examples.root / KERNEL).read_text().splitlines(), 1) if piece in text)
+def run(add_example, run_example):
+    add_example("index")
+    return partial(run_example, "take_rows", soc="ascend950")
 
 
 def test_every_row_passes_with_the_largest_dcache(run):
@@ -50,33 +38,32 @@ def test_every_row_passes_with_the_largest_dcache(run):
 
 
 @pytest.mark.parametrize("name", BUGS)
-def test_the_run_fails_at_the_line(examples, run, name):
+def test_the_run_fails_at_the_line(examples, run, blames, name):
     kind, case, file, old, new, piece = BUGS[name]
     examples.replace(file, old, new)
 
-    exit_code, (result,) = run("--case", case)
+    exit_code, result = run(case)
 
     assert (exit_code, result["status"]) == (1, "failed")
-    errors = {(it["kind"], it["file"], it["line"]) for it in result["findings"] if it["severity"] == "error"}
-    assert (kind, KERNEL, line_of(examples, piece)) in errors
+    assert blames(result, kind, KERNEL, piece)
 
 
 def test_buffers_beyond_what_tiling_declares_are_a_warning(examples, run):
     examples.replace(TILING, DECLARED, "SetLocalMemorySize(1024)")
 
-    _, (result,) = run("--case", "tail_fp32")
+    _, result = run("tail_fp32")
 
     assert [(it["kind"], it["severity"]) for it in result["findings"]] == [("dcache", "warning")]
 
 
-def test_a_soc_without_simt_says_so(examples, run):
+def test_a_soc_without_simt_says_so(examples, run, blames):
     examples.replace(DEFINITION, "DAV_3510", "DAV_2201")
 
-    exit_code, (result,) = run("--case", "tail_fp32", soc="ascend910b")
+    exit_code, result = run("tail_fp32", soc="ascend910b")
 
     assert exit_code == 1
     assert "SIMT_OP_SUPPORT is off" in result["reason"]
-    assert result["findings"][0]["line"] == line_of(examples, "__simt_vf__")
+    assert blames(result, "compile-error", KERNEL, "__simt_vf__")
 
 
 def test_the_c_librarys_headers_do_not_clash_with_the_maths(examples, run):
@@ -84,4 +71,4 @@ def test_the_c_librarys_headers_do_not_clash_with_the_maths(examples, run):
     examples.replace(KERNEL, '#include "take_rows_t', '#include <cmath>\n#include <cstdlib>\n#include "take_rows_t')
     examples.replace(KERNEL, "y[element] = value;", f"y[element] = value * ({maths} - 2.5f);")
 
-    assert run("--case", "tail_fp32")[1][0]["status"] == "passed"
+    assert run("tail_fp32")[1]["status"] == "passed"
