@@ -68,8 +68,9 @@ def test_a_file_outside_the_repository_cannot_be_included(examples, status, tmp_
 
 
 def forget_headers():
-    for remembering in (builder._headers, builder._headers_in, builder._ending_in):
-        remembering.cache_clear()
+    for member in vars(builder).values():
+        if hasattr(member, "cache_clear"):
+            member.cache_clear()
 
 
 def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):

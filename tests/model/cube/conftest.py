@@ -7,6 +7,7 @@ using namespace AscendC;
 using P = TPosition;
 
 // GA, GB and GY are the inputs and the output. X and W lie in L1, A, B and C in L0, and U in UB.
+// Inlining the larger functions into each snippet would only slow the build.
 struct Bench {
   TPipe pipe;
   GM_ADDR memory[3];
@@ -15,7 +16,7 @@ struct Bench {
     tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(memory[i]));
     return tensor;
   }
-#define VIEW(name, ...) template <class T = half> auto name() { return __VA_ARGS__; }
+#define VIEW(name, ...) template <class T = half> [[gnu::noinline]] auto name() { return __VA_ARGS__; }
   VIEW(GA, Global<T>(0)) VIEW(GB, Global<T>(1)) VIEW(GY, Global<T>(2))
   VIEW(X, LocalTensor<T>(P::A1, 0, 0)) VIEW(W, LocalTensor<T>(P::B1, %(bytes)d, 0))
   VIEW(A, LocalTensor<T>(P::A2, 0, 0)) VIEW(B, LocalTensor<T>(P::B2, 0, 0)) VIEW(C, LocalTensor<T>(P::CO1, 0, 0))
@@ -24,7 +25,7 @@ struct Bench {
   template <HardEvent event> void Sync() { SetFlag<event>(0); WaitFlag<event>(0); }
   void All() { PipeBarrier<PIPE_ALL>(); }
 
-  template <class T> void Stage(LocalTensor<T> l1, GlobalTensor<T> gm, int rows, int columns) {
+  template <class T> [[gnu::noinline]] void Stage(LocalTensor<T> l1, GlobalTensor<T> gm, int rows, int columns) {
     if (std::is_same_v<T, int4b_t>) columns /= 2;
     DataCopy(l1, gm, Nd2NzParams(1, rows, columns, 0, columns, AlignUp(rows, 16), 1, 0));
     All();
@@ -32,18 +33,18 @@ struct Bench {
   static LoadData2DParamsV2 Fractals(int down, int across, int transposedStride = 0) {
     return LoadData2DParamsV2(0, 0, down, across, down, transposedStride ? transposedStride : down, transposedStride, 0);
   }
-  template <class T = half> void LoadA(int m, int k) {
+  template <class T = half> [[gnu::noinline]] void LoadA(int m, int k) {
     Stage(X<T>(), GA<T>(), m, k);
     const int down = DivCeil(m, 16), deep = DivCeil(k, kC0<T>);
     if (__NPU_ARCH__ == 3510) return LoadData(A<T>(), X<T>(), Fractals(down, deep));
     for (int i = 0; i < down; ++i) LoadData(A<T>()[i * deep * 16 * kC0<T>], X<T>(), LoadData2DParams(i, deep, down, 0, 0, false, 0));
   }
   // From a matrix of n rows.
-  template <class T = half> void LoadB(int n, int k) {
+  template <class T = half> [[gnu::noinline]] void LoadB(int n, int k) {
     Stage(W<T>(), GB<T>(), n, k);
     LoadData(B<T>(), W<T>(), LoadData2DParams(0, DivCeil(n, 16) * DivCeil(k, kC0<T>), 1, 0, 0, false, 0));
   }
-  template <class T = half, class Sum = float> void Multiply(MmadParams params) { All(); Mmad(C<Sum>(), A<T>(), B<T>(), params); All(); }
+  template <class T = half, class Sum = float> [[gnu::noinline]] void Multiply(MmadParams params) { All(); Mmad(C<Sum>(), A<T>(), B<T>(), params); All(); }
   static MmadParams Sides(int m, int n, int k, int flag = 0, bool fresh = true) { return MmadParams(m, n, k, flag, false, fresh); }
   template <class T = half, class Sum = float> void Product(int m, int n, int k) { LoadA<T>(m, k); LoadB<T>(n, k); Multiply<T, Sum>(Sides(m, n, k)); }
   static FixpipeParamsV220 Rows(int m, int n, QuantMode_t mode = NoQuant, uint64_t factor = 0, bool relu = false, int flag = 0) {
@@ -54,7 +55,7 @@ struct Bench {
     params.quantPre = mode, params.deqScalar = factor;
     return params;
   }
-  void Out(int m, int n) { Fixpipe(GY<float>(), C<float>(), Rows(m, n)); }
+  [[gnu::noinline]] void Out(int m, int n) { Fixpipe(GY<float>(), C<float>(), Rows(m, n)); }
   template <class T> static LoadData3DParamsV2<T> Plain(int rows, int columns, bool transpose) {
     LoadData3DParamsV2<T> params;
     params.l1H = 1, params.l1W = AlignUp(rows, 16), params.mExtension = rows, params.enTranspose = transpose;
@@ -69,7 +70,7 @@ struct Bench {
     tiling.baseM = 16, tiling.baseN = 32, tiling.baseK = 32, tiling.iterateOrder = order;
     return tiling;
   }
-  template <class Object> void Start(Object& mm, TCubeTiling tiling, bool transposeA = false, bool transposeB = true) {
+  template <class Object> [[gnu::noinline]] void Start(Object& mm, TCubeTiling tiling, bool transposeA = false, bool transposeB = true) {
     mm.Init(&tiling, &pipe);
     mm.SetTensorA(GA<typename Object::AType::T>(), transposeA);
     mm.SetTensorB(GB<typename Object::BType::T>(), transposeB);
