@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.eviction import trim
-from ci_runner.domain.status import Status
+from ci_runner.domain.case import Origin
+from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.messages import Progress, Reply, Sorted, Task, build_schemas
 from ci_runner.pipeline.nursery import NURSERY
 from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
@@ -127,7 +128,10 @@ class LocalExecutor:
                 yield from self._lose(seat, plan, "disturbed its process, which then gave an unreadable answer")
                 return
         if seat.is_overdue(plan.settings.timeout):
-            yield from self._lose(seat, plan, f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit")
+            late = f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit"
+            # Nobody wrote a golden with the sizes of a generated case in mind.
+            excused = bool(seat.task and seat.task.entry and seat.task.entry.origin is Origin.GENERATED)
+            yield from self._lose(seat, plan, late, SkipKind.OVER_BUDGET if excused else None)
 
     def _hear(self, seat: _Seat, line: bytes, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""
@@ -156,12 +160,13 @@ class LocalExecutor:
             return Unplanned(target=task.index, attempt=attempt)
         return Ended(target=task.index, case=task.entry.name, attempt=attempt)
 
-    def _lose(self, seat: _Seat, plan: Plan, what: str) -> Iterator[Event]:
+    def _lose(self, seat: _Seat, plan: Plan, what: str, skip: SkipKind | None = None) -> Iterator[Event]:
         seat.worker.stop()
         self._seats.remove(seat)
         if seat.task is not None and (progress := seat.progress()):
             culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
-            yield self._end(seat, seat.task, progress.attempt.stopped(Status.ERROR, f"{culprit} {what}"))
+            status = Status.SKIPPED if skip else Status.ERROR
+            yield self._end(seat, seat.task, progress.attempt.stopped(status, f"{culprit} {what}", skip))
         elif not seat.proven:
             printed = seat.worker.take_output() or NURSERY.close()
             yield Aborted(exit_code=3, message=f"a worker process does not start:\n{printed}")

@@ -127,6 +127,14 @@ def test_faults_of_a_golden_or_of_a_row_are_errors_of_their_own_cases(run, scale
     assert all((done.out / name).exists() for name in REPORTS)
 
 
+def test_a_golden_that_is_too_slow_for_a_generated_case_is_no_error_and_no_pass(run, examples, scaled_add):
+    (examples.root / scaled_add.case_file).unlink()
+    examples.replace(scaled_add.golden, "**kwargs):\n", "**kwargs):\n    import time; time.sleep(1000)\n")
+    done = run("--op", "scaled_add", "--max-cases", 1, "--timeout", 1)
+    assert done.verdict == ("untested", 4)
+    assert [(it["origin"], it["skip"]) for it in done.cases.values()] == [("generated", "over-budget")]
+
+
 def test_a_golden_has_no_token_in_its_environment_and_no_checkout_on_its_path(spawn, examples, scaled_add, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "dummy-token")
     for module in ("numpy", "click", "sitecustomize"):
