@@ -30,6 +30,9 @@ class DType:
     def __str__(self) -> str:
         return self.name
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find_dtype, (self.name,)
+
     @property
     def numpy(self) -> np.dtype[Any]:
         return _in_numpy(self.storage or self.name)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import to_json
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
@@ -26,6 +27,10 @@ _Text = Annotated[str, BeforeValidator(_encodable)]
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, ser_json_inf_nan="strings", defer_build=True)
+
+    def shrink(self) -> None:
+        """For one that is kept for each case: pydantic's note of which fields were given is most of its size."""
+        self.model_fields_set.clear()
 
 
 class CaseResult(Record):
@@ -118,5 +123,5 @@ class Results(Record):
     def counts(self) -> Counter[Status]:
         return Counter(result.status for result in self.results)
 
-    def to_json(self) -> str:
-        return self.model_dump_json(by_alias=True, indent=1)
+    def to_json(self) -> bytes:
+        return to_json(self, by_alias=True, indent=1)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ci_runner.cache.eviction import trim
 from ci_runner.domain.case import Origin
 from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.messages import Progress, Reply, Sorted, Task, build_schemas
+from ci_runner.pipeline.messages import Progress, Sorted, Task, message_reader
 from ci_runner.pipeline.nursery import NURSERY
 from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
 from ci_runner.pipeline.schedule import Schedule
@@ -79,7 +79,7 @@ class LocalExecutor:
         """Does what is waiting, and keeps the workers for more of the same plan."""
         while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
             self._assign(plan, schedule)
-            build_schemas()  # While the first worker starts, and not when its answer waits.
+            message_reader()  # While the first worker starts, and not when its answer waits.
             ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
             events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
             if events:
@@ -133,9 +133,9 @@ class LocalExecutor:
             excused = bool(seat.task and seat.task.entry and seat.task.entry.origin is Origin.GENERATED)
             yield from self._lose(seat, plan, late, SkipKind.OVER_BUDGET if excused else None)
 
-    def _hear(self, seat: _Seat, line: bytes, schedule: Schedule) -> Iterator[Event]:
+    def _hear(self, seat: _Seat, line: bytearray, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""
-        message, task = Reply.model_validate_json(line).message, seat.task
+        message, task = message_reader().validate_json(line), seat.task
         if task is None:
             raise ValueError(message)
         seat.proven = True

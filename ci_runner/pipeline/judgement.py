@@ -70,7 +70,7 @@ class Judgement:
             news = "changed since the base" if outputs_changed else "are the same as at the base"
             judged = judged.having(reason=f"{judged.reason}. Its outputs {news}")
         target = self.head.target
-        return CaseResult(
+        result = CaseResult(
             operator=target.operator,
             soc=target.soc,
             case=entry.name,
@@ -91,6 +91,8 @@ class Judgement:
             log=files.log,
             arrays=files.arrays,
         )
+        result.shrink()
+        return result
 
     def notices(self, results: Sequence[CaseResult], *, left_empty: bool) -> Iterator[Notice]:
         operator, soc = self.head.target.operator, self.head.target.soc

@@ -50,13 +50,19 @@ class Ledger:
         if isinstance(event, Ended):
             if event.case not in account.entries or event.case in account.attempts:
                 return None
-            account.attempts[event.case] = event.attempt.having(log="", arrays={}, tables={})
+            account.attempts[event.case] = _kept(event.attempt)
         elif account.planned is not None:
             return None
         elif isinstance(event, Planned):
             account.planned, account.entries = event, {entry.name: entry for entry in event.entries}
             self.total += len(account.entries)
         else:
-            account.unplanned = event.attempt.having(log="", arrays={}, tables={})
+            account.unplanned = _kept(event.attempt)
         self.done += 1
         return account
+
+
+def _kept(attempt: Attempt) -> Attempt:
+    kept = attempt.having(log="", arrays={}, tables={})
+    kept.shrink()
+    return kept

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 
 from ci_runner.domain.results import Record
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
@@ -31,7 +31,7 @@ class Progress:
     """By the monotonic clock. There is none in a stage whose limits the back end sets."""
 
     def line(self) -> str:
-        return f"{self.deadline} {self.attempt.model_dump_json()}"
+        return f"{self.deadline} {self.attempt.model_dump_json(exclude_unset=True)}"
 
     @classmethod
     def parse(cls, line: bytes) -> "Progress":
@@ -51,12 +51,14 @@ class Sorted(Record):
 Message = Sorted | Announced | Unplanned | Ended | Aborted
 
 
-class Reply(Record):
-    message: Annotated[Message, Field(discriminator="event")]
-
-
 @cache
 def build_schemas() -> None:
     """Ahead of their first use. The inner ones come first, so that the others reuse them."""
-    for model in (Attempt, Entry, Ended, Planned, Sorted, Reply):
+    for model in (Attempt, Entry, Ended, Planned, Sorted):
         model.model_rebuild()
+
+
+@cache
+def message_reader() -> TypeAdapter[Message]:
+    build_schemas()
+    return TypeAdapter(Annotated[Message, Field(discriminator="event")])

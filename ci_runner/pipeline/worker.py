@@ -28,7 +28,7 @@ from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.attempt import Course, outvoted, resizing_note, run_case
 from ci_runner.pipeline.choice import choose
-from ci_runner.pipeline.messages import Message, Progress, Reply, Sorted, Task, build_schemas
+from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, build_schemas
 from ci_runner.pipeline.plan import (
     TEST_STAGES,
     Aborted,
@@ -70,7 +70,7 @@ class _Channel:
             yield pickle.load(stream)
 
     def send(self, message: Message) -> None:
-        self._socket.sendall(Reply(message=message).model_dump_json().encode() + b"\n")
+        self._socket.sendall(message.model_dump_json().encode() + b"\n")
 
     def enter(self, attempt: Attempt, seconds: float) -> None:
         self._stage = attempt, seconds

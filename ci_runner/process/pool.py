@@ -74,7 +74,7 @@ class Worker:
         """What is on its slate."""
         return self._slate.read() if self.descriptors else self._last_progress
 
-    def receive(self, ready: set[int]) -> Iterator[bytes | Exit]:
+    def receive(self, ready: set[int]) -> Iterator[bytearray | Exit]:
         """What has arrived on the descriptors in `ready`. After an `Exit`, the worker is stopped."""
         if self._output in ready:
             self._read_output()
@@ -85,7 +85,7 @@ class Worker:
             self._received += data
             if b"\n" in data:
                 *lines, self._received = self._received.split(b"\n")
-                yield from map(bytes, lines)
+                yield from lines
             if not data or len(self._received) > _LONGEST_LINE_BYTES:
                 yield Exit(self.stop(grace=1))
         elif self._lifeline.fileno() in ready and not _readable([self._socket.fileno()], 0):

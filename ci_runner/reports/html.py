@@ -3,7 +3,7 @@
 import hashlib
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from typing import Any
 
@@ -33,15 +33,15 @@ _ENVIRONMENT.filters |= {"printable": printable, "bar_length": bar_length, "plur
 _PAGE = _ENVIRONMENT.from_string(_part("report.html.j2"))
 
 
-def render_html(results: Results, logs: Mapping[str, str]) -> str:
+def render_html(results: Results, logs: Mapping[str, str]) -> Iterator[bytes]:
     style, script = _part("report.css"), _part("report.js")
     rank = {kind: index for index, kind in enumerate(Outcome)}
     ordered = sorted(results.results, key=lambda result: rank[outcome(result)])
     counts = Counter(map(outcome, ordered))
     faults = [group[0] for group in by_cause(result for result in ordered if outcome(result).blocks)]
-    rows = [_row(result, any(result is fault for fault in faults[:_FAULTS_OPEN])) for result in ordered]
+    rows = (_row(result, any(result is fault for fault in faults[:_FAULTS_OPEN])) for result in ordered)
     data = to_json({"cases": rows, "logs": logs}, inf_nan_mode="strings")
-    return _PAGE.render(
+    parts = _PAGE.generate(
         results=results,
         account=account(results),
         facts=run_facts(results),
@@ -56,6 +56,8 @@ def render_html(results: Results, logs: Mapping[str, str]) -> str:
         # Without a `<`, nothing in the data can end its element.
         data=data.decode().replace("<", "\\u003c"),
     )
+    # As one text, a single wide character would double or quadruple the size of all the data.
+    return (part.encode() for part in parts)
 
 
 def _row(result: CaseResult, is_open: bool) -> dict[str, Any]:

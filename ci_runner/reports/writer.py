@@ -1,5 +1,6 @@
 """Writes a run's reports into its results folder."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ci_runner.domain.errors import MachineError
@@ -13,10 +14,10 @@ from ci_runner.reports.summary import render_summary
 def write_reports(results: Results, out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
-        _replace(out / "results.json", results.to_json())
+        _replace(out / "results.json", [results.to_json()])
         logs = failure_logs(results, out)
-        _replace(out / "junit.xml", render_junit(results, logs))
-        _replace(out / "summary.md", render_summary(results))
+        _replace(out / "junit.xml", [render_junit(results, logs).encode()])
+        _replace(out / "summary.md", [render_summary(results).encode()])
         _replace(out / "report.html", render_html(results, logs))
     except OSError as error:
         raise MachineError(
@@ -24,13 +25,13 @@ def write_reports(results: Results, out: Path) -> None:
         ) from error
 
 
-def _replace(file: Path, text: str) -> None:
+def _replace(file: Path, parts: Iterable[bytes]) -> None:
     """The file appears whole or not at all, and a link in its place is replaced, never followed."""
     partial = file.with_name(f".{file.name}.partial")
     partial.unlink(missing_ok=True)
     try:
-        with partial.open("x", encoding="utf-8") as stream:
-            stream.write(text)
+        with partial.open("xb") as stream:
+            stream.writelines(parts)
         partial.replace(file)
     finally:
         partial.unlink(missing_ok=True)
