@@ -1,6 +1,7 @@
 // The last write and the last reads of each 32-byte block, from which hazards are found.
 #pragma once
 
+#include <cstring>
 #include <utility>
 
 #include "runs.h"
@@ -92,6 +93,11 @@ class History {
     bool Uniform() const {
       // Adding one leaves 1 of no bytes, and 0 of all.
       return ((write.bytes + 1) | (initial.bytes + 1) | (reads[0].bytes + 1) | (reads[1].bytes + 1)) <= 1;
+    }
+    // Most differ in a tick. Reading the whole of one that was just stored in parts would stall the processor.
+    bool operator==(const Block& other) const {
+      return write.tick == other.write.tick && reads[0].tick == other.reads[0].tick &&
+             std::memcmp(this, &other, sizeof(Block)) == 0;
     }
   };
 

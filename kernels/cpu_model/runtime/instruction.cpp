@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cross_core.h"
+#include "numbers.h"
 #include "suspicion.h"
 
 namespace npuci {
@@ -20,26 +21,11 @@ std::pair<int64_t, int64_t> Inside(Place place, int64_t bytes) {
 
 }  // namespace
 
-int BitsOf(Type type) {
-#define NPUCI_X(name, type, bits) bits,
-  constexpr int kBits[] = {NPUCI_TYPES(NPUCI_X) 8};
-#undef NPUCI_X
-  return kBits[static_cast<int>(type)];
-}
-
 const char* NameOf(Type type) {
 #define NPUCI_X(name, type, bits) #type,
   constexpr const char* kNames[] = {NPUCI_TYPES(NPUCI_X) "this type"};
 #undef NPUCI_X
   return kNames[static_cast<int>(type)];
-}
-
-Instruction::Instruction(const char* api, pipe_t on, void* caller)
-    : name(api),
-      pipe(on),
-      site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
-      stamp_{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(on), false, false} {
-  ++(pipe == PIPE_S ? core->work.scalarAccesses : core->work.instructions);
 }
 
 Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
@@ -283,12 +269,13 @@ void Instruction::Trace(Place place, int64_t elements, int bits, Origin* origins
   ofBytes.assign(bytes, kUnwritten);
   if (begin < end) place.Home().staleness.Load(begin, end, &ofBytes[begin - place.offset]);
   Origin entered = kClean;
+  const int shift = Log2(bits);
   for (int64_t byte = 0; byte < bytes; ++byte) {
     Origin origin = ofBytes[byte];
     if (origin == kClean) continue;
     if (origin == kUnwritten) origin = entered = entered ? entered : Entered(origin, place + byte);
-    const int64_t last = std::min(elements - 1, (byte * 8 + 7) / bits);
-    for (int64_t element = byte * 8 / bits; element <= last; ++element) {
+    const int64_t last = std::min(elements - 1, (byte * 8 + 7) >> shift);
+    for (int64_t element = byte * 8 >> shift; element <= last; ++element) {
       if (origins[element] == kClean) origins[element] = origin;
     }
   }

@@ -21,7 +21,10 @@ struct Place {
   Place operator+(int64_t bytes) const { return {allocation, offset + bytes}; }
 };
 
-int BitsOf(Type type);
+#define NPUCI_X(name, type, bits) bits,
+constexpr uint8_t kBitsOfTypes[] = {NPUCI_TYPES(NPUCI_X) 8};
+#undef NPUCI_X
+constexpr int BitsOf(Type type) { return kBitsOfTypes[static_cast<int>(type)]; }
 const char* NameOf(Type type);
 
 // A set of element types.
@@ -34,7 +37,13 @@ constexpr Types TypesOf(Members... types) {
 class Instruction {
  public:
   // `caller` must default in the runtime entry that the operator called.
-  Instruction(const char* api, pipe_t on, void* caller = __builtin_return_address(0));
+  Instruction(const char* api, pipe_t on, void* caller = __builtin_return_address(0))
+      : name(api),
+        pipe(on),
+        site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
+        stamp_{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(on), false, false} {
+    ++(pipe == PIPE_S ? core->work.scalarAccesses : core->work.instructions);
+  }
   Instruction(const Instruction&) = delete;
   ~Instruction() {
     if (!overwrites_.empty()) JudgeOverwrites();

@@ -1,6 +1,7 @@
 // Runs each launch of a kernel in a process of its own. Words describe the launch: see `Request`.
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <malloc.h>
 #include <signal.h>
 
 #include <cstring>
@@ -207,6 +208,9 @@ void EmitWork() {
 
 int main(int, char** argv) {
   using namespace npuci;
+  // Tiles come and go all the time, and would each be given new pages.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   Request request(server::ForkForEachRequest(argv));
   request.Read();
   CatchSignals();

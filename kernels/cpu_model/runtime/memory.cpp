@@ -143,7 +143,7 @@ uint32_t Arena::Allocate(const Allocation& allocation) {
   static std::map<std::tuple<Memory*, int64_t, int64_t, Site>, uint32_t> known;
   uint32_t& id = known[{allocation.memory, allocation.begin, allocation.end, allocation.site}];
   if (id == 0) {
-    allocations_.push_back(allocation);
+    allocations_.push_back(std::make_unique<Allocation>(allocation));
     id = allocations_.size();
   }
   return id;

@@ -2,7 +2,7 @@
 // and a stray one faults.
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <string>
 
 #include "history.h"
@@ -91,7 +91,7 @@ class Arena {
 
   uint32_t Allocate(const Allocation& allocation);
   const Allocation* Allocated(uint32_t id) const {
-    return id - 1 < allocations_.size() ? &allocations_[id - 1] : nullptr;
+    return id - 1 < allocations_.size() ? allocations_[id - 1].get() : nullptr;
   }
 
  private:
@@ -103,7 +103,7 @@ class Arena {
   int shift_ = 32;
   std::vector<std::unique_ptr<Memory>> memories_;
   std::vector<std::unique_ptr<Memory>> modules_;
-  std::deque<Allocation> allocations_;
+  std::vector<std::unique_ptr<Allocation>> allocations_;
 };
 
 extern Arena arena;

@@ -12,6 +12,9 @@ using AscendC::RoundMode;
 template <class T, int kLanes>
 using VectorOf = T __attribute__((ext_vector_type(kLanes)));
 
+// Of a power of two, as every width is. A shift by it takes a fraction of the time of a division.
+constexpr int Log2(uint64_t power) { return __builtin_ctzll(power); }
+
 // Elements that are converted at a time, on the stack.
 constexpr int64_t kBatch = 512;
 

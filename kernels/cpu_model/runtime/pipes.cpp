@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint8_t kL0Freed = EventOf(PIPE_M, PIPE_MTE1);
 
+using Ticks = uint32_t __attribute__((ext_vector_type(kPipes)));
+
 // A core has flags only between the pipes that it has. In a mixed kernel, each side passes over the other's.
 bool Exists(uint8_t event) {
   const auto has = [](pipe_t pipe) {
@@ -30,14 +32,15 @@ void Join(CoreClock& clock, const CoreClock& other) {
 }
 
 Clock Pipes::Signal(pipe_t pipe) const {
-  Clock signal = known_[pipe];
-  for (int other = PIPE_S + 1; other < kPipes; ++other) signal[other] = std::max(signal[other], known_[PIPE_S][other]);
-  signal[pipe] = tick_;
-  return signal;
+  const Ticks own = __builtin_bit_cast(Ticks, known_[pipe]), pipes = {0, 1, 2, 3, 4, 5, 6, 7};
+  const Ticks known =
+      pipes == unsigned{PIPE_S} ? own : __builtin_elementwise_max(own, __builtin_bit_cast(Ticks, known_[PIPE_S]));
+  return __builtin_bit_cast(Clock, pipes == unsigned{pipe} ? Ticks(tick_) : known);
 }
 
 void Pipes::Receive(pipe_t pipe, const Clock& signal) {
-  for (int other = 0; other < kPipes; ++other) known_[pipe][other] = std::max(known_[pipe][other], signal[other]);
+  known_[pipe] = __builtin_bit_cast(
+      Clock, __builtin_elementwise_max(__builtin_bit_cast(Ticks, known_[pipe]), __builtin_bit_cast(Ticks, signal)));
 }
 
 void Pipes::OrderAll() {

@@ -39,17 +39,14 @@ std::string InModule(uintptr_t address) {
 
 }  // namespace
 
-Site SiteAt(uintptr_t returnAddress) {
-  constexpr size_t kSlots = 1 << 17;  // Twice the sites that can be numbered.
-  static Site table[kSlots];
-  const uintptr_t address = returnAddress - 1;
-  size_t slot = address % kSlots;
-  while (table[slot] != 0 && sites[table[slot]] != address) slot = (slot + 1) % kSlots;
-  if (table[slot] == 0 && sites.size() <= UINT16_MAX) {
-    table[slot] = sites.size();
-    sites.push_back(address);
+Site NumberSite(uintptr_t returnAddress) {
+  static std::map<uintptr_t, Site> numbers;
+  Site& site = numbers[returnAddress];
+  if (site == 0 && sites.size() <= UINT16_MAX) {
+    site = sites.size();
+    sites.push_back(returnAddress - 1);
   }
-  return table[slot];
+  return site;
 }
 
 std::string Mention(Site site) { return "{" + InModule(sites[site]) + "}"; }

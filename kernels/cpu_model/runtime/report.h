@@ -11,7 +11,14 @@ namespace npuci {
 // A call of the model by the operator, numbered from 1.
 using Site = uint16_t;
 
-Site SiteAt(uintptr_t returnAddress);
+Site NumberSite(uintptr_t returnAddress);
+inline Site SiteAt(uintptr_t returnAddress) {
+  // Each holds an address above its number.
+  static uint64_t recent[4096];
+  uint64_t& entry = recent[returnAddress / 4 % std::size(recent)];
+  if (entry >> 16 != returnAddress) entry = returnAddress << 16 | NumberSite(returnAddress);
+  return static_cast<Site>(entry);
+}
 // Stands for the site's line in a message.
 std::string Mention(Site site);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <vector>
 
 namespace npuci {
@@ -18,10 +17,14 @@ constexpr ByteMask kAllBytes = ~ByteMask{0};
 // Zeros that are never given back.
 void* NewShadow(size_t bytes);
 
-// `Block` has no padding. Its `Uniform()` tells whether it says the same of all its bytes, and only then is it shared.
+// A block's `Uniform()` tells whether it says the same of all its bytes, and only then is it shared.
 template <class Block>
 class Runs {
  public:
+  // No run crosses the end of a chunk.
+  static constexpr int kBlocks = 64;
+  static constexpr int64_t kChunk = kBlocks * kBlock;
+
   void Reset(const Block& initial) {
     for (Chunk& chunk : chunks_) {
       if (chunk.rest != nullptr) spare_.push_back(chunk.rest);
@@ -62,17 +65,14 @@ class Runs {
         Block& block = chunk[head];
         visit(block, bytes, base + head * kBlock, base + next * kBlock);
         if (chunk.heads == 1 || !block.Uniform()) continue;
-        if (next == last && last < kBlocks) Join(chunk, block, last, chunk[last]);
-        if (head > 0) Join(chunk, chunk[chunk.HeadOf(head - 1)], head, block);
+        if (next == last && last < kBlocks && block == chunk[last]) Join(chunk, last);
+        if (head > 0 && block == chunk[chunk.HeadOf(head - 1)]) Join(chunk, head);
       }
       return false;
     });
   }
 
  private:
-  static constexpr int kBlocks = 64;
-  static constexpr int64_t kChunk = kBlocks * kBlock;
-
   struct Chunk {
     Block first;
     uint64_t heads = 1;     // The blocks that begin a run. Only those hold a value.
@@ -117,8 +117,7 @@ class Runs {
     chunk.heads |= uint64_t{1} << block;
   }
 
-  void Join(Chunk& chunk, const Block& before, int head, const Block& after) {
-    if (std::memcmp(&before, &after, sizeof(Block)) != 0) return;
+  void Join(Chunk& chunk, int head) {
     chunk.heads &= ~(uint64_t{1} << head);
     if (chunk.heads != 1) return;
     spare_.push_back(chunk.rest);

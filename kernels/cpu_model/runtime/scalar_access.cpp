@@ -47,9 +47,9 @@ void Store(Instruction& store, Place place, int64_t bytes) {
 
 template <simt::Access access, int bytes>
 [[gnu::always_inline]] inline void Hook(void* address) {
-  if (simt::footprint.TouchQuickly<access, bytes>(address)) return;
   if (!arena.Holds(address))
     return access == simt::Access::kLoad && arena.HoldsVariable(address) ? LoadVariable(address) : void();
+  if (simt::footprint.TouchQuickly<access, bytes>(address)) return;
   void* const caller = __builtin_return_address(0);
   if (simt::footprint.IsOpen()) return simt::footprint.Touch(access, address, bytes, caller);
   RawAccess(address, bytes, access == simt::Access::kStore, caller);

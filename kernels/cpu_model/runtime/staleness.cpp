@@ -21,9 +21,17 @@ void Staleness::Reset(Origin initial) {
   Block block;
   std::fill_n(block.origins, kBlock, initial);
   runs_.Reset(block);
+  stale_.clear();
+  startsStale_ = initial != kClean;
 }
 
-int64_t Staleness::FindStale(int64_t begin, int64_t end) {
+void Staleness::Reach(int64_t end) {
+  if (const size_t words = (end + kWord - 1) / kWord; words > stale_.size())
+    stale_.resize(words, startsStale_ ? ~uint64_t{0} : 0);
+}
+
+int64_t Staleness::Search(int64_t begin, int64_t end) {
+  Reach(end);
   int64_t found = end;
   runs_.Any(begin, end, [&](const Block& block, ByteMask bytes, int64_t start, int64_t) {
     if (block.AllAre(kClean)) return false;
@@ -35,12 +43,15 @@ int64_t Staleness::FindStale(int64_t begin, int64_t end) {
   return found;
 }
 
-void Staleness::Assign(int64_t begin, int64_t end, Origin origin) {
-  // Most writes are of clean data over clean data, and need cut no run.
-  if (origin == kClean && FindStale(begin, end) == end) return;
-  runs_.Change(begin, end, [&](Block& block, ByteMask bytes, int64_t, int64_t) {
-    if (bytes == kAllBytes) return void(std::fill_n(block.origins, kBlock, origin));
-    std::fill(block.origins + FirstOf(bytes), block.origins + EndOf(bytes), origin);
+void Staleness::Change(int64_t begin, int64_t end, Origin origin) {
+  Reach(end);
+  runs_.Change(begin, end, [&](Block& block, ByteMask bytes, int64_t start, int64_t stop) {
+    const bool whole = bytes == kAllBytes;
+    whole ? void(std::fill_n(block.origins, kBlock, origin))
+          : std::fill(block.origins + FirstOf(bytes), block.origins + EndOf(bytes), origin);
+    uint64_t& word = stale_[start / kWord];
+    const uint64_t bits = BitsAt(start & -kWord, start, stop);
+    word = origin == kClean && (whole || block.AllAre(kClean)) ? word & ~bits : word | bits;
   });
 }
 

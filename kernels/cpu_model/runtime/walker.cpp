@@ -1,5 +1,7 @@
 #include "walker.h"
 
+#include "numbers.h"
+
 namespace npuci {
 namespace {
 
@@ -17,22 +19,24 @@ void LoadMask(const uint64_t* words, bool bitwise) {
 
 }  // namespace
 
-ActiveLanes::ActiveLanes(int64_t count, int bits)
-    : perRepeat(kRepeatBits / bits), repeats((count + perRepeat - 1) / perRepeat), total(count) {
-  Count(total);
+ActiveLanes::ActiveLanes(int64_t count, int bits) : perRepeat(kRepeatBits >> Log2(bits)) { Lead(count); }
+
+void ActiveLanes::Lead(int64_t count) {
+  repeats = (count + perRepeat - 1) >> Log2(perRepeat);
+  Count(total = count);
 }
 
-ActiveLanes::ActiveLanes(const Lanes& lanes, int bits) : perRepeat(kRepeatBits / bits), repeats(lanes.repeats) {
+ActiveLanes::ActiveLanes(const Lanes& lanes, int bits) : perRepeat(kRepeatBits >> Log2(bits)), repeats(lanes.repeats) {
   Registers& registers = core->registers;
   if (lanes.form == Lanes::kCount && lanes.setsMask) {
     // The count goes through the mask register, which the API then resets.
     registers.ResetMask();
-    *this = ActiveLanes(static_cast<uint32_t>(lanes.mask[0]), bits);
+    Lead(static_cast<uint32_t>(lanes.mask[0]));
     return;
   }
   if (lanes.setsMask) LoadMask(lanes.mask, lanes.form == Lanes::kBitwise);
   if (registers.counterMask) {
-    *this = ActiveLanes(static_cast<uint32_t>(registers.mask[0]), bits);
+    Lead(static_cast<uint32_t>(registers.mask[0]));
     return;
   }
   using Bits = unsigned __int128;
@@ -59,8 +63,8 @@ void ActiveLanes::Count(int64_t lanes) const {
 Operand::Operand(Instruction& instruction, const Tensor& tensor, const Lanes& lanes, int index, int widest)
     : place(instruction.Locate(tensor)),
       bits(BitsOf(tensor.npuciType)),
-      stride(lanes.form == Lanes::kCount ? Stride{1, static_cast<uint32_t>(8 * bits / widest)} : lanes.strides[index]) {
-}
+      stride(lanes.form == Lanes::kCount ? Stride{1, static_cast<uint32_t>(8 * bits >> Log2(widest))}
+                                         : lanes.strides[index]) {}
 
 void BeginSeries() {
   core->pipes.Order(PIPE_V, PIPE_V);

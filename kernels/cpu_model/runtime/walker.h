@@ -30,6 +30,7 @@ class ActiveLanes {
 
  private:
   ActiveLanes(int64_t count, int bits);
+  void Lead(int64_t count);
   void Count(int64_t lanes) const;
 
   int stretches_ = 0;

@@ -127,7 +127,8 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
   if (lanes.repeats == 0) return;
   Repeated repeated;
   if (src0 == nullptr || src1 == nullptr) {
-    if (onIntegers == nullptr) ConvertElements(Type::kFloat, &scalar, fromPart, &scalar, parts, RoundMode::CAST_NONE);
+    if (onIntegers == nullptr && fromPart != Type::kFloat)
+      ConvertElements(Type::kFloat, &scalar, fromPart, &scalar, parts, RoundMode::CAST_NONE);
     repeated.Fill(scalar, onIntegers ? bits : 32 * parts, lanes.repeats * lanes.perRepeat);
   }
 

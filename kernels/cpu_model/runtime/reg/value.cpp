@@ -94,8 +94,8 @@ void Value::Copy(int to, const Value& source, int from, int length) {
 }
 
 Value Take(const Value& source, int width, int group, int position) {
-  Value taken(source.size / group);
-  const int count = taken.size / width;
+  Value taken(source.size >> Log2(group));
+  const int count = taken.size >> Log2(width);
   if (width * group > 8) {
     CopyStrided(taken.As<uint64_t>(), 1, source.As<uint64_t>() + position, group, count);
   } else {
@@ -110,7 +110,7 @@ Value Take(const Value& source, int width, int group, int position) {
 
 Value Spread(const Value& source, int width, int group, int position) {
   Value spread(source.size * group);
-  const int count = source.size / width;
+  const int count = source.size >> Log2(width);
   WithGroup(width, group, [&](auto narrow, auto wide) {
     using Wide = decltype(wide);
     for (int i = 0; i < count; ++i)
@@ -122,7 +122,7 @@ Value Spread(const Value& source, int width, int group, int position) {
 
 Value Zip(const Value& even, const Value& odd, int width) {
   Value zipped(2 * even.size);
-  const int count = even.size / width;
+  const int count = even.size >> Log2(width);
   WithBytes(width, [&](auto zero) {
     using T = decltype(zero);
     for (int i = 0; i < count; ++i) zipped.As<T>()[2 * i] = even.As<T>()[i], zipped.As<T>()[2 * i + 1] = odd.As<T>()[i];
@@ -140,7 +140,7 @@ Value Slice(const Value& source, int begin, int length) {
 
 Value Stretch(const Value& source, int width, int times) {
   Value stretched(source.size * times);
-  const int count = source.size / width;
+  const int count = source.size >> Log2(width);
   WithBytes(width, [&](auto zero) {
     using T = decltype(zero);
     for (int i = 0; i < count; ++i) std::fill_n(stretched.As<T>() + i * times, times, source.As<T>()[i]);
@@ -163,11 +163,11 @@ Value Packed(const Value& bits) {
   return packed;
 }
 
-Selection::Selection(const Value& mask, int lanes, int offset) : flags(Take(mask, 1, kBytes / lanes, offset)) {
-  for (int word = 0; word < lanes / 8; ++word) {
-    flags.As<uint64_t>()[word] &= 0x0101010101010101;
-    active += flags.As<uint64_t>()[word] * 0x0101010101010101 >> 56;
-  }
+Selection::Selection(const Value& mask, int lanes, int offset) : flags(Take(mask, 1, kBytes >> Log2(lanes), offset)) {
+  uint64_t counts = 0;
+  for (int word = 0; word < lanes / 8; ++word) counts += flags.As<uint64_t>()[word] &= 0x0101010101010101;
+  counts = (counts + (counts >> 8)) & 0x00FF00FF00FF00FF;
+  active = counts * 0x0001000100010001 >> 48;
 }
 
 void Selection::Blend(Value& value, const Value* other) const {

@@ -32,7 +32,7 @@ class Footprint {
   }
   void NoteOwnOrder() { ownOrder_ = true; }
 
-  // Call one of these before the access. The first takes the commonest ones, of any address, and is false for the rest.
+  // Call one of these before the access. The first takes the commonest ones, and is false for the rest.
   template <Access access, int bytes>
   [[gnu::always_inline]] bool TouchQuickly(const void* address) {
     using Word = WordOf<bytes>;
