@@ -106,6 +106,7 @@ CHECKS = {
     # Between four cores
     "cores write other values to the same bytes": (f"{OWN} Duplicate(Y<int32_t>(), core, 8); Store();", "core-race"),
     "cores write rows of which only the last differs": (f"{OWN} Duplicate(Y<int32_t>()[1016], core, 8); Sync<HardEvent::V_MTE3>(); DataCopyPad(GY(), Y(), DataCopyExtParams{{128, 28, 0, 4, 0}});", "core-race unwritten-output"),
+    "cores add with no atomic mode": (f"{OWN} if (core == 0) {{ Duplicate(Y(), 0.f, 1024); Store(); }} SyncAll(); DataCopy(Y(), GY(), 8); PipeBarrier<PIPE_ALL>(); Adds(Y(), Y(), 1.f, 8); Sync<HardEvent::V_MTE3>(); DataCopy(GY(), Y(), 8);", "core-race"),
     "cores write the same values": (f"{OWN} Store();", ""),
     "cores add atomically after a barrier": (f"{OWN} if (core == 0) Store(); SyncAll(); SetAtomicAdd<float>(); DataCopy(GY(), A(), 8); SetAtomicNone();", ""),
     "cores add atomically with no barrier": (f"{OWN} if (core == 0) Store(); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<float>(); DataCopy(GY(), A(), 8); SetAtomicNone();", "core-race"),

@@ -41,7 +41,7 @@ void Adopt(Tensor& tensor, const Tensor& buffer) {
 
 Tensor CutAt(TPosition position, uint32_t address, uint32_t bytes, Site site) {
   Memory& memory = core->Local(GetPhyType(position));
-  const int64_t end = address + (int64_t{bytes} + 31) / 32 * 32;
+  const int64_t end = address + RoundUp(bytes, kBlock);
   if (end > memory.bytes) {
     Fail("buffer-capacity", site,
          Format("this buffer of %u bytes ends at byte %ld of %s, which has %ld", bytes, end, memory.name.c_str(),
@@ -57,7 +57,7 @@ uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site s
   const Hardware hardware = GetPhyType(position);
   uint32_t& next = pool ? pool->next : used_[static_cast<int>(hardware)];
   const int64_t begin = pool ? pool->begin : 0, end = pool ? pool->end : launch.localBytes[static_cast<int>(hardware)];
-  const int64_t after = next + (int64_t{bytes} + 31) / 32 * 32;
+  const int64_t after = next + RoundUp(bytes, kBlock);
   if (after > end) {
     Fail("buffer-capacity", site,
          Format("with this buffer of %u bytes, the buffers need %ld bytes of %s, which has %ld", bytes, after - begin,
@@ -75,7 +75,7 @@ Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
     Fail("buffer-capacity", site,
          Format("this TBufPool holds at most %u buffers: raise its second template argument", pool->mostBuffers));
   }
-  const int64_t begin = Reserve(pool, position, bytes, site), rounded = (bytes + 31) / 32 * 32;
+  const int64_t begin = Reserve(pool, position, bytes, site), rounded = RoundUp(bytes, kBlock);
   Memory& memory = core->Local(GetPhyType(position));
   const uint32_t allocation = arena.Allocate({&memory, begin, begin + rounded, site});
   if (memory.hardware == Hardware::UB) inUb_.push_back({pool, begin, begin + rounded, allocation});
@@ -233,7 +233,7 @@ uint32_t InitQueue(Pool* pool, Route route, int32_t depth, uint8_t buffers, uint
 void InitPool(Pool* parent, Pool& pool, uint32_t bytes, const Pool* shared) {
   pool.begin = pool.next = shared ? shared->begin : core->buffers.Reserve(parent, pool.position, bytes, NPUCI_SITE);
   pool.buffers = 0;
-  pool.end = pool.begin + (bytes + 31) / 32 * 32;
+  pool.end = pool.begin + RoundUp(bytes, kBlock);
 }
 
 void ResetPool(Pool* pool) {

@@ -37,6 +37,7 @@ struct Launch {
   std::array<Pattern, kHardwareKinds> poison{};
   bool reversed = false;         // The cores take their turns from the last to the first.
   bool threadsReversed = false;  // So do the threads of a SIMT task.
+  bool coresInStep = false;      // A core waits before each write to global memory, until all have come to one.
   bool threadsInStep = false;    // A thread waits before each store, until all have come to one.
   int64_t declaredUbBytes = 0;   // By tiling, or 0.
   std::vector<uint8_t*> arguments;
@@ -63,6 +64,7 @@ struct Registers {
   uint64_t reduction[3] = {};
   Origin reductionOrigin = kClean;
   std::array<uint16_t, 4> merged{};
+  uint64_t keptCount = 0;
   std::optional<uint64_t> padding;
   Atomic atomic = Atomic::kNone;
   Type atomicType = Type::kOther;
@@ -108,7 +110,10 @@ class Core {
   void Await(const std::function<bool()>& ready, Site site, const char* what);
   // Called on each read of memory that other cores may write, so that a core that polls does not starve them.
   void Poll() {
-    if (!keepsTurn && ++polls_ % 4096 == 0) Await([] { return true; }, 0, "");
+    if (!keepsTurn && ++polls_ % 4096 == 0) GiveWay();
+  }
+  void GiveWay() {
+    Await([] { return true; }, 0, "");
   }
 
  private:

@@ -69,10 +69,6 @@ struct Waits {
 constexpr size_t kMostNarrowWaits = 32;  // Older ones count for all pipes.
 std::map<int, Waits> waits;              // By core.
 
-bool Covers(const CoreClock& clock, const Stamp& access) {
-  return access.core < clock.size() && access.tick <= clock[access.core];
-}
-
 void Take(Signals& signals, Site site, const char* what, pipe_t pipe = PIPE_S) {
   if (signals.empty()) core->Await([&] { return !signals.empty(); }, site, what);
   core->pipes.ReceiveFromOtherCores(signals.front());

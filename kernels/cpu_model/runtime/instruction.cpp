@@ -83,13 +83,13 @@ void Instruction::Bound(Place place, int64_t bytes, bool write) {
   const int64_t slack = memory.role == Role::kModule ? 0 : Memory::kSlack;
   if (begin < -slack || end > memory.bytes + slack) Fail("out-of-bounds", site, message());
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
-  const int64_t lastBlockEnd = begin < memory.bytes ? memory.bytes + kBlock - 1 : (memory.bytes + kBlock - 1) & -kBlock;
+  const int64_t lastBlockEnd = begin < memory.bytes ? memory.bytes + kBlock - 1 : RoundUp(memory.bytes, kBlock);
   const bool withinBlock = memory.Global() && begin >= 0 && end <= lastBlockEnd;
   if (begin < 0 || end > memory.bytes) memory.OpenSlack();
   if (withinBlock && !write && !exact) return;
   // These reads cannot fault on a device, and whatever they do to the result is seen there.
   const int64_t grain = memory.Global() && roundsUp ? kAllocationGrain : 1;
-  const int64_t granted = (memory.bytes + grain - 1) & -grain;
+  const int64_t granted = RoundUp(memory.bytes, grain);
   const bool harmless = withinBlock || (!write && begin >= 0 && end <= granted);
   Find("out-of-bounds", harmless ? Severity::kWarning : Severity::kError, site, message,
        std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));
@@ -221,6 +221,7 @@ void Instruction::Claim(Place place, int64_t bytes) {
   Memory& memory = place.Home();
   const auto [begin, end] = Inside(place, bytes);
   if (!memory.Writable()) return Defer("input-overwritten", {place.allocation, begin}, end - begin, {}, false);
+  if (launch.coresInStep && memory.Global() && !atomic && !core->keepsTurn) core->GiveWay();
   memory.lastWrite = site;
   Stamp stamp = stamp_;
   stamp.atomic = atomic;

@@ -41,6 +41,7 @@ class Request {
       if (key == "hf32-bits") launch.hf32Bits = Number();
       if (key == "cores-reversed") launch.reversed = Number();
       if (key == "threads-reversed") launch.threadsReversed = Number();
+      if (key == "cores-in-step") launch.coresInStep = Number();
       if (key == "threads-in-step") launch.threadsInStep = Number();
       if (key == "declared-ub") launch.declaredUbBytes = Number();
       if (key == "module") launch.modules.push_back(Word());

@@ -18,7 +18,7 @@ constexpr int kPopulateWrite = 23, kCollapse = 25;
 
 int64_t WholePages(int64_t bytes) {
   static const int64_t page = sysconf(_SC_PAGESIZE);
-  return (bytes + page - 1) / page * page;
+  return RoundUp(bytes, page);
 }
 
 void Map(uint8_t* address, int64_t bytes, int flags, int file, int64_t offset) {

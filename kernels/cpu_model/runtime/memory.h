@@ -14,6 +14,8 @@ namespace npuci {
 
 using AscendC::Hardware;
 
+constexpr int64_t RoundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
+
 // What a memory holds before the kernel writes it: these eight bytes, repeated.
 using Pattern = uint64_t;
 

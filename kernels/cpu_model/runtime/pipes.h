@@ -26,6 +26,9 @@ constexpr pipe_t TargetOf(uint8_t event) { return static_cast<pipe_t>(event % 8)
 const char* NameOf(pipe_t pipe);
 std::string NameOfEvent(uint8_t event);
 void Join(CoreClock& clock, const CoreClock& other);
+inline bool Covers(const CoreClock& clock, const Stamp& access) {
+  return access.core < clock.size() && access.tick <= clock[access.core];
+}
 
 class Pipes {
  public:
@@ -42,9 +45,7 @@ class Pipes {
     const uint32_t waited = *std::max_element(known_[pipe].begin(), known_[pipe].end());
     return std::max({lastFlag_[PIPE_S], lastFlag_[earlier.pipe], waited}) >= earlier.tick;
   }
-  bool AfterOtherCore(const Stamp& earlier) const {
-    return earlier.core < others_.size() && earlier.tick <= others_[earlier.core];
-  }
+  bool AfterOtherCore(const Stamp& earlier) const { return Covers(others_, earlier); }
 
   // What is certain once `pipe` has done all that it was given so far.
   Clock Signal(pipe_t pipe) const;

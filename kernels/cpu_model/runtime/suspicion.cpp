@@ -1,7 +1,6 @@
 #include "suspicion.h"
 
 #include <set>
-
 #include <utility>
 
 #include "core.h"
@@ -56,7 +55,7 @@ std::map<Origin, Extent> StaleExtents(Memory& memory) {
 }  // namespace
 
 Origin OriginAt(Site site, const std::function<std::string()>& message) {
-  static std::vector<Origin> bySite(1 << 16);
+  static Origin bySite[1 << 16];
   if (bySite[site] == kClean) {
     bySite[site] = kFirstRead + reads.size();
     reads.push_back({StackAt(site), message() + ", " + core->Name()});

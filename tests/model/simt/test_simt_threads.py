@@ -131,3 +131,22 @@ def test_the_profile_counts_threads_and_their_bytes(bench):
     profile = bench.run("cores stride through a tensor", A, B, cores=4, output_bytes=4000).profile
 
     assert (profile["simt_threads"], profile["bytes"], profile["scalar_accesses"]) == (4 * 40, {"V": 3 * 4000}, 0)
+
+
+def test_a_static_array_can_be_a_kernels_only_use_of_ub(new_bench):
+    kernel = """#include "kernel_operator.h"
+__simt_vf__ void Mirror(__gm__ int32_t* a, __gm__ int32_t* y) {
+  __ubuf__ int32_t shared[1024];
+  shared[threadIdx.x] = a[threadIdx.x];
+  asc_syncthreads();
+  y[threadIdx.x] = shared[1023 - threadIdx.x];
+}
+__global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+  asc_vf_call<Mirror>(dim3(1024), (__gm__ int32_t*)a, (__gm__ int32_t*)y);
+}
+"""
+    values = np.arange(1024, dtype="i4")
+    ran = new_bench({"mirror": ""}, kernel=kernel, soc="ascend950").run("mirror", values)
+
+    assert ran.kinds == set()
+    np.testing.assert_array_equal(ran.y.view("i4"), values[::-1])

@@ -23,7 +23,7 @@ from ci_runner.repo.sources import OperatorSources
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
 """NaN in every float type, so that it spreads through whatever reads it."""
 
-Order: TypeAlias = Literal["cores-reversed", "threads-reversed", "threads-in-step"]
+Order: TypeAlias = Literal["cores-reversed", "cores-in-step", "threads-reversed", "threads-in-step"]
 """Another order for what takes turns here, and runs at the same time on a device."""
 
 _OWN_MEMORY_BYTES = 2 << 30

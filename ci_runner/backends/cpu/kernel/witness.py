@@ -20,10 +20,10 @@ from ci_runner.domain.findings import Finding, Severity
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
 _RACES: dict[str, tuple[Order, ...]] = {
-    "core-race": ("cores-reversed",),
-    # Threads that add to one element give the same sum in either order, and lose terms only when they run in step.
+    "core-race": ("cores-reversed", "cores-in-step"),
     "thread-race": ("threads-reversed", "threads-in-step"),
 }
+"""Plain additions to one element give the same sum in either order, and lose terms only when they run in step."""
 _MOST_FINDINGS = 3
 
 

@@ -16,8 +16,6 @@ using AscendC::GetPhyType;
 
 constexpr uint32_t kMostRows = 4095;
 
-int64_t WholeBlocks(int64_t bytes) { return (bytes + kBlock - 1) / kBlock * kBlock; }
-
 // The pipe that does a copy, or none where this type of core lacks the local memory.
 std::optional<pipe_t> PipeOf(const Tensor& dst, const Tensor& src) {
   const Hardware to = GetPhyType(dst.npuciPosition), from = GetPhyType(src.npuciPosition);
@@ -71,7 +69,7 @@ void InLoops(Instruction& copy, const Tensor& dst, const Tensor& src, Once once)
 }
 
 void CopyOut(Instruction& copy, Place to, Place from, const Rows& rows) {
-  const int64_t bytes = rows.bytes, pitch = rows.packed ? bytes : WholeBlocks(bytes) + rows.srcGap * kBlock;
+  const int64_t bytes = rows.bytes, pitch = rows.packed ? bytes : RoundUp(bytes, kBlock) + rows.srcGap * kBlock;
   if (pitch == bytes && rows.dstGap == 0) return Transfer(copy, to, from, rows.count * bytes);
   for (int64_t row = 0; row < rows.count; ++row)
     Transfer(copy, to + row * (bytes + rows.dstGap), from + row * pitch, bytes);
@@ -80,7 +78,7 @@ void CopyOut(Instruction& copy, Place to, Place from, const Rows& rows) {
 void CopyIn(Instruction& copy, Place to, Place from, const Rows& rows, const Padding& padding, int width) {
   const int64_t bytes = rows.bytes, together = rows.packed ? rows.count : 1, pitch = bytes + rows.srcGap;
   const int64_t left = rows.packed ? 0 : padding.left * width, right = padding.right * width;
-  const int64_t filled = left + together * bytes, padded = WholeBlocks(filled + (rows.packed ? 0 : right));
+  const int64_t filled = left + together * bytes, padded = RoundUp(filled + (rows.packed ? 0 : right), kBlock);
   if (!rows.packed && (left > kBlock || right > kBlock))
     copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
   if (padding.given) core->registers.padding = padding.value;

@@ -9,7 +9,6 @@ namespace npuci {
 constexpr int64_t kFractalRows = 16;
 constexpr int64_t kFractalBytes = 512;
 
-constexpr int64_t RoundUp(int64_t value, int64_t unit) { return (value + unit - 1) / unit * unit; }
 constexpr int64_t FractalColumns(int bits) { return 256 / bits; }
 
 // Where the elements of a matrix lie. The columns of a group are adjacent. All strides are in elements.

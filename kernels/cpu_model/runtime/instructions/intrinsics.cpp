@@ -9,9 +9,6 @@ int64_t CountedLanes() {
   return registers.counterMask ? int64_t{static_cast<uint32_t>(registers.mask[0])} : -1;
 }
 
-uint64_t& KeptCount() {
-  static std::map<int, uint64_t> byCore;
-  return byCore[core->id];
-}
+uint64_t& KeptCount() { return core->registers.keptCount; }
 
 }  // namespace npuci

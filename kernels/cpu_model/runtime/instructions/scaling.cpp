@@ -49,7 +49,7 @@ void Dequantise(const Tensor& dst, const Tensor& src, Coefficient scale, AscendC
   if (count == 0 || count > shape.n) series.instruction.Reject("takes a calCount from 1 to n");
   if (foldsRow && shape.m == 1 && count % block == 0 && shape.n % count == 0) shape = {shape.n / count, count, count};
   const Values factors = LoadFactors(series, scale, count);
-  const int64_t pitch = (shape.n + block - 1) / block * block;
+  const int64_t pitch = RoundUp(shape.n, block);
   for (int64_t row = 0; row < shape.m; ++row)
     series.Store(dst, row * pitch, count, series.Load(src, row * shape.n, count) * factors);
 }

@@ -80,6 +80,7 @@ class Block {
   void Resume() {
     block = this;
     coordinates.threads = extent_;
+    core->Local(Hardware::UB);  // The footprint watches the memories that there are now.
     task_.emplace(kName, PIPE_V, caller_).exact = true;
     footprint.Open(*task_, buffers_);
   }
@@ -179,7 +180,7 @@ class Block {
 
   void LetOtherCoresRun() {
     Suspend();
-    core->Await([] { return true; }, 0, "");
+    core->GiveWay();
     Resume();
     ready_.assign(polling_.begin(), polling_.end());
     polling_.clear();

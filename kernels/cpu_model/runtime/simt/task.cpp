@@ -105,7 +105,7 @@ void* StaticMemory(const void* key, int64_t bytes) {
   Memory& ub = core->Local(Hardware::UB);
   if (array == nullptr) {
     const Site site = NPUCI_SITE;
-    arrays.bytes += (bytes + kBlock - 1) & -kBlock;
+    arrays.bytes += RoundUp(bytes, kBlock);
     // A block between two arrays lets an overrun show.
     const int64_t begin = ub.bytes - arrays.bytes - kBlock * arrays.byKey.size();
     if (begin < 0) Fail("buffer-capacity", site, Format("the static arrays need %ld bytes of UB", arrays.bytes));
