@@ -16,4 +16,4 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1

@@ -23,7 +23,7 @@ jobs:
           path: ${{ runner.temp }}/results
           run-id: ${{ github.event.workflow_run.id }}
           github-token: ${{ github.token }}
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         with:
           command: publish
           results: ${{ runner.temp }}/results

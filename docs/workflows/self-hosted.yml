@@ -15,7 +15,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         id: gate
 
   device:
@@ -31,8 +31,8 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         with:
           backend: npu
           soc: ${{ matrix.soc }}
-          container: ghcr.io/org/npu-kernel-ci:v0-${{ matrix.soc }}
+          container: ghcr.io/org/npu-kernel-ci:v1-${{ matrix.soc }}

@@ -18,7 +18,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         id: plan
         with:
           command: matrix
@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         with:
           soc: ${{ matrix.soc }}
           shard: ${{ matrix.shard }}
@@ -48,7 +48,7 @@ jobs:
         with:
           pattern: npu-kernel-ci-shard-*
           path: shards
-      - uses: org/npu-kernel-ci@v0
+      - uses: org/npu-kernel-ci@v1
         with:
           command: report
           results: shards

@@ -17,7 +17,7 @@ from ci_runner.settings import load_settings
 from tests.conftest import PROJECT
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
-USES = "org/npu-kernel-ci@v0"
+USES = "org/npu-kernel-ci@v1"
 KERNEL = "math/scaled_add/op_kernel/scaled_add.h"
 TOKEN = "dummy-token-for-tests"
 
