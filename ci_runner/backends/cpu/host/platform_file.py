@@ -49,6 +49,10 @@ _BY_ARCH: dict[tuple[str, str], tuple[int | str, int | str]] = {
 }
 
 
+def bias_table_and_fixpipe_bytes(soc: Soc) -> list[int | str]:
+    return [_BY_ARCH["AICoreSpec", name][_ARCHS.index(soc.npu_arch)] for name in ("bt_size", "fb0_size")]
+
+
 def platform_entries(soc: Soc) -> dict[tuple[str, str], int | str]:
     entries: dict[tuple[str, str], int | str] = {
         ("version", "Short_SoC_version"): soc.short_name,

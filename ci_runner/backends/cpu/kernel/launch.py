@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.host.platform_file import bias_table_and_fixpipe_bytes
 from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
 from ci_runner.backends.cpu.kernel.tensors import Layout
@@ -29,7 +30,6 @@ Order: TypeAlias = Literal["cores-reversed", "cores-in-step", "threads-reversed"
 _OWN_MEMORY_BYTES = 2 << 30
 _LARGEST_WORKSPACE_BYTES = 1 << 36
 _LONGEST_REPORT_BYTES = 32 << 20
-_BIAS_TABLE_AND_FIXPIPE_BYTES = {"2201": (1024, 2048), "3510": (4096, 4096)}
 
 _TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
 """`KernelMetaType` by `ASCENDC_TPL_*` kernel type."""
@@ -136,7 +136,7 @@ class Launch:
         memories = (  # In the order of AscendC::Hardware.
             *((0, poison.gm), (chip.ub, poison.ub), (chip.l1, poison.l1)),
             *((chip.l0a, poison.l0a), (chip.l0b, poison.l0b), (chip.l0c, poison.l0c)),
-            *((size, poison.gm) for size in _BIAS_TABLE_AND_FIXPIPE_BYTES[self._soc.npu_arch]),
+            *((size, poison.gm) for size in bias_table_and_fixpipe_bytes(self._soc)),
         )
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)
