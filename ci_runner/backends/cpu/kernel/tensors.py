@@ -13,13 +13,11 @@ from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
 from ci_runner.domain.signature import Parameter, Signature
-from ci_runner.process.sharing import file_of
+from ci_runner.process.sharing import HUGE_PAGE_BYTES, file_of
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 
 _TILING_SLACK_BYTES = 4096
-_HUGE_PAGE_BYTES = 2 << 20
-"""The runtime can give a tensor huge pages only where it starts on one."""
 
 
 class Role(IntEnum):
@@ -120,7 +118,8 @@ class Layout:
     def _add(self, name: str, role: Role, size: int, content: Array | None) -> int:
         own_file = file_of(content) if role is Role.INPUT and content is not None else None
         if own_file is None:
-            offset = self._size + -self._size % (_HUGE_PAGE_BYTES if size >= _HUGE_PAGE_BYTES else mmap.PAGESIZE)
+            # The runtime can give a tensor huge pages only where it starts on one.
+            offset = self._size + -self._size % (HUGE_PAGE_BYTES if size >= HUGE_PAGE_BYTES else mmap.PAGESIZE)
             self.regions.append(Region(name, role, size, offset, content))
             self._size = offset + size + -size % mmap.PAGESIZE
         else:
