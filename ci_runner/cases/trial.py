@@ -100,7 +100,10 @@ class Trial:
         arrays = [self._input(tensor, position) for position, tensor in enumerate(tensors)]
         if hook := self._plugin.customize_inputs:
             given = {**self._keywords(), "input_ranges": calling.input_ranges(self._case)}
+            seeded = "torch" in sys.modules
             answer = self._call(hook, nested(arrays, self._case.inputs), given)
+            if not seeded and "torch" in sys.modules:  # The plugin has only now imported it.
+                return self.inputs()
             # A plugin that returns nothing has edited the arrays in place.
             changed = arrays if answer is None else returned_arrays(answer, self._case.inputs, hook.source, "input")
             arrays = [_as_input(*both, hook.source) for both in zip(changed, tensors, strict=True)]

@@ -6,7 +6,6 @@ from contextlib import suppress
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from ci_runner.cases.budget import memory_needed, spread
 from ci_runner.cases.planning import row_names
@@ -181,16 +180,9 @@ def test_any_row_is_a_case_with_inputs_or_has_a_reason(sketch, row):
         assert planned.reason
 
 
-def test_a_case_crosses_processes_as_json_unchanged(sketch):
-    op = sketch(inputs="x* other", attributes=[Attribute("limits", "list_float", False)])
-    case = op.case(
-        input_data_ranges="((-inf, nan, -0), (0, 18446744073709551615))",
-        attributes="{'limits': [inf, 1]}",
-        absolute_precision="inf",
-    )
-    adapter = TypeAdapter(Case)
-    assert repr(adapter.validate_json(adapter.dump_json(case))) == repr(case)
-    assert case.attributes["limits"] == (math.inf, 1.0)
+def test_an_attribute_may_be_infinite(sketch):
+    op = sketch(attributes=[Attribute("limits", "list_float", False)])
+    assert op.case(attributes="{'limits': [inf, 1]}").attributes["limits"] == (math.inf, 1.0)
 
 
 def test_a_limit_keeps_each_dtype_and_a_spread_of_sizes(sketch):

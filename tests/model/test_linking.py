@@ -21,6 +21,11 @@ def test_a_config_may_be_a_static_member_of_a_class_template(new_bench):
     assert np.array_equal(np.frombuffer(bench.run("sort", values).y, np.float32, 64), values[::-1])
 
 
+def test_a_class_that_is_never_made_may_hold_what_is_not_modelled(new_bench):
+    code = "struct Unused { LocalTensor<TensorTrait<half>> a; GlobalTensor<TensorTrait<half>> b; }; Load(); Store();"
+    assert new_bench({"unused": code}, soc="ascend950").run("unused").findings == ()
+
+
 def test_a_function_that_nothing_defines_is_named(examples, cli, tmp_path):
     examples.replace(
         "math/scaled_add/op_kernel/scaled_add.h", "void Process() {", "void Process() { void Lost(int); Lost(1);"

@@ -135,6 +135,23 @@ def test_a_golden_that_is_too_slow_for_a_generated_case_is_no_error_and_no_pass(
     assert [(it["origin"], it["skip"]) for it in done.cases.values()] == [("generated", "over-budget")]
 
 
+def test_inputs_do_not_depend_on_which_case_first_imports_torch(run, examples, scaled_add):
+    pytest.importorskip("torch")
+    examples.write(
+        f"{scaled_add.path}/tests/assets/input.py",
+        '__input__ = {"kernel": {"scaled_add": "draw"}}\n'
+        "def draw(x1, x2):\n    import torch\n"
+        "    print(drawn := torch.rand(100).numpy(), drawn.sum())\n    return [drawn, x2]\n",
+    )
+    scaled_add.rows("a", "b")
+
+    def last_draw(*options):
+        done = run("--op", "scaled_add", "--jobs", 1, *options)
+        return (done.out / done.cases["b"]["log"]).read_text().split()[-1]
+
+    assert last_draw() == last_draw("--case", "b")
+
+
 def test_a_golden_has_no_token_in_its_environment_and_no_checkout_on_its_path(spawn, examples, scaled_add, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "dummy-token")
     for module in ("numpy", "click", "sitecustomize"):

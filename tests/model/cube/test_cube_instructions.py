@@ -280,9 +280,10 @@ def test_what_the_model_lacks_skips_the_case_that_reaches_it(on_cube, reason):
         on_cube.run(reason)
 
 
-def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench):
+@pytest.mark.parametrize("code", ["TensorTrait<half> trait;", "LocalTensor<TensorTrait<half>> x; x.GetValue(0);"])
+def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench, code):
     with pytest.raises(NotModelled, match="tensors with a TensorTrait"):
-        cube_bench({"trait": "TensorTrait<half> trait;"}, soc="ascend950").run("trait")
+        cube_bench({"trait": code}, soc="ascend950").run("trait")
 
 
 def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(new_bench):

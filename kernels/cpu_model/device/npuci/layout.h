@@ -97,10 +97,20 @@ template <class T, TPosition = TPosition::GM, class = Layout<Shape<>, Stride<>>>
 struct TensorTrait {
   NPUCI_NOT_MODELLED(T, "tensors with a TensorTrait");
 };
+// A class may have such a tensor as a member, as long as none is made.
+template <class T>
+struct TraitTensor {
+  template <class... Arguments>
+  constexpr TraitTensor(const Arguments&...) {
+    TensorTrait<T>();
+  }
+};
 template <class T, TPosition position, class Tiles>
-class LocalTensor<TensorTrait<T, position, Tiles>> : TensorTrait<T, position, Tiles> {};
+class LocalTensor<TensorTrait<T, position, Tiles>> : TraitTensor<T> {
+  using TraitTensor<T>::TraitTensor;
+};
 template <class T, TPosition position, class Tiles>
-class GlobalTensor<TensorTrait<T, position, Tiles>> : TensorTrait<T, position, Tiles> {};
+class GlobalTensor<TensorTrait<T, position, Tiles>> : TraitTensor<T> {};
 template <class T, TPosition position, class Tiles>
 TensorTrait<T, position, Tiles> MakeTensorTrait(const Tiles&);
 
