@@ -1,8 +1,6 @@
 """What a case costs beside its kernel, and how a run grows with its cases, their elements and its jobs."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -10,17 +8,6 @@ from benchmarks.bench import Bench, Cost, cost, row
 from benchmarks.figures import Figure
 
 _ABOUT_TENFOLD = 12
-
-
-@contextmanager
-def _on_one_core() -> Iterator[None]:
-    """Otherwise one job has a second core for its forks and its records."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def figures(bench: Bench) -> Iterator[Figure]:
@@ -38,9 +25,6 @@ def figures(bench: Bench) -> Iterator[Figure]:
     yield Figure("2,000 small cases", "s", many.seconds, few.seconds, "200 of them", times=_ABOUT_TENFOLD)
     yield Figure("2,000 small cases: peak memory", "MiB", many.mebibytes, few.mebibytes, "200 of them", times=1.2)
     yield Figure("2,000 small cases: two jobs", "s", shared.seconds, many.seconds, "one job", speed_up=1.7)
-    with _on_one_core():
-        confined, _ = run(10 * count, 64)
-    yield Figure("2,000 small cases: two jobs", "s", shared.seconds, confined.seconds, "one on one core", speed_up=1.7)
 
     elements = bench.size(1 << 20)
     (one, small), (two, _) = (run(bench.size(300), elements, jobs) for jobs in (1, 2))
