@@ -99,18 +99,18 @@ struct TensorTrait {
 };
 // A class may have such a tensor as a member, as long as none is made.
 template <class T>
-struct TraitTensor {
+struct NpuciTraitTensor {
   template <class... Arguments>
-  constexpr TraitTensor(const Arguments&...) {
+  constexpr NpuciTraitTensor(const Arguments&...) {
     TensorTrait<T>();
   }
 };
 template <class T, TPosition position, class Tiles>
-class LocalTensor<TensorTrait<T, position, Tiles>> : TraitTensor<T> {
-  using TraitTensor<T>::TraitTensor;
+class LocalTensor<TensorTrait<T, position, Tiles>> : NpuciTraitTensor<T> {
+  using NpuciTraitTensor<T>::NpuciTraitTensor;
 };
 template <class T, TPosition position, class Tiles>
-class GlobalTensor<TensorTrait<T, position, Tiles>> : TraitTensor<T> {};
+class GlobalTensor<TensorTrait<T, position, Tiles>> : NpuciTraitTensor<T> {};
 template <class T, TPosition position, class Tiles>
 TensorTrait<T, position, Tiles> MakeTensorTrait(const Tiles&);
 
