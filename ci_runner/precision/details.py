@@ -73,9 +73,18 @@ class Details:
 
     def worst(self) -> tuple[Mismatch, ...]:
         return tuple(
-            Mismatch(tuple(map(int, np.unravel_index(at, self.shape))), str(self.actual[at]), str(self.golden[at]))
+            Mismatch(tuple(map(int, np.unravel_index(at, self.shape))), str(self.actual[at]), self._expected(at))
             for _, at in self.ranked
         )
+
+    def _expected(self, at: int) -> str:
+        """A golden that was computed in float64 shows its further digits only where they tell it from the output."""
+        exact = self.golden[at]
+        if self.golden.dtype != np.float64 or self.actual.itemsize == 8:
+            return str(exact)
+        with np.errstate(all="ignore"):
+            short = np.float32(exact)
+        return str(short if short != self.actual[at] and math.isclose(short, exact, rel_tol=1e-7) else exact)
 
     def pattern(self) -> str | None:
         size, length = self.actual.size, self.last - self.first + 1

@@ -25,6 +25,7 @@ class Bug:
 BUGS = {
     "an accumulator is not zeroed": Bug("stale-read", "long_tail_fp32", SUM, "Duplicate(partial, 0.0f, lanes);", "", (SUM, "Add(partial, partial")),
     "a tail is rounded down": Bug("unwritten-output", "tail_fp32", TILE_IO, STORE[1], "DataCopy(target, tile, length)"),
+    "a count is rounded down to nothing": Bug("unwritten-output", "one_element_fp32", TILE_IO, STORE[1], "DataCopy(target, tile, length)"),
     "the output is the input's memory": Bug("input-overwritten", "tail_fp32", ADD, "T*>(y) + first", "T*>(x1) + first", STORE),
     "the last tile is read whole": Bug("out-of-bounds", "tail_fp32", ADD, "x2_[offset], 1, count)", "x2_[offset], 1, perTile_)", LOAD),
     "a buffer is sized for the narrow type": Bug("out-of-bounds", "tiles_fp16", ADD, "wide1_, perTile_ * sizeof(float)", "wide1_, perTile_ * sizeof(T)", (ADD, "Cast(a, x1")),

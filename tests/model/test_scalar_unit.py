@@ -27,8 +27,8 @@ VALUES = {
         "ToFloat(ToBfloat16(257.f))": 256, "GetScalarBitcodeValue(1.5f)": 0x3FC00000,
     }),
     "constants": ("", {
-        "GetDataBlockSizeInBytes()": 32, "GetVecLen()": 256, "AscendCUtils::GetC0Size()": 32, "AscendCUtils::GetC0Count(2)": 16,
-        "GetUBSizeInBytes() == (__NPU_ARCH__ == 2201 ? 192 : 248) * 1024": 1, "GetPhyType(TPosition::B2) == Hardware::L0B": 1,
+        "GetDataBlockSizeInBytes()": 32, "GetVecLen() == (__NPU_ARCH__ == 2201 ? 0 : 256)": 1, "AscendCUtils::GetC0Size()": 32, "AscendCUtils::GetC0Count(2)": 16,
+        "GetUBSizeInBytes() == (__NPU_ARCH__ == 2201 ? 0 : 248) * 1024": 1, "GetPhyType(TPosition::B2) == Hardware::L0B": 1,
         "SupportType<half, float, half>()": 1, "SupportType<half, float>()": 0,
     }),
     "the workspace": ("SetSysWorkspace(memory[3]); SetSysWorkSpace(memory[3]); SetSysWorkspaceForce(memory[3]);", {
@@ -51,7 +51,7 @@ VALUES = {
     }),
     "plain buffers": ("auto& b = buffers[1]; b.EnQue(b.AllocTensor<float>()); b.FreeTensor(b.DeQue<float>()); LocalTensor<float> rest;", {
         "b.Get<float>(24).GetSize()": 24, "b.GetWithOffset<float>(8, 64).GetValue(1)": B[17], "b.AllocTensor<float>().GetValue(1)": B[1], "b.DeQue<float>().GetValue(2)": B[2],
-        "PopStackBuffer<float, TPosition::VECCALC>(rest)": 1, "uint32_t(rest.GetPhyAddr())": 16 * KIB, "rest.GetLength() <= GetUBSizeInBytes() - 16384": 1,
+        "PopStackBuffer<float, TPosition::VECCALC>(rest)": 1, "uint32_t(rest.GetPhyAddr())": 16 * KIB, "rest.GetLength() <= TOTAL_UB_SIZE - 16384": 1,
     }),
     "a queue's state": ("TQue<TPosition::VECIN, 2> q; pipe.InitBuffer(q, 2, 40); auto first = q.AllocTensor<float>();", {
         "first.GetSize()": 16, "q.HasIdleBuffer()": 1, "q.HasTensorInQue()": 0, "q.EnQue(first), q.GetTensorCountInQue()": 1, "q.VacantInQue()": 1,

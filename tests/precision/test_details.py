@@ -39,6 +39,16 @@ def test_the_pattern_points_at_the_bug(shape, where, pattern):
     assert spoiled(shape, where).pattern == pattern
 
 
+@pytest.mark.parametrize(
+    ("actual", "golden", "shown"),
+    [(0, 1 / 3, "0.33333334"), (1, 1 + 1e-12, "1.000000000001"), (0, 1e-60, "1e-60"), (0, 1e60, "1e+60")],
+)
+def test_a_wide_golden_is_shown_with_the_digits_that_matter(actual, golden, shown):
+    options = {"rtol": 0, "atol": 0}
+    (mismatch,) = judge(np.float32([actual]), np.float64([golden]), "close", options=options).worst
+    assert mismatch.expected == shown
+
+
 def test_the_worst_elements_come_first_with_their_values():
     golden = np.ones((3, 50_000), np.float32)
     actual = golden.copy()

@@ -184,6 +184,10 @@ void Refuse(const char* reason) {
   Stop(Ending::kRefused, reason);
 }
 
+void OnlyOn(int arch, const char* name) {
+  if (launch.arch != arch) Fail("unsupported", NPUCI_SITE, Format("npuArch %d has no %s", launch.arch, name));
+}
+
 void NotModelled(const char* name) { Stop(Ending::kNotModelled, name); }
 
 }  // namespace npuci

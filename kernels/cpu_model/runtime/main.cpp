@@ -11,6 +11,7 @@
 #include "fork_server.h"
 #include "simt/footprint.h"
 #include "suspicion.h"
+#include "tiling_key.h"
 
 namespace npuci {
 namespace {
@@ -147,6 +148,19 @@ const Entry& Load(const std::string& module) {
   return entry;
 }
 
+// A kernel that is launched directly has none.
+std::vector<const KnownKeys*> KeysOfModules() {
+  std::vector<const KnownKeys*> keys;
+  for (const std::string& module : launch.modules) {
+    // A module that does not link is a fault only once a core needs it.
+    void* const handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
+    const void* const known = handle ? dlsym(handle, "npuci_known_keys") : nullptr;
+    if (known == nullptr) return {};
+    keys.push_back(static_cast<const KnownKeys*>(known));
+  }
+  return keys;
+}
+
 KernelMetaType TaskTypeOf(const Entry& entry) {
   if (launch.taskType >= 0) return static_cast<KernelMetaType>(launch.taskType);
   uint64_t type = launch.inferredTaskType;
@@ -216,6 +230,7 @@ int main(int, char** argv) {
   request.Read();
   CatchSignals();
   const Entry& entry = Load(launch.modules[0]);
+  RequireKernelForKey(KeysOfModules());
   MatchArguments(entry, request.optionalArgument);
   CreateCores(entry);
   RunCores();

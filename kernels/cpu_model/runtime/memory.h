@@ -34,7 +34,7 @@ struct Memory {
   Pattern poison = 0;
   Staleness staleness;
   History history;
-  Site lastWrite = 0;
+  Site lastWrite = 0, lastEmptyCopy = 0;
 
   bool Global() const { return role != Role::kLocal; }
   bool Writable() const { return role != Role::kInput && role != Role::kConstant; }

@@ -98,7 +98,10 @@ void InspectOutputs() {
       const std::string where =
           ",\"tensor\":" + Quoted(memory->name) + Format(",\"first\":%ld,\"bytes\":%ld", extent.first, extent.bytes);
       if (origin == kUnwritten) {
-        Suspect("unwritten-output", StackAt(memory->lastWrite), "", where);
+        const bool touched = memory->lastWrite != 0;
+        Suspect("unwritten-output", StackAt(touched ? memory->lastWrite : memory->lastEmptyCopy),
+                touched ? "the last write to it" : "a copy to it moves no bytes",
+                where + Format(",\"touched\":%d", touched));
       } else {
         Blame(reads[origin - kFirstRead], where);
       }

@@ -19,6 +19,7 @@ _ENTRY = re.compile(
 )
 _ENTRY_MACRO = re.compile(rb'(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([\w" \t]*\b__global__\b[\w \t]*)(?=$|[\r/])')
 _HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
+_CONDITION = re.compile(rb"(?m)^[ \t]*#[ \t]*(?:el)?if\b(?:.*\\\r?\n)*.*")
 _LONE_WORD = re.compile(rb"(?:^|(?<=,))\s*(\w+)\s*(?=,|$)")
 _KEY_DECLARATION = b"ASCENDC_TPL_ARGS_DECL"
 _KEY_OWNER = re.compile(rb"(%s\s*\((?:[\s\\]|//[^\n]*|/\*.*?\*/)*)[\w:]+" % _KEY_DECLARATION, re.DOTALL)
@@ -59,6 +60,8 @@ def as_plain_cpp(text: bytes) -> bytes:
         text = _HOST_LAUNCH.sub(lambda launch: b"npuci::IgnoreLaunch" + b"\n" * launch[0].count(b"\n"), text)
     if _KEY_DECLARATION in text:  # The vendor's macro is empty in a kernel, so such headers may lack a guard.
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
+    if b"TILING_KEY_IS" in text:  # The model's macro is for C++ alone.
+        text = _CONDITION.sub(lambda line: line[0].replace(b"TILING_KEY_IS", b"NPUCI_KEY_IS"), text)
     return with_vector_functions_spelled_out(text)
 
 

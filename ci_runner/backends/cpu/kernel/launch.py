@@ -112,9 +112,6 @@ class Launch:
             if "hf32" in records and not asks_for_hf32(self.case):
                 findings += (finding_of({**records["hf32"][0], **_HF32_NOTE}, modules, elements=1),)
             profile = profile_of(records.get("work", ()), self._tiling)
-            if self.case.origin is Origin.BORROWED and not profile["bytes"] and not profile["ub_high_water"]:
-                # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
-                raise Refused(f"the kernel has no branch for tiling key {self._tiling.key}", log=self._tiling.log)
             suspicions = tuple(records.get("suspicion", ()))
             return Outcome(self.layout.outputs(data), findings, suspicions, profile, done.output)
 
@@ -160,6 +157,9 @@ class Launch:
                 raise OverBudget(reason, log=log)
             case "refused":
                 raise Refused(f"the kernel stops itself: {end['reason']}", findings, log)
+            case "fault" if self.case.origin is Origin.BORROWED and findings[-1].kind == "missing-kernel":
+                # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
+                raise Refused(findings[-1].message, log=log)
             case "fault" if not done.timed_out:
                 raise OperatorFault(f"{findings[-1].kind}: {findings[-1].message}", findings, log)
         if done.timed_out:

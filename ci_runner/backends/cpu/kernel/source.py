@@ -79,7 +79,18 @@ class KernelSource:
         lines = [f"#define {name} {value}" for name, value in self._macros(case, tiling)]
         lines += self._tiling_types(tiling)
         lines += [f'#include "{self._entry_name}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
+        if not self._names_keys_by_hand:
+            lines.append(f"NPUCI_KNOWN_KEYS({'TILING_KEY_VAR' if self._reads_key else 0}, NPUCI_KERNEL);\n")
         return Staged(self._files | {MAIN: "\n".join(lines).encode(errors="surrogateescape")})
+
+    @property
+    def _reads_key(self) -> bool:
+        return self.mentions(rb"(TILING|NPUCI)_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$")
+
+    @cached_property
+    def _names_keys_by_hand(self) -> bool:
+        """The vendor's build looks for what `TILING_KEY_IS` expands to, so it finds these too."""
+        return any(b"TILING_KEY_VAR == (" in text for text in self._closure.values())
 
     def _tiling_types(self, tiling: Tiling) -> Iterator[str]:
         """A kernel that registers a struct of its own gets none generated, but it may do so for other SoCs only."""
@@ -103,7 +114,7 @@ class KernelSource:
         for define in self._sources.kernel_defines:
             name, _, value = define.partition("=")
             yield name, value or 1
-        if self.mentions(rb"TILING_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$"):
+        if self._reads_key:
             yield "TILING_KEY_VAR", f"{tiling.key}UL"
         signature = self._host.signature
         parameters, slots = signature.parameters, (*case.inputs, *case.outputs)

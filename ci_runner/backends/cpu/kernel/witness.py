@@ -83,11 +83,11 @@ def _differences(first: Outcome, second: Outcome) -> int:
 
 def _unwritten(record: Record, modules: Sequence[Path], launch: Launch) -> Finding:
     message = f"{record['bytes']} bytes of {record['tensor']} are never written, the first at offset {record['first']}"
-    message += "\nthe last write to it" if record["stack"] else ""
+    message += f"\n{record['message']}" if record["stack"] else ""
     finding = replace(finding_of(record, modules, elements=record["bytes"]), message=message)
     # A generated case takes its output shapes from inference, which may only give an upper bound. And of several
     # outputs, some serve only certain modes: a golden that expects one still fails it.
-    doubtful = launch.case.origin is Origin.GENERATED or (not record["stack"] and len(launch.case.outputs) > 1)
+    doubtful = launch.case.origin is Origin.GENERATED or (not record["touched"] and len(launch.case.outputs) > 1)
     return replace(finding, severity=Severity.WARNING) if doubtful else finding
 
 

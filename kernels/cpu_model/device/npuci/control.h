@@ -1,7 +1,7 @@
 // The core's control register, whose bits say what becomes of values that overflow.
 #pragma once
 
-#include "npuci/types.h"
+#include "npuci/system.h"
 
 namespace npuci {
 
@@ -41,6 +41,7 @@ NPUCI_API void SetCtrlSpr(int64_t value) {
 }
 template <int8_t first, int8_t last>
 NPUCI_API void ResetCtrlSpr() {
+  npuci::OnlyOn(3510, "ResetCtrlSpr");
   SetCtrlSpr<first, last>(npuci::kControlDefault >> first);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuci/cube_stage.h"
+#include "npuci/system.h"
 
 // The compiler's names for the direction of a load.
 enum addr_cal_mode_t { inc, dec };
@@ -217,7 +218,10 @@ NPUCI_API void SetLoadDataRepeat(const LoadDataRepeatParam& params) {
   if ASCEND_IS_AIC
     npuci::cube::SetWindowRepeats(params);
 }
-NPUCI_API void SetLoadDataRepeatWithStride(const LoadDataRepeatParam& params) { SetLoadDataRepeat(params); }
+NPUCI_API void SetLoadDataRepeatWithStride(const LoadDataRepeatParam& params) {
+  npuci::OnlyOn(3510, "SetLoadDataRepeatWithStride");
+  SetLoadDataRepeat(params);
+}
 NPUCI_API void SetLoadDataBoundary(uint32_t boundary) {
   if (boundary != 0) npuci::NotModelled("SetLoadDataBoundary");
 }
@@ -232,6 +236,7 @@ NPUCI_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
 template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG, class U = T>
 NPUCI_API void LoadDataWithStride(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                   const LoadData3DParamsV2<U>& params) {
+  npuci::OnlyOn(3510, "LoadDataWithStride");
   LoadData<T, config>(dst, src, params);
 }
 template <class T>

@@ -1,9 +1,9 @@
-// A kernel's entry: its tiling data, its key, its type of task, and how the runtime calls it.
+// A kernel's entry: its tiling data, its type of task, and how the runtime calls it.
 #pragma once
 
 #include <utility>
 
-#include "ascendc/host_api/tiling/template_argument.h"
+#include "npuci/tiling_key.h"
 #include "npuci/types.h"
 
 enum KernelMetaType : uint8_t {
@@ -52,40 +52,10 @@ NPUCI_API void CallKernel(void (*kernel)(Parameters...), uint8_t* const* argumen
   kernel(reinterpret_cast<Parameters>(arguments[index])...);
 }
 
-// A field of the tiling key, as the template argument of whichever type the entry declares.
-template <uint64_t value>
-struct KeyValue {
-  template <class T>
-  constexpr operator T() const {
-    return static_cast<T>(value);
-  }
-};
-
-template <uint64_t dataType>
-struct KeyType;
-// clang-format off
-#define NPUCI_X(name, T) template <> struct KeyType<C_DT_##name> { using type = T; };
-NPUCI_X(FLOAT, float) NPUCI_X(FLOAT16, half) NPUCI_X(BF16, bfloat16_t) NPUCI_X(DOUBLE, double) NPUCI_X(BOOL, bool)
-NPUCI_X(INT4, int4b_t) NPUCI_X(INT8, int8_t) NPUCI_X(INT16, int16_t) NPUCI_X(INT32, int32_t) NPUCI_X(INT64, int64_t)
-NPUCI_X(UINT1, uint8_t) NPUCI_X(UINT8, uint8_t) NPUCI_X(UINT16, uint16_t) NPUCI_X(UINT32, uint32_t)
-NPUCI_X(UINT64, uint64_t) NPUCI_X(COMPLEX32, complex32) NPUCI_X(COMPLEX64, complex64) NPUCI_X(HIFLOAT8, hifloat8_t)
-NPUCI_X(FLOAT8_E5M2, fp8_e5m2_t) NPUCI_X(FLOAT8_E4M3FN, fp8_e4m3fn_t) NPUCI_X(FLOAT8_E8M0, fp8_e8m0_t)
-NPUCI_X(FLOAT4_E2M1, fp4x2_e2m1_t) NPUCI_X(FLOAT4_E1M2, fp4x2_e1m2_t)
-#undef NPUCI_X
-// clang-format on
-
 }  // namespace npuci
-
-template <int dataType>
-using TypeFromId = npuci::KeyType<dataType>;
 
 // The linker defines these.
 extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
-
-#define NPUCI_KEY_FIELD(index) npuci::key::Decode(NPUCI_KEY_FIELDS, index, TILING_KEY_VAR)
-#define NPUCI_KEY_VALUE(index) \
-  npuci::KeyValue<NPUCI_KEY_FIELD(index)> {}
-#define NPUCI_KEY_TYPE(index) npuci::KeyType<NPUCI_KEY_FIELD(index)>::type
 
 #define NPUCI_ENTRY(...)                                                                           \
   extern "C" [[gnu::weak, gnu::visibility("hidden")]] const npuci::TaskType __start_npuci_tasks[], \
@@ -107,9 +77,6 @@ extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
                                                                                       type};                      \
   }
 #define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(npuci::TaskType::kDefault, type)
-
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
-#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 #define REGISTER_TILING_DEFAULT(...) using NpuciTiling = __VA_ARGS__
 #define REGISTER_TILING_FOR_TILINGKEY(...)

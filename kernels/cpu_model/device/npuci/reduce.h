@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuci/lanes.h"
+#include "npuci/system.h"
 
 namespace AscendC {
 enum class ReduceType : uint8_t { SUM, MAX, MIN };
@@ -99,11 +100,12 @@ NPUCI_API T GetAccVal() {
 }
 template <class T>
 NPUCI_API void GetReduceRepeatMaxMinSpr(T& value) {
+  npuci::OnlyOn(2201, "GetReduceRepeatMaxMinSpr");
   value = npuci::ScalarOfBits<T>(npuci::ReductionRegister(1));
 }
 template <class T>
 NPUCI_API void GetReduceRepeatMaxMinSpr(T& value, T& index) {
-  value = npuci::ScalarOfBits<T>(npuci::ReductionRegister(1));
+  GetReduceRepeatMaxMinSpr(value);
   index = npuci::ScalarOfBits<T>(npuci::ReductionRegister(2));
 }
 template <class T, class... Index>

@@ -18,6 +18,8 @@ NPUCI_CALL int64_t Cycle();
 NPUCI_CALL void Print(const char* format, ...);
 [[noreturn]] NPUCI_CALL void Refuse(const char* reason);
 [[noreturn]] NPUCI_CALL void NotModelled(const char* name);
+// For a function that the toolkit declares for every npuArch, and defines for one.
+NPUCI_CALL void OnlyOn(int arch, const char* name);
 
 }  // namespace npuci
 
@@ -42,9 +44,10 @@ NPUCI_API int64_t GetTaskRatio() { return get_subblockdim(); }
 NPUCI_API int64_t GetTaskRation() { return GetTaskRatio(); }
 NPUCI_API int64_t GetBlockIdx() { return get_block_idx() * GetTaskRatio() + GetSubBlockIdx(); }
 NPUCI_API constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-NPUCI_API constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+// npuArch 2201 supports neither, and the toolkit answers 0 there.
+NPUCI_API constexpr uint32_t GetVecLen() { return __NPU_ARCH__ == 2201 ? 0 : VECTOR_REG_WIDTH; }
 #ifdef NPUCI_UB_BYTES
-NPUCI_API constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+NPUCI_API constexpr uint32_t GetUBSizeInBytes() { return __NPU_ARCH__ == 2201 ? 0 : TOTAL_UB_SIZE; }
 #endif
 NPUCI_API int64_t GetSystemCycle() { return npuci::Cycle(); }
 NPUCI_API void InitSocState() { npuci::ResetModes(); }

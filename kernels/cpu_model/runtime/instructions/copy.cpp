@@ -48,6 +48,11 @@ void Combine(Instruction& copy, Place dst, const uint8_t* src, int64_t count, Fl
 
 bool Combines(Place dst) { return dst.Home().Global() && core->registers.atomic != Atomic::kNone; }
 
+// `DataCopy` rounds a count of less than a block down to nothing, which may be why an output stays unwritten.
+void NoteEmptyCopy(const Tensor& dst, Site site) {
+  if (Memory* const memory = arena.Find(dst.npuciData)) memory->lastEmptyCopy = site;
+}
+
 void CheckRows(const Instruction& copy, const Rows& rows) {
   if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
 }
@@ -120,7 +125,8 @@ void Deliver(Instruction& copy, Place dst, const uint8_t* data, int64_t count, i
 
 void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {
   const std::optional<pipe_t> pipe = PipeOf(dst, src);
-  if (!pipe || rows.count == 0 || rows.bytes == 0) return;
+  if (!pipe) return;
+  if (rows.count == 0 || rows.bytes == 0) return NoteEmptyCopy(dst, NPUCI_SITE);
   Instruction copy("DataCopy", *pipe);
   copy.roundsUp = true;
   CheckRows(copy, rows);
@@ -134,7 +140,8 @@ void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows) {
 
 void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding) {
   const std::optional<pipe_t> pipe = PipeOf(dst, src);
-  if (!pipe || rows.count == 0 || rows.bytes == 0) return;
+  if (!pipe) return;
+  if (rows.count == 0 || rows.bytes == 0) return NoteEmptyCopy(dst, NPUCI_SITE);
   Instruction copy("DataCopyPad", *pipe);
   CheckRows(copy, rows);
   InLoops(copy, dst, src, [&](Place to, Place from) {

@@ -245,8 +245,6 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
 }
 
 uint64_t ReductionRegister(int which) {
-  if (which != 0 && launch.arch != 2201)
-    Fail("unsupported", NPUCI_SITE, Format("npuArch %d has no GetReduceRepeatMaxMinSpr", launch.arch));
   core->pipes.Order(PIPE_V, PIPE_S);
   Instruction::LoseTrack(core->registers.reductionOrigin);
   return core->registers.reduction[which];

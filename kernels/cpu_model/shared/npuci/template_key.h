@@ -72,4 +72,10 @@ constexpr uint64_t Decode(const Field* fields, int index, uint64_t key) {
   return fields[index].ValueOf(key & ((uint64_t{1} << fields[index].bits) - 1));
 }
 
+// An `ASCENDC_TPL_ARGS_DECL` or an `ASCENDC_TPL_SEL`, as a kernel's build sees it.
+struct Statement {
+  const Field *fields, *fieldsEnd;
+  const char* selections;
+};
+
 }  // namespace npuci::key

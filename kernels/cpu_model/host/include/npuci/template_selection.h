@@ -19,8 +19,6 @@ uint64_t Encode(const Field* fields, size_t count, const char* selections, std::
 
 }  // namespace npuci::key
 
-// The vendor's build reads the selections as preprocessed text, so they need not be valid C++.
-#define NPUCI_TEXT(...) #__VA_ARGS__
 #define ASCENDC_TPL_SEL(...) \
   static inline const char* npuci_selections(int) { return NPUCI_TEXT(__VA_ARGS__); }
 

@@ -34,11 +34,19 @@
 #define ASCENDC_TPL_BOOL_DECL(name, ...) ::npuci::key::Field(#name, 1)
 #define ASCENDC_TPL_UINT_DECL(name, bits, ...) ::npuci::key::Field(#name, bits, {__VA_ARGS__})
 
+// The vendor's build reads the selections as preprocessed text, so they need not be valid C++.
+#define NPUCI_TEXT(...) #__VA_ARGS__
+
 #ifdef __NPU_ARCH__
+#define NPUCI_KEY_STATEMENT_NUMBERED(number) npuciKeyStatement##number
+#define NPUCI_KEY_STATEMENT(number) \
+  [[gnu::used, gnu::section("npuci_keys")]] static ::npuci::key::Statement NPUCI_KEY_STATEMENT_NUMBERED(number)
 // In a kernel the vendor's macros are empty, so they need no semicolon, and several keys may be declared.
-#define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_keyOf##op[] = {__VA_ARGS__};
+#define ASCENDC_TPL_ARGS_DECL(op, ...)                                \
+  static constexpr ::npuci::key::Field g_keyOf##op[] = {__VA_ARGS__}; \
+  NPUCI_KEY_STATEMENT(__COUNTER__){g_keyOf##op, g_keyOf##op + sizeof(g_keyOf##op) / sizeof(*g_keyOf##op), nullptr};
 // The vendor builds every selected combination ahead of time. The model builds only the one that a case reaches.
-#define ASCENDC_TPL_SEL(...)
+#define ASCENDC_TPL_SEL(...) NPUCI_KEY_STATEMENT(__COUNTER__){nullptr, nullptr, NPUCI_TEXT(__VA_ARGS__)};
 #else
 #define ASCENDC_TPL_ARGS_DECL(op, ...) static constexpr ::npuci::key::Field g_tilingDeclareParams[] = {__VA_ARGS__}
 #include "npuci/template_selection.h"

@@ -1,0 +1,58 @@
+#include "tiling_key.h"
+
+#include "core.h"
+#include "npuci/key_selection.h"
+
+namespace npuci {
+namespace {
+
+// Nothing if no declared values make this key.
+std::optional<key::Values> Decoded(const key::Statement& declaration) {
+  key::Values values;
+  uint64_t rest = launch.key;
+  for (const key::Field* field = declaration.fields; field != declaration.fieldsEnd; rest >>= field++->bits) {
+    const uint64_t value = key::Decode(field, 0, rest);
+    uint64_t stored = 0;
+    if (!field->Store(value, stored) || stored != rest % (uint64_t{1} << field->bits)) return std::nullopt;
+    values[field->name] = value;
+  }
+  return rest == 0 ? std::optional(values) : std::nullopt;
+}
+
+// Empty if there is a kernel. Where several template keys are declared, any of them may be the kernel's.
+std::string WhyNoKernel(const std::vector<const KnownKeys*>& modules) {
+  std::vector<key::Statement> declarations;
+  std::vector<const char*> selections;
+  bool namesAny = false, namesThis = false;
+  for (const KnownKeys* known : modules) {
+    for (const key::Statement* statement = known->statements; statement != known->statementsEnd; ++statement)
+      statement->selections ? selections.push_back(statement->selections) : declarations.push_back(*statement);
+    namesAny |= known->namesAny;
+    namesThis |= known->namesThis;
+  }
+  if (declarations.empty()) {
+    if (namesAny) return namesThis ? "" : "no TILING_KEY_IS names it, and an `else` stands for no key";
+    return launch.key == 0 ? "" : "a kernel without TILING_KEY_IS or a template key has the key 0";
+  }
+  if (selections.empty()) return "";
+  std::string why = "it stands for no values that ASCENDC_TPL_ARGS_DECL declares. Make it with GET_TPL_TILING_KEY";
+  for (const key::Statement& declaration : declarations) {
+    const std::optional<key::Values> values = Decoded(declaration);
+    if (!values) continue;
+    if (std::any_of(selections.begin(), selections.end(), [&](auto* text) { return key::Select(text, *values); }))
+      return "";
+    why = key::NoneSelected(*values);
+  }
+  return why;
+}
+
+}  // namespace
+
+void RequireKernelForKey(const std::vector<const KnownKeys*>& modules) {
+  const std::string why = modules.empty() ? "" : WhyNoKernel(modules);
+  if (why.empty()) return;
+  Fail("missing-kernel", CallStack{1, {reinterpret_cast<uintptr_t>(modules[0]->kernel)}},
+       Format("no kernel is built for the tiling key %lu: ", launch.key) + why);
+}
+
+}  // namespace npuci
