@@ -78,8 +78,7 @@ class Trial:
         self._find_plugin = find_plugin
         self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
         self._case, self._seed, self._standard = case, seed, standard
-        self.why_uncompared = f"no golden. `npu-kernel-ci init {operator.path}` writes one to start from"
-        """What to report if `golden` gives None."""
+        self._why_none: str | None = None
         self._place = f"{case.file}, row {case.row}: " if case.file else ""
         self._outputs = tuple(flatten(case.outputs))
         self._defaults = {a.name: a.default for a in signature.attributes if a.default is not None}
@@ -94,6 +93,15 @@ class Trial:
             return tuple(criterion(self._case, t, self._standard, self._plugin.tolerance) for t in self._outputs)
         except UnfitStandard as error:
             raise CaseFault(f"the tolerance in the golden's spec: {error}") from None
+
+    @property
+    def why_uncompared(self) -> str:
+        """What to report if `golden` gives None."""
+        usual = f"{self._operator.folder}/tests/assets/golden.py"
+        if self._why_none is None and (self._root / usual).is_file():
+            line = f'__golden__ = {{"kernel": {{"{self._operator.name}": "FUNCTION"}}}}'
+            return f"no golden: {usual} registers none for this kernel. Add `{line}`"
+        return self._why_none or f"no golden. `npu-kernel-ci init {self._operator.path}` writes one to start from"
 
     def inputs(self) -> tuple[ArraySlot, ...]:
         tensors = list(flatten(self._case.inputs))
@@ -152,7 +160,7 @@ class Trial:
             if any(array is not None for array in outputs):
                 self._require_sizes(outputs, hook.source)
                 return Golden(hook.source, tuple(outputs), tuple(inputs), self._third_party(inputs))
-            self.why_uncompared = f"{hook.source} returns None for every output"
+            self._why_none = f"{hook.source} returns None for every output"
         return self._reference(inputs)
 
     def _returned(self, answer: Any, source: str) -> list[Array | None]:
@@ -187,7 +195,7 @@ class Trial:
         try:
             answers = evaluate(match, self._signature, self._case, self._operands(inputs))
         except NotCovered as why:
-            self.why_uncompared = f"no golden, and the {source} {why}"
+            self._why_none = f"no golden, and the {source} {why}"
             return None
         return Golden(source, tuple(first for first, *_ in answers), tuple(inputs), alternatives=tuple(answers))
 

@@ -66,6 +66,15 @@ def test_a_golden_that_would_go_unused_is_an_error(sketch, table, encoding, caus
         judged(op.trial())
 
 
+def test_a_golden_file_that_registers_nothing_is_named_as_the_cause(sketch):
+    op = sketch()
+    assert "npu-kernel-ci init" in op.trial().why_uncompared
+    op.write("assets/golden.py", ADD)
+    trial = op.trial()
+    assert trial.golden(trial.inputs()) is None
+    assert 'golden.py registers none for this kernel. Add `__golden__ = {"kernel": {"blend"' in trial.why_uncompared
+
+
 def test_an_operator_may_be_named_like_an_interface_whose_specs_are_passed_over(sketch):
     assert judged(sketch("torch_blend").golden(ADD).trial())[0].passed
     op = sketch()
