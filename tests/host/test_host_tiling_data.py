@@ -86,10 +86,11 @@ def test_writing_through_a_pointer_gives_the_same_bytes_as_saving(declared):
     assert tile(1).data == tile(0).data
 
 
-def test_the_class_for_a_key_comes_before_the_default_and_the_declarations_do_not_vary(declared):
+def test_every_key_gets_the_default_class_and_the_declarations_of_all(declared):
     _, tile = declared
     tilings = [tile(key) for key in (0, 2, 21)]
-    assert [tiling.data_type for tiling in tilings] == ["Outer", "Special", "Outer"]
+    assert [tiling.data_type for tiling in tilings] == ["Outer"] * 3
+    assert "Special" in tilings[0].declarations
     assert len({tiling.declarations for tiling in tilings}) == 1
 
 
@@ -122,8 +123,8 @@ def templated(new_workshop):
 def test_a_template_key_packs_positions_of_numbers_and_values_of_the_rest(templated):
     _, tile = templated
     vector, mixed = tile(12, 1, 0), tile(50, 1, 27)
-    assert (vector.key, vector.kernel_type, vector.data_type) == (2 | 1 << 4, None, None)
-    assert (mixed.key, mixed.kernel_type, mixed.data_type) == (4 | 1 << 4 | 27 << 5, 7, "Mixed")
+    assert (vector.key, vector.kernel_type) == (2 | 1 << 4, None)
+    assert (mixed.key, mixed.kernel_type) == (4 | 1 << 4 | 27 << 5, 7)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,16 @@ def test_a_key_may_be_named_anywhere(examples, long_row, branch, elsewhere):
     assert long_row()["status"] == "passed"
 
 
+def test_a_class_that_is_registered_for_a_key_does_not_replace_the_default(examples, long_row):
+    other = "BEGIN_TILING_DATA_DEF(Other) TILING_DATA_FIELD_DEF(int8_t, a); END_TILING_DATA_DEF;\n"
+    last = "struct RowSumCompileInfo"
+    examples.replace(
+        "math/row_sum/op_host/row_sum_tiling.h", last, f"{other}REGISTER_TILING_DATA_CLASS(RowSum_2, Other)\n{last}"
+    )
+
+    assert long_row()["status"] == "passed"
+
+
 @pytest.mark.parametrize(("key", "status"), [(0, "passed"), (1, "failed")])
 def test_a_kernel_that_names_no_key_has_the_key_zero(examples, scaled, key, status):
     examples.replace(TEMPLATE, '#include "scaled_add_tiling_key.h"\n\ntemplate <uint32_t mode>\n', "")

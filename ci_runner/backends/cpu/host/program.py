@@ -42,7 +42,7 @@ class Tiling:
     declarations: str
     """C++ to put before the kernel: the structs of the operator's `BEGIN_TILING_DATA_DEF` classes."""
     data_type: str | None
-    """The struct that `GET_TILING_DATA` means for this key. None leaves it to the kernel's own registration."""
+    """The struct that `GET_TILING_DATA` means, whatever the key. None leaves it to the kernel's own registration."""
     kernel_type: int | None
     """The `ASCENDC_TPL_*` kernel type that the template selection gives this key."""
     log: str
@@ -99,11 +99,10 @@ class HostProgram:
         if not self._registered["tiles"]:
             raise NotModelled(f"the toolkit's own tiling, since the repository registers none for {self._op_type}")
         answer, log = self._ask("tile", self._node(case, inputs))
-        classes, selection = self._registered["tiling_classes"], answer["selection"] or {}
+        selection = answer["selection"] or {}
         # Selections under a condition on the kernel's dtypes or arch look different to the host.
         if "missing" in selection and not self._executable.mentions(_CONDITIONAL_SELECTION):
             raise refusal("tiling gives a key for which no kernel is built", [selection["missing"]], log)
-        layout = classes.get(f"{self._op_type}_{answer['key']}") or classes.get(self._op_type, {})
         return Tiling(
             key=answer["key"],
             block_dim=answer["block_dim"],
@@ -112,7 +111,7 @@ class HostProgram:
             schedule_mode=answer["schedule_mode"],
             local_memory_bytes=answer["local_memory_bytes"],
             declarations=self._declarations,
-            data_type=selection.get("data_type") or layout.get("name"),
+            data_type=self._registered["tiling_classes"].get(self._op_type, {}).get("name"),
             kernel_type=selection.get("kernel_type"),
             log=log,
             key_is_encoded=answer["selection"] is not None,

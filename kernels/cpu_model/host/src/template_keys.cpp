@@ -30,7 +30,6 @@ Json Describe(const Call& selection, const Values& values) {
     if (choice.name == "ASCENDC_TPL_KERNEL_TYPE_SEL") kernelType = Number(choice.arguments[0]);
     if (choice.name == "ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL") kernelType = Given(choice, values);
     if (kernelType) description.Add("kernel_type", *kernelType);
-    if (choice.name == "ASCENDC_TPL_TILING_STRUCT_SEL") description.Add("data_type", choice.arguments[0].name);
   }
   return description;
 }
