@@ -5,14 +5,18 @@ from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any
 
+import ml_dtypes
+import numpy as np
+
 from ci_runner.cases.cells import parse_printed
-from ci_runner.domain.case import Case, TensorSpec, flatten
+from ci_runner.domain.case import Array, Case, TensorSpec, flatten
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.precision.judge import default_standard, exact, fits
 from ci_runner.precision.tolerances import SPEC_KEYS, UnfitStandard, standard_named
 
 PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
 """The standards whose golden is computed in a wider dtype."""
+_PROMOTED_FLOATS = ("float16", "bfloat16", "float32")
 _MISSPELLING_SIMILARITY = 0.85
 
 
@@ -55,6 +59,16 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
     if standard == "accumulate":
         options.setdefault("k", _terms(case, output))
     return Criterion(standard, options, standard == "close" and standard not in candidates[:2])
+
+
+def with_extremes_of(dtype: np.dtype[Any], golden: Array) -> Array | None:
+    """A promoted golden gives the largest value of its wide dtype where it means that of the output's, such as for the
+    minimum of nothing. None if it has no such value."""
+    if golden.dtype.kind != "f" or dtype.name not in _PROMOTED_FLOATS or golden.itemsize <= dtype.itemsize:
+        return None
+    extreme = np.abs(golden) == np.finfo(golden.dtype).max
+    largest = golden.dtype.type(ml_dtypes.finfo(dtype).max)
+    return np.where(extreme, np.copysign(largest, golden), golden) if extreme.any() else None
 
 
 def _refuse_misspelling(spec: Mapping[str, Any]) -> None:

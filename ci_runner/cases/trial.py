@@ -16,7 +16,7 @@ import numpy as np
 from ci_runner.cases import calling, custom, data
 from ci_runner.cases.calling import as_arguments, nested, returned_arrays
 from ci_runner.cases.cells import parse_printed
-from ci_runner.cases.criteria import PROMOTING, Criterion, criterion
+from ci_runner.cases.criteria import PROMOTING, Criterion, criterion, with_extremes_of
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin
@@ -298,6 +298,8 @@ class Trial:
             result = judge(
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
             )
+            if not result.passed and (narrowed := with_extremes_of(actual.dtype, expected)) is not None:
+                return self._judge(position, actual, narrowed, third_party)
             # A borrowed row's tolerance was tuned to another SoC's kernel, so it must not tighten the default.
             if not result.passed and self._case.origin is Origin.BORROWED and chosen.from_row:
                 usual = judge(actual, expected, output=name)

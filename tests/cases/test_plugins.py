@@ -118,6 +118,19 @@ def test_a_golden_gets_wide_inputs_the_attributes_as_written_and_the_context(ske
     )[0].passed
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_the_largest_value_of_a_promoted_golden_is_that_of_the_output(sketch, dtype):
+    op = sketch().golden("""
+        import numpy as np
+        def golden(x1, x2): return np.where(x1 > x2, np.finfo(x1.dtype).max, np.finfo(x1.dtype).min)
+    """)
+    trial, top = op.trial(input_dtypes=dtype, output_dtypes=dtype), np.finfo(dtype).max
+
+    assert judged(trial, lambda x1, x2: np.where(x1 > x2, top, -top))[0].passed
+    assert not judged(trial, lambda x1, x2: np.where(x1 > x2, -top, top))[0].passed
+    assert not judged(trial, lambda x1, x2: np.where(x1 > x2, top / 2, -top).astype(dtype))[0].passed
+
+
 def test_a_golden_that_knows_only_the_operators_dtypes_gets_those(sketch):
     op = sketch().golden("def golden(x1, x2): return (x1 + x2) * {'float32': 1}[x1.dtype.name]")
     assert judged(op.trial())[0].passed

@@ -21,6 +21,7 @@
 #include "npuci/ranking.h"
 #include "npuci/rearrange.h"
 #include "npuci/reduce.h"
+#include "npuci/retyped.h"
 #include "npuci/scalar.h"
 #include "npuci/scaling.h"
 #include "npuci/softmax.h"

@@ -20,6 +20,9 @@ _ENTRY = re.compile(
 _ENTRY_MACRO = re.compile(rb'(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)[ \t]+([\w" \t]*\b__global__\b[\w \t]*)(?=$|[\r/])')
 _HOST_LAUNCH = re.compile(rb"\b\w+\s*(<[^;<>]*>)?\s*<<<[^;]*?>>>")
 _CONDITION = re.compile(rb"(?m)^[ \t]*#[ \t]*(?:el)?if\b(?:.*\\\r?\n)*.*")
+_RETYPED_ARGUMENT = re.compile(
+    rb"[(,]\s*\((?:const )?((?:AscendC::)?(?:Local|Global)Tensor<[^()\n,]*>) ?&\)(?=[ \t]*[\w(*])"
+)
 _LONE_WORD = re.compile(rb"(?:^|(?<=,))\s*(\w+)\s*(?=,|$)")
 _KEY_DECLARATION = b"ASCENDC_TPL_ARGS_DECL"
 _KEY_OWNER = re.compile(rb"(%s\s*\((?:[\s\\]|//[^\n]*|/\*.*?\*/)*)[\w:]+" % _KEY_DECLARATION, re.DOTALL)
@@ -62,6 +65,7 @@ def as_plain_cpp(text: bytes) -> bytes:
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
     if b"TILING_KEY_IS" in text:  # The model's macro is for C++ alone.
         text = _CONDITION.sub(lambda line: line[0].replace(b"TILING_KEY_IS", b"NPUCI_KEY_IS"), text)
+    text = _RETYPED_ARGUMENT.sub(rb"\g<0>(::npuci::Retyped<\1>)", text)
     return with_vector_functions_spelled_out(text)
 
 
