@@ -298,7 +298,8 @@ class Trial:
             result = judge(
                 actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
             )
-            if not result.passed and (narrowed := with_extremes_of(actual.dtype, expected)) is not None:
+            promoted = chosen.standard in PROMOTING
+            if not result.passed and promoted and (narrowed := with_extremes_of(actual.dtype, expected)) is not None:
                 return self._judge(position, actual, narrowed, third_party)
             # A borrowed row's tolerance was tuned to another SoC's kernel, so it must not tighten the default.
             if not result.passed and self._case.origin is Origin.BORROWED and chosen.from_row:

@@ -131,6 +131,16 @@ def test_the_largest_value_of_a_promoted_golden_is_that_of_the_output(sketch, dt
     assert not judged(trial, lambda x1, x2: np.where(x1 > x2, top / 2, -top).astype(dtype))[0].passed
 
 
+def test_the_largest_value_of_a_golden_that_was_not_promoted_is_only_itself(sketch):
+    op = sketch().golden("""
+        import numpy as np
+        def golden(x1, x2): return np.full(x1.shape, np.finfo(np.float32).max, np.float32)
+    """)
+    trial = op.trial(input_dtypes="float16", output_dtypes="float16", standard="close")
+
+    assert not judged(trial, lambda x1, x2: np.full_like(x1, np.finfo(np.float16).max))[0].passed
+
+
 def test_a_golden_that_knows_only_the_operators_dtypes_gets_those(sketch):
     op = sketch().golden("def golden(x1, x2): return (x1 + x2) * {'float32': 1}[x1.dtype.name]")
     assert judged(op.trial())[0].passed
