@@ -184,8 +184,12 @@ void Refuse(const char* reason) {
   Stop(Ending::kRefused, reason);
 }
 
+void Lacks(Site site, const std::string& what) {
+  Fail("unsupported", site, Format("npuArch %d has no ", launch.arch) + what);
+}
+
 void OnlyOn(int arch, const char* name) {
-  if (launch.arch != arch) Fail("unsupported", NPUCI_SITE, Format("npuArch %d has no %s", launch.arch, name));
+  if (launch.arch != arch) Lacks(NPUCI_SITE, name);
 }
 
 void NotModelled(const char* name) { Stop(Ending::kNotModelled, name); }

@@ -138,6 +138,8 @@ extern std::vector<std::unique_ptr<Core>> cores;
 extern Core* core;  // The one that is running.
 
 void RunCores();
+// Ends the launch, for an instruction or a form of one that its npuArch does not have.
+[[noreturn]] void Lacks(Site site, const std::string& what);
 [[noreturn]] void StopForTime(const CallStack& stack);
 // The lowest address of a stack that has a guard below it.
 uint8_t* NewStack(size_t bytes);

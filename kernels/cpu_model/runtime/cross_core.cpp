@@ -102,8 +102,7 @@ Core* Partner(int subBlock) {
 constexpr uint8_t kPairMode = 4;
 
 void SetPairFlag(uint16_t id, Site site) {
-  if (!launch.splitsMix)
-    Fail("unsupported", site, Format("npuArch %d has no CrossCoreSetFlag in mode 4: use mode 2", launch.arch));
+  if (!launch.splitsMix) Lacks(site, "CrossCoreSetFlag in mode 4: use mode 2");
   const Core* partner = Partner(id / kFlagsOfCore % 2);
   const int flag = id % kFlagsOfCore + (core->cube ? 0 : core->position.subBlock * kFlagsOfCore);
   if (partner) inboxes[{partner->id, kPairFlag + flag}].push_back(core->pipes.SignalOtherCores(core->id));

@@ -67,7 +67,9 @@ class HostProgram:
         if self._registered["definition"] is None:
             raise NotModelled(f"a definition of {operator.op_type} that `OP_ADD` does not register in a plain build")
         self._description = describe(operator.op_type, self._registered, soc)
-        self._declarations = declare(self._registered["tiling_classes"].values())
+        classes = self._registered["tiling_classes"]
+        self._declarations = declare(classes.values())
+        self._data_type: str | None = classes.get(operator.op_type, {}).get("name")
         self.signature = self._description.signature
         self.infers: bool = self._registered["infers"]
         self.kernel_file = self._description.settings.get("opFile.value")
@@ -111,7 +113,7 @@ class HostProgram:
             schedule_mode=answer["schedule_mode"],
             local_memory_bytes=answer["local_memory_bytes"],
             declarations=self._declarations,
-            data_type=self._registered["tiling_classes"].get(self._op_type, {}).get("name"),
+            data_type=self._data_type,
             kernel_type=selection.get("kernel_type"),
             log=log,
             key_is_encoded=answer["selection"] is not None,

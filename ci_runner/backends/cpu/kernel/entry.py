@@ -65,7 +65,8 @@ def as_plain_cpp(text: bytes) -> bytes:
         text = b"#pragma once\n#line 1\n" + text.removeprefix(codecs.BOM_UTF8)
     if b"TILING_KEY_IS" in text:  # The model's macro is for C++ alone.
         text = _CONDITION.sub(lambda line: line[0].replace(b"TILING_KEY_IS", b"NPUCI_KEY_IS"), text)
-    text = _RETYPED_ARGUMENT.sub(rb"\g<0>(::npuci::Retyped<\1>)", text)
+    if b"&)" in text:  # The model's tensors carry their type, which a cast of a reference would not change.
+        text = _RETYPED_ARGUMENT.sub(rb"\g<0>(::npuci::Retyped<\1>)", text)
     return with_vector_functions_spelled_out(text)
 
 

@@ -62,7 +62,7 @@ template <class Once>
 void InLoops(Instruction& copy, const Tensor& dst, const Tensor& src, Once once) {
   const Place to = OnItsCore(copy.Locate(dst)), from = copy.Locate(src);
   if (launch.arch == 3510 && from.Home().hardware == Hardware::L1 && to.Home().Global())
-    Fail("unsupported", copy.site, "npuArch 3510 has no DataCopy from L1 to global memory");
+    Lacks(copy.site, "DataCopy from L1 to global memory");
   const bool inbound = from.Home().Global(), looped = !core->cube && inbound != to.Home().Global();
   const AscendC::LoopModeParams& loops = looped ? core->registers.copyLoops[inbound] : Registers::kOnce;
   for (int64_t outer = 0; outer < loops.loop2Size; ++outer) {

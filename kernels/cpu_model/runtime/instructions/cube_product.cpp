@@ -92,8 +92,7 @@ uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
 }  // namespace
 
 void RequireArch(const Instruction& instruction, int arch, const char* form) {
-  if (launch.arch != arch)
-    Fail("unsupported", instruction.site, Format("npuArch %d has no %s %s", launch.arch, instruction.name, form));
+  if (launch.arch != arch) Lacks(instruction.site, Format("%s %s", instruction.name, form));
 }
 
 void RequireFactors(Instruction& instruction, Type a, Type b) {
