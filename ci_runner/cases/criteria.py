@@ -9,9 +9,11 @@ import ml_dtypes
 import numpy as np
 
 from ci_runner.cases.cells import parse_printed
-from ci_runner.domain.case import Array, Case, TensorSpec, flatten
+from ci_runner.cases.references.evaluation import nearest
+from ci_runner.domain.case import Array, Case, Origin, TensorSpec, flatten
+from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.dtypes import find_dtype
-from ci_runner.precision.judge import default_standard, exact, fits
+from ci_runner.precision.judge import default_standard, exact, fits, judge
 from ci_runner.precision.tolerances import SPEC_KEYS, UnfitStandard, standard_named
 
 PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
@@ -24,8 +26,10 @@ _MISSPELLING_SIMILARITY = 0.85
 class Criterion:
     standard: str
     options: Mapping[str, Any]
-    from_row: bool = False
-    """The row's tolerances alone chose it."""
+    forced: bool = False
+    """A flag or a setting names it."""
+    or_default: bool = False
+    """A borrowed row's tolerance chose it. That was tuned to another SoC's kernel, so the default may pass instead."""
 
 
 def asks_for_hf32(case: Case) -> bool:
@@ -58,10 +62,30 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
         options.update((name, value) for name, value in asdict(output.tolerance).items() if value is not None)
     if standard == "accumulate":
         options.setdefault("k", _terms(case, output))
-    return Criterion(standard, options, standard == "close" and standard not in candidates[:2])
+    from_row = standard == "close" and standard not in candidates[:2]
+    return Criterion(standard, options, standard == candidates[0], from_row and case.origin is Origin.BORROWED)
 
 
-def with_extremes_of(dtype: np.dtype[Any], golden: Array) -> Array | None:
+def compare_output(chosen: Criterion, name: str, actual: Array, golden: Array, third_party: Array | None) -> Comparison:
+    """Raises `UnfitStandard`."""
+    if chosen.standard == "cross_check" and third_party is None and not chosen.forced:
+        chosen = Criterion("mixed", {})
+    if golden.size == actual.size:
+        golden = golden.reshape(actual.shape)
+        if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 < golden.itemsize:
+            # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
+            golden = nearest((golden, golden.astype(actual.dtype).astype(golden.dtype)), actual)
+    result = judge(actual, golden, chosen.standard, output=name, options=chosen.options, third_party=third_party)
+    if result.passed:
+        return result
+    if chosen.standard in PROMOTING and (narrowed := _with_extremes_of(actual.dtype, golden)) is not None:
+        return compare_output(chosen, name, actual, narrowed, third_party)
+    if chosen.or_default and (usual := judge(actual, golden, output=name)).passed:
+        return usual
+    return result
+
+
+def _with_extremes_of(dtype: np.dtype[Any], golden: Array) -> Array | None:
     """A promoted golden gives the largest value of its wide dtype where it means that of the output's, such as for the
     minimum of nothing. None if it has no such value."""
     if golden.dtype.kind != "f" or dtype.name not in _PROMOTED_FLOATS or golden.itemsize <= dtype.itemsize:

@@ -16,7 +16,7 @@ import numpy as np
 from ci_runner.cases import calling, custom, data
 from ci_runner.cases.calling import as_arguments, nested, returned_arrays
 from ci_runner.cases.cells import parse_printed
-from ci_runner.cases.criteria import PROMOTING, Criterion, criterion, with_extremes_of
+from ci_runner.cases.criteria import PROMOTING, Criterion, compare_output, criterion
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin
@@ -31,7 +31,6 @@ from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.precision.hf32 import to_hf32
-from ci_runner.precision.judge import judge
 from ci_runner.precision.tolerances import UnfitStandard
 
 _MAX_SAVED_BYTES = 8 << 20
@@ -286,26 +285,9 @@ class Trial:
         ]
 
     def _judge(self, position: int, actual: Array, expected: Array, third_party: Array | None) -> Comparison:
-        chosen, name = self._criteria[position], self._names[position]
-        if chosen.standard == "cross_check" and third_party is None and self._standard != "cross_check":
-            chosen = Criterion("mixed", {})
-        if expected.size == actual.size:
-            expected = expected.reshape(actual.shape)
-            if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 < expected.itemsize:
-                # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
-                expected = nearest((expected, expected.astype(actual.dtype).astype(expected.dtype)), actual)
+        name = self._names[position]
         try:
-            result = judge(
-                actual, expected, chosen.standard, output=name, options=chosen.options, third_party=third_party
-            )
-            promoted = chosen.standard in PROMOTING
-            if not result.passed and promoted and (narrowed := with_extremes_of(actual.dtype, expected)) is not None:
-                return self._judge(position, actual, narrowed, third_party)
-            # A borrowed row's tolerance was tuned to another SoC's kernel, so it must not tighten the default.
-            if not result.passed and self._case.origin is Origin.BORROWED and chosen.from_row:
-                usual = judge(actual, expected, output=name)
-                return usual if usual.passed else result
-            return result
+            return compare_output(self._criteria[position], name, actual, expected, third_party)
         except UnfitStandard as error:
             raise CaseFault(f"{self._place}output {name}: {error}") from None
 
