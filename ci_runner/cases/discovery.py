@@ -31,12 +31,17 @@ def files_of(root: Path, operator: Operator, suffix: str) -> Iterator[Path]:
                     pending.append(link)
 
 
+def discovered_rows(path: Path, label: str) -> tuple[Row, ...]:
+    """A table that was found, and not named, need not be a case file unless its name says so."""
+    return read_rows(path, label, required=path.name.startswith("ttk_kernel"))
+
+
 def operator_rows(root: Path, operator: Operator) -> tuple[Row, ...]:
     """The operator's rows for every SoC."""
     rows = [
         row
         for path in files_of(root, operator, ".csv")
-        for row in read_rows(path, path.relative_to(root).as_posix(), required=path.name.startswith("ttk_kernel"))
+        for row in discovered_rows(path, path.relative_to(root).as_posix())
     ]
     if operator.shared_folder is None:
         return tuple(rows)

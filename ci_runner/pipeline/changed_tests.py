@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ci_runner import SETTINGS_FILE
-from ci_runner.cases.rows import Row, read_rows
+from ci_runner.cases.discovery import discovered_rows
+from ci_runner.cases.rows import Row
 from ci_runner.domain.case import flatten
+from ci_runner.domain.case_files import is_case_file
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.repo import roles
@@ -37,13 +39,27 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
         is_unit_test = "ut" in folders and not roles.declares_tests(file, before, now)
         if "tests" not in folders or is_unit_test or (owner is not None and not repository.tree.is_dir(owner)):
             continue
-        if file.lower().endswith(".csv"):
+        if is_case_file(file):
             case_files[parent(file)].append(file)
         elif _is_golden(file, before, now) and (owner is not None or before.is_file(file)):
             verb = "is added" if not before.is_file(file) else "is changed" if now.is_file(file) else "is deleted"
             yield notice(f"the golden {file} {verb}")
     for files in case_files.values():
         yield from map(notice, _changed_rows(_rows(before, files), _rows(now, files)))
+
+
+def new_rows(repository: Repository, selection: Selection) -> frozenset[tuple[str, int]]:
+    """The file and line of each enabled row that the change adds or alters. A move within a folder is neither."""
+    by_folder = defaultdict(list)
+    for file in filter(is_case_file, selection.changed):
+        by_folder[parent(file)].append(file)
+    found: set[tuple[str, int]] = set()
+    for files in by_folder.values():
+        known = set(map(_meaning, _rows(selection.base.tree, files)))
+        found |= {
+            (it.file, it.line) for it in _rows(repository.tree, files) if it.enabled and _meaning(it) not in known
+        }
+    return frozenset(found)
 
 
 def _changed_settings(before: Tree, now: Tree) -> list[str]:
@@ -61,37 +77,43 @@ def _is_golden(file: str, before: Tree, now: Tree) -> bool:
     return file.endswith((".npy", ".bin")) and before.is_file(file)
 
 
-def _rows(tree: Tree, files: Sequence[str]) -> dict[str, Row]:
-    """The rows in some files of one folder. A row may move between those files unnoticed."""
-    rows: dict[str, Row] = {}
+def _rows(tree: Tree, files: Sequence[str]) -> list[Row]:
+    rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
         for file in filter(tree.is_file, files):
             copy = Path(scratch, basename(file))
             copy.write_bytes(tree.read(file))
-            rows |= {row.name: row for row in read_rows(copy, file, required=False)}
+            rows += discovered_rows(copy, file)
     return rows
 
 
-def _changed_rows(before: dict[str, Row], now: dict[str, Row]) -> Iterator[str]:
+def _meaning(row: Row) -> str:
+    """All of a row but its place and spelling. As text, since NaN equals nothing."""
+    attributes = dict(sorted(row.attributes.items()))
+    return repr(replace(row, file="", line=0, attributes=attributes, socs=tuple(sorted(row.socs))))
+
+
+def _changed_rows(before: Sequence[Row], now: Sequence[Row]) -> Iterator[str]:
+    """For some files of one folder. A row may move between those files unnoticed."""
+    kept = set(map(_meaning, now))
+    by_name, by_file = {row.name: row for row in now}, {(row.file, row.name): row for row in now}
     found = defaultdict(list)
-    for name, old in before.items():
-        if old.enabled and (what := _difference(old, now.get(name))):
-            found[old.file, what].append(name)
+    for old in before:
+        if old.enabled and _meaning(old) not in kept:
+            new = by_file.get((old.file, old.name)) or by_name.get(old.name)
+            found[old.file, _difference(old, new)].append(old.name)
     for (file, what), names in found.items():
         yield f"{file}: {what}: {some(names)}"
 
 
-def _difference(old: Row, new: Row | None) -> str | None:
+def _difference(old: Row, new: Row | None) -> str:
     if new is None:
         return "rows dropped"
     if not new.enabled:
         return "rows disabled"
     if _tolerances(old) != _tolerances(new):
         return "tolerances changed"
-    if old.socs != new.socs:
-        return "rows given other SoCs"
-    # As text, since NaN equals nothing.
-    return "rows changed" if repr(replace(new, file=old.file, line=old.line)) != repr(old) else None
+    return "rows given other SoCs" if set(old.socs) != set(new.socs) else "rows changed"
 
 
 def _tolerances(row: Row) -> list[object]:

@@ -1,0 +1,33 @@
+"""Which rows count as new work."""
+
+import pytest
+
+from ci_runner.pipeline.changed_tests import new_rows
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.selection import select
+
+HEADER = "testcase_name,input_shapes,input_dtypes,attributes,is_enabled,soc_series\n"
+ONE, TWO = "math/add/tests/st/one.csv", "math/add/tests/st/two.csv"
+FIRST, OFF = """first,"((8,),)",float16,"{'a': 1, 'b': 2}"\n""", 'off,"((4,),)",float16,,0\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({ONE: OFF, TWO: FIRST}, set()),
+        ({ONE: OFF + """first,[[8]],"('float16',)","{'b':2,'a':1}",True\n"""}, set()),
+        ({ONE: FIRST + OFF + 'more,"((9,),)",float16\nlater,"((9,),)",float16,,0\n'}, {(ONE, 4)}),
+        ({ONE: FIRST + OFF.replace(",0", ",1")}, {(ONE, 3)}),
+        ({ONE: FIRST.replace("\n", ",,Ascend950\n") + OFF}, {(ONE, 2)}),
+        ({TWO: FIRST.replace("8", "16")}, {(TWO, 2)}),
+    ],
+    ids=["moved", "spelled otherwise", "added", "enabled", "other SoCs", "same name in another file"],
+)
+def test_a_row_is_new_if_it_tests_something_else(ops, files, expected):
+    ops.add("math/add")
+    ops.write(ONE, HEADER + FIRST + OFF)
+    ops.commit()
+    for file, rows in files.items():
+        ops.write(file, HEADER + rows)
+    repository = Repository(ops.root)
+    assert new_rows(repository, select(repository, "HEAD")) == expected
