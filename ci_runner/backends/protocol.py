@@ -91,6 +91,14 @@ class Program(Protocol):
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         """Builds the variant that the case reaches, and runs it. `inputs` is left as it was."""
 
+    def declared_builds(self) -> Sequence[str]:
+        """A label for each build of the kernel that the operator declares, and that `load` has not compiled."""
+        return ()
+
+    def compile(self, label: str) -> None:
+        """Compiles one of `declared_builds`, with all its tiling keys. It needs no case, and runs nothing."""
+        return
+
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
         """Times a case that has held, in launches of their own."""
         return Measurement({}, {})
