@@ -6,12 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ci_runner.domain.case import ABSENT, Array, Case, Guess, Origin, TensorSpec, flatten
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity, Trait
 from ci_runner.precision.judge import judge
 
-_FAULTS_OF_ANY_CASE = frozenset(
-    {"missing-sync", "queue-misuse", "unpaired-flag", "unsupported", "mode-left-on", "compile-error"}
-)
 _TIES = 0.01
 """The share of quantised values that may lie so close to a tie that the order of operations decides."""
 
@@ -19,10 +16,10 @@ _TIES = 0.01
 def guess_behind(case: Case, findings: Sequence[Finding], *, wrong: bool) -> str | None:
     """The guesses that could explain a failure. `wrong` says that an output differs from the golden."""
     kinds = {finding.kind for finding in findings if finding.severity is Severity.ERROR}
-    if kinds and kinds <= _FAULTS_OF_ANY_CASE:
+    if kinds and all(Trait.ANY_CASE in kind.traits for kind in kinds):
         return None
 
-    overruns = [finding for finding in findings if finding.kind == "out-of-bounds"]
+    overruns = [finding for finding in findings if finding.kind is Kind.OUT_OF_BOUNDS]
     guessed = {guess.tensor for guess in case.guesses}
     # A guess about one tensor does not explain an access past another.
     if any(it.severity is Severity.ERROR and not _tensors_in(it) <= guessed for it in overruns):

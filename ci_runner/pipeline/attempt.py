@@ -16,14 +16,14 @@ from ci_runner.cases.planning import as_inferred
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, FatalError, MachineError, Refused
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.plan import TEST_STAGES, UNSTEADY, Attempt, Stage
+from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
 
 _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE)
 # A sum by atomic adds differs from launch to launch, and is no fault.
-_UNSTEADY = Finding(UNSTEADY, Severity.NOTE, "the outputs differ between launches on the same inputs")
+_UNSTEADY = Finding(Kind.NONDETERMINISTIC, Severity.NOTE, "the outputs differ between launches on the same inputs")
 
 
 class Course:
@@ -149,7 +149,7 @@ def outvoted(course: Course, program: Program, case: Case, trial: Callable[[Case
 def resizing_note(case: Case) -> Finding:
     shapes = ", ".join(str(tensor.shape) for tensor in flatten(case.outputs))
     message = f"shape inference and the golden agree on the output shapes {shapes}, so those replace the row's"
-    return Finding("row-shape", Severity.NOTE, message, case.file, case.row)
+    return Finding(Kind.ROW_SHAPE, Severity.NOTE, message, case.file, case.row)
 
 
 def _record(course: Course, execution: Execution, which: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.profiles import Profile, changes, has_figures
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.plan import Attempt
@@ -37,4 +37,4 @@ def excess(before: Profile, now: Profile, percent: float) -> Finding | None:
         if change.exceeds(percent)
     ]
     message = f"its work has grown by more than {percent:g}% since the base: {', '.join(grown)}"
-    return Finding("growth", Severity.ERROR, message) if grown else None
+    return Finding(Kind.GROWTH, Severity.ERROR, message) if grown else None

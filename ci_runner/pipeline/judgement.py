@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.case import Origin
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.profiles import Profile
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
@@ -14,7 +14,7 @@ from ci_runner.pipeline.baseline import Baseline, fails_alike
 from ci_runner.pipeline.growth import excess, is_profiled
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.patterns import covers, fits
-from ci_runner.pipeline.plan import UNSTEADY, Attempt, Entry, Stage
+from ci_runner.pipeline.plan import Attempt, Entry, Stage
 from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.reports.wording import some
@@ -111,7 +111,9 @@ class Judgement:
             yield notice(NoticeKind.NOTE, f"--max-cases left out {left_out:,} of {left_out + len(results):,} cases")
         if changed := [result.case for result in results if result.outputs_changed]:
             yield notice(NoticeKind.NOTE, f"uncompared outputs changed since the base, in {some(changed)}")
-        if unsteady := [it.case for it in results if any(finding.kind == UNSTEADY for finding in it.findings)]:
+        if unsteady := [
+            it.case for it in results if any(finding.kind is Kind.NONDETERMINISTIC for finding in it.findings)
+        ]:
             yield notice(NoticeKind.NOTE, f"outputs differ between launches on the same inputs, in {some(unsteady)}")
         mended = defaultdict(list)
         for result in results:

@@ -14,13 +14,11 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from ci_runner.domain.case import Origin
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
-from ci_runner.domain.findings import COMPILE_ERROR, Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.results import Record
 from ci_runner.domain.status import Label, SkipKind, Status
 from ci_runner.settings import Settings
-
-UNSTEADY = "nondeterministic"
 
 _BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -114,7 +112,7 @@ class Attempt(Record):
     def compile_errors(self) -> set[tuple[str | None, str]]:
         """Those that kept it from running. One in a source that it can do without is a warning."""
         errors = (finding for finding in self.findings if finding.severity is Severity.ERROR)
-        return {(finding.file, finding.message) for finding in errors if finding.kind == COMPILE_ERROR}
+        return {(finding.file, finding.message) for finding in errors if finding.kind is Kind.COMPILE_ERROR}
 
     def having(self, **changes: object) -> "Attempt":
         return self.model_copy(update=changes)

@@ -7,11 +7,11 @@ import pytest
 
 from ci_runner.cases.doubts import guess_behind
 from ci_runner.domain.case import ABSENT, Case, Guess, Origin
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 
 
 def found(kind, message="so"):
-    return Finding(kind, Severity.ERROR, message)
+    return Finding(Kind(kind), Severity.ERROR, message)
 
 
 def overrun(tensor):

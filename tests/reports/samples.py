@@ -1,7 +1,7 @@
 """Results to render, made without running anything."""
 
 from ci_runner.domain.comparison import Comparison, Mismatch
-from ci_runner.domain.findings import Finding, LintFinding, Severity
+from ci_runner.domain.findings import Finding, Kind, LintFinding, Severity
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results, SelectedOperator
 
 HOSTILE = (
@@ -18,7 +18,7 @@ def case(status="passed", name="tail_fp16", operator="math/softsign", **fields):
 
 
 def stale_read(line=88, file="math/softsign/op_kernel/softsign.h", severity=Severity.ERROR):
-    return Finding("stale-read", severity, "32 bytes of UB that this launch never wrote reach output y", file, line)
+    return Finding(Kind.STALE_READ, severity, "32 bytes of UB that this launch never wrote reach output y", file, line)
 
 
 def wrong_tail():
@@ -59,7 +59,7 @@ def every_status():
 
 def hostile(text=HOSTILE):
     """Every field that the code under test can reach holds `text`."""
-    finding = Finding(text, Severity.ERROR, text, text, 1)
+    finding = Finding(Kind.CRASH, Severity.ERROR, text, text, 1)
     comparison = Comparison(text, text, False, 2, 1, text, 1.0, (Mismatch((0,), text, text),), text, (1, 0), ((0, 1),))
     fields = {"soc": text, "reason": text, "golden": text, "profile": {text: text}, "log": "logs/a.log"}
     fields["base_profile"] = {"bytes": {text: 1, "V": text}, "cube_macs": 10**400, "balance": [text]}

@@ -8,7 +8,7 @@ from importlib.resources import files
 from ci_runner.backends.cpu import gnu_arrays
 from ci_runner.backends.cpu.staging import repository_path, unstage
 from ci_runner.domain.errors import CaseFault, CaseStopped, MachineError, NotModelled, OperatorFault
-from ci_runner.domain.findings import COMPILE_ERROR, Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.libraries import Libraries
 from ci_runner.process.child import Finished, describe_exit
 
@@ -92,7 +92,7 @@ def compile_failure(done: Finished, libraries: Libraries) -> CaseStopped | Libra
             return LibraryMissing(f"{header[1]} was not found. {libraries.failure}\n{advice}.")
         if libraries.incomplete:
             return NotModelled(f"{header[1]}. {advice}", log)
-    findings = [Finding(COMPILE_ERROR, Severity.ERROR, error.message, error.file, error.line) for error in errors]
+    findings = [Finding(Kind.COMPILE_ERROR, Severity.ERROR, error.message, error.file, error.line) for error in errors]
     reason = f"does not compile: {errors[0].message}"
     if header:
         reason += ". If it belongs to a source library, name a checkout of that with --library"
@@ -106,5 +106,5 @@ def link_failure(done: Finished) -> CaseStopped:
     place = re.search(r"@repo/([^\s:()]+):(\d+)", done.output)
     file, line = (place[1], int(place[2])) if place else (None, None)
     return OperatorFault(
-        f"does not link: {message}", [Finding(COMPILE_ERROR, Severity.ERROR, message, file, line)], log
+        f"does not link: {message}", [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, file, line)], log
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ci_runner.domain.findings import COMPILE_ERROR, Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import join
@@ -48,7 +48,7 @@ class CompileErrors:
             self._add(f"nothing defines {found[1].strip()}", None, None)
 
     def _add(self, message: str, file: str | None, line: int | None) -> None:
-        self._findings.append(Finding(COMPILE_ERROR, Severity.ERROR, message.strip(), file, line))
+        self._findings.append(Finding(Kind.COMPILE_ERROR, Severity.ERROR, message.strip(), file, line))
 
     def _source(self, name: str) -> str | None:
         path = (self._copy / self._project / name).resolve()

@@ -17,7 +17,7 @@ from ci_runner.backends.npu.ttk import STATUS
 from ci_runner.backends.protocol import Execution, Measurement, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import CaseFault, CaseStopped, NotModelled, OperatorFault, Refused
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 
 _REFUSALS = {
     "OPTILING_FAILURE": "its tiling turns the case down",
@@ -125,7 +125,7 @@ class NpuProgram(Program):
             raise CaseFault("TTK did not check the guard bytes behind the outputs")
         names = dict(enumerate(replay.guarded_names(self.signature, case)))
         return tuple(
-            Finding("out-of-bounds", Severity.ERROR, f"the kernel wrote past {names.get(index, 'its workspace')}")
+            Finding(Kind.OUT_OF_BOUNDS, Severity.ERROR, f"the kernel wrote past {names.get(index, 'its workspace')}")
             for index, mark in enumerate(marks)
             if mark == "FAIL"
         )
@@ -133,7 +133,7 @@ class NpuProgram(Program):
 
 def _stop_for(status: str) -> CaseStopped:
     if reason := _REFUSALS.get(status):
-        return Refused(f"{reason} ({status})", [Finding("refused", Severity.ERROR, reason)])
+        return Refused(f"{reason} ({status})", [Finding(Kind.REFUSED, Severity.ERROR, reason)])
     if reason := _DEFECTS.get(status):
         return OperatorFault(f"{reason} ({status})")
     return CaseFault(f"TTK did not run the case. It answered {status[:300]!r}")
@@ -143,7 +143,7 @@ def _stop_for_fault(answer: Answer, *, profiled: bool) -> CaseStopped:
     fault, when = answer.fault, " (in the profiling pass)" if profiled else ""
     if fault is None:
         return CaseFault(f"{answer.doubt}{when}")
-    findings = [Finding(fault.value, Severity.ERROR, fault.meaning)]
+    findings = [Finding(Kind(fault.value), Severity.ERROR, fault.meaning)]
     if answer.doubt or fault is Fault.OTHER:
         return CaseFault(f"{fault}: {answer.doubt or fault.meaning}{when}", findings)
     # A kernel that has just accepted a case cannot turn it down.

@@ -13,7 +13,7 @@ from ci_runner.backends.npu.tools import BUILD_SECONDS, after, ending, follow
 from ci_runner.backends.protocol import SuiteOutcome
 from ci_runner.cache.store import digest
 from ci_runner.domain.comparison import Comparison
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Status
 from ci_runner.process.child import Finished
 from ci_runner.settings import Suite
@@ -91,7 +91,7 @@ def _of_pytest(done: Finished, report: Path) -> SuiteOutcome:
         tests = []
     ran = [test for test in tests if test.find("skipped") is None]
     failures = [
-        Finding("test-failure", Severity.ERROR, f"{test.get('name')}: {problem.get('message', '')}"[:1000])
+        Finding(Kind.TEST_FAILURE, Severity.ERROR, f"{test.get('name')}: {problem.get('message', '')}"[:1000])
         for test in ran
         for problem in (*test.findall("failure"), *test.findall("error"))[:1]
     ]

@@ -12,6 +12,7 @@ from ci_runner.cases.guessing.draft import Draft
 from ci_runner.cases.guessing.fills import ANY_SHAPE, FULL, ONE, ROW
 from ci_runner.cases.sizes import ALIGNED, TAIL
 from ci_runner.domain.errors import OperatorFault, Refused
+from ci_runner.domain.findings import Kind
 from ci_runner.domain.signature import Signature
 
 # How many tries a line of search falls behind the others.
@@ -51,7 +52,7 @@ def search(
             complaint = Complaint.of(fault)
             if furthest is None or furthest.precedes(complaint):
                 furthest = complaint
-            if any(finding.kind == "hang" for finding in fault.findings):
+            if any(finding.kind is Kind.HANG for finding in fault.findings):
                 break
         else:
             return draft

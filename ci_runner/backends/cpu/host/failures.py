@@ -9,7 +9,7 @@ from typing import Any
 from ci_runner.backends.cpu.staging import repository_path, unstage
 from ci_runner.backends.cpu.symbols import locate
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ValuesWithheld
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.process.child import Finished, describe_exit
 
 MEMORY_BYTES = 1 << 30
@@ -30,9 +30,9 @@ def failure(
     if "refused" in answer:
         return refusal(f"{stage} {answer['refused']}", answer["errors"], log)
     if done.timed_out:
-        kind, message = "hang", f"{stage} did not end within {timeout:g} s"
+        kind, message = Kind.HANG, f"{stage} did not end within {timeout:g} s"
     elif "stack" in answer or not answer:
-        kind, message = "crash", f"{stage} {_crash(answer, done)}"
+        kind, message = Kind.CRASH, f"{stage} {_crash(answer, done)}"
     else:
         return None
     file, line = locate(executable, answer["stack"]) if "stack" in answer else (None, None)
@@ -47,7 +47,7 @@ def refusal(reason: str, errors: list[str], log: str) -> Refused:
     text = unstage(parsed[0][2]).strip()
     places = ((path, int(line)) for name, line, _ in parsed if (path := repository_path(name)))
     file, line = next(places, (None, None))
-    return Refused(f"{reason}: {text}", [Finding("refused", Severity.ERROR, text, file, line)], log)
+    return Refused(f"{reason}: {text}", [Finding(Kind.REFUSED, Severity.ERROR, text, file, line)], log)
 
 
 def _crash(answer: Mapping[str, Any], done: Finished) -> str:

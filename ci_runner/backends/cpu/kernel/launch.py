@@ -14,7 +14,7 @@ from ci_runner.backends.cpu.kernel.tensors import Layout
 from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import ArraySlot, Case, Origin
 from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.process import child, server
@@ -157,15 +157,15 @@ class Launch:
                 raise OverBudget(reason, log=log)
             case "refused":
                 raise Refused(f"the kernel stops itself: {end['reason']}", findings, log)
-            case "fault" if self.case.origin is Origin.BORROWED and findings[-1].kind == "missing-kernel":
+            case "fault" if self.case.origin is Origin.BORROWED and findings[-1].kind is Kind.MISSING_KERNEL:
                 # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
                 raise Refused(findings[-1].message, log=log)
             case "fault" if not done.timed_out:
                 raise OperatorFault(f"{findings[-1].kind}: {findings[-1].message}", findings, log)
         if done.timed_out:
-            kind, reason = "hang", f"the kernel did not end within {self._timeout:g} s"
+            kind, reason = Kind.HANG, f"the kernel did not end within {self._timeout:g} s"
         else:
-            kind, reason = "crash", f"the kernel {child.describe_exit(done.returncode)}"
+            kind, reason = Kind.CRASH, f"the kernel {child.describe_exit(done.returncode)}"
         placed = findings if end else (*findings, Finding(kind, Severity.ERROR, reason))
         raise OperatorFault(reason, placed, log)
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.symbols import Place, locate
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 
 Record: TypeAlias = Mapping[str, Any]
 
@@ -30,7 +30,7 @@ def finding_of(record: Record, modules: Sequence[Path], *, elements: int) -> Fin
         )
 
     severity = Severity(record.get("severity", "error"))
-    return Finding(record["kind"], severity, _MENTION.sub(spell, record["message"]), file, line, max(elements, 1))
+    return Finding(Kind(record["kind"]), severity, _MENTION.sub(spell, record["message"]), file, line, max(elements, 1))
 
 
 def _simt_profile(cores: Sequence[Record]) -> dict[str, int]:

@@ -14,7 +14,7 @@ from ci_runner.backends.cpu.staging import TOOLKIT, Staged
 from ci_runner.cases.binding import variant_of
 from ci_runner.domain.case import Case, members
 from ci_runner.domain.errors import NotModelled, OperatorFault
-from ci_runner.domain.findings import COMPILE_ERROR, Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import snake_case
 from ci_runner.repo.sources import OperatorSources
@@ -131,4 +131,6 @@ class KernelSource:
                 yield f"FORMAT_{name}", f"FORMAT_{layout}"
 
     def _fault(self, message: str) -> OperatorFault:
-        return OperatorFault(message, [Finding(COMPILE_ERROR, Severity.ERROR, message, self._operator.definition, 1)])
+        return OperatorFault(
+            message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, self._operator.definition, 1)]
+        )

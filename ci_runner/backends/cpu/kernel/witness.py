@@ -15,7 +15,7 @@ from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcom
 from ci_runner.backends.cpu.kernel.records import Record, finding_of
 from ci_runner.domain.case import Array, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.findings import Finding, Kind, Severity
 
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
@@ -67,7 +67,9 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
 def _graded(finding: Finding, case: Case) -> Finding:
     """By convention an operator that updates one input in place, such as an optimiser, may update its other state."""
     return (
-        replace(finding, severity=Severity.WARNING) if finding.kind == "input-overwritten" and case.inplace else finding
+        replace(finding, severity=Severity.WARNING)
+        if finding.kind is Kind.INPUT_OVERWRITTEN and case.inplace
+        else finding
     )
 
 
