@@ -157,23 +157,45 @@ class Builder:
         return self._set_up(key, build) / "out"
 
     def compile(self, dialect: Dialect, staged: Staged, main: str) -> Path:
-        """Compiles `main`, a name in `staged`. Raises `CaseStopped`."""
-        flags = (*_EVERY_BUILD, *_OPERATOR_BUILD, *dialect.flags, dialect.prelude)
+        """Compiles `main`, a name in `staged`. Raises `CaseStopped`, as `check` and `extract` do."""
+        return self._translate(dialect, staged, main, ("-c", "-o", "../out.o")) / "out.o"
+
+    def check(self, dialect: Dialect, staged: Staged, main: str) -> None:
+        """Finds the errors of `compile`, those in templates included, and makes no code."""
+        self._translate(dialect, staged, main, ("-fsyntax-only",))
+
+    def extract(self, dialect: Dialect, staged: Staged, main: str, wanted: re.Pattern[bytes]) -> str:
+        """Each match in the preprocessed text, on a line of its own."""
+        folder = self._translate(dialect, staged, main, ("-E", "-P", "-o", "../out.txt"), wanted)
+        return (folder / "out.txt").read_text(errors="replace")
+
+    def _translate(
+        self, dialect: Dialect, staged: Staged, main: str, action: Sequence[str], kept: re.Pattern[bytes] | None = None
+    ) -> Path:
+        flags = (
+            *_EVERY_BUILD,
+            *_OPERATOR_BUILD,
+            *dialect.flags,
+            dialect.prelude,
+            *action,
+            kept.pattern if kept else "",
+        )
         model = _headers(dialect.include_dirs).digest
 
         def build(folder: Path) -> None:
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 staged.write(Path(scratch))
-                command = [*self.precompile(dialect), "-iquote.", "-xc++", "-c", f"./{main}", "-o", "../out.o"]
+                command = [*self.precompile(dialect), "-iquote.", "-xc++", f"./{main}", *action]
                 done = run_tool(command, Path(scratch))
                 while not done.ok and spell_out_zeroing(Path(scratch), done.output):
                     done = run_tool(command, Path(scratch))
             if not done.ok:
                 raise compile_failure(done, self._declared)
+            if kept:
+                text = folder / "out.txt"
+                text.write_bytes(b"".join(match[0] + b"\n" for match in kept.finditer(text.read_bytes())))
 
-        return (
-            self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build) / "out.o"
-        )
+        return self._build(digest("object", self._toolchain.identity, model, staged.digest, main, *flags), build)
 
     def link(self, objects: Sequence[Path], *, module: bool = False, addresses: Mapping[str, int] = {}) -> Path:
         """Links an operator's executable, or a module for the runtime to load. Raises `CaseStopped`.

@@ -4,12 +4,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ci_runner.backends.cpu.bare.declared import BareBuilds
 from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.bare.source import BareSource
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
 from ci_runner.backends.cpu.kernel.clearing import poison_after_helpers
+from ci_runner.backends.cpu.kernel.declared import DeclaredBuilds
 from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.cpu.kernel.witness import settle
@@ -27,12 +29,15 @@ class CpuProgram(Program):
         self._builder, self._soc, self._settings = builder, soc, settings
         self._sources = operator_sources(builder.repository, operator, soc)
         self._host: HostProgram | BareHost
+        self._declared: DeclaredBuilds | BareBuilds
         if operator.bare is None:
             self._host = HostProgram(builder, operator, self._sources, soc, settings)
             source = KernelSource(builder, operator, self._sources, self._host)
+            self._declared = DeclaredBuilds(builder, operator, soc, source, self._host, settings.jobs)
         else:
             source = BareSource(builder, operator, self._sources, operator.bare)
             self._host = source.host
+            self._declared = BareBuilds(builder, operator.bare, soc, source)
         self.signature = self._host.signature
         self._kernels = KernelBuilds(builder, source, soc)
 
@@ -41,6 +46,12 @@ class CpuProgram(Program):
 
     def probe(self, case: Case) -> object:
         return self._host.tile(case, None).decisions
+
+    def declared_builds(self) -> Sequence[str]:
+        return self._declared.labels()
+
+    def compile(self, label: str) -> None:
+        self._declared.compile(label)
 
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
         seconds: dict[str, float] = {}

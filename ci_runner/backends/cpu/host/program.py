@@ -68,8 +68,8 @@ class HostProgram:
             raise NotModelled(f"a definition of {operator.op_type} that `OP_ADD` does not register in a plain build")
         self._description = describe(operator.op_type, self._registered, soc)
         classes = self._registered["tiling_classes"]
-        self._declarations = declare(classes.values())
-        self._data_type: str | None = classes.get(operator.op_type, {}).get("name")
+        self.declarations = declare(classes.values())
+        self.data_type: str | None = classes.get(operator.op_type, {}).get("name")
         self.signature = self._description.signature
         self.infers: bool = self._registered["infers"]
         self.kernel_file = self._description.settings.get("opFile.value")
@@ -112,8 +112,8 @@ class HostProgram:
             workspace_bytes=answer["workspace_bytes"],
             schedule_mode=answer["schedule_mode"],
             local_memory_bytes=answer["local_memory_bytes"],
-            declarations=self._declarations,
-            data_type=self._data_type,
+            declarations=self.declarations,
+            data_type=self.data_type,
             kernel_type=selection.get("kernel_type"),
             log=log,
             key_is_encoded=answer["selection"] is not None,

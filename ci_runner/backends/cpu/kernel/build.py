@@ -16,7 +16,7 @@ from ci_runner.domain.socs import Soc
 
 _INCLUDE_DIRS = ("device", "shared")
 _CORE_NAMES = {"2201": "220", "3510": "310"}
-_CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
+CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
 
 _KERNEL_FLAGS = (
     *("-O1", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden", f"-idirafter{TOOLKIT}"),
@@ -81,7 +81,7 @@ class KernelBuilds:
     @cached_property
     def uses_cube(self) -> bool:
         """Whether any variant might. Only its build can tell whether one does."""
-        return self._source.mentions(_CUBE_NAMES)
+        return self._source.mentions(CUBE_NAMES)
 
     def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
         staged = self._source.variant(case, tiling)

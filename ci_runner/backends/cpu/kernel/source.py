@@ -1,7 +1,7 @@
 """The translation unit of one variant of a kernel: what the vendor's build would define, then the operator's file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +10,9 @@ from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.kernel.entry import with_callable_entry, without_comments
+from ci_runner.backends.cpu.kernel.variants import Variant, variant_reached
 from ci_runner.backends.cpu.staging import TOOLKIT, Staged
-from ci_runner.cases.binding import variant_of
-from ci_runner.domain.case import Case, members
+from ci_runner.domain.case import Case
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
@@ -76,11 +76,22 @@ class KernelSource:
         return self._closure | {f"{TOOLKIT}/{name.lstrip('/')}": b"" for name in parts}
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:
-        lines = [f"#define {name} {value}" for name, value in self._macros(case, tiling)]
-        lines += self._tiling_types(tiling)
-        lines += [f'#include "{self._entry_name}"', "NPUCI_ENTRY(NPUCI_KERNEL);\n"]
+        macros = self.variant_macros(variant_reached(case, self._host.signature))
+        opening = [f"#define {name} {value}" for name, value in macros]
+        if self._reads_key:
+            opening.append(f"#define TILING_KEY_VAR {tiling.key}UL")
+        opening += self.tiling_types(tiling.declarations, tiling.data_type)
+        ending = ["NPUCI_ENTRY(NPUCI_KERNEL);"]
         if not self._names_keys_by_hand:
-            lines.append(f"NPUCI_KNOWN_KEYS({'TILING_KEY_VAR' if self._reads_key else 0}, NPUCI_KERNEL);\n")
+            ending.append(f"NPUCI_KNOWN_KEYS({'TILING_KEY_VAR' if self._reads_key else 0}, NPUCI_KERNEL);")
+        return self.unit(opening, ending)
+
+    def unit(self, opening: Iterable[str], ending: Iterable[str] = ()) -> Staged:
+        """The kernel's file between these lines, after the macros that all its builds have."""
+        mode = "HIGH_PRECISION" if self._sources.high_precision else "HIGH_PERFORMANCE"
+        defines = (it.partition("=") for it in (mode, "DETERMINISTIC_MODE=0", *self._sources.kernel_defines))
+        macros = (f"#define {name} {value or 1}" for name, _, value in defines)
+        lines = (*macros, *opening, f'#include "{self._entry_name}"', *ending, "")
         return Staged(self._files | {MAIN: "\n".join(lines).encode(errors="surrogateescape")})
 
     @property
@@ -92,43 +103,37 @@ class KernelSource:
         """The vendor's build looks for what `TILING_KEY_IS` expands to, so it finds these too."""
         return any(b"TILING_KEY_VAR == (" in text for text in self._closure.values())
 
-    def _tiling_types(self, tiling: Tiling) -> Iterator[str]:
+    def tiling_types(self, declarations: str, data_type: str | None) -> Iterator[str]:
         """A kernel that registers a struct of its own gets none generated, but it may do so for other SoCs only."""
         if not self.mentions(rb"REGISTER_(TILING_DEFAULT|NONE_TILING)$"):
-            yield tiling.declarations
-            if tiling.data_type:
-                yield f"#define NpuciTiling {tiling.data_type}"
-        elif not (generated := set(_STRUCT.findall(tiling.declarations.encode()))) & self._structs:
-            yield tiling.declarations
-            if tiling.data_type and tiling.data_type.encode() in generated:
-                yield f"using NpuciTiling = {tiling.data_type};"
+            yield declarations
+            if data_type:
+                yield f"#define NpuciTiling {data_type}"
+        elif not (generated := set(_STRUCT.findall(declarations.encode()))) & self._structs:
+            yield declarations
+            if data_type and data_type.encode() in generated:
+                yield f"using NpuciTiling = {data_type};"
 
     @cached_property
     def _structs(self) -> frozenset[bytes]:
         return frozenset(name for text in self._closure.values() for name in _STRUCT.findall(text))
 
-    def _macros(self, case: Case, tiling: Tiling) -> Iterator[tuple[str, object]]:
-        """Only those that the sources can see, so that cases which differ in the others share a build."""
-        yield "HIGH_PRECISION" if self._sources.high_precision else "HIGH_PERFORMANCE", 1
-        yield "DETERMINISTIC_MODE", 0
-        for define in self._sources.kernel_defines:
-            name, _, value = define.partition("=")
-            yield name, value or 1
-        if self._reads_key:
-            yield "TILING_KEY_VAR", f"{tiling.key}UL"
-        signature = self._host.signature
-        parameters, slots = signature.parameters, (*case.inputs, *case.outputs)
-        variant = variant_of(case.inputs, case.outputs, signature) or 0
-        for parameter, slot in zip(parameters, slots, strict=False):
-            tensor = next(iter(members(slot)), None)
-            dtype = tensor.dtype if tensor else parameter.dtypes[variant]
-            layout = parameter.formats[variant] if parameter.formats else "ND"
+    def variant_macros(self, variant: Variant) -> Iterator[tuple[str, str]]:
+        """Only those that the sources can see, so that variants which differ in the others share a build."""
+        signature, defines = self._host.signature, " ".join(self._sources.kernel_defines)
+        inputs = {parameter.name.upper() for parameter in signature.inputs}
+        for position, (parameter, form) in enumerate(zip(signature.parameters, variant, strict=False)):
+            if form is None:
+                continue
             name = parameter.name.upper()
-            if dtype and self.mentions(rb"(ORIG_)?DTYPE_"):
-                yield f"DTYPE_{name}", dtype.cpp
-                yield f"ORIG_DTYPE_{name}", dtype.ge_name
-            if self.mentions(rb"FORMAT_"):
-                yield f"FORMAT_{name}", f"FORMAT_{layout}"
+            name += "_REF" if position >= len(signature.inputs) and name in inputs else ""
+            types = {"DTYPE_": form.dtype.cpp, "ORIG_DTYPE_": form.dtype.ge_name} if form.dtype else {}
+            for prefix, value in {**types, "FORMAT_": f"FORMAT_{form.format}"}.items():
+                macro = prefix + name
+                # `##` can make the name from any start of it.
+                starts = (macro[:end].encode() for end in range(len(prefix) - 1, len(macro) + 1))
+                if macro in defines or not self._words.isdisjoint(starts):
+                    yield macro, value
 
     def _fault(self, message: str) -> OperatorFault:
         return OperatorFault(
