@@ -32,6 +32,8 @@ def command(repo: Path, base: str, soc: Soc | None, as_json: bool) -> None:
                 "base_commit": selection.base_commit,
                 "changed": selection.changed,
                 "orphans": selection.orphans,
+                "unread": selection.unread,
+                "dismantled": [asdict(entry) for entry in selection.dismantled],
                 "unregistered": [asdict(entry) for entry in selection.unregistered],
                 "excluded": selection.excluded,
                 "ignored": selection.ignored,
@@ -54,7 +56,11 @@ def _remarks(selection: Selection) -> Iterator[str]:
     for entry in selection.unregistered:
         yield f"{entry.path} {'is deleted, and ' if entry.deleted else ''}no longer registers {', '.join(entry.socs)}."
     for path in selection.orphans:
-        yield f"{path} is a kernel source that belongs to no operator that can run."
+        yield f"{path} is a kernel source that no operator's build for a modelled SoC includes."
+    for path in selection.unread:
+        yield f"{path} changes the vendor's build in a way that the cpu back end does not follow."
+    for operator in selection.dismantled:
+        yield f"{operator.path} {operator.cause}."
     for path in selection.excluded:
         yield f"{path} is affected, but the settings never select it."
     for path in selection.ignored:

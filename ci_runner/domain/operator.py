@@ -34,6 +34,10 @@ class Operator:
             return self.shared_folder
         return "" if self.path == "." else self.path
 
+    @property
+    def can_run(self) -> bool:
+        return bool(self.definition or self.socs or self.unread)
+
     def may_register(self, soc: str) -> bool:
         """What cannot be read is never taken as "not supported"."""
         return soc in self.socs or bool(self.unread)

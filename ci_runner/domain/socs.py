@@ -39,6 +39,11 @@ class Soc:
     chip: Chip | None = None
     aliases: tuple[str, ...] = ()
 
+    @property
+    def is_modelled(self) -> bool:
+        """Whether the cpu back end can run it."""
+        return self.npu_arch in ("2201", "3510") and self.chip is not None
+
     def is_called(self, name: str) -> bool:
         return name.strip().lower() in (self.name, *self.aliases)
 

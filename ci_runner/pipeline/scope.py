@@ -160,8 +160,13 @@ def _skip(reason: str, kind: SkipKind) -> Attempt:
 
 def _left_aside(selection: Selection, settings: Settings) -> Iterator[Notice]:
     for file in selection.orphans:
-        message = f"{file} is a changed kernel source that belongs to no operator that can run"
+        message = f"{file} is a changed kernel source that no operator's build on this back end includes"
         yield untested(settings, file, message, is_operator=False)
+    for entry in selection.dismantled:
+        yield untested(settings, entry.path, f"{entry.path} {entry.cause}")
+    for file in selection.unread:
+        message = f"{file} changes the vendor's build in a way that this run does not follow"
+        yield Notice(kind=NoticeKind.NOT_EXERCISED, message=message)
     for path in selection.excluded:
         message = f"{path} is affected, but the settings never select it"
         yield Notice(kind=NoticeKind.NOT_EXERCISED, operator=path, message=message)

@@ -1,14 +1,15 @@
 """What the work tree changes since its merge base, and the repository as it was there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
-from ci_runner.repo import cmake, cpp, git
+from ci_runner.repo import cmake, cpp, git, roles
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import EarlierTree, ancestors, decode
+from ci_runner.repo.tree import TOOL_MARKS, EarlierTree, ancestors, basename, below, decode
 
 
 class Change:
@@ -17,12 +18,28 @@ class Change:
         self.now = repository
         self.base_commit = git.merge_base(repository.root, base)
         self._left_out = [os.path.relpath(folder.resolve(), repository.root.resolve()) for folder in left_out]
-        changed = git.changed_files(repository.root, self.base_commit)
-        self.files = {file.path: file for file in changed if not self._is_stray(file)}
+        with ThreadPoolExecutor(1) as pool:
+            ignored = pool.submit(git.ignored_paths, repository.root)
+            changed = git.changed_files(repository.root, self.base_commit)
+        files = {file.path: file for file in (*self._read_by_runs(ignored.result()), *changed)}
+        self.files = {path: files[path] for path in sorted(files) if not self._is_stray(files[path])}
+
+    def _read_by_runs(self, ignored: Sequence[str]) -> Iterator[git.ChangedFile]:
+        """A run finds an operator's sources, goldens and rows on disk, whether git ignores them or not."""
+        layout, tree = self.now.layout, self.now.tree
+        for path in ignored:
+            if tree.is_foreign(path) or layout.owner(f"{path}/-") is None:
+                continue
+            for file in tree.walk(path) if tree.is_dir(path) else [path]:
+                part = below(file, layout.owner(file) or "").partition("/")[0]
+                is_source = part in ("op_host", "op_kernel") and file.endswith(cpp.SOURCE_SUFFIXES)
+                if not roles.is_inert(file) and (is_source or (part == "tests" and roles.declares_tests(file, tree))):
+                    yield git.ChangedFile(file, is_tracked=False, is_ignored=True)
 
     def _is_stray(self, file: git.ChangedFile) -> bool:
         """Whether this is a new file that a tool, or a second checkout, has put into the work tree."""
-        if file.earlier_blob or file.is_submodule:
+        # A commit that adds a tool's mark to a folder hides the operators in it.
+        if file.earlier_blob or file.is_submodule or (file.is_tracked and basename(file.path) in TOOL_MARKS):
             return False
         folders = filter(None, (file.path, *ancestors(file.path)))
         return any(folder in self._left_out or self.now.tree.is_foreign(folder) for folder in folders)

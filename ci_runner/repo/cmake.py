@@ -5,12 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-_TOKEN = re.compile(
-    r"""\#\[(?P<comment>=*)\[.*?(?:\](?P=comment)\]|\Z) | \#[^\n]*
-    | \[(?P<bracket>=*)\[.*?(?:\](?P=bracket)\]|\Z) | [()]
-    | "(?:\\.|[^"\\])*" | (?:\\.|[^\s()\#"\\])(?:\\.|"[^"\n]*"|[^\s()\#"\\])*""",
-    re.DOTALL | re.VERBOSE,
-)
+from ci_runner.repo.cmake_grammar import lex
+
 _VARIABLE = re.compile(r"\$\{([^${}]*)\}")
 _MAX_ITEMS, _MAX_CHARACTERS = 1000, 1 << 16
 """A longer variable is left unexpanded, so that a file that doubles one on each line ends quickly."""
@@ -52,7 +48,7 @@ def is_cmake(path: str) -> bool:
 
 
 def tokens(text: str) -> list[str]:
-    return [found[0] for found in _TOKEN.finditer(text.replace("\r\n", "\n")) if found[0][0] != "#"]
+    return [token.text for token in lex(text) if not token.is_layout]
 
 
 def same_meaning(one: str, other: str) -> bool:
@@ -80,14 +76,9 @@ def assigned(words: Sequence[Word]) -> list[Word]:
 
 
 def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
-    name, first_line, depth, line, position = "", 0, 0, 1, 0
+    name, first_line, depth = "", 0, 0
     words: list[Word] = []
-    for found in _TOKEN.finditer(text):
-        token = found[0]
-        if token[0] == "#":
-            continue
-        line += text.count("\n", position, found.start())
-        position = found.start()
+    for token, line in ((it.text, it.line) for it in lex(text) if not it.is_layout):
         if token == "(":
             depth += 1
         elif token == ")":

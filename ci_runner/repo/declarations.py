@@ -9,12 +9,12 @@ from ci_runner.repo import cmake
 from ci_runner.repo.cmake import Command, Word
 from ci_runner.repo.tree import Tree, join
 
-_BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
+BUILD_FILES = ("CMakeLists.txt", "op_host/CMakeLists.txt", "op_kernel/CMakeLists.txt")
 SOURCE_DIR = "/repository"
 """Stands for the checkout in the paths that CMake files spell, which tells them from relative ones."""
 
 # fmt: off
-_KEYWORDS = frozenset((
+KEYWORDS = frozenset((
     "OPTYPE", "ACLNNTYPE", "DEPENDENCIES", "COMPUTE_UNIT", "NPU_ARCH", "TILING_DIR", "DISABLE_IN_OPP", "HOSTCPU", "DIR",
     "HOSTNAME", "MODE", "KERNEL_SRC", "COMPUTE_UNITS", "NPU_ARCHS", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE",
     "OPTIONS", "OP_NAME", "OP_TYPE", "KERNEL_DIR", "KERNEL_FILE", "OP_API_INDEPENDENT", "OP_API_DIR",
@@ -26,12 +26,12 @@ _DECLARES = re.compile(rb"depend|ascend_op_name")
 
 def declaring_text(tree: Tree, folder: str) -> bytes:
     """A folder's CMake text, unless it plainly has none of the forms that `Declarations.dependencies` reads."""
-    text = b"\n".join(tree.read(join(folder, name)) for name in _BUILD_FILES)
+    text = b"\n".join(tree.read(join(folder, name)) for name in BUILD_FILES)
     return text if _DECLARES.search(text.lower()) else b""
 
 
 def values(command: Command, *keywords: str) -> tuple[Word, ...]:
-    return tuple(word for keyword in keywords for word in command.values(keyword, _KEYWORDS))
+    return tuple(word for keyword in keywords for word in command.values(keyword, KEYWORDS))
 
 
 def targets(command: Command) -> tuple[Word, ...]:
@@ -59,10 +59,10 @@ class Declarations:
     def read(cls, tree: Tree, folder: str) -> "Declarations":
         found: list[Command] = []
         inherited: dict[str, list[Word]] = {}
-        for name in _BUILD_FILES:
+        for name in BUILD_FILES:
             file = join(folder, name)
             here = [Word(f"{SOURCE_DIR}/{file}".rpartition("/")[0], file, 1)]
-            variables = inherited if name == _BUILD_FILES[0] else dict(inherited)
+            variables = inherited if name == BUILD_FILES[0] else dict(inherited)
             variables.update(CMAKE_CURRENT_SOURCE_DIR=here, CMAKE_CURRENT_LIST_DIR=here)
             found += cmake.commands(tree.text(file), file, variables)
         return cls(tuple(found))

@@ -5,9 +5,10 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class ChangedFile:
     """None unless the path was a file or a link at the base commit."""
     is_link: bool = False
     is_submodule: bool = False
+    is_tracked: bool = True
+    is_ignored: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,9 +145,14 @@ def changed_files(root: Path, commit: str) -> list[ChangedFile]:
     """How the work tree differs from a commit, untracked files included. A rename is a deletion and an addition."""
     options = ("--raw", "-z", "--no-renames", "--no-abbrev", "--relative", "--no-ext-diff", "--ignore-submodules=none")
     with ThreadPoolExecutor(1) as pool:
-        untracked = pool.submit(_output, root, "ls-files", "-z", "--others", "--exclude-standard")
+        listing = pool.submit(_output, root, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
         fields = _records(_output(root, "diff", *options, commit, "--"))
-    found = {path.rstrip("/"): ChangedFile(path.rstrip("/")) for path in _records(untracked.result())}
+    tags = {record[2:].rstrip("/"): record[0] for record in _records(listing.result())}
+    # A sparse checkout marks the files that it leaves out, and those are not deleted.
+    if marked := [path for path, tag in tags.items() if tag == "h" or (tag in "Ss" and os.path.lexists(root / path))]:
+        with _index_without_marks(root, marked) as env:
+            fields = _records(_output(root, "diff", *options, commit, "--", env=env))
+    found = {path: ChangedFile(path, is_tracked=False) for path, tag in tags.items() if tag == "?"}
     for description, path in zip(fields[::2], fields[1::2], strict=True):
         earlier_mode, mode, blob, *_ = description[1:].split()
         was_file = int(earlier_mode) and earlier_mode != _SUBMODULE
@@ -153,6 +161,24 @@ def changed_files(root: Path, commit: str) -> list[ChangedFile]:
     if not found and _run(root, "check-ignore", "-q", ".").returncode == 0 and not index(root).files:
         raise MachineError(f"git ignores {root}, so it cannot tell what changed there. Commit the operators first.")
     return [found[path] for path in sorted(found)]
+
+
+@contextmanager
+def _index_without_marks(root: Path, paths: Sequence[str]) -> Iterator[dict[str, str]]:
+    """git does not look at a file that is marked assume-unchanged or skip-worktree. The user's index stays as it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        own = root / os.fsdecode(_output(root, "rev-parse", "--git-path", "index")).removesuffix("\n")
+        env = {"GIT_INDEX_FILE": str(shutil.copy2(own, Path(scratch, "index")))}
+        feed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+            _output(root, "update-index", "--no-split-index", option, "-z", "--stdin", feed=feed, env=env)
+        yield env
+
+
+def ignored_paths(root: Path) -> list[str]:
+    """The untracked files that git ignores. A folder that it ignores stands for all that it holds."""
+    records = _records(_output(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    return [path.rstrip("/") for path in records]
 
 
 def index(root: Path) -> Index:
@@ -225,8 +251,8 @@ def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     return done.stderr.decode(errors="replace").strip()
 
 
-def _output(root: Path, *arguments: str, feed: bytes = b"") -> bytes:
-    done = _run(root, *arguments, feed=feed)
+def _output(root: Path, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    done = _run(root, *arguments, feed=feed, env=env)
     if done.returncode:
         raise MachineError(f"`git {arguments[0]}` failed in {root}: {_complaint(done)}")
     return done.stdout

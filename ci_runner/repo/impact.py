@@ -24,16 +24,14 @@ class Hit:
 
 
 class Impact:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, users: Users) -> None:
         self._change = change
         self._now = change.now
         self._layout = change.now.layout
-        self._users = Users(change)
+        self._users = users
 
     def of(self, path: str) -> list[Hit]:
         """The hits of one changed file, the most direct first."""
-        if roles.is_inert(path) and not path.endswith(cpp.SOURCE_SUFFIXES):
-            return []
         if self._change.files[path].is_submodule:
             return self._of_submodule(path)
         if not self._change.alters_meaning(path):

@@ -17,6 +17,9 @@ from ci_runner.repo.sources import kernel_entry
 from ci_runner.repo.tree import ancestors, basename, join, parent, within
 
 RULES = {
+    "cmake-syntax": Severity.ERROR,
+    "config-syntax": Severity.ERROR,
+    "script-syntax": Severity.ERROR,
     "arch-folder": Severity.ERROR,
     "unpaired-lists": Severity.ERROR,
     "unknown-dependency": Severity.ERROR,

@@ -1,18 +1,20 @@
 """What a file is for, judged by its place."""
 
 import re
+from itertools import takewhile
 
 from ci_runner.repo import cpp
 from ci_runner.repo.cmake import is_cmake
-from ci_runner.repo.layout import TEST_FOLDERS, VENDORED, Layout
+from ci_runner.repo.layout import PARTS, TEST_FOLDERS, VENDORED, Layout
 from ci_runner.repo.tree import Tree, basename, below
 
 _DOCUMENT = re.compile(
     r"(?i:.*\.(md|rst|svg|pdf|drawio|pyc))|(README|LICENSE|NOTICE|OWNERS|CHANGELOG)(_[a-z]+)?(\.txt)?"
 )
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")
-_NOT_SHIPPED = TEST_FOLDERS | {"examples"}
+NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
+_KERNEL_CODE = re.compile(r'\b(__aicore__|__simt_vf__|__simd_vf__)\b|#\s*include\s*["<]kernel_operator\.h')
 _UNIT_TESTS = frozenset(("ut", "utest"))
 _TEST_MARKERS = {
     ".py": re.compile(rb"__golden__|__input__|__spec__|TestSpec"),
@@ -24,12 +26,13 @@ def is_inert(path: str) -> bool:
     """Documents, figures, and the settings of editors and of CI. An image among tests may be a golden's data."""
     *folders, name = path.split("/")
     is_figure = name.lower().endswith(_IMAGE_SUFFIXES) and "tests" not in folders
-    return "/." in f"/{path}" or "docs" in folders or is_figure or bool(_DOCUMENT.fullmatch(name))
+    in_docs = "docs" in takewhile(lambda folder: folder not in ("tests", "op_host", "op_kernel"), folders)
+    return "/." in f"/{path}" or in_docs or is_figure or bool(_DOCUMENT.fullmatch(name))
 
 
 def is_shipped(path: str, owner: str) -> bool:
     """Whether a file of an operator goes into its build, and so concerns those that depend on it."""
-    return _NOT_SHIPPED.isdisjoint(below(path, owner).split("/")[:-1])
+    return NOT_SHIPPED.isdisjoint(below(path, owner).split("/")[:-1])
 
 
 def is_read_by_cpu(path: str, owner: str) -> bool:
@@ -51,7 +54,7 @@ def declares_tests(path: str, *trees: Tree) -> bool:
 
 def is_host_code(path: str) -> bool:
     """Whether a file lies where tiling and shape inference do."""
-    return {*_NOT_READ_BY_CPU, *_NOT_SHIPPED, "op_kernel"}.isdisjoint(path.split("/")[:-1])
+    return {*_NOT_READ_BY_CPU, *NOT_SHIPPED, "op_kernel"}.isdisjoint(path.split("/")[:-1])
 
 
 def is_host_unit(path: str) -> bool:
@@ -59,15 +62,30 @@ def is_host_unit(path: str) -> bool:
     return path.endswith(cpp.UNIT_SUFFIXES) and is_host_code(path)
 
 
-def is_kernel_source(layout: Layout, path: str) -> bool:
+def is_product(layout: Layout, path: str) -> bool:
+    """False for documents, tests, examples, templates and other people's code."""
     owner = layout.owner(path)
     parts = layout.from_base(path) if owner is None else below(path, owner).split("/")
-    folders = set((parts or path.split("/"))[:-1])
-    if not path.endswith(cpp.SOURCE_SUFFIXES) or not folders.isdisjoint({*_NOT_SHIPPED, *VENDORED, "scripts", "stub"}):
+    folders = (parts or path.split("/"))[:-1]
+    return not is_inert(path) and {*NOT_SHIPPED, *VENDORED, "scripts", "stub"}.isdisjoint(folders)
+
+
+def is_kernel_source(layout: Layout, path: str) -> bool:
+    if not path.endswith(cpp.SOURCE_SUFFIXES) or not layout.tree.is_file(path) or not is_product(layout, path):
         return False
-    if "op_kernel" in folders:
-        return layout.tree.is_file(path)
-    return b"__aicore__" in layout.tree.read(path) and "__aicore__" in cpp.live_code(layout.tree.text(path))
+    if "op_kernel" in path.split("/")[:-1] or path.endswith((".asc", ".cce")):
+        return True
+    text = layout.tree.text(path)
+    return bool(_KERNEL_CODE.search(text) and _KERNEL_CODE.search(cpp.live_code(text)))
+
+
+def is_build_input(layout: Layout, path: str) -> bool:
+    """Whether the vendor's build of the operators' package may read a file."""
+    if (owner := layout.owner(path)) is not None and len(parts := below(path, owner).split("/")) > 1:
+        return is_shipped(path, owner) and (parts[0] in PARTS or path.endswith(cpp.SOURCE_SUFFIXES))
+    if (from_base := layout.from_base(path)) is None or not NOT_SHIPPED.isdisjoint(from_base[:-1]):
+        return False
+    return concerns_everything(layout, path) or path.endswith(cpp.SOURCE_SUFFIXES)
 
 
 def concerns_everything(layout: Layout, path: str) -> bool:

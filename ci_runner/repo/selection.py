@@ -8,12 +8,14 @@ from pathlib import Path
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.findings import LintFinding
 from ci_runner.domain.operator import Affected, Operator, SelectionRules
-from ci_runner.repo import cpp, roles
+from ci_runner.repo import cpp
 from ci_runner.repo.change import Change
+from ci_runner.repo.gaps import Dismantled, Gaps
 from ci_runner.repo.impact import Hit, Impact
 from ci_runner.repo.lint import introduced
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import within
+from ci_runner.repo.users import Users
 
 _REASONS_KEPT = 10
 _NO_RULES = SelectionRules()
@@ -36,8 +38,11 @@ class Selection:
     base: Repository
     """The repository as it was at the base commit. Its files are read through its `tree`, never from disk."""
     orphans: tuple[str, ...] = ()
-    """Changed kernel sources that no operator with a definition owns or includes."""
+    """Changed kernel sources that no build on this back end includes."""
+    unread: tuple[str, ...] = ()
+    """Changed files that the vendor's build reads, and whose change this back end does not follow."""
     unregistered: tuple[Unregistered, ...] = ()
+    dismantled: tuple[Dismantled, ...] = ()
     excluded: tuple[str, ...] = ()
     """Affected operators that the settings' `never` leaves out."""
     ignored: tuple[str, ...] = ()
@@ -58,16 +63,21 @@ def select(
 ) -> Selection:
     """What the work tree affects since its merge base with `base`. `left_out` names folders that a run writes."""
     change = Change(repository, base, left_out)
-    impact = Impact(change)
+    users = Users(change)
+    impact, gaps = Impact(change, users), Gaps(change, users, on_cpu=backend in ("cpu", None))
     ignored = tuple(path for path in change.files if _matches(path, rules.ignore))
     hits: dict[Operator, dict[str, list[Hit]]] = {}
-    orphans = []
+    orphans, unread = [], []
     for path in sorted(change.files.keys() - ignored):
-        found = [*impact.of(path), *_by_path_rules(repository, rules, path)]
-        for hit in found:
+        found, by_rule = impact.of(path), list(_by_path_rules(repository, rules, path))
+        for hit in (*found, *by_rule):
             hits.setdefault(hit.operator, {}).setdefault(path, []).append(hit)
-        if _is_orphan(change, path, found):
+        if all(_is_named(hit.operator, rules.never) for hit in found) if found else by_rule:
+            continue  # The settings say what this file is for.
+        if gaps.is_orphan(path, found):
             orphans.append(path)
+        elif gaps.is_unread(path, found):
+            unread.append(path)
     for operator in _named(repository, rules.always, "always"):
         hits.setdefault(operator, {})[""] = [Hit(operator, "the settings always select it", True)]
     excluded = {operator for operator in hits if _is_named(operator, rules.never)}
@@ -79,11 +89,13 @@ def select(
         changed=tuple(change.files),
         base=change.earlier,
         orphans=tuple(orphans),
+        unread=tuple(unread),
         unregistered=unregistered,
+        dismantled=tuple(it for it in gaps.dismantled() if not _matches(it.path, rules.never)),
         excluded=tuple(sorted(operator.path for operator in excluded)),
         ignored=ignored,
         notes=tuple(_notes(change, kept)),
-        lint=introduced(change) if with_lint else (),
+        lint=introduced(change, ignored) if with_lint else (),
     )
 
 
@@ -91,7 +103,7 @@ def _affected(
     operator: Operator, by_file: list[list[Hit]], backend: str | None, unregistered: Sequence[Unregistered]
 ) -> Affected:
     # One that has lost its definition still counts as edited, so that the loss cannot pass for an idle change.
-    is_built = _can_run(operator) or any(entry.path == operator.path for entry in unregistered)
+    is_built = operator.can_run or any(entry.path == operator.path for entry in unregistered)
 
     def counts(hit: Hit) -> bool:
         return backend != "cpu" or (hit.read_by_cpu and is_built)
@@ -103,20 +115,6 @@ def _affected(
         reasons.append(f"and {len(best) - _REASONS_KEPT} more changed files")
     edited = any(hit.own and counts(hit) for hit in best)
     return Affected(operator, tuple(reasons), edited, exercised=any(map(counts, best)))
-
-
-def _can_run(operator: Operator) -> bool:
-    return bool(operator.definition or operator.socs or operator.unread)
-
-
-def _is_orphan(change: Change, path: str, hits: list[Hit]) -> bool:
-    return (
-        path.endswith(cpp.SOURCE_SUFFIXES)
-        and not roles.is_inert(path)
-        and not any(_can_run(hit.operator) for hit in hits)
-        and roles.is_kernel_source(change.now.layout, path)
-        and change.alters_meaning(path)
-    )
 
 
 def _unregistered(change: Change) -> Iterator[Unregistered]:
@@ -147,6 +145,8 @@ def _notes(change: Change, operators: list[Operator]) -> Iterator[str]:
     for operator in operators:
         for place in operator.unread:
             yield f"cannot tell which SoCs {operator.path} registers ({place}), so it counts for every SoC."
+    for path in (path for path, file in change.files.items() if file.is_ignored):
+        yield f"git ignores {path}, so it counts here but will be missing from a commit."
     for link in sorted(change.now.tree.refused):
         if link in change.files or any(within(link, operator.folder) for operator in operators):
             yield f"the symbolic link {link} leads out of the repository or nowhere, and is not followed."

@@ -7,7 +7,7 @@ from pathlib import Path
 from ci_runner.domain.errors import UsageError
 
 MAX_FILE_BYTES = 64 << 20
-_GENERATED = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
+TOOL_MARKS = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
 
 
 def join(folder: str, name: str) -> str:
@@ -83,7 +83,7 @@ class Tree:
     def is_foreign(self, folder: str) -> bool:
         """Whether a folder is another checkout, or was filled by a tool: a build tree, a cache, an environment."""
         names = self.entries(folder)
-        return folder in self.checkouts or (not _GENERATED.isdisjoint(names) and "CMakeLists.txt" not in names)
+        return folder in self.checkouts or (not TOOL_MARKS.isdisjoint(names) and "CMakeLists.txt" not in names)
 
     def files(self, folder: str) -> list[str]:
         return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if not is_dir)
@@ -185,4 +185,10 @@ class EarlierTree(Tree):
         return found
 
     def read_plain(self, path: str) -> bytes:
-        return self._read_earlier(path) if path in self._existed else self._now.read(path)
+        if path not in self._existed and self._now.is_file(path):
+            # An unchanged link may lead to a changed file.
+            link = next((it for it in (path, *ancestors(path)) if it in self._now.links), None)
+            path = path if link is None else join(self._now.links[link], below(path, link))
+        if path not in self._existed:
+            return self._now.read(path)
+        return self._read_earlier(path) if self._existed[path] else b""

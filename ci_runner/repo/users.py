@@ -5,6 +5,7 @@ import re
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
+from ci_runner.domain.case_files import CASE_SUFFIXES, is_case_file
 from ci_runner.repo import cpp, git, roles
 from ci_runner.repo.change import Change
 from ci_runner.repo.cmake import is_cmake
@@ -14,7 +15,7 @@ from ci_runner.repo.linking import Definitions, Vocabulary, files_served
 from ci_runner.repo.search import is_kernel
 from ci_runner.repo.tree import basename, below, decode, join, parent, within
 
-_NEVER_INCLUDED = (".py", ".csv", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
+_RARELY_INCLUDED = (*CASE_SUFFIXES, ".py", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
 _IMPORT = re.compile(
     r"""^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\r?\n|[^\n#])+)"""
     r"""|(\w+)\.py["']|(?:import_module|__import__)\(\s*["']([\w.]+)""",
@@ -32,12 +33,15 @@ class Users:
         # The walks from a change's files meet, so each answer is worked out once.
         self.of, self.callers, self.dependents = cache(self._of), cache(self._callers), cache(self._dependents)
         self._included_by = cache(self._read_includes)
+        self._included_in = cache(self._names_included_in)
         self._test_content = cache(self._tree.read_plain)
         self._vocabulary = cache(lambda file: Vocabulary.of(self._tree.text(file)))
         self._imported_by = cache(lambda file: _imported_names(self._python_files[file]))
 
     def _of(self, path: str) -> list[str]:
         """The files whose meaning depends directly on this one."""
+        if roles.is_inert(path) and not path.endswith(cpp.SOURCE_SUFFIXES):
+            return sorted({*self._includers(path), *self._readers(path)})
         found = self._importers(path) if path.endswith(".py") else self._includers(path)
         return sorted({*found, *self._readers(path), *self._aliases(path)} - {path})
 
@@ -88,7 +92,7 @@ class Users:
         return [other for other in candidates if folder in repository.dependencies(other)]
 
     def _includers(self, path: str) -> list[str]:
-        if path.endswith(_NEVER_INCLUDED):
+        if not self._may_be_included(path):
             return []
         name = basename(path)
         # An unchanged file spells the same includes at the base, where a deleted file can still be found.
@@ -98,6 +102,20 @@ class Users:
             for file in self._mentions.get(name, ())
             if any(name in it and repository.search.may_mean(file, it, path) for it in self._included_by(file))
         ]
+
+    def _may_be_included(self, path: str) -> bool:
+        """Documents and data seldom are, so all sources are read only for one among kernels or shared code."""
+        if path.endswith(cpp.SOURCE_SUFFIXES) or not (path.endswith(_RARELY_INCLUDED) or roles.is_inert(path)):
+            return True
+        if is_cmake(path) or path.endswith((".md", ".py")):
+            return False
+        if (owner := self._now.layout.owner(path)) is None or is_kernel(path):
+            return "common" in path.split("/") or is_kernel(path)
+        return basename(path) in self._included_in(owner)
+
+    def _names_included_in(self, folder: str) -> set[str]:
+        sources = (file for file in self._tree.walk(folder, roles.NOT_SHIPPED) if file.endswith(cpp.SOURCE_SUFFIXES))
+        return {_last_component(name) for file in sources for name in cpp.mentioned_names(self._tree.read(file))}
 
     def _read_includes(self, file: str) -> list[str]:
         tree = self._tree if self._tree.is_file(file) else self._change.earlier.tree
@@ -117,12 +135,14 @@ class Users:
 
     def _readers(self, path: str) -> list[str]:
         """The goldens and case files that name a data file, of their own operator or a shared one."""
-        if path.endswith((*cpp.SOURCE_SUFFIXES, ".py")) or is_cmake(path) or roles.is_inert(path):
+        if path.endswith((*cpp.SOURCE_SUFFIXES, ".py")) or is_cmake(path):
+            return []
+        if roles.is_inert(path) and ("/tests/" not in f"/{path}" or basename(path).startswith("README")):
             return []
         owner, name = self._now.layout.owner(path), os.fsencode(basename(path))
         named = re.compile(rb"""["'/]%b["',\r\n]""" % re.escape(name))
         files = self._files if owner is None else self._tree.walk(join(owner, "tests"))
-        tests = (file for file in files if file.lower().endswith((".py", ".csv")) and "/tests/" in f"/{file}")
+        tests = (file for file in files if is_case_file(file) or (file.endswith(".py") and "/tests/" in f"/{file}"))
         return [file for file in tests if name in (data := self._test_content(file)) and named.search(data)]
 
     def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:

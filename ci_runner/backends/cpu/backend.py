@@ -14,8 +14,6 @@ from ci_runner.settings import Settings
 if TYPE_CHECKING:
     from ci_runner.backends.cpu.builder import Builder
 
-MODELLED_ARCHS = ("2201", "3510")
-
 
 class CpuBackend(Backend):
     """The main process only asks what it supports, so the rest is imported where it is used."""
@@ -33,7 +31,7 @@ class CpuBackend(Backend):
         return cache(partial(Builder, self._repository, self._settings))
 
     def supports(self, soc: Soc) -> bool:
-        return soc.npu_arch in MODELLED_ARCHS and soc.chip is not None
+        return soc.is_modelled
 
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
         from ci_runner.backends.cpu.host import prepare_host

@@ -1,0 +1,158 @@
+"""The parts of a change that no case can test: sources that nothing builds, and files that are not read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from ci_runner import SETTINGS_FILE
+from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
+from ci_runner.repo import cpp, roles
+from ci_runner.repo.change import Change
+from ci_runner.repo.cmake import is_cmake
+from ci_runner.repo.cmake_changes import is_followed
+from ci_runner.repo.entries import kernel_entries
+from ci_runner.repo.impact import Hit
+from ci_runner.repo.kernel_table import KERNEL_TABLE
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.search import is_kernel
+from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.tree import join, within
+from ci_runner.repo.users import Users
+
+_OPERATOR_CODE = re.compile(rb"\bOP_ADD\b|\b__global__\b|\bIMPL_OP_OPTILING\b")
+
+
+@dataclass(frozen=True)
+class Dismantled:
+    """An operator that could be built at the base commit. The change takes a part of it away, and leaves the rest."""
+
+    path: str
+    cause: str
+
+
+class Gaps:
+    def __init__(self, change: Change, users: Users, *, on_cpu: bool) -> None:
+        self._change, self._now, self._users, self._on_cpu = change, change.now, users, on_cpu
+        self._compiled = cache(self._find_compiled)
+
+    def is_orphan(self, path: str, hits: Sequence[Hit]) -> bool:
+        """Whether this is a changed kernel source that no build includes."""
+        layout = self._now.layout
+        if not self._now.tree.is_file(path) or self._change.files[path].is_ignored or is_cmake(path):
+            return False
+        if not roles.is_product(layout, path) or not self._change.alters_meaning(path):
+            return False
+        runnable = [hit.operator for hit in hits if hit.operator.can_run]
+        # An operator with no kernel that the back end could build is untested as a whole.
+        if runnable and not any(self._socs(it) and not layout.is_program(it.folder) for it in runnable):
+            return False
+        files = self._with_includers(path)
+        if any(self._is_compiled(file) or (runnable and self._is_linked(file)) for file in files):
+            return False
+        if runnable and not is_kernel(path) and layout.owner(path) is not None:
+            files = [path]
+        return any(roles.is_kernel_source(layout, file) for file in files) or (
+            not runnable and roles.is_kernel_source(self._change.earlier.layout, path)
+        )
+
+    def is_unread(self, path: str, hits: Sequence[Hit]) -> bool:
+        """Whether the vendor's build reads this changed file, and the back end does not follow the change to it."""
+        layout, file = self._now.layout, self._change.files[path]
+        if file.is_submodule or path == ".gitmodules":
+            return not hits
+        side = self._now if self._now.tree.is_file(path) else self._change.earlier
+        is_input = is_cmake(path) or roles.is_build_input(side.layout, path)
+        if path == SETTINGS_FILE or not is_input or roles.is_inert(path) or not self._change.alters_meaning(path):
+            return False
+        owner = layout.owner(path)
+        if (was := self._change.earlier.layout.owner(path)) is not None and not layout.is_operator(was):
+            return False  # It goes with its operator.
+        if not self._on_cpu:
+            return not hits
+        if is_cmake(path):
+            return owner is None or not is_followed(self._change.earlier, self._now, owner, path)
+        if not any(hit.read_by_cpu for hit in hits):
+            return bool(hits) or self._now.tree.is_file(path) or path.endswith(cpp.UNIT_SUFFIXES)
+        if owner is None or path == join(layout.base, KERNEL_TABLE):
+            return False
+        if not path.endswith(cpp.SOURCE_SUFFIXES):
+            return not self._users.of(path)
+        return self._now.tree.is_file(path) and not any(
+            self._is_compiled(it) or self._users.callers(it) for it in self._with_includers(path)
+        )
+
+    def dismantled(self) -> Iterator[Dismantled]:
+        earlier = self._change.earlier
+        changed = (path for path in self._change.files if not roles.is_inert(path))
+        for folder in sorted({owner for path in changed if (owner := earlier.layout.owner(path)) is not None}):
+            for before in earlier.operators_in(folder):
+                if before.definition and before.can_run and (cause := self._lost_part(before)):
+                    yield Dismantled(before.path, cause)
+
+    def _lost_part(self, before: Operator) -> str | None:
+        now, earlier, folder = self._now, self._change.earlier, before.folder
+        remaining = now.operators_in(folder) if now.layout.owner(join(folder, "-")) == folder else ()
+        defined = [operator for operator in remaining if operator.definition]
+        same = (it for it in defined if it.op_type == before.op_type or it.definition == before.definition)
+        after = next(same, defined[0] if defined and before.shared_folder is None else None)
+        if after is None:
+            left = next(self._code_left(before), None)
+            return left and f"has no definition with OP_ADD in op_host/ any more, but {left} is still there"
+        if _has_kernel(earlier, folder) and not _has_kernel(now, folder):
+            return "has no kernel in op_kernel/ any more, but is still defined"
+        if earlier.declarations(folder).modules and not any(
+            "source" in command.name for command in now.declarations(folder).commands
+        ):
+            return "is still defined, but its CMake files no longer add its sources to the build"
+        return None
+
+    def _code_left(self, before: Operator) -> Iterator[str]:
+        tree, earlier = self._now.tree, self._change.earlier
+        for file in sorted(tree.walk(before.folder, roles.NOT_SHIPPED)):
+            is_own = before.shared_folder is None or earlier.named_after(file, before.folder) == before
+            owner = self._now.layout.owner(file)
+            is_nested = owner is not None and owner != before.folder and within(owner, before.folder)
+            is_source = file.endswith(cpp.UNIT_SUFFIXES) and "_aicpu" not in file
+            if is_own and is_source and not is_nested and _OPERATOR_CODE.search(tree.read(file)):
+                yield file
+
+    def _with_includers(self, path: str) -> list[str]:
+        files, seen = [path], {path}
+        for file in files:
+            if self._is_compiled(file):
+                break
+            files += (new := [user for user in self._users.of(file) if user not in seen])
+            seen.update(new)
+        return files
+
+    def _is_compiled(self, file: str) -> bool:
+        if any(operator.bare and operator.bare.source == file for operator in self._now.bare.values()):
+            return True
+        return (owner := self._now.layout.owner(file)) is not None and file in self._compiled(owner)
+
+    def _is_linked(self, file: str) -> bool:
+        """Shared host code is compiled for the operators that call it."""
+        owner = self._now.layout.owner(file)
+        is_shared = owner is None or not any(operator.can_run for operator in self._now.operators_in(owner))
+        return is_shared and roles.is_host_unit(file) and not roles.is_kernel_source(self._now.layout, file)
+
+    def _find_compiled(self, folder: str) -> set[str]:
+        """The files of a folder that the back end may hand to the compiler."""
+        found: set[str] = set()
+        for operator in self._now.operators_in(folder):
+            for soc in self._socs(operator):
+                host = operator_sources(self._now, operator, soc).host
+                found.update(file.relative_to(self._now.root).as_posix() for file in host)
+                found.update(kernel_entries(self._now, operator, soc))
+        return found
+
+    def _socs(self, operator: Operator) -> list[Soc]:
+        usable = (soc for soc in self._now.socs.socs if soc.is_modelled or not self._on_cpu)
+        return [soc for soc in usable if operator.may_register(soc.name)]
+
+
+def _has_kernel(repository: Repository, folder: str) -> bool:
+    files = repository.tree.walk(join(folder, "op_kernel"))
+    return any(file.endswith((*cpp.UNIT_SUFFIXES, ".py")) for file in files)
