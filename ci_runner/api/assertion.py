@@ -23,7 +23,7 @@ class _Figures(dict[str, Any]):
 def assert_matches(
     actual: Any, expected: Any, standard: str | None = None, *, third_party: Any = None, **figures: Any
 ) -> Comparison:
-    """Raises `AssertionError` unless `actual` meets the standard, by default that of its dtype.
+    """Raises `AssertionError` unless `actual` meets the standard, by default that of its dtype with the stricter rules.
 
     `figures`, such as `rtol` or `k`, override the standard's own. One that nothing could fail is a `ValueError`.
     """

@@ -1,7 +1,8 @@
 """Which standard judges an output, and with which figures."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,11 +10,13 @@ import ml_dtypes
 import numpy as np
 
 from ci_runner.cases.cells import parse_printed
+from ci_runner.cases.columns import DEFAULT_RANGE
 from ci_runner.cases.references.evaluation import nearest
 from ci_runner.domain.case import Array, Case, Origin, TensorSpec, flatten
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.precision.judge import default_standard, exact, fits, judge
+from ci_runner.precision.standards import Operands
 from ci_runner.precision.tolerances import SPEC_KEYS, UnfitStandard, standard_named
 
 PROMOTING = frozenset({"mixed", "cross_check", "accumulate"})
@@ -30,6 +33,9 @@ class Criterion:
     """A flag or a setting names it."""
     or_default: bool = False
     """A borrowed row's tolerance chose it. That was tuned to another SoC's kernel, so the default may pass instead."""
+    named: bool = True
+    """A flag, a setting, a spec or a row chose it, so it keeps the vendor's formula."""
+    operands: Operands = field(default_factory=Operands)
 
 
 def asks_for_hf32(case: Case) -> bool:
@@ -63,24 +69,42 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
     if standard == "accumulate":
         options.setdefault("k", _terms(case, output))
     from_row = standard == "close" and standard not in candidates[:2]
-    return Criterion(standard, options, standard == candidates[0], from_row and case.origin is Origin.BORROWED)
+    return Criterion(
+        standard,
+        options,
+        forced=standard == candidates[0],
+        or_default=from_row and case.origin is Origin.BORROWED,
+        named=from_row or standard in candidates[:2],
+        operands=_operands(case),
+    )
+
+
+def _operands(case: Case) -> Operands:
+    floats = [tensor for tensor in flatten(case.inputs) if tensor.dtype.kind in ("float", "complex")]
+    ranges = (tensor.values or (tensor.data_range or DEFAULT_RANGE)[:2] for tensor in floats)
+    sizes = (max((abs(value) for value in values if math.isfinite(value)), default=0) for values in ranges)
+    halves = {tensor.dtype.numpy for tensor in floats if tensor.dtype.name in ("float16", "bfloat16", "complex32")}
+    return Operands(tuple(halves), min(filter(None, sizes), default=0))
 
 
 def compare_output(chosen: Criterion, name: str, actual: Array, golden: Array, third_party: Array | None) -> Comparison:
     """Raises `UnfitStandard`."""
     if chosen.standard == "cross_check" and third_party is None and not chosen.forced:
-        chosen = Criterion("mixed", {})
+        chosen = replace(chosen, standard="mixed", options={}, named=False)
     if golden.size == actual.size:
         golden = golden.reshape(actual.shape)
         if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 < golden.itemsize:
             # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
             golden = nearest((golden, golden.astype(actual.dtype).astype(golden.dtype)), actual)
-    result = judge(actual, golden, chosen.standard, output=name, options=chosen.options, third_party=third_party)
+    operands = None if chosen.named else chosen.operands
+    result = judge(
+        actual, golden, chosen.standard, output=name, options=chosen.options, third_party=third_party, operands=operands
+    )
     if result.passed:
         return result
     if chosen.standard in PROMOTING and (narrowed := _with_extremes_of(actual.dtype, golden)) is not None:
         return compare_output(chosen, name, actual, narrowed, third_party)
-    if chosen.or_default and (usual := judge(actual, golden, output=name)).passed:
+    if chosen.or_default and (usual := judge(actual, golden, output=name, operands=chosen.operands)).passed:
         return usual
     return result
 

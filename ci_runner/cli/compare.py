@@ -21,7 +21,9 @@ _READS = {"rtol": "mixed close cosine hf32", "atol": "mixed close hf32", "ptol":
 @click.command("compare")
 @click.argument("actual", type=_FILE)
 @click.argument("golden", type=_FILE)
-@click.option("--standard", metavar="S", help=f"{', '.join(STANDARDS)}. By default mixed, and binary for integers.")
+@click.option(
+    "--standard", metavar="S", help=f"{', '.join(STANDARDS)}. By default a stricter mixed, and binary for integers."
+)
 @click.option("--k", type=click.IntRange(1), help="The number of terms in each sum. It implies accumulate.")
 @click.option("--rtol", type=float, help="Replaces the standard's relative tolerance.")
 @click.option("--atol", type=float, help="Replaces the standard's absolute tolerance.")

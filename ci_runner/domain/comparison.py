@@ -73,7 +73,8 @@ def drift(now: Comparison, before: Comparison) -> str | None:
 
 
 def _grown_error(new: Accuracy, old: Accuracy) -> str | None:
-    least, factor = (1, 4) if new.narrow else (_FLOAT32_NOISE, 16)
+    # Errors that nearly all have one direction, as from a dropped epsilon, need not be as large to count.
+    least, factor = (1, 4) if new.narrow else (_FLOAT32_NOISE / (8 if abs(new.outward_bias) > 0.9 else 1), 16)
     if new.typical_error > max(least, factor * old.typical_error):
         return (
             f"the typical error is {new.typical_error:,.2f} units in the last place, "

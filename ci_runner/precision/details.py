@@ -8,13 +8,12 @@ import numpy as np
 from ci_runner.domain.case import Array, Shape
 from ci_runner.domain.comparison import Mismatch
 from ci_runner.precision.chunks import Chunk, Mask
+from ci_runner.precision.patterns import GAP
 
 WORST = 8
 SLICES = 256
 _MAX_RUNS = 4096
 _BLOCK_BYTES = 32
-# Some elements of a wrong stretch match by chance. Fewer good elements than this do not end it.
-_GAP = 8
 
 
 @dataclass
@@ -65,9 +64,9 @@ class Details:
         self.ranked = sorted([*self.ranked, *((-float(errors[i]), int(where[i])) for i in top)])[:WORST]
 
     def _extend_runs(self, where: Array) -> None:
-        breaks = np.flatnonzero(np.diff(where) > _GAP)
+        breaks = np.flatnonzero(np.diff(where) > GAP)
         starts, ends = where[np.append(0, breaks + 1)].tolist(), where[np.append(breaks, -1)].tolist()
-        if self.runs and starts[0] - self.runs[-1][1] <= _GAP:
+        if self.runs and starts[0] - self.runs[-1][1] <= GAP:
             starts[0] = self.runs.pop()[0]
         self.runs += zip(starts, ends, strict=True)
 
@@ -110,14 +109,14 @@ class Details:
 
     def _stretch(self, length: int) -> str:
         size = self.actual.size
-        if self.first < _GAP and size - self.last <= _GAP and 4 * length >= 3 * size:
+        if self.first < GAP and size - self.last <= GAP and 4 * length >= 3 * size:
             return "nearly every element"
         if self.last == size - 1:
             partial = size % max(_BLOCK_BYTES // self.actual.itemsize, 1)
             note = ", which do not fill a 32-byte block" if length == partial else ""
             return f"the tail: the last {length:,} of {size:,} elements{note}"
         shares = round(size / length)
-        if length >= _GAP and 2 <= shares <= 128 and abs(self.first / length - round(self.first / length)) < 0.05:
+        if length >= GAP and 2 <= shares <= 128 and abs(self.first / length - round(self.first / length)) < 0.05:
             return (
                 f"elements {self.first:,} to {self.last:,}: about one core's share, if {shares} cores split the output"
             )

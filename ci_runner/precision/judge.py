@@ -10,8 +10,9 @@ from ci_runner.domain.case import Array
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.dtypes import DType, dtype_of
 from ci_runner.precision.chunks import Chunk, Mask, chunks
+from ci_runner.precision.defaults import ABSOLUTE_FIGURES, DEFAULTS
 from ci_runner.precision.details import Details
-from ci_runner.precision.standards import BY_NAME, Standard, Subject
+from ci_runner.precision.standards import BY_NAME, Operands, Standard, Subject
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
 
 
@@ -38,8 +39,12 @@ def judge(
     output: str = "output",
     options: Mapping[str, Any] | None = None,
     third_party: Array | None = None,
+    operands: Operands | None = None,
 ) -> Comparison:
-    """Judges `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`."""
+    """Judges `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`.
+
+    With no `standard`, or with the `operands` for which it is the default, the rules of `defaults` apply too.
+    """
     dtype, golden_dtype = _dtype_of(actual), _dtype_of(golden)
     if dtype.kind == "float" and dtype.bits == 8 and golden_dtype.name == "uint8":
         golden = golden.view(actual.dtype)  # Goldens hand these over as bytes, since torch lacks some of them.
@@ -55,14 +60,18 @@ def judge(
     if third_party is not None and third_party.size != actual.size:
         raise UnfitStandard(f"the third party gives {third_party.size:,} elements for an output of {actual.size:,}")
     flat_third = None if third_party is None else third_party.ravel()
-    subject = Subject(actual.ravel(), golden.ravel(), dtype, options or {}, flat_third)
+    options, width = options or {}, (actual.squeeze().shape or (1,))[-1]
+    subject = Subject(actual.ravel(), golden.ravel(), dtype, options, flat_third, width, operands or Operands())
+    stated = any(key in ABSOLUTE_FIGURES and value is not None for key, value in options.items())
+    by_default = (not standard or operands is not None) and not stated and name in DEFAULTS
+    rules = DEFAULTS[name] if by_default else BY_NAME[name]
     with np.errstate(all="ignore"):
-        comparison = _tally(BY_NAME[name](subject), passed)
+        comparison = _tally(rules(subject), passed)
         if comparison.passed:
             return comparison
         # Only a failure pays for the details.
         details = Details(subject.actual, subject.golden, actual.shape)
-        for chunk, bad, _clashes in _marked(BY_NAME[name](subject)):
+        for chunk, bad, _clashes in _marked(rules(subject)):
             details.add(chunk, bad)
     return replace(
         comparison,
@@ -100,4 +109,5 @@ def _tally(standard: Standard, comparison: Comparison) -> Comparison:
         rule = f"{rule}, and {bad:,} are wrong in all" if bad > clashes else rule
     else:
         rule = standard.broken_rule(bad)
-    return replace(comparison, passed=rule is None, bad=bad, message=rule or "", max_error=peak)
+    accuracy = None if rule else standard.accuracy()
+    return replace(comparison, passed=rule is None, bad=bad, message=rule or "", max_error=peak, accuracy=accuracy)

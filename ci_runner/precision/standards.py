@@ -9,11 +9,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ci_runner.domain.case import Array
+from ci_runner.domain.comparison import Accuracy
 from ci_runner.domain.dtypes import DType
 from ci_runner.precision.chunks import Chunk, Mask, chunks, same_value, widest
 from ci_runner.precision.tolerances import CROSS_CHECK_LEVELS, UnfitStandard, figures
 
 _RELATIVE_EPSILON = 1e-7
+
+
+@dataclass(frozen=True)
+class Operands:
+    """What a default standard knows of the float inputs that an output was computed from."""
+
+    dtypes: tuple[np.dtype[Any], ...] = ()
+    magnitude: float = 0.0
+    """That of the input with the smallest values. An output far below it may be what is left after cancellation."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,9 @@ class Subject:
     dtype: DType
     options: Mapping[str, Any] = field(default_factory=dict)
     third_party: Array | None = None
+    width: int = 1
+    """The length of the last axis."""
+    operands: Operands = Operands()
 
 
 class Standard:
@@ -49,6 +62,9 @@ class Standard:
 
     def clashes(self, chunk: Chunk) -> Mask | None:
         return chunk.clashes
+
+    def accuracy(self) -> Accuracy | None:
+        return None
 
     def option(self, name: str, default: float, below: float = math.inf) -> float:
         value = self.subject.options.get(name)
@@ -84,6 +100,10 @@ class Bounded(Standard):
             sizes = np.abs(subject.golden.astype(widest(subject.golden)))
             self.option("atol", atol, below=100 * float(sizes.max(initial=1, where=np.isfinite(sizes))))
 
+    @property
+    def bound(self) -> str:
+        return f"{self.atol:.3g} + {self.rtol:.3g}·|golden|"
+
     def cap(self, size: Array) -> Array:
         """The largest error allowed for golden values of these magnitudes."""
         ulp = np.ldexp(1.0, np.frexp(size)[1] - 1 - self.figures.mantissa_bits)
@@ -109,10 +129,7 @@ class Bounded(Standard):
 
     def broken_rule(self, bad: int) -> str | None:
         if self.over(bad, self.allowed):
-            return (
-                f"{self.share(bad)} are off by more than {self.atol:.3g} + {self.rtol:.3g}·|golden|, "
-                f"where {100 * self.allowed:.3g}% are allowed"
-            )
+            return f"{self.share(bad)} are off by more than {self.bound}, where {100 * self.allowed:.3g}% are allowed"
         if self.beyond_cap:
             error, cap = self.worst_beyond_cap
             return f"{self.share(self.beyond_cap)} are far off: the worst by {error:.4g}, against a cap of {cap:.4g}"

@@ -61,3 +61,11 @@ def test_what_cannot_be_judged_is_a_usage_error(compare, actual, options, cause)
     done = compare(actual, np.ones(2), *options)
     assert done.exit_code == 2
     assert cause in done.stderr
+
+
+def test_only_a_named_standard_passes_zeros_for_small_values(compare):
+    golden = np.linspace(1e-4, 5e-3, 1024, dtype=np.float32)
+    zeros = np.zeros(1024, ml_dtypes.bfloat16)
+    done = compare(zeros, golden)
+    assert (done.exit_code, done.stdout[:13]) == (1, "FAILED mixed:")
+    assert compare(zeros, golden, "--standard", "mixed").exit_code == 0
