@@ -10,7 +10,7 @@ import numpy as np
 from ci_runner.backends.protocol import Program
 from ci_runner.cases.binding import PLAIN_FORMATS, bind, variant_of
 from ci_runner.cases.columns import RowError
-from ci_runner.cases.rows import Row
+from ci_runner.cases.rows import UNSTATED, Row
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, each, flatten
 from ci_runner.domain.dtypes import DType, find_dtype
@@ -34,7 +34,8 @@ def prepare_call(
     variant = variant_of(inputs, [TensorSpec((1,), dtype) if dtype else None for dtype in dtypes], signature)
     if variant is None:
         raise TypeError(f"{signature.op_type} takes {_variants(signature)}, not {_listed(inputs, dtypes)}")
-    row = Row("call", "", 0, inputs=inputs, output_dtypes=dtypes, attributes=attributes)
+    unshaped = tuple(TensorSpec((), dtype or UNSTATED) for dtype in (*dtypes, None))
+    row = Row("call", "", 0, inputs=inputs, unshaped=unshaped, attributes=attributes)
     if output_shapes is not None:
         row = replace(row, outputs=_outputs(signature, variant, output_shapes))
     try:

@@ -8,8 +8,9 @@ from itertools import zip_longest
 from typing import Any
 
 from ci_runner.cases.columns import RowError, is_number, is_sequence, leaves, sequence
-from ci_runner.cases.rows import Row
+from ci_runner.cases.rows import UNSTATED, Row
 from ci_runner.domain.case import PRIVATE, AttributeValue, Case, Origin, Shape, Slot, TensorSpec, each, flatten, members
+from ci_runner.domain.dtypes import DType
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 
 Infer = Callable[[Case], tuple[Shape | None, ...]]
@@ -43,7 +44,7 @@ def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
     if row.outputs is None:
         outputs = _inferred(case, row, signature, infer)
     else:
-        outputs = _arranged(row.outputs, signature.outputs, "output")
+        outputs = _with_dtypes(inputs, _arranged(row.outputs, signature.outputs, "output"), signature)
     _require_present(outputs, signature.outputs, "output")
     case = replace(case, outputs=outputs)
     return replace(case, inplace={**same_names(case, signature), **_stated_inplace(case, row)})
@@ -52,6 +53,10 @@ def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
 def _updating_inputs(case: Case, row: Row) -> Case:
     """The case of an operator that declares no output, whose row lists the inputs that it changes."""
     case = replace(case, outputs=each([slot for slot in row.outputs or () if slot is not None], _at_least_1d))
+    dtypes = [tensor.dtype if tensor else None for slot in case.inputs for tensor in members(slot) or (None,)]
+    overwritten = [dtypes[index] for index in row.inplace if index is not None and index < len(dtypes)]
+    if len(overwritten) == len(case.outputs):
+        case = replace(case, outputs=tuple(map(_typed, case.outputs, overwritten)))
     inplace = _stated_inplace(case, row)
     if not inplace or len(inplace) < len(case.outputs):
         raise RowError(
@@ -226,21 +231,37 @@ def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
     return converted
 
 
+def _typed(slot: Slot, dtype: DType | None) -> Slot:
+    if dtype is None and any(tensor.dtype == UNSTATED for tensor in members(slot)):
+        raise RowError("column output_dtypes: the operator does not say which dtype an output has. Give the dtypes")
+    tensors = tuple(replace(it, dtype=dtype) if dtype and it.dtype == UNSTATED else it for it in members(slot))
+    return tensors[0] if isinstance(slot, TensorSpec) else tensors or None
+
+
+def _with_dtypes(inputs: Sequence[Slot], outputs: Sequence[Slot], signature: Signature) -> tuple[Slot, ...]:
+    """Where the row states none, an output has its dtype in the first variant that suits the other tensors."""
+    stated = [None if any(it.dtype == UNSTATED for it in members(slot)) else slot for slot in outputs]
+    if stated == list(outputs):
+        return tuple(outputs)
+    variant = variant_of(inputs, stated, signature) or 0
+    return tuple(_typed(slot, it.dtypes[variant]) for slot, it in zip(outputs, signature.outputs, strict=True))
+
+
 def _inferred(case: Case, row: Row, signature: Signature, infer: Infer) -> tuple[Slot, ...]:
-    stated = [None if dtype is None else TensorSpec((1,), dtype) for dtype in row.output_dtypes]
-    variant = variant_of(case.inputs, stated, signature) or 0
-    outputs = []
-    for position, parameter in enumerate(signature.outputs):
-        dtype = dict(enumerate(row.output_dtypes)).get(position) or parameter.dtypes[variant]
-        if dtype is None or parameter.kind == "dynamic":
+    stated = row.unshaped or (TensorSpec((), UNSTATED),)
+    outputs = [replace(stated[min(at, len(stated) - 1)], shape=(1,)) for at in range(len(signature.outputs))]
+    for output, parameter in zip(outputs, signature.outputs, strict=True):
+        # Inference gives the shape before any conversion to a blocked format.
+        if parameter.kind == "dynamic" or output.format not in PLAIN_FORMATS:
             raise RowError(f"column output_shapes: output {parameter.name} cannot be inferred. Give the shapes")
-        tolerance = dict(enumerate(row.tolerances)).get(position if len(row.tolerances) > 1 else 0)
-        outputs.append(TensorSpec((1,), dtype, tolerance=tolerance))
+    outputs = list(flatten(_with_dtypes(case.inputs, outputs, signature)))
     shapes = infer(replace(case, outputs=tuple(outputs)))
     for position, (shape, parameter) in enumerate(zip(shapes, signature.outputs, strict=True)):
         if shape is None or any(size < 0 for size in shape):
             raise RowError(f"column output_shapes: the operator infers no shape for {parameter.name}. Give the shapes")
-        outputs[position] = replace(outputs[position], shape=shape or (1,))
+        output = outputs[position]
+        ori_shape = None if output.ori_shape == shape else output.ori_shape
+        outputs[position] = replace(output, shape=shape or (1,), ori_shape=ori_shape)
     return tuple(outputs)
 
 

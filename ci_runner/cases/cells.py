@@ -35,8 +35,11 @@ class CellError(ValueError):
     """A cell that cannot be read. The message gives the cause."""
 
 
-def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
-    """The cell's value, or None for an empty one. With `signed_zero`, `-0` is the float -0.0."""
+def parse_cell(text: str, *, signed_zero: bool = False, lone_tuples: bool = False) -> Any:
+    """The cell's value, or None for an empty one.
+
+    With `signed_zero`, `-0` is the float -0.0. With `lone_tuples`, `(8)` is `(8,)`, as people mean it.
+    """
     if len(text) > MAX_CHARACTERS:
         raise CellError(f"the cell has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     if not text.strip():
@@ -46,19 +49,20 @@ def parse_cell(text: str, *, signed_zero: bool = False) -> Any:
         return tuple([tuple(map(int, shape.rstrip(",").split(","))) for shape in _SHAPE.findall(text)])
     # Inside proper quotes, typographic marks are the text's own.
     with suppress(CellError):
-        return _Parser(text.strip(), signed_zero).parenthesised("", 0)
-    return _Parser(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip(), signed_zero).parenthesised("", 0)
+        return _Parser(text.strip(), signed_zero, lone_tuples).parenthesised("", 0)
+    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip()
+    return _Parser(plain, signed_zero, lone_tuples).parenthesised("", 0)
 
 
 def parse_printed(text: str) -> Any:
     """Reads back the `repr` of a cell's value, whose spaces may take it past the limit for a cell."""
-    return _Parser(text, False).parenthesised("", 0)
+    return _Parser(text, False, False).parenthesised("", 0)
 
 
 class _Parser:
-    def __init__(self, text: str, signed_zero: bool) -> None:
+    def __init__(self, text: str, signed_zero: bool, lone_tuples: bool) -> None:
         self._tokens = ((str(match.lastgroup), match[str(match.lastgroup)]) for match in _TOKEN.finditer(text))
-        self._signed_zero = signed_zero
+        self._signed_zero, self._lone_tuples = signed_zero, lone_tuples
         self._ahead = next(self._tokens, _END)
 
     def _take(self) -> tuple[str, str]:
@@ -90,7 +94,9 @@ class _Parser:
 
     def parenthesised(self, closer: str, depth: int) -> Any:
         items, comma = self._items(closer, depth)
-        return items[0] if len(items) == 1 and not comma else tuple(items)
+        if len(items) != 1 or comma or (self._lone_tuples and closer and isinstance(items[0], int | float)):
+            return tuple(items)
+        return items[0]
 
     def _value(self, depth: int) -> Any:
         kind, token = self._take()

@@ -61,7 +61,9 @@ _parse = lru_cache(maxsize=1024)(parse_cell)
 @lru_cache(maxsize=4096)
 def _read(column: str, text: str, convert: Callable[[Any], Any], slots: Structure | None = None) -> Any:
     try:
-        value = _parse(text, signed_zero=convert is data_range)
+        value = _parse(
+            text, signed_zero=convert is data_range, lone_tuples=convert in (shape_slots, stated_shapes, data_range)
+        )
         if slots is None:
             return convert(value)
         rows = _distribute(value, slots, tuples=convert in (data_range, tolerance_pair))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from ci_runner.cases.rows import Row, read_rows
+from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.domain.spelling import name_key
@@ -16,7 +17,7 @@ def name_keys(operator: Operator) -> set[str]:
     return {name_key(name) for name in (operator.name, operator.op_type) if name}
 
 
-def files_of(root: Path, operator: Operator, suffix: str) -> Iterator[Path]:
+def files_of(root: Path, operator: Operator, suffix: str | tuple[str, ...]) -> Iterator[Path]:
     pending, linked = [root / operator.folder / "tests"], set()
     while pending:
         for folder, subfolders, names in os.walk(pending.pop(0)):
@@ -40,7 +41,7 @@ def operator_rows(root: Path, operator: Operator) -> tuple[Row, ...]:
     """The operator's rows for every SoC."""
     rows = [
         row
-        for path in files_of(root, operator, ".csv")
+        for path in files_of(root, operator, CASE_SUFFIXES)
         for row in discovered_rows(path, path.relative_to(root).as_posix())
     ]
     if operator.shared_folder is None:

@@ -11,10 +11,17 @@ from ci_runner.cases import columns
 from ci_runner.cases.columns import Cells, RowError, ShapeSlot, Structure, structure
 from ci_runner.cases.table import NAME, NotACaseFile, Record, TableError, read_table
 from ci_runner.domain.case import Shape, Slot, TensorSpec, Tolerance, flatten
-from ci_runner.domain.dtypes import DType
+from ci_runner.domain.dtypes import DTYPES, DType
 from ci_runner.domain.socs import Soc
 
+UNSTATED = replace(DTYPES[0], name="unstated")
+"""The dtype of an output that the row leaves to the operator."""
+
 _DEFAULT_ATOL = 1e-8
+_OUTPUT_COLUMNS = (
+    *("output_dtypes", "output_formats", "output_ori_formats"),
+    *("manual_golden_binaries", "absolute_precision"),
+)
 _FILE_COLUMNS = {"input": "manual_input_binaries", "output": "manual_golden_binaries"}
 
 
@@ -32,18 +39,18 @@ class Row:
     inputs: tuple[Slot, ...] = ()
     """Of an aclnn or e2e row, all its tensors."""
     outputs: tuple[Slot, ...] | None = None
-    """None leaves the shapes to the operator's shape inference."""
-    output_dtypes: tuple[DType | None, ...] = ()
-    """For outputs without shapes: what the row says of them. So is `tolerances`."""
-    tolerances: tuple[Tolerance | None, ...] = ()
+    """None leaves the shapes to the operator's shape inference. A dtype may be `UNSTATED`."""
+    unshaped: tuple[TensorSpec, ...] = ()
+    """If `outputs` is None, all else that the row says of them. The last entry stands for any further output."""
     attributes: Mapping[str, Any] = field(default_factory=dict)
     inplace: tuple[int | None, ...] = ()
     """For each output, the position among all input tensors of the one that it overwrites."""
     unknown_shapes: frozenset[int] = frozenset()
+    sheet: str | None = None
 
     @property
     def place(self) -> str:
-        return f"{self.file}, row {self.line}"
+        return f"{self.file}, {f'sheet {self.sheet}, ' if self.sheet else ''}row {self.line}"
 
     def admits(self, soc: Soc) -> bool:
         wanted = [name for name in self.socs if not name.startswith("-")]
@@ -55,12 +62,12 @@ def read_rows(path: Path, label: str | None = None, *, required: bool = True) ->
     """Every row, under the file name `label`. Unless it is `required`, a file that is no case file has none."""
     label = label or str(path)
     rows: list[Row] = []
-    lines: dict[str, int] = {}
+    lines: dict[tuple[str | None, str], int] = {}
     try:
         for record in read_table(path):
             row = _row(record, label)
-            if lines.setdefault(row.name, row.line) != row.line:
-                problem = f"column {NAME}: row {lines[row.name]} has the name {row.name!r} too. Rename one"
+            if (first := lines.setdefault((row.sheet, row.name), row.line)) != row.line:
+                problem = f"column {NAME}: row {first} has the name {row.name!r} too. Rename one"
                 row = replace(row, name=f"{row.name}@{row.line}", problem=row.problem or problem)
             rows.append(row)
     except TableError as error:
@@ -73,6 +80,7 @@ def _row(record: Record, file: str) -> Row:
     cells, api = Cells(record.cells), record.cells.get("api_name")
     fields: dict[str, Any] = {
         "level": "kernel" if api is None else "aclnn" if api.startswith("aclnn") else "e2e",
+        "sheet": record.sheet,
         "op_name": api or record.cells.get("op_name"),
     }
     try:
@@ -113,17 +121,18 @@ def _kernel_fields(cells: Cells) -> dict[str, Any]:
 def _output_fields(cells: Cells, inputs: Sequence[Slot]) -> dict[str, Any]:
     dtypes = cells.read("output_dtypes", columns.sequence)
     if "output_shapes" not in cells.text:
-        slots: Structure = (0,) * max(len(dtypes), len(cells.read("precision_tolerances", _pairs)), 1)
-        stated = cells.per_tensor("output_dtypes", slots, columns.dtype) if dtypes else ()
-        return {
-            "output_dtypes": tuple(dtype for dtype, *_ in stated),
-            "tolerances": tuple(tolerance for tolerance, *_ in _tolerances(cells, slots)),
-        }
+        lists = [cells.read(column, columns.sequence) for column in _OUTPUT_COLUMNS]
+        lists += [cells.read("precision_tolerances", _pairs), cells.read("output_ori_shapes", columns.stated_shapes)]
+        # One more than any column lists, which gets only the values that are given once for all.
+        outputs = _tensors(cells, "output", [()] * (max(map(len, lists)) + 1), with_dtypes=False)
+        stated = cells.per_tensor("output_dtypes", (0,) * len(dtypes), columns.dtype) if dtypes else ()
+        typed = (replace(it, dtype=dtype or UNSTATED) for it, (dtype,) in zip(flatten(outputs), stated, strict=False))
+        return {"unshaped": (*typed, *flatten(outputs[len(stated) :]))}
     if cells.text["output_shapes"].strip("'\"").upper() == "ELEWISE":
         shapes: list[ShapeSlot] = [_broadcast([tensor.shape for tensor in flatten(inputs)])] * max(len(dtypes), 1)
     else:
         shapes = cells.read("output_shapes", columns.shape_slots)
-    return {"outputs": _tensors(cells, "output", shapes)}
+    return {"outputs": _tensors(cells, "output", shapes, with_dtypes=bool(dtypes))}
 
 
 def _pairs(value: Any) -> list[Any]:
@@ -162,10 +171,12 @@ def _tolerance(pair: tuple[float | None, float | None] | None, atol: float | Non
     return None if pair is None and atol in (None, _DEFAULT_ATOL) else Tolerance(*pair or (None, None), atol)
 
 
-def _tensors(cells: Cells, side: str, shapes: Sequence[ShapeSlot]) -> tuple[Slot, ...]:
+def _tensors(cells: Cells, side: str, shapes: Sequence[ShapeSlot], *, with_dtypes: bool = True) -> tuple[Slot, ...]:
     slots = structure(shapes)
     nothing = [[None] * (slot or 1) for slot in slots]
-    dtypes = cells.per_tensor(f"{side}_dtypes", slots, columns.dtype)
+    dtypes: Sequence[Sequence[DType | None]] = [[UNSTATED] * (slot or 1) for slot in slots]
+    if with_dtypes:
+        dtypes = cells.per_tensor(f"{side}_dtypes", slots, columns.dtype)
     formats = cells.per_tensor(f"{side}_formats", slots, columns.format_name)
     ori_formats = cells.per_tensor(f"{side}_ori_formats", slots, columns.format_name)
     ori_shapes = iter(cells.read(f"{side}_ori_shapes", columns.stated_shapes))

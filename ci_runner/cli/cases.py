@@ -92,10 +92,14 @@ def _mapped(listing: Callable[[_Reader], _Listing], readers: Sequence[_Reader]) 
 
 
 def _field(slots: tuple[Slot, ...], name: str) -> list[Any]:
+    from ci_runner.cases.rows import UNSTATED
+
     def of(slot: Slot) -> Any:
         if isinstance(slot, tuple):
             return list(map(of, slot))
-        return None if slot is None else slot.shape if name == "shape" else slot.dtype.name
+        if slot is None or (name == "dtype" and slot.dtype is UNSTATED):
+            return None
+        return slot.shape if name == "shape" else slot.dtype.name
 
     return list(map(of, slots))
 

@@ -16,7 +16,7 @@ from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.repo import roles
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
-from ci_runner.repo.tree import Tree, basename, parent
+from ci_runner.repo.tree import Tree, basename, below, join, parent, within
 from ci_runner.reports.wording import some
 from ci_runner.settings import parse_settings
 
@@ -51,7 +51,10 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
 def new_rows(repository: Repository, selection: Selection) -> frozenset[tuple[str, int]]:
     """The file and line of each enabled row that the change adds or alters. A move within a folder is neither."""
     by_folder = defaultdict(list)
-    for file in filter(is_case_file, selection.changed):
+    # A case file may be a link to a changed one.
+    links = repository.tree.links
+    aliases = (join(link, below(it, to)) for it in selection.changed for link, to in links.items() if within(it, to))
+    for file in filter(is_case_file, dict.fromkeys((*selection.changed, *aliases))):
         by_folder[parent(file)].append(file)
     found: set[tuple[str, int]] = set()
     for files in by_folder.values():
@@ -90,7 +93,7 @@ def _rows(tree: Tree, files: Sequence[str]) -> list[Row]:
 def _meaning(row: Row) -> str:
     """All of a row but its place and spelling. As text, since NaN equals nothing."""
     attributes = dict(sorted(row.attributes.items()))
-    return repr(replace(row, file="", line=0, attributes=attributes, socs=tuple(sorted(row.socs))))
+    return repr(replace(row, file="", line=0, sheet=None, attributes=attributes, socs=tuple(sorted(row.socs))))
 
 
 def _changed_rows(before: Sequence[Row], now: Sequence[Row]) -> Iterator[str]:
@@ -117,4 +120,4 @@ def _difference(old: Row, new: Row | None) -> str:
 
 
 def _tolerances(row: Row) -> list[object]:
-    return [it for it in (*row.tolerances, *(tensor.tolerance for tensor in flatten(row.outputs or ()))) if it]
+    return [tensor.tolerance for tensor in flatten(row.outputs or row.unshaped) if tensor.tolerance]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ci_runner import __version__
 from ci_runner.cache.store import digest
+from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.operator import Operator
 from ci_runner.pipeline.scope import Job, Request, Scope
 from ci_runner.repo.git import head_commit
@@ -81,7 +82,7 @@ def _estimated_seconds(repository: Repository, jobs: Iterable[Job]) -> Counter[s
     for job in jobs:
         if job.obstacle is None:
             sizes = {file: (repository.root / file).stat().st_size for file in _files(repository, job.operator)}
-            cases = sum(size for file, size in sizes.items() if file.endswith(".csv"))
+            cases = sum(size for file, size in sizes.items() if file.endswith(CASE_SUFFIXES))
             sources = sum(sizes.values()) - cases
             seconds[job.operator.path] += (
                 _BUILD_SECONDS + sources // _SOURCE_BYTES_PER_SECOND + cases // _CASE_BYTES_PER_SECOND
@@ -106,5 +107,5 @@ def run_identity(repository: Repository, request: Request, scope: Scope, backend
 def _files(repository: Repository, operator: Operator) -> Iterator[str]:
     for folder in ("op_host", "op_kernel", "tests"):
         for file in repository.tree.walk(join(operator.folder, folder), ("ut", "op_api")):
-            if file.endswith((".cpp", ".h", ".csv", ".py")):
+            if file.endswith((".cpp", ".h", ".py", *CASE_SUFFIXES)):
                 yield file

@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
+from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.errors import FatalError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Status
@@ -51,7 +52,7 @@ class Collection:
         config.add_cleanup(self._benches.close)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if not file_path.name.lower().endswith((".csv", *SOURCE_SUFFIXES)):
+        if not file_path.name.lower().endswith((*CASE_SUFFIXES, *SOURCE_SUFFIXES)):
             return None
         folder = file_path.parent.resolve()
         root = self._root(folder)

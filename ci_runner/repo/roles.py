@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from ci_runner.domain.case_files import is_case_file, may_hold_rows
 from ci_runner.repo import cpp
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.layout import PARTS, TEST_FOLDERS, VENDORED, Layout
@@ -16,10 +17,7 @@ NOT_SHIPPED = TEST_FOLDERS | {"examples"}
 _NOT_READ_BY_CPU = frozenset(("op_api", "op_graph", "framework", "op_kernel_aicpu", "examples", "torch_extension"))
 _KERNEL_CODE = re.compile(r'\b(__aicore__|__simt_vf__|__simd_vf__)\b|#\s*include\s*["<]kernel_operator\.h')
 _UNIT_TESTS = frozenset(("ut", "utest"))
-_TEST_MARKERS = {
-    ".py": re.compile(rb"__golden__|__input__|__spec__|TestSpec"),
-    ".csv": re.compile(rb"testcase.name", re.IGNORECASE),
-}
+_PLUGIN = re.compile(rb"__golden__|__input__|__spec__|TestSpec")
 
 
 def is_inert(path: str) -> bool:
@@ -48,8 +46,9 @@ def is_read_by_cpu(path: str, owner: str) -> bool:
 
 def declares_tests(path: str, *trees: Tree) -> bool:
     """Whether a file is a plugin or a case file in one of the trees. Those count wherever they lie under `tests/`."""
-    marker = next((marker for suffix, marker in _TEST_MARKERS.items() if path.lower().endswith(suffix)), None)
-    return marker is not None and "tests" in path.split("/") and any(marker.search(tree.read(path)) for tree in trees)
+    if is_case_file(path):
+        return any(may_hold_rows(tree.read(path)) for tree in trees)
+    return path.endswith(".py") and "tests" in path.split("/") and any(_PLUGIN.search(it.read(path)) for it in trees)
 
 
 def is_host_code(path: str) -> bool:

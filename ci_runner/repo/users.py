@@ -5,7 +5,7 @@ import re
 from functools import cache, cached_property
 from pathlib import PurePosixPath
 
-from ci_runner.domain.case_files import CASE_SUFFIXES, is_case_file
+from ci_runner.domain.case_files import CASE_SUFFIXES, is_case_file, searchable
 from ci_runner.repo import cpp, git, roles
 from ci_runner.repo.change import Change
 from ci_runner.repo.cmake import is_cmake
@@ -34,7 +34,7 @@ class Users:
         self.of, self.callers, self.dependents = cache(self._of), cache(self._callers), cache(self._dependents)
         self._included_by = cache(self._read_includes)
         self._included_in = cache(self._names_included_in)
-        self._test_content = cache(self._tree.read_plain)
+        self._test_content = cache(lambda file: searchable(self._tree.read_plain(file)))
         self._vocabulary = cache(lambda file: Vocabulary.of(self._tree.text(file)))
         self._imported_by = cache(lambda file: _imported_names(self._python_files[file]))
 
@@ -140,7 +140,7 @@ class Users:
         if roles.is_inert(path) and ("/tests/" not in f"/{path}" or basename(path).startswith("README")):
             return []
         owner, name = self._now.layout.owner(path), os.fsencode(basename(path))
-        named = re.compile(rb"""["'/]%b["',\r\n]""" % re.escape(name))
+        named = re.compile(rb"""["'/,;\t(>]%b(?:["',;\t)<&\r\n]|$)""" % re.escape(name))
         files = self._files if owner is None else self._tree.walk(join(owner, "tests"))
         tests = (file for file in files if is_case_file(file) or (file.endswith(".py") and "/tests/" in f"/{file}"))
         return [file for file in tests if name in (data := self._test_content(file)) and named.search(data)]

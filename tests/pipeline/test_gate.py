@@ -247,6 +247,7 @@ def test_a_change_that_runs_nothing_says_why(run, script, examples, file, text, 
 
 def test_a_pass_on_one_arch_does_not_vouch_for_a_file_of_another(run, script, examples, scaled_add):
     examples.replace(scaled_add.definition, '"ascend910b")', '"ascend910b").AddConfig("ascend310p")')
+    examples.append(scaled_add.kernel, '#if __CCE_AICORE__ == 200\n#include "arch20/scaled_add.h"\n#endif\n')
     base = examples.commit()
     examples.write(f"{OP}/op_kernel/arch20/scaled_add.h", "int other;")
     done = run("--base", base)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ci_runner.cache.store import digest
+from ci_runner.domain.case_files import CASE_SUFFIXES
 
 _OUTPUT_MARKS = frozenset(("CMakeCache.txt", "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"))
 _NEVER = frozenset((".git", "__pycache__", "build_out"))
@@ -39,7 +40,7 @@ def content_of(root: Path) -> str:
         for name in sorted({*folders, *files}.difference(left_out)):
             path = Path(folder, name)
             relative = path.relative_to(root)
-            unread = path.suffix == ".md" or ("tests" in relative.parts and path.suffix in (".csv", ".py"))
+            unread = path.suffix == ".md" or ("tests" in relative.parts and path.suffix in (*CASE_SUFFIXES, ".py"))
             if path.is_symlink():
                 parts.append(digest(str(relative), "link", str(path.readlink())))
             elif name in files and not unread:
