@@ -60,7 +60,8 @@ class Scaled(Bounded):
         far = max(far, 2 * floor, self.flushed, half_noise * operands.magnitude)
         self.cap_floor = min(self.unscaled.cap_floor, far)
         self.relative = 2 * rtol
-        self.pattern_atol = atol * magnitude
+        self.pattern_atol = atol * min(magnitude, max(1, 8 * self.sample.quantile(0.25)))
+        self.bad = 0
         self.row_atol, self.row_rtol = max(floor, half_noise * magnitude), max(self.relative, 2**-5)
         self.misses = Misses(subject.actual.size)
         self.rows = RowMisses(subject.actual.size, subject.width) if _FEW <= subject.width < self.misses.size else None
@@ -76,7 +77,10 @@ class Scaled(Bounded):
             return None
         flushed = self._is_flushed(chunk, places)
         bad[places[flushed]] = False
-        self.misses.add(chunk.span.start + self._independent(chunk, places[~flushed]))
+        places = places[~flushed]
+        self.bad += places.size
+        if not self.over(self.bad, self.allowed):
+            self.misses.add(chunk.span.start + self._independent(chunk, places))
         return bad
 
     def _is_flushed(self, chunk: Chunk, places: Array) -> Mask:

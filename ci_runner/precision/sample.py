@@ -94,12 +94,11 @@ def accuracy(sample: Sample, dtype: np.dtype[Any]) -> Accuracy:
     rounded = _rounded(golden, info.nmant)
     # An exact value or a tie says nothing of the direction. A golden that is rounded already does not tell which are.
     telling = np.modf(2 * golden / step)[0] != 0 if (rounded != golden).any() else np.ones(golden.size, bool)
+    votes = weights * (telling & (step > noise))
     # A constant factor that was itself rounded, such as 1/n, moves every element one way and is no fault.
     factor = np.clip(np.mean(actual / golden), 1 - float(info.eps) / 2, 1 + float(info.eps) / 2)
-    if np.average(actual == (scaled := _rounded(golden * factor, info.nmant)), weights=weights) > 0.97:
-        rounded = scaled
-    votes = weights * (telling & (step > noise))
-    sides = np.sign(actual - rounded) * votes / max(votes.sum(), 1)
+    explained = votes[actual == _rounded(golden * factor, info.nmant)].sum() > 0.97 * votes.sum()
+    sides = np.sign(actual - rounded) * votes * (0 if explained else 1 / max(votes.sum(), 1))
     return Accuracy(
         values.size,
         narrow,

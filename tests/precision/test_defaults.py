@@ -83,6 +83,14 @@ def test_misses_in_a_pattern_fail_whatever_their_share(where):
     only_the_default_fails(patterned.astype(BF16).reshape(-1, 1000), golden.reshape(-1, 1000), "not at random places")
 
 
+def test_a_mask_of_huge_values_does_not_hide_a_wrong_tail():
+    golden = uniform(20_000, 2)
+    golden[:10_000] = -1e30
+    actual = golden.copy()
+    actual[-20:] += 0.8
+    only_the_default_fails(actual.astype(BF16), golden, "not at random places")
+
+
 def test_a_pattern_is_found_among_scattered_misses():
     golden = uniform(200_000, 2)
     actual = golden + 0.15 * (np.random.default_rng(1).random(golden.size) < 0.005)
