@@ -1,6 +1,5 @@
 """From the arguments of a Python call to a case, by the binding that a row gets."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ci_runner.backends.protocol import Program
-from ci_runner.cases.binding import PLAIN_FORMATS, bind, variant_of
-from ci_runner.cases.columns import RowError
+from ci_runner.cases.binding import PLAIN_FORMATS, BindingError, bind, variant_of
 from ci_runner.cases.rows import UNSTATED, Row
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, each, flatten
@@ -40,9 +38,8 @@ def prepare_call(
         row = replace(row, outputs=_outputs(signature, variant, output_shapes))
     try:
         case = bind(replace(row, unknown_shapes=frozenset(data_dependent)), signature, program.infer, Origin.OWN)
-    except RowError as error:
-        cause = re.sub(r"^column \w+: ", "", str(error)).replace("the row gives", "the call gives")
-        raise TypeError(f"{signature.op_type}: {cause.replace('the shapes', 'output_shapes')}") from None
+    except BindingError as error:
+        raise TypeError(f"{signature.op_type}: {error.in_a_call}") from None
     # Binding gives a scalar one axis.
     return case, tuple(each(arrays, np.atleast_1d))
 

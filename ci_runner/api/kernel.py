@@ -56,7 +56,7 @@ class Kernel:
     def _program(self) -> Program:
         job, backend = self._job, self._bench.backend
         if job.obstacle is not None:
-            raise NotModelled(job.obstacle.reason.removeprefix("not modelled: "))
+            raise NotModelled(f"{job.soc.name} (npuArch {job.soc.npu_arch})")
         scratch = tempfile.mkdtemp(prefix="npu-kernel-ci-")
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         backend.prepare([job.soc], _LOG.info)

@@ -22,6 +22,14 @@ _SYNONYMS = {"axis": "axes", "axes": "axis"}
 _MISSPELLING_SIMILARITY = 0.8
 
 
+class BindingError(RowError):
+    """A row, or a call from Python, that does not fit the definition."""
+
+    def __init__(self, column: str, cause: str, in_a_call: str | None = None) -> None:
+        super().__init__(f"column {column}: {cause}")
+        self.in_a_call = in_a_call or cause
+
+
 def bind(row: Row, signature: Signature, infer: Infer, origin: Origin) -> Case:
     """Raises `RowError`, and whatever `infer` raises."""
     given = _by_plain_names(row.attributes)
@@ -59,9 +67,9 @@ def _updating_inputs(case: Case, row: Row) -> Case:
         case = replace(case, outputs=tuple(map(_typed, case.outputs, overwritten)))
     inplace = _stated_inplace(case, row)
     if not inplace or len(inplace) < len(case.outputs):
-        raise RowError(
-            "column output_inplace_indexes: the operator has no output. "
-            "List the inputs that it changes as outputs, and give their indexes here"
+        raise BindingError(
+            "output_inplace_indexes",
+            "the operator has no output. List the inputs that it changes as outputs, and give their indexes here",
         )
     return replace(case, inplace=inplace)
 
@@ -123,12 +131,12 @@ def _arranged(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str)
         slots.pop()
     if len(slots) > len(parameters):
         names = ", ".join(parameter.name for parameter in parameters)
-        raise RowError(f"column {side}_shapes: {len(slots)} {side}s, but the operator has {len(parameters)} ({names})")
+        raise BindingError(f"{side}_shapes", f"{len(slots)} {side}s, but the operator has {len(parameters)} ({names})")
     arranged: list[Slot] = []
     for slot, parameter in zip_longest(slots, parameters):
         tensors = tuple(map(_at_least_1d, members(slot)))
         if len(tensors) > 1 and parameter.kind != "dynamic":
-            raise RowError(f"column {side}_shapes: {side} {parameter.name} is one tensor, not a list of {len(tensors)}")
+            raise BindingError(f"{side}_shapes", f"{side} {parameter.name} is one tensor, not a list of {len(tensors)}")
         arranged.append(None if not tensors else tensors if parameter.kind == "dynamic" else tensors[0])
     return tuple(arranged)
 
@@ -143,7 +151,7 @@ def _at_least_1d(tensor: TensorSpec) -> TensorSpec:
 def _require_present(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str) -> None:
     for slot, parameter in zip(slots, parameters, strict=True):
         if slot is None and parameter.kind == "required":
-            raise RowError(f"column {side}_shapes: the operator requires the {side} {parameter.name}. Give it a shape")
+            raise BindingError(f"{side}_shapes", f"the operator requires the {side} {parameter.name}. Give it a shape")
 
 
 def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mapping[str, Any]) -> tuple[Slot, ...]:
@@ -159,8 +167,8 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
             per_tensor = list(sequence(given))
             per_tensor *= len(slot) if len(per_tensor) == 1 else 1
             if len(per_tensor) != len(slot):
-                raise RowError(
-                    f"column attributes: {len(per_tensor)} entries for the {len(slot)} tensors of {parameter.name}"
+                raise BindingError(
+                    "attributes", f"{len(per_tensor)} entries for the {len(slot)} tensors of {parameter.name}"
                 )
             slots[position] = tuple(_filled(*both, parameter.name) for both in zip(slot, per_tensor, strict=True))
         elif slot is not None:
@@ -173,13 +181,13 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
 def _filled(tensor: TensorSpec, given: Any, name: str) -> TensorSpec:
     values = tuple(int(value) if isinstance(value, bool) else value for value in leaves(given))
     if not all(map(is_number, values)):
-        raise RowError(f"column attributes: the values of input {name} must be numbers, not {given!r}")
+        raise BindingError("attributes", f"the values of input {name} must be numbers, not {given!r}")
     # They are broadcast, as in TTK.
     if len(values) in (math.prod(tensor.shape[axis:]) for axis in range(len(tensor.shape) + 1)):
         return replace(tensor, values=values)
     if len(tensor.shape) == 1:
         return replace(tensor, shape=(len(values),), ori_shape=None, values=values)
-    raise RowError(f"column attributes: {len(values)} values for input {name} of shape {tensor.shape}")
+    raise BindingError("attributes", f"{len(values)} values for input {name} of shape {tensor.shape}")
 
 
 def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, AttributeValue]:
@@ -190,7 +198,7 @@ def _attributes(given: Mapping[str, Any], signature: Signature) -> dict[str, Att
         if value is not None:
             typed[attribute.name] = typed_attribute(value, attribute)
         elif attribute.required and attribute.default is None:
-            raise RowError(f"column attributes: the operator requires {attribute.name!r} ({attribute.type}). Add it")
+            raise BindingError("attributes", f"the operator requires {attribute.name!r} ({attribute.type}). Add it")
     return typed
 
 
@@ -206,7 +214,7 @@ def _refuse_misspelling(given: Mapping[str, Any], signature: Signature) -> None:
         if key in signature.names or key.startswith(("#", PRIVATE)):
             continue
         for close in get_close_matches(key.lower(), unset, n=1, cutoff=_MISSPELLING_SIMILARITY):
-            raise RowError(f"column attributes: the operator has no {key!r}. Did you mean {unset[close]!r}?")
+            raise BindingError("attributes", f"the operator has no {key!r}. Did you mean {unset[close]!r}?")
 
 
 def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
@@ -223,8 +231,9 @@ def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
             return float(item)
         if kind == "int" and is_number(item) and -(1 << 63) <= item < 1 << 63 and item == int(item):
             return int(item)
-        raise RowError(
-            f"column attributes: {attribute.name!r} is declared {attribute.type}, but the row gives {value!r}"
+        declared = f"{attribute.name!r} is declared {attribute.type}"
+        raise BindingError(
+            "attributes", f"{declared}, but the row gives {value!r}", f"{declared}, but the call gives {value!r}"
         )
 
     converted: AttributeValue = convert(value, attribute.type)
@@ -233,7 +242,7 @@ def typed_attribute(value: Any, attribute: Attribute) -> AttributeValue:
 
 def _typed(slot: Slot, dtype: DType | None) -> Slot:
     if dtype is None and any(tensor.dtype == UNSTATED for tensor in members(slot)):
-        raise RowError("column output_dtypes: the operator does not say which dtype an output has. Give the dtypes")
+        raise BindingError("output_dtypes", "the operator does not say which dtype an output has. Give the dtypes")
     tensors = tuple(replace(it, dtype=dtype) if dtype and it.dtype == UNSTATED else it for it in members(slot))
     return tensors[0] if isinstance(slot, TensorSpec) else tensors or None
 
@@ -253,12 +262,12 @@ def _inferred(case: Case, row: Row, signature: Signature, infer: Infer) -> tuple
     for output, parameter in zip(outputs, signature.outputs, strict=True):
         # Inference gives the shape before any conversion to a blocked format.
         if parameter.kind == "dynamic" or output.format not in PLAIN_FORMATS:
-            raise RowError(f"column output_shapes: output {parameter.name} cannot be inferred. Give the shapes")
+            raise _no_shape(f"output {parameter.name} cannot be inferred")
     outputs = list(flatten(_with_dtypes(case.inputs, outputs, signature)))
     shapes = infer(replace(case, outputs=tuple(outputs)))
     for position, (shape, parameter) in enumerate(zip(shapes, signature.outputs, strict=True)):
         if shape is None or any(size < 0 for size in shape):
-            raise RowError(f"column output_shapes: the operator infers no shape for {parameter.name}. Give the shapes")
+            raise _no_shape(f"the operator infers no shape for {parameter.name}")
         output = outputs[position]
         ori_shape = None if output.ori_shape == shape else output.ori_shape
         outputs[position] = replace(output, shape=shape or (1,), ori_shape=ori_shape)
@@ -276,6 +285,10 @@ def _stated_inplace(case: Case, row: Row) -> dict[int, int]:
         if index is None or case.outputs[output] is None:
             continue
         if index >= len(sources) or not _same_size(case.outputs[output], case.inputs[sources[index]]):
-            raise RowError(f"column output_inplace_indexes: there is no input {index} of the size of output {output}")
+            raise BindingError("output_inplace_indexes", f"there is no input {index} of the size of output {output}")
         pairs[output] = sources[index]
     return pairs
+
+
+def _no_shape(cause: str) -> BindingError:
+    return BindingError("output_shapes", f"{cause}. Give the shapes", f"{cause}. Give output_shapes")

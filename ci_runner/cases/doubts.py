@@ -1,11 +1,10 @@
 """Whether a failure may be the case's fault, for a case that the operator's author never wrote for this SoC."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from ci_runner.domain.case import ABSENT, Array, Case, Guess, Origin, TensorSpec, flatten
+from ci_runner.domain.case import Array, Case, Guess, Origin, TensorSpec, flatten
 from ci_runner.domain.findings import Finding, Kind, Severity, Trait
 from ci_runner.precision.judge import judge
 
@@ -38,7 +37,7 @@ def guess_behind(case: Case, findings: Sequence[Finding], *, wrong: bool) -> str
 
 
 def _tensors_in(finding: Finding) -> set[str]:
-    return set(re.findall(rf"(?<=\bof )(?:in|out)put \w+|{ABSENT}", finding.message))
+    return {finding.buffer.tensor} if finding.buffer and finding.buffer.tensor else set()
 
 
 def is_undefined(case: Case, expected: Array | None) -> bool:

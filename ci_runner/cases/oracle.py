@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ci_runner.cases.binding import Infer
 from ci_runner.cases.variants import Variant
 from ci_runner.domain.case import Case, flatten, members
-from ci_runner.domain.errors import Refused
+from ci_runner.domain.errors import OperatorFault, Refused
 
 Probe = Callable[[Case], object]
 
@@ -33,7 +33,11 @@ class Oracle:
 
     def accept(self, variant: Variant, case: Case, *, known: bool = False) -> Accepted:
         inferred = self.inferred(variant, case, known=known)
-        return Accepted(inferred.case, inferred.uninferred, self.probe(inferred.case))
+        try:
+            return Accepted(inferred.case, inferred.uninferred, self.probe(inferred.case))
+        except OperatorFault as fault:
+            fault.in_tiling = True
+            raise
 
     def inferred(self, variant: Variant, case: Case, *, known: bool = False) -> Accepted:
         """`known` says that the drafted outputs are right, since they come from a reference."""

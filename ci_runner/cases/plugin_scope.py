@@ -19,6 +19,7 @@ from ci_runner.cases.library_modes import LibraryModes
 from ci_runner.cases.tensors import to_numpy, to_torch
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import CaseFault
+from ci_runner.process.shortage import check_error
 
 TORCH_INSTALL = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _INSTALL = {"torch": TORCH_INSTALL, "cv2": "pip install opencv-python-headless", "sklearn": "pip install scikit-learn"}
@@ -73,6 +74,7 @@ class PluginScope:
                 os.chdir(self._scratch)
                 yield
         except (Exception, SystemExit) as error:
+            check_error(error, what)
             raise self._fault(what, error) from None
         finally:
             os.chdir(cwd)

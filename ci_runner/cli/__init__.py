@@ -48,7 +48,9 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] in _WITH_WORKERS and not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
             from ci_runner.pipeline.nursery import NURSERY
+            from ci_runner.process.shortage import require_room
 
+            require_room()
             NURSERY.open()  # Its imports take longer than this process's own, and go on beside them.
         return super().resolve_command(ctx, args)
 
@@ -61,6 +63,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except FatalError as error:
             _fail(ctx, str(error), error.exit_code)
+        except MemoryError:
+            from ci_runner.process.shortage import shortage
+
+            _fail(ctx, str(shortage("the command cannot get memory")), MachineError.exit_code)
         except BrokenPipeError:
             raise
         except OSError as error:

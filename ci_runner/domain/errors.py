@@ -42,6 +42,8 @@ class OperatorFault(CaseStopped):
     """The operator does not compile, crashes, hangs or breaks a rule of the hardware."""
 
     status = Status.FAILED
+    in_tiling = False
+    """Set where a generated case is tried: shape inference accepted it, and tiling did not."""
 
 
 class Refused(OperatorFault):

@@ -94,6 +94,7 @@ class Buffer:
 
     name: str
     role: str
+    """`buffer` for a part of a core's memory, `local` for all of it, or what a tensor is to the kernel."""
     size: int | None = None
     tensor: str | None = None
     """The parameter that it belongs to, as `Guess.tensor` names it."""
@@ -121,6 +122,11 @@ class Finding:
     """In bytes, from the start of `buffer`."""
     other: Access | None = None
     """The earlier access or call that this one conflicts with."""
+
+    @property
+    def headline(self) -> str:
+        """The part of the message that a case's reason quotes."""
+        return self.message.partition("\n")[0]
 
 
 @dataclass(frozen=True)

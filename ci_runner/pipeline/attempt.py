@@ -20,8 +20,9 @@ from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
+from ci_runner.process.shortage import check_error
 
-_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE)
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 # A sum by atomic adds differs from launch to launch, and is no fault.
 _UNSTEADY = Finding(Kind.NONDETERMINISTIC, Severity.NOTE, "the outputs differ between launches on the same inputs")
 
@@ -78,6 +79,7 @@ class Course:
             else:
                 self.attempt = self.attempt.stopped(stop.status, stop.reason, stop.skip)
         except BaseException as error:
+            check_error(error, f"the {self.attempt.stage} stage")
             if isinstance(error, OSError) and error.errno in _SHORTAGES:
                 raise MachineError(
                     f"this machine is short of something: {error}. Free some space, or raise its limits."

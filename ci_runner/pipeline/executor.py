@@ -16,6 +16,7 @@ from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, En
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.process.child import describe_exit
 from ci_runner.process.pool import Exit, Worker, wait_for_any
+from ci_runner.process.shortage import shortage, shows_shortage
 from ci_runner.settings import GIB, Settings
 
 _POLL_SECONDS = 0.1
@@ -153,7 +154,7 @@ class LocalExecutor:
         else:
             yield self._end(seat, task, message.attempt)
 
-    def _end(self, seat: _Seat, task: Task, attempt: Attempt) -> Event:
+    def _end(self, seat: _Seat, task: Task, attempt: Attempt) -> Ended | Unplanned:
         seat.task = None
         attempt = attempt.having(log=attempt.log + seat.worker.take_output(), elapsed=time.monotonic() - seat.began)
         if task.entry is None:
@@ -166,7 +167,11 @@ class LocalExecutor:
         if seat.task is not None and (progress := seat.progress()):
             culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
             status = Status.SKIPPED if skip else Status.ERROR
-            yield self._end(seat, seat.task, progress.attempt.stopped(status, f"{culprit} {what}", skip))
+            ended = self._end(seat, seat.task, progress.attempt.stopped(status, f"{culprit} {what}", skip))
+            if shows_shortage(ended.attempt.log):
+                yield Aborted(exit_code=3, message=str(shortage(f"{culprit} cannot get memory")))
+            else:
+                yield ended
         elif not seat.proven:
             printed = seat.worker.take_output() or NURSERY.close()
             yield Aborted(exit_code=3, message=f"a worker process does not start:\n{printed}")

@@ -13,7 +13,20 @@ from types import ModuleType
 
 
 def _data_bytes() -> int:
-    return int(os.pread(_statistics(os.getpid()), 256, 0).split()[5]) * resource.getpagesize()
+    return _used_bytes(5)
+
+
+def _used_bytes(column: int) -> int:
+    return int(os.pread(_statistics(os.getpid()), 256, 0).split()[column]) * resource.getpagesize()
+
+
+def budget_comes_first() -> bool:
+    """Whether this process, as it grows, meets the limit that we set before one that the machine sets."""
+    budget, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    addresses, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return budget != hard and (
+        addresses == resource.RLIM_INFINITY or budget - _data_bytes() < addresses - _used_bytes(0)
+    )
 
 
 @cache

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import TimeoutExpired
 
+from ci_runner.domain.errors import MachineError
 from ci_runner.process import child
 
 _SERVERS_KEPT = 4
@@ -26,8 +27,12 @@ class _Server:
     def __init__(self, program: Path) -> None:
         self.program = program
         self._control, theirs = socket.socketpair()
-        with theirs:
-            self._process = child.start([program, str(theirs.fileno())], pass_fds=[theirs.fileno()])
+        try:
+            with theirs:
+                self._process = child.start([program, str(theirs.fileno())], pass_fds=[theirs.fileno()])
+        except OSError as error:
+            self._control.close()
+            raise MachineError(f"{program} does not start: {error.strerror}. Run `npu-kernel-ci doctor`.") from error
         assert self._process.stdout is not None
         self._output = self._process.stdout
         os.set_blocking(self._output.fileno(), False)
@@ -85,7 +90,9 @@ class _Server:
         except (ConnectionError, struct.error):
             return self._process.wait()
         if error:
-            raise OSError(error, os.strerror(error))
+            raise MachineError(
+                f"the model cannot start a process: {os.strerror(error)}. Lower --jobs, or raise `ulimit -u`."
+            )
         self.clean = not left_processes
         return os.waitstatus_to_exitcode(status)
 

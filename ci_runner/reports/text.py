@@ -53,15 +53,19 @@ def _lines(result: CaseResult) -> Iterator[str]:
 
 
 def _around_the_quote(result: CaseResult, wrong: list[Comparison]) -> tuple[str, str]:
-    """What the reason says before and after the finding or comparison that it quotes, which is shown in full."""
+    """What the reason says before and after its copy of a finding or a comparison, which is shown in full.
+
+    The copy is known by being equal, so any wording will do. Without one, the whole reason is shown.
+    """
     labelled = [
-        *((finding.kind, finding.message.partition("\n")[0]) for finding in result.findings[:_FINDINGS_SHOWN]),
+        *((finding.kind, finding.headline) for finding in result.findings[:_FINDINGS_SHOWN]),
         *((f"output {comparison.output}", comparison.message) for comparison in wrong[:_FINDINGS_SHOWN]),
     ]
     for label, message in labelled:
-        if message and message in result.reason:
-            before, _, after = result.reason.partition(message)
-            return before.removesuffix(f"{label}: ").rstrip(": "), after.lstrip(". \n")
+        for quote in (f"{label}: {message}", message):
+            before, copy, after = f": {result.reason}".partition(f": {quote}")
+            if message and copy:
+                return before.removeprefix(": "), after.lstrip(". \n")
     return result.reason, ""
 
 

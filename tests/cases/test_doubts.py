@@ -7,26 +7,26 @@ import pytest
 
 from ci_runner.cases.doubts import guess_behind
 from ci_runner.domain.case import ABSENT, Case, Guess, Origin
-from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.domain.findings import Buffer, Finding, Kind, Severity
 
 
-def found(kind, message="so"):
-    return Finding(Kind(kind), Severity.ERROR, message)
+def found(kind, buffer=None):
+    return Finding(Kind(kind), Severity.ERROR, "DataCopy reads bytes of input scale", buffer=buffer)
 
 
 def overrun(tensor):
-    return found("out-of-bounds", f"DataCopy reads bytes 0 to 63 of {tensor} (4 bytes)")
+    return found("out-of-bounds", Buffer(tensor, "input", 4, tensor))
 
 
 @pytest.mark.parametrize(
     ("reach", "tensor", "findings", "doubtful"),
     [
         ("overrun", "input scale", [overrun("input scale")], True),
-        ("overrun", "input scale", [overrun("input scale[1]")], True),
+        ("overrun", "input scale", [found("out-of-bounds", Buffer("UB", "buffer", 32))], False),
         ("overrun", "input scale", [overrun("input scale2")], False),
         ("overrun", "input scale", [overrun("input scale"), overrun("output y")], False),
         ("overrun", "input scale", [], False),
-        ("overrun", ABSENT, [found("out-of-bounds", "a tensor with no memory, or an absent input")], True),
+        ("overrun", ABSENT, [overrun(ABSENT)], True),
         ("result", "input scale", [], True),
         ("result", "input scale", [found("misaligned")], False),
         ("anything", "", [found("crash")], True),

@@ -3,9 +3,6 @@
 A kind that ends in `?` is a warning.
 """
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -151,12 +148,3 @@ def test_the_profile_counts_the_work(benches):
 
     assert profile["bytes"] == {"V": 2 * 4096, "MTE2": 2 * 4096, "MTE3": 2 * 4096}
     assert (profile["vector_repeats"], profile["lane_use"], profile["ub_high_water"]) == (16, 1, 4 * 4096)
-
-
-def test_the_manual_explains_every_kind():
-    project = Path(__file__).parents[2]
-    sources = "".join(path.read_text() for path in (project / "kernels/cpu_model/runtime").rglob("*.cpp"))
-    kinds = set(re.findall(r'\b(?:Find|Fail|Report|Suspect|Defer)\(\s*"([a-z-]+)"', sources))
-
-    assert {kind.rstrip("?") for _, *expected in CHECKS.values() for kind in " ".join(expected).split()} <= kinds
-    assert [kind for kind in kinds if f"`{kind}`" not in (project / "docs/checks.md").read_text()] == []

@@ -14,6 +14,7 @@ from typing import Protocol
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import MachineError, UsageError
 from ci_runner.process import child
+from ci_runner.process.shortage import shortage, shows_shortage
 
 BUILD_SECONDS = 900
 BUILD_MEMORY_BYTES = 8 << 30
@@ -64,6 +65,8 @@ def run_tool(argv: Sequence[str | Path], cwd: Path, env: dict[str, str] | None =
         signs = ("No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded")
         if any(sign in done.output for sign in signs) or shutil.disk_usage(cwd).free < _FULL_DISK_BYTES:
             raise MachineError(f"the disk that holds {cwd.parent} is full. Free some space, or choose another folder.")
+        if shows_shortage(done.output):
+            raise shortage("the compiler cannot get memory")
     return done
 
 

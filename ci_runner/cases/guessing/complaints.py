@@ -25,7 +25,7 @@ class Complaint:
     @staticmethod
     def of(fault: OperatorFault) -> "Complaint":
         file, line = next(((it.file, it.line) for it in fault.findings), (None, None))
-        return Complaint(fault.reason, fault.reason.startswith("tiling"), file, line or 0)
+        return Complaint(fault.reason, fault.in_tiling, file, line or 0)
 
     @property
     def kind(self) -> tuple[str, int]:

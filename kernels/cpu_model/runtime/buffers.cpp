@@ -43,9 +43,7 @@ Tensor CutAt(TPosition position, uint32_t address, uint32_t bytes, Site site) {
   Memory& memory = core->Local(GetPhyType(position));
   const int64_t end = address + RoundUp(bytes, kBlock);
   if (end > memory.bytes) {
-    Fail("buffer-capacity", site,
-         Format("this buffer of %u bytes ends at byte %ld of %s, which has %ld", bytes, end, memory.name.c_str(),
-                memory.bytes));
+    Fail(Kind::kBufferCapacity, site, fact::BufferPastMemory(bytes, end, memory.name, memory.bytes));
   }
   if (memory.hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, end);
   return {memory.data + address, bytes, arena.Allocate({&memory, address, end, site}), Type::kOther, position};
@@ -59,9 +57,9 @@ uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site s
   const int64_t begin = pool ? pool->begin : 0, end = pool ? pool->end : launch.localBytes[static_cast<int>(hardware)];
   const int64_t after = next + RoundUp(bytes, kBlock);
   if (after > end) {
-    Fail("buffer-capacity", site,
-         Format("with this buffer of %u bytes, the buffers need %ld bytes of %s, which has %ld", bytes, after - begin,
-                pool ? "their pool" : NameOf(hardware), end - begin));
+    Fail(Kind::kBufferCapacity, site,
+         pool ? fact::PoolFull(bytes, after - begin, end - begin)
+              : fact::MemoryFull(bytes, after, NameOf(hardware), end));
   }
   if (hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, after);
   return std::exchange(next, after);
@@ -69,11 +67,10 @@ uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site s
 
 Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
   if (pool == nullptr && ++count_ > kMostBuffers) {
-    Fail("buffer-capacity", site, Format("a TPipe holds at most %u buffers", kMostBuffers));
+    Fail(Kind::kBufferCapacity, site, fact::TooManyBuffers(kMostBuffers));
   }
   if (pool != nullptr && ++pool->buffers > pool->mostBuffers) {
-    Fail("buffer-capacity", site,
-         Format("this TBufPool holds at most %u buffers: raise its second template argument", pool->mostBuffers));
+    Fail(Kind::kBufferCapacity, site, fact::TooManyPoolBuffers(pool->mostBuffers));
   }
   const int64_t begin = Reserve(pool, position, bytes, site), rounded = RoundUp(bytes, kBlock);
   Memory& memory = core->Local(GetPhyType(position));
@@ -114,8 +111,7 @@ void Buffers::Close() {
     for (Slot& slot : queues_[index].slots) {
       Wait(slot.freed);
       if (slot.state != Slot::kQueued) continue;
-      npuci::Find("queue-misuse", Severity::kWarning, slot.site,
-                  [] { return "no DeQue follows this EnQue, so the next kernel would find its flag set"; });
+      npuci::Find(Kind::kQueueMisuse, Severity::kWarning, slot.site, [] { return fact::NoDeQue; });
     }
   }
 }
@@ -128,7 +124,7 @@ uint32_t Buffers::AddQueue(Pool* pool, Route route, int32_t depth, uint8_t buffe
 }
 
 Buffers::Queue& Buffers::Find(uint32_t queue, Site site) {
-  if (queue - 1 >= queues_.size()) Fail("queue-misuse", site, "the queue is used before its InitBuffer");
+  if (queue - 1 >= queues_.size()) Fail(Kind::kQueueMisuse, site, fact::NoInitBuffer);
   return queues_[queue - 1];
 }
 
@@ -136,7 +132,7 @@ Buffers::Slot& Buffers::Find(Queue& queue, const Tensor& tensor, const char* api
   for (Slot& slot : queue.slots) {
     if (slot.tensor.npuciAllocation == tensor.npuciAllocation) return slot;
   }
-  Fail("queue-misuse", site, Format("%s is given a tensor that did not come from this queue", api));
+  Fail(Kind::kQueueMisuse, site, fact::ForeignTensor(api));
 }
 
 Buffers::Event Buffers::Set(uint8_t event, Site site) {
@@ -160,21 +156,17 @@ Tensor Buffers::Allocate(uint32_t id, Site site) {
     slot.site = site;
     return slot.tensor;
   }
-  Fail("deadlock", site,
-       Format("AllocTensor waits for ever: all %zu buffers of the queue are in use, and none was freed",
-              queue.slots.size()));
+  Fail(Kind::kDeadlock, site, fact::NoFreeBuffer(queue.slots.size()));
 }
 
 void Buffers::Enqueue(uint32_t id, const Tensor& tensor, Route route, Site site) {
   Queue& queue = Find(id, site);
   Slot& slot = Find(queue, tensor, "EnQue", site);
   if (slot.state != Slot::kHeld) {
-    Fail("queue-misuse", site,
-         Format("EnQue is given a tensor that was %s at %s", slot.state == Slot::kFree ? "freed" : "already queued",
-                Mention(slot.site).c_str()));
+    Fail(Kind::kQueueMisuse, site, (slot.state == Slot::kFree ? fact::EnQueOfFreed : fact::EnQueTwice)(Use{slot.site}));
   }
   if (queue.depth > 0 && static_cast<int32_t>(queue.order.size()) >= queue.depth) {
-    Fail("queue-misuse", site, Format("EnQue overfills a queue of depth %d", queue.depth));
+    Fail(Kind::kQueueMisuse, site, fact::QueueOverfull(queue.depth));
   }
   slot.filled = Set(FillEvent(route), site);
   slot.state = Slot::kQueued;
@@ -184,7 +176,7 @@ void Buffers::Enqueue(uint32_t id, const Tensor& tensor, Route route, Site site)
 
 Tensor Buffers::Dequeue(uint32_t id, Site site) {
   Queue& queue = Find(id, site);
-  if (queue.order.empty()) Fail("queue-misuse", site, "DeQue finds the queue empty");
+  if (queue.order.empty()) Fail(Kind::kQueueMisuse, site, fact::QueueEmpty);
   Slot& slot = *queue.order.front();
   queue.order.pop_front();
   Wait(slot.filled);
@@ -198,8 +190,7 @@ void Buffers::Free(uint32_t id, const Tensor& tensor, Site site) {
   Queue& queue = Find(id, site);
   Slot& slot = Find(queue, tensor, "FreeTensor", site);
   if (slot.state == Slot::kFree) {
-    return npuci::Find("queue-misuse", Severity::kError, site,
-                       [&] { return "FreeTensor is given a tensor that was freed at " + Mention(slot.site); });
+    return npuci::Find(Kind::kQueueMisuse, Severity::kError, site, [&] { return fact::FreedTwice(Use{slot.site}); });
   }
   const uint8_t fill = FillEvent(queue.route);
   slot.freed = Set(EventOf(TargetOf(fill), SourceOf(fill)), site);

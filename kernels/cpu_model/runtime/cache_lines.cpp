@@ -17,14 +17,10 @@ void Judge(std::pair<uint32_t, int64_t> where, const Line& line) {
   for (const Writer& writer : line) {
     if (writer.bytes == line[0].bytes) continue;
     Find(
-        "core-race", Severity::kError, writer.last.site,
+        Kind::kCoreRace, Severity::kError, writer.last.site,
         [&] {
-          return Format(
-              "two cores store scalars to one %ld-byte cache line, so either can undo the other\n%s here and %s at %s, "
-              "in %s, offset %ld",
-              kLineBytes, cores[writer.last.core]->Name().c_str(), cores[line[0].last.core]->Name().c_str(),
-              Mention(line[0].last.site).c_str(), Describe(*arena.Allocated(where.first)).c_str(),
-              where.second * kLineBytes);
+          return fact::SharedCacheLine(kLineBytes, UseOf(writer.last, true), UseOf(line[0].last, true),
+                                       arena.Allocated(where.first), where.second * kLineBytes);
         },
         0);
   }

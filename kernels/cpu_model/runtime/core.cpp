@@ -1,13 +1,12 @@
 #include "core.h"
 
-#include <sys/mman.h>
-
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
 #include <utility>
 
+#include "address_space.h"
 #include "npuci/simt/task.h"
 
 namespace npuci {
@@ -15,7 +14,6 @@ namespace {
 
 // Far more than a device's 32 KiB, since frames are larger here.
 constexpr size_t kStackBytes = 4 << 20;
-constexpr size_t kGuardBytes = 1 << 20;
 
 ucontext_t scheduler;
 
@@ -40,15 +38,6 @@ T Reuse(std::vector<T>& spare, Make make) {
 
 }  // namespace
 
-uint8_t* NewStack(size_t bytes) {
-  void* guard = mmap(nullptr, kGuardBytes + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  uint8_t* stack = static_cast<uint8_t*>(guard) + kGuardBytes;
-  if (guard == MAP_FAILED || mprotect(stack, bytes, PROT_READ | PROT_WRITE) != 0) {
-    Stop(Ending::kOutOfMemory, "a stack for each core and each waiting thread");
-  }
-  return stack;
-}
-
 Launch launch;
 std::vector<std::unique_ptr<Core>> cores;
 Core* core = nullptr;
@@ -72,7 +61,7 @@ Memory& Core::Acquire(Hardware hardware) {
   return *local_[kind];
 }
 
-void Core::Await(const std::function<bool()>& ready, Site site, const char* what) {
+void Core::Await(const std::function<bool()>& ready, Site site, const Variant<0>* what) {
   ready_ = &ready;
   waitSite_ = site;
   waitsFor_ = what;
@@ -86,12 +75,10 @@ void Core::Main() {
   core->pipes.CheckAtExit();
   core->mutexes.CheckAtExit();
   if (core->registers.atomic != Atomic::kNone) {
-    Find("mode-left-on", Severity::kError, core->registers.atomicSite,
-         [] { return "the kernel ends with this atomic mode on, and the next kernel's copies would inherit it"; });
+    Find(Kind::kModeLeftOn, Severity::kError, core->registers.atomicSite, [] { return fact::AtomicLeftOn; });
   }
   if (core->cubeRegisters.hf32) {
-    Find("mode-left-on", Severity::kError, core->cubeRegisters.hf32Site,
-         [] { return "the kernel ends with HF32 on, and the next kernel's float32 products would inherit it"; });
+    Find(Kind::kModeLeftOn, Severity::kError, core->cubeRegisters.hf32Site, [] { return fact::Hf32LeftOn; });
   }
   core->finished_ = true;
 }
@@ -138,9 +125,8 @@ void RunCores() {
   }
   for (const auto& stuck : cores) {
     if (stuck->ready_ == nullptr) continue;
-    Fail("deadlock", stuck->waitSite_,
-         Format("%s waits for ever for %s: %ld of the %zu cores have ended, and the others wait too",
-                stuck->Name().c_str(), stuck->waitsFor_, EndedCores(), cores.size()));
+    Fail(Kind::kDeadlock, stuck->waitSite_,
+         fact::CoreStuck(stuck->Name(), Facts(*stuck->waitsFor_), EndedCores(), cores.size()));
   }
 }
 
@@ -149,8 +135,8 @@ void RunCores() {
 void StopForTime(const CallStack& stack) {
   constexpr int kLeeway = 4;
   if (std::clock() - lastEnd < kLeeway * longestPause)
-    Stop(Ending::kOutOfTime, Format("%ld of its %zu cores", EndedCores(), cores.size()));
-  Fail("hang", stack, "the kernel is still running when its time is up");
+    Stop(Ending::kOutOfTime, fact::CoresEnded(EndedCores(), cores.size()));
+  Fail(Kind::kHang, stack, fact::StillRunning);
 }
 
 int64_t Cycle() { return int64_t{core->pipes.Issue()} * 1000; }
@@ -166,8 +152,7 @@ void ResetModes() {
 void LoadTiling(void* data, uint64_t bytes, const void* tiling) {
   std::memset(data, 0, bytes);
   const Memory* memory = arena.Find(tiling);
-  if (memory == nullptr)
-    Fail("out-of-bounds", NPUCI_SITE, "the tiling data is read through a pointer that is not the tiling argument");
+  if (memory == nullptr) Fail(Kind::kOutOfBounds, NPUCI_SITE, fact::NotTheTilingData);
   const int64_t available = memory->data + memory->bytes - static_cast<const uint8_t*>(tiling);
   std::memcpy(data, tiling, std::clamp<int64_t>(available, 0, bytes));
 }
@@ -180,18 +165,16 @@ void Print(const char* format, ...) {
 }
 
 void Refuse(const char* reason) {
-  Report("assertion", Severity::kError, StackAt(NPUCI_SITE), reason);
-  Stop(Ending::kRefused, reason);
+  Report(Kind::kAssertion, Severity::kError, StackAt(NPUCI_SITE), fact::Named(reason));
+  Stop(Ending::kRefused, fact::StopsItself(reason));
 }
 
-void Lacks(Site site, const std::string& what) {
-  Fail("unsupported", site, Format("npuArch %d has no ", launch.arch) + what);
-}
+void Lacks(Site site, const Facts& what) { Fail(Kind::kUnsupported, site, fact::Lacks(launch.arch, what)); }
 
 void OnlyOn(int arch, const char* name) {
-  if (launch.arch != arch) Lacks(NPUCI_SITE, name);
+  if (launch.arch != arch) Lacks(NPUCI_SITE, fact::Named(name));
 }
 
-void NotModelled(const char* name) { Stop(Ending::kNotModelled, name); }
+void NotModelled(const char* name) { Stop(Ending::kNotModelled, fact::Named(name)); }
 
 }  // namespace npuci

@@ -107,13 +107,13 @@ class Core {
   }
 
   // Lets the other cores run until `ready` holds. If it never can, that is a deadlock at `site`.
-  void Await(const std::function<bool()>& ready, Site site, const char* what);
+  void Await(const std::function<bool()>& ready, Site site, const Variant<0>* what);
   // Called on each read of memory that other cores may write, so that a core that polls does not starve them.
   void Poll() {
     if (!keepsTurn && ++polls_ % 4096 == 0) GiveWay();
   }
   void GiveWay() {
-    Await([] { return true; }, 0, "");
+    Await([] { return true; }, 0, nullptr);
   }
 
  private:
@@ -130,7 +130,7 @@ class Core {
   uint32_t polls_ = 0;
   const std::function<bool()>* ready_ = nullptr;
   Site waitSite_ = 0;
-  const char* waitsFor_ = "";
+  const Variant<0>* waitsFor_ = nullptr;
 };
 
 extern Launch launch;
@@ -139,10 +139,8 @@ extern Core* core;  // The one that is running.
 
 void RunCores();
 // Ends the launch, for an instruction or a form of one that its npuArch does not have.
-[[noreturn]] void Lacks(Site site, const std::string& what);
+[[noreturn]] void Lacks(Site site, const Facts& what);
 [[noreturn]] void StopForTime(const CallStack& stack);
-// The lowest address of a stack that has a guard below it.
-uint8_t* NewStack(size_t bytes);
 
 }  // namespace npuci
 

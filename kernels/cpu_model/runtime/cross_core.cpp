@@ -69,8 +69,8 @@ struct Waits {
 constexpr size_t kMostNarrowWaits = 32;  // Older ones count for all pipes.
 std::map<int, Waits> waits;              // By core.
 
-void Take(Signals& signals, Site site, const char* what, pipe_t pipe = PIPE_S) {
-  if (signals.empty()) core->Await([&] { return !signals.empty(); }, site, what);
+void Take(Signals& signals, Site site, const Variant<0>& what, pipe_t pipe = PIPE_S) {
+  if (signals.empty()) core->Await([&] { return !signals.empty(); }, site, &what);
   core->pipes.ReceiveFromOtherCores(signals.front());
   Waits& own = waits[core->id];
   const bool allWait = pipe == PIPE_S || pipe == PIPE_ALL || !launch.splitsMix;
@@ -102,7 +102,7 @@ Core* Partner(int subBlock) {
 constexpr uint8_t kPairMode = 4;
 
 void SetPairFlag(uint16_t id, Site site) {
-  if (!launch.splitsMix) Lacks(site, "CrossCoreSetFlag in mode 4: use mode 2");
+  if (!launch.splitsMix) Lacks(site, fact::PairFlag);
   const Core* partner = Partner(id / kFlagsOfCore % 2);
   const int flag = id % kFlagsOfCore + (core->cube ? 0 : core->position.subBlock * kFlagsOfCore);
   if (partner) inboxes[{partner->id, kPairFlag + flag}].push_back(core->pipes.SignalOtherCores(core->id));
@@ -116,9 +116,7 @@ void MeetCores(bool vectorCoresOnly, int32_t count) {
   if (vectorCoresOnly && core->cube) return;
   const size_t vectorCores = CountCores([](const Core& each) { return !each.cube; });
   if (static_cast<int64_t>(vectorCores) > launch.vectorCores) {
-    Fail("deadlock", site,
-         Format("SyncAll needs all %zu blocks to run at once, and the SoC has %ld vector cores", vectorCores,
-                launch.vectorCores));
+    Fail(Kind::kDeadlock, site, fact::TooManyBlocks(vectorCores, launch.vectorCores));
   }
   const size_t expected = count > 0 ? count : vectorCoresOnly ? vectorCores : cores.size();
   static std::map<size_t, Meeting> meetings;
@@ -126,7 +124,7 @@ void MeetCores(bool vectorCoresOnly, int32_t count) {
   Arrive(meeting, expected, kBarrierFlag, [&](const Core& each) {
     return std::count(meeting.LastArrivals().begin(), meeting.LastArrivals().end(), each.id) > 0;
   });
-  Take(inboxes[{core->id, kBarrierFlag}], site, "the other cores at SyncAll");
+  Take(inboxes[{core->id, kBarrierFlag}], site, fact::AwaitsSyncAll);
 }
 
 // Mode 0 gathers all cores of one type, mode 1 the vector cores of one block, and mode 2 signals across a block, from
@@ -148,7 +146,7 @@ void SetCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id) {
 void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id) {
   const bool pair = launch.splitsMix && mode == kPairMode;
   const int flag = pair ? kPairFlag + id % (core->cube ? 2 * kFlagsOfCore : kFlagsOfCore) : id % kFlagsOfCore;
-  Take(inboxes[{core->id, flag}], NPUCI_SITE, "a flag from another core", pipe);
+  Take(inboxes[{core->id, flag}], NPUCI_SITE, fact::AwaitsFlag, pipe);
 }
 
 bool OnlyOtherPipesWaited(pipe_t pipe, const Stamp& earlier) {
@@ -184,7 +182,7 @@ void SetBlockFlag(int32_t block, int32_t id) {
 
 void WaitBlockFlag(int32_t block, int32_t id) {
   core->pipes.OrderAll();
-  Take(inboxes[{block, kBlockFlag + id}], NPUCI_SITE, "an IBSet");
+  Take(inboxes[{block, kBlockFlag + id}], NPUCI_SITE, fact::AwaitsIbSet);
 }
 
 }  // namespace npuci

@@ -11,8 +11,6 @@ namespace {
 
 constexpr int64_t kAllocationGrain = 512;  // The frameworks round the memory of every tensor up to this.
 
-const char* Verb(bool write) { return write ? "writes" : "reads"; }
-
 // The part of an access that lies inside its memory.
 std::pair<int64_t, int64_t> Inside(Place place, int64_t bytes) {
   const int64_t size = place.Home().bytes;
@@ -33,19 +31,13 @@ Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
   if (allocation == nullptr) {
     const Memory* memory = arena.Find(tensor.npuciData);
     if (memory == nullptr) {
-      Fail(
-          "out-of-bounds", site,
-          Format(
-              "%s is given a tensor with no memory: it has had no InitBuffer or SetGlobalBuffer, or is an absent input",
-              name));
+      Fail(Kind::kOutOfBounds, site, fact::NoMemory(Used(), allocation));
     }
     allocation = arena.Allocated(memory->whole);
   }
   const Place place{allocation, tensor.npuciData - allocation->memory->data};
   if (!place.Home().Global() && (place.offset & (alignment - 1)) != 0) {
-    Fail("misaligned", site,
-         Format("%s needs an address aligned to %ld bytes, and is given offset %ld of %s", name, alignment,
-                place.offset - allocation->begin, Describe(*allocation).c_str()));
+    Fail(Kind::kMisaligned, site, fact::Misaligned(Used(), alignment, place.offset - allocation->begin, allocation));
   }
   return place;
 }
@@ -56,15 +48,17 @@ Place Instruction::Locate(const void* address, int64_t alignment) {
 
 Place Instruction::LocateInUb(const void* address, int64_t alignment) {
   Memory& ub = core->Local(Hardware::UB);
-  if (arena.Find(address) != &ub) Fail("out-of-bounds", site, Format("%s is given an address that is not in UB", name));
+  if (arena.Find(address) != &ub) Fail(Kind::kOutOfBounds, site, fact::NotInUb(Used()));
   return Locate(Tensor{static_cast<uint8_t*>(const_cast<void*>(address)), 0, ub.whole}, alignment);
 }
 
 void Instruction::Require(Type type, Types supported) {
   if ((TypesOf(type) & supported) == 0) {
-    Fail("unsupported", site, Format("%s does not take %s on npuArch %d", name, NameOf(type), launch.arch));
+    Fail(Kind::kUnsupported, site, fact::WrongType(Used(), NameOf(type), launch.arch));
   }
 }
+
+void Instruction::Reject(const Facts& why) const { Fail(Kind::kInvalidArgument, site, fact::Rejected(Used(), why)); }
 
 void Instruction::Bound(Place place, int64_t bytes, bool write) {
   if (place.offset < place.allocation->begin || place.offset + bytes > place.allocation->end)
@@ -76,12 +70,11 @@ void Instruction::Bound(Place place, int64_t bytes, bool write) {
   const Allocation& allocation = *place.allocation;
   Memory& memory = place.Home();
   const int64_t begin = place.offset, end = begin + bytes;
-  const auto message = [&] {
-    return Format("%s %s bytes %ld to %ld of %s", name, Verb(write), begin - allocation.begin,
-                  end - allocation.begin - 1, Describe(allocation).c_str());
+  const auto facts = [&] {
+    return fact::Overrun(Used(write, bytes), begin - allocation.begin, end - allocation.begin - 1, &allocation);
   };
   const int64_t slack = memory.role == Role::kModule ? 0 : Memory::kSlack;
-  if (begin < -slack || end > memory.bytes + slack) Fail("out-of-bounds", site, message());
+  if (begin < -slack || end > memory.bytes + slack) Fail(Kind::kOutOfBounds, site, facts());
   // A plain copy moves whole blocks from wherever it starts, so it cannot avoid the rest of its last one.
   const int64_t lastBlockEnd = begin < memory.bytes ? memory.bytes + kBlock - 1 : RoundUp(memory.bytes, kBlock);
   const bool withinBlock = memory.Global() && begin >= 0 && end <= lastBlockEnd;
@@ -91,7 +84,7 @@ void Instruction::Bound(Place place, int64_t bytes, bool write) {
   const int64_t grain = memory.Global() && roundsUp ? kAllocationGrain : 1;
   const int64_t granted = RoundUp(memory.bytes, grain);
   const bool harmless = withinBlock || (!write && begin >= 0 && end <= granted);
-  Find("out-of-bounds", harmless ? Severity::kWarning : Severity::kError, site, message,
+  Find(Kind::kOutOfBounds, harmless ? Severity::kWarning : Severity::kError, site, facts,
        std::max<int64_t>(allocation.begin - begin, 0) + std::max<int64_t>(end - allocation.end, 0));
 }
 
@@ -120,7 +113,7 @@ bool Instruction::RacesUnordered(const Stamp& earlier, bool earlierWrote, bool w
     if (write && earlierWrote) return true;
     if (atomic && earlierWrote) return false;  // Its write follows, and is judged.
     // Cores also synchronise by polling memory, so this proves nothing by itself.
-    SuspectRace(name, site, earlier, write);
+    SuspectRace(Used(write), earlier);
     if (earlierWrote) pipes.ReceiveFromOtherCore(earlier);
     return false;
   }
@@ -134,28 +127,18 @@ bool Instruction::RacesUnordered(const Stamp& earlier, bool earlierWrote, bool w
   return false;
 }
 
-std::string Instruction::Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const {
-  const std::string what = Describe(*place.allocation), where = Mention(earlier.site);
-  const auto other = static_cast<pipe_t>(earlier.pipe);
-  if (earlier.core != core->id && core->pipes.AfterOtherCore(earlier)) {
-    return Format(
-        "%s %s %s on pipe %s, which has not waited for %s at %s: CrossCoreWaitFlag holds up only the pipe that it "
-        "names",
-        name, Verb(write), what.c_str(), NameOf(pipe), cores[earlier.core]->Name().c_str(), where.c_str());
-  }
-  if (earlier.core != core->id) {
-    return Format(
-        "%s writes other values to bytes of %s that %s writes at %s, with no barrier between them, offset %ld", name,
-        what.c_str(), cores[earlier.core]->Name().c_str(), where.c_str(), place.offset);
-  }
-  const std::string cure =
-      other == pipe ? Format("PipeBarrier<PIPE_%s>", NameOf(pipe)) : NameOfEvent(EventOf(other, pipe)) + " flag";
-  const char* why = AutoSyncCovers(earlier) ? " (this operator is built with auto-sync off)"
-                    : raw || earlier.raw    ? " (auto-sync does not see raw pointers)"
-                                            : "";
-  return Format("no %s orders this after %s%s\n%s %s %s while pipe %s may still be %s it, offset %ld", cure.c_str(),
-                where.c_str(), why, name, Verb(write), what.c_str(), NameOf(other),
-                earlierWrote ? "writing" : "reading", place.offset - place.allocation->begin);
+Facts Instruction::Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const {
+  const Use access = Used(write), other = UseOf(earlier, earlierWrote);
+  const int64_t offset = place.offset - place.allocation->begin;
+  if (earlier.core != core->id && core->pipes.AfterOtherCore(earlier))
+    return fact::OtherPipeWaited(access, place.allocation, offset, other);
+  if (earlier.core != core->id) return fact::CoresWrite(access, place.allocation, offset, other);
+  const Facts cure = earlier.pipe == pipe ? fact::Barrier(NameOf(pipe))
+                                          : fact::Flag(NameOfEvent(EventOf(static_cast<pipe_t>(earlier.pipe), pipe)));
+  const Facts why = AutoSyncCovers(earlier) ? fact::AutoSyncOff
+                    : raw || earlier.raw    ? fact::RawPointer
+                                            : fact::NoRemark;
+  return fact::Hazard(access, place.allocation, offset, other, cure, why);
 }
 
 Origin Instruction::Read(Place place, int64_t bytes) {
@@ -169,7 +152,7 @@ Origin Instruction::Read(Place place, int64_t bytes) {
     // The scalar unit has its value before it issues the next instruction, so no later write can overtake its read.
     memory.history.Read(begin, end, stamp_, pipe != PIPE_S, [&](const Stamp& earlier) {
       if (!Races(earlier, true, false)) return;
-      Find("missing-sync", Gravity(earlier), site, [&] { return Hazard(place, earlier, true, false); }, 0);
+      Find(Kind::kMissingSync, Gravity(earlier), site, [&] { return Hazard(place, earlier, true, false); }, 0);
     });
     stale = memory.staleness.FindStale(begin, end);
   }
@@ -201,8 +184,7 @@ bool Instruction::ReadAhead(Place place, int64_t bytes, uint32_t landed, Origin*
       const uint32_t buffer = core->buffers.Holding(from);
       const Place at{buffer ? arena.Allocated(buffer) : place.allocation, from};
       if (!unfenced) return Hazard(at, earlier, true, false);
-      return Format("no LocalMemBar orders this after %s\n%s reads %s while that store may be under way, offset %ld",
-                    Mention(earlier.site).c_str(), name, Describe(*at.allocation).c_str(), from - at.allocation->begin);
+      return fact::NoLocalMemBar(Used(false), at.allocation, from - at.allocation->begin, UseOf(earlier, true));
     });
     if (!std::exchange(traced, true)) std::fill_n(origins, bytes, kClean);
     std::fill(origins + (from - place.offset), origins + (to - place.offset), origin);
@@ -211,7 +193,7 @@ bool Instruction::ReadAhead(Place place, int64_t bytes, uint32_t landed, Origin*
   return traced;
 }
 
-[[gnu::noinline]] void Instruction::Defer(const char* kind, Place place, int64_t bytes, const Stamp& earlier,
+[[gnu::noinline]] void Instruction::Defer(Kind kind, Place place, int64_t bytes, const Stamp& earlier,
                                           bool earlierWrote) {
   overwrites_.push_back({place, {place.As(), place.As() + bytes}, kind, earlier, earlierWrote});
 }
@@ -220,7 +202,7 @@ void Instruction::Claim(Place place, int64_t bytes) {
   Bound(place, bytes, true);
   Memory& memory = place.Home();
   const auto [begin, end] = Inside(place, bytes);
-  if (!memory.Writable()) return Defer("input-overwritten", {place.allocation, begin}, end - begin, {}, false);
+  if (!memory.Writable()) return Defer(Kind::kInputOverwritten, {place.allocation, begin}, end - begin, {}, false);
   if (launch.coresInStep && memory.Global() && !atomic && !core->keepsTurn) core->GiveWay();
   memory.lastWrite = site;
   Stamp stamp = stamp_;
@@ -229,7 +211,7 @@ void Instruction::Claim(Place place, int64_t bytes) {
   // Only the bytes that both accesses touch can tell whether their order matters.
   memory.history.Write(begin, end, stamp, [&](const Stamp& earlier, bool earlierWrote, int64_t from, int64_t to) {
     if (!Races(earlier, earlierWrote, true)) return;
-    Defer(earlier.core == core->id ? "missing-sync" : "core-race", {place.allocation, from}, to - from, earlier,
+    Defer(earlier.core == core->id ? Kind::kMissingSync : Kind::kCoreRace, {place.allocation, from}, to - from, earlier,
           earlierWrote);
   });
 }
@@ -241,8 +223,7 @@ void Instruction::JudgeOverwrites() {
         write.kind, Gravity(write.earlier), site,
         [&] {
           if (write.earlier.tick != 0) return Hazard(write.place, write.earlier, write.earlierWrote, true);
-          return Format("%s changes %s, offset %ld", name, Describe(*write.place.allocation).c_str(),
-                        write.place.offset);
+          return fact::InputChanged(Used(true, write.before.size()), write.place.allocation, write.place.offset);
         },
         0);
   }
@@ -257,10 +238,8 @@ void Instruction::Write(Place place, int64_t bytes, Origin origin) {
 
 Origin Instruction::Entered(Origin origin, Place place) {
   if (origin != kUnwritten) return origin;
-  return OriginAt(site, [&] {
-    return Format("%s reads %s, offset %ld", name, Describe(*place.allocation).c_str(),
-                  place.offset - place.allocation->begin);
-  });
+  return OriginAt(
+      site, [&] { return fact::StaleRead(Used(false), place.allocation, place.offset - place.allocation->begin); });
 }
 
 void Instruction::Trace(Place place, int64_t elements, int bits, Origin* origins) {

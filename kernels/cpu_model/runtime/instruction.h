@@ -59,6 +59,9 @@ class Instruction {
   bool blind = false;     // Its store follows it, so it cannot tell whether that changes anything.
 
   const Stamp& Made() const { return stamp_; }
+  Use Used(std::optional<bool> writes = {}, std::optional<int64_t> bytes = {}) const {
+    return {site, core->id, pipe, writes, bytes, name};
+  }
   // For a SIMT task, which is one instruction with accesses at many lines. Its earlier stores must have happened.
   void MoveTo(Site next) {
     JudgeOverwrites();
@@ -70,7 +73,7 @@ class Instruction {
   Place Locate(const void* address, int64_t alignment = 32);
   Place LocateInUb(const void* address, int64_t alignment);
   void Require(Type type, Types supported);
-  [[noreturn]] void Reject(const std::string& why) const { Fail("invalid-argument", site, name + (" " + why)); }
+  [[noreturn]] void Reject(const Facts& why) const;
 
   // Call these before touching the bytes. `Read` gives the origin of the first stale one.
   Origin Read(Place place, int64_t bytes);
@@ -96,7 +99,7 @@ class Instruction {
   struct Overwrite {
     Place place;
     std::vector<uint8_t> before;
-    const char* kind;
+    Kind kind;
     Stamp earlier;  // None for a write to an input.
     bool earlierWrote;
   };
@@ -109,10 +112,10 @@ class Instruction {
     return !ordered && RacesUnordered(earlier, earlierWrote, write);
   }
   bool RacesUnordered(const Stamp& earlier, bool earlierWrote, bool write);
-  void Defer(const char* kind, Place place, int64_t bytes, const Stamp& earlier, bool earlierWrote);
+  void Defer(Kind kind, Place place, int64_t bytes, const Stamp& earlier, bool earlierWrote);
   bool AutoSyncCovers(const Stamp& earlier) const;
   Severity Gravity(const Stamp& earlier) const;
-  std::string Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const;
+  Facts Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const;
   void JudgeOverwrites();
   Origin Entered(Origin origin, Place place);
 

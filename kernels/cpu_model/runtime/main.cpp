@@ -9,6 +9,7 @@
 #include "cache_lines.h"
 #include "core.h"
 #include "fork_server.h"
+#include "shortage.h"
 #include "simt/footprint.h"
 #include "suspicion.h"
 #include "tiling_key.h"
@@ -107,18 +108,19 @@ class Request {
 void OnSignal(int number, siginfo_t* info, void* context) {
   Memory* const memory = number == SIGSEGV ? arena.Find(info->si_addr) : nullptr;
   if (memory != nullptr && memory->OpenPiece(info->si_addr)) return;
+  // A file in memory can get no page, or a file on disk is shorter than its mapping.
+  if (number == SIGBUS && info->si_code == BUS_ADRERR) Stop(Ending::kMachine, fact::MappedFile);
   const CallStack stack = CallStack::Interrupted(context, core == nullptr ? 0 : core->StackTop());
   if (number == SIGALRM) StopForTime(stack);
   // Threads divide by whatever their data holds, and a device gives some value for that.
   if (number == SIGFPE && simt::footprint.IsOpen())
     NotModelled("a SIMT thread's division of an integer by zero, or of the least by -1");
-  if (number == SIGFPE) Fail("crash", stack, "an integer is divided by zero");
+  if (number == SIGFPE) Fail(Kind::kCrash, stack, fact::DividesByZero);
   if (memory != nullptr) {
-    Fail("out-of-bounds", stack,
-         Format("a pointer reaches offset %ld of %s (%ld bytes)", static_cast<uint8_t*>(info->si_addr) - memory->data,
-                memory->name.c_str(), memory->bytes));
+    Fail(Kind::kOutOfBounds, stack,
+         fact::WildPointer(static_cast<uint8_t*>(info->si_addr) - memory->data, arena.Allocated(memory->whole)));
   }
-  Fail("crash", stack, Format("the kernel dies of signal %d (%s)", number, strsignal(number)));
+  Fail(Kind::kCrash, stack, fact::Signal(number, strsignal(number)));
 }
 
 void CatchSignals() {
@@ -136,12 +138,17 @@ void CatchSignals() {
 const Entry& Load(const std::string& module) {
   void* handle = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) {
-    std::string cause = dlerror() + module.size() + 2;
+    std::string cause = dlerror();
+    if (cause.rfind(module, 0) == 0) cause.erase(0, module.size() + 2);
+    if (cause.find("undefined symbol") == cause.npos) {
+      const bool overBudget = LiftBudget() && dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
+      Stop(overBudget ? Ending::kOverBudget : Ending::kMachine, fact::Module(cause));
+    }
     const size_t symbol = cause.rfind(' ') + 1;
     if (const char* name = abi::__cxa_demangle(cause.c_str() + symbol, nullptr, nullptr, nullptr);
         name && cause[symbol] == '_')
       cause.replace(symbol, cause.npos, name);
-    Fail("compile-error", CallStack{}, "the kernel does not link: " + cause);
+    Fail(Kind::kCompileError, CallStack{}, fact::DoesNotLink(cause));
   }
   const auto& entry = *static_cast<const Entry*>(dlsym(handle, "npuci_entry"));
   arena.AddModule(entry.image, entry.imageEnd - entry.image);
@@ -175,10 +182,7 @@ void MatchArguments(const Entry& entry, size_t optional) {
   const int given = launch.arguments.size() - 1;
   if (entry.parameters == given) launch.arguments.erase(launch.arguments.begin() + optional);
   if (entry.parameters == given || entry.parameters == given + 1) return;
-  Fail("invalid-argument", CallStack{},
-       Format("the kernel's entry has %d parameters, and the definition calls for %d: its inputs, its outputs, the "
-              "workspace and the tiling data",
-              entry.parameters, given));
+  Fail(Kind::kInvalidArgument, CallStack{}, fact::WrongParameters(entry.parameters, given));
 }
 
 void CreateCores(const Entry& vector) {
@@ -226,9 +230,11 @@ int main(int, char** argv) {
   // Tiles come and go all the time, and would each be given new pages.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  PrepareForShortage();
   Request request(server::ForkForEachRequest(argv));
   request.Read();
   CatchSignals();
+  Emit("entered", "\"modules\":" + Json(launch.modules.size()));  // Loading one runs its constructors.
   const Entry& entry = Load(launch.modules[0]);
   RequireKernelForKey(KeysOfModules());
   MatchArguments(entry, request.optionalArgument);

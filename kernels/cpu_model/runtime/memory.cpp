@@ -7,6 +7,9 @@
 #include <map>
 #include <utility>
 
+#include "address_space.h"
+#include "shortage.h"
+
 namespace npuci {
 namespace {
 
@@ -23,7 +26,7 @@ int64_t WholePages(int64_t bytes) {
 
 void Map(uint8_t* address, int64_t bytes, int flags, int file, int64_t offset) {
   if (bytes > 0 && mmap(address, bytes, PROT_READ | PROT_WRITE, flags | MAP_FIXED, file, offset) == MAP_FAILED) {
-    Stop(Ending::kOutOfMemory, Format("%ld bytes", bytes));
+    Short(bytes, fact::Tensors);
   }
 }
 
@@ -48,7 +51,7 @@ void* NewShadow(size_t bytes) {
     // Slabs grow, so that a small launch pays for no huge page.
     left = slab = std::max<size_t>(bytes, std::min<size_t>(2 * slab, 8 * kHugePage));
     next = static_cast<uint8_t*>(mmap(nullptr, slab, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (next == MAP_FAILED) Stop(Ending::kOutOfMemory, "the shadow state of its checks");
+    if (next == MAP_FAILED) Short(slab, fact::Shadow);
     if (slab >= kHugePage) madvise(next, slab, MADV_HUGEPAGE);
   }
   left -= bytes;
@@ -97,11 +100,10 @@ void Arena::Reserve(int slots, int64_t largestMemory) {
   while (int64_t{1} << (shift_ - 2) < largestMemory) ++shift_;
   const uintptr_t slot = uintptr_t{1} << shift_;
   size_ = slots * slot;
-  void* reserved = mmap(nullptr, size_ + 2 * slot, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (reserved == MAP_FAILED) Stop(Ending::kOutOfMemory, Format("%lu GiB of address space", size_ >> 30));
+  const uintptr_t start = ClaimAddresses(size_ + 2 * slot);
   // A local memory starts in the middle of its slot, at a multiple of 2^32: the low half of a pointer is then its
   // offset.
-  base_ = (reinterpret_cast<uintptr_t>(reserved) + slot - 1) / slot * slot + slot / 2;
+  base_ = (start + slot - 1) / slot * slot + slot / 2;
 }
 
 Memory& Arena::Add(std::string name, Role role, Hardware hardware, int64_t bytes, Pattern poison, int file,
@@ -153,13 +155,6 @@ const char* NameOf(Hardware hardware) {
   constexpr const char* kNames[] = {"global memory",     "UB", "L1", "L0A", "L0B", "L0C", "the bias table",
                                     "the Fixpipe buffer"};
   return kNames[static_cast<int>(hardware)];
-}
-
-std::string Describe(const Allocation& allocation) {
-  const int64_t bytes = allocation.end - allocation.begin;
-  if (allocation.site == 0) return Format("%s (%ld bytes)", allocation.memory->name.c_str(), bytes);
-  return Format("a %s buffer of %ld bytes (allocated at %s)", allocation.memory->name.c_str(), bytes,
-                Mention(allocation.site).c_str());
 }
 
 }  // namespace npuci

@@ -1,4 +1,4 @@
-// The memories of a launch. Each lies alone in a slot of one huge reservation, so that any pointer names its memory,
+// The memories of a launch. Each lies alone in a slot of one huge range, so that any pointer names its memory,
 // and a stray one faults.
 #pragma once
 
@@ -111,6 +111,6 @@ class Arena {
 extern Arena arena;
 
 const char* NameOf(Hardware hardware);
-std::string Describe(const Allocation& allocation);
+inline Use UseOf(const Stamp& stamp, bool writes) { return {stamp.site, int{stamp.core}, int{stamp.pipe}, writes}; }
 
 }  // namespace npuci

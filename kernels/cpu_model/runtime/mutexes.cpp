@@ -6,17 +6,14 @@
 namespace npuci {
 
 Mutexes::Mutex& Mutexes::Numbered(uint32_t id, Site site) {
-  if (id >= kCount) Fail("unpaired-flag", site, Format("there is no mutex %u, only 0 to %u", id, kCount - 1));
+  if (id >= kCount) Fail(Kind::kUnpairedFlag, site, fact::NoSuchMutex(id, kCount - 1));
   return mutexes_[id];
 }
 
 void Mutexes::Lock(pipe_t pipe, uint32_t id, Site site) {
   Mutex& mutex = Numbered(id, site);
   if (mutex.heldAt != 0) {
-    Find("unpaired-flag", Severity::kError, site, [&] {
-      return Format("mutex %u is locked while it is still held from %s, which is undefined", id,
-                    Mention(mutex.heldAt).c_str());
-    });
+    Find(Kind::kUnpairedFlag, Severity::kError, site, [&] { return fact::MutexLockedTwice(id, Use{mutex.heldAt}); });
   }
   // A pipe does not wait for itself.
   if (mutex.pipe != pipe) core->pipes.Receive(pipe, mutex.released);
@@ -27,15 +24,14 @@ void Mutexes::Lock(pipe_t pipe, uint32_t id, Site site) {
 void Mutexes::Unlock(pipe_t pipe, uint32_t id, Site site) {
   Mutex& mutex = Numbered(id, site);
   if (mutex.heldAt == 0 || mutex.pipe != pipe) {
-    Find("unpaired-flag", Severity::kError, site,
-         [&] { return Format("pipe %s unlocks mutex %u, which it does not hold", NameOf(pipe), id); });
+    Find(Kind::kUnpairedFlag, Severity::kError, site, [&] { return fact::MutexNotHeld(NameOf(pipe), id); });
   }
   mutex = {0, pipe, core->pipes.Raise(pipe)};
 }
 
 uint8_t Mutexes::Reserve(Site site) {
   const uint32_t id = __builtin_ctz(~reserved_);
-  if (id == kForKernels) Fail("queue-misuse", site, Format("all %u mutex ids are in use", kForKernels));
+  if (id == kForKernels) Fail(Kind::kQueueMisuse, site, fact::NoFreeMutex(kForKernels));
   reserved_ |= 1u << id;
   return id;
 }
@@ -43,8 +39,7 @@ uint8_t Mutexes::Reserve(Site site) {
 void Mutexes::CheckAtExit() const {
   for (const Mutex& mutex : mutexes_) {
     if (mutex.heldAt == 0) continue;
-    Find("unpaired-flag", Severity::kError, mutex.heldAt,
-         [] { return "nothing unlocks this mutex, so the next kernel would wait for it"; });
+    Find(Kind::kUnpairedFlag, Severity::kError, mutex.heldAt, [] { return fact::MutexLeftLocked; });
   }
 }
 

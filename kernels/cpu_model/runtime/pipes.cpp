@@ -61,14 +61,11 @@ void Pipes::ReceiveFromOtherCore(const Stamp& write) {
 }
 
 void Pipes::Set(uint8_t event, int32_t id, Site site) {
-  if (id < 0 || id >= kEventIds)
-    Fail("unpaired-flag", site, Format("SetFlag is given event id %d, and there are only 0 to 7", id));
+  if (id < 0 || id >= kEventIds) Fail(Kind::kUnpairedFlag, site, fact::NoSuchEventId(id));
   std::deque<Flag>& pending = flags_[{event, id}];
   if (!pending.empty()) {
-    Find("unpaired-flag", Severity::kError, site, [&] {
-      return Format("SetFlag<%s>(%d) sets a flag that is still set from %s, which is undefined",
-                    NameOfEvent(event).c_str(), id, Mention(pending.back().site).c_str());
-    });
+    Find(Kind::kUnpairedFlag, Severity::kError, site,
+         [&] { return fact::FlagSetTwice(NameOfEvent(event), id, Use{pending.back().site}); });
   }
   pending.push_back({Raise(SourceOf(event)), site});
 }
@@ -79,9 +76,7 @@ void Pipes::Wait(uint8_t event, int32_t id, Site site) {
     preset_ ^= bit, owed_ |= bit;
     return;
   }
-  if (pending.empty())
-    Fail("deadlock", site,
-         Format("WaitFlag<%s>(%d) waits for a flag that was not set", NameOfEvent(event).c_str(), id));
+  if (pending.empty()) Fail(Kind::kDeadlock, site, fact::FlagNotSet(NameOfEvent(event), id));
   Receive(TargetOf(event), pending.front().signal);
   pending.pop_front();
 }
@@ -89,10 +84,8 @@ void Pipes::Wait(uint8_t event, int32_t id, Site site) {
 int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
   const int id = __builtin_ctz(~uint32_t{reserved_[event]});
   if (id == kEventIds) {
-    Find("queue-misuse", Severity::kError, site, [&] {
-      return Format("all %d event ids of %s are in use, by queues or by AllocEventID", kEventIds,
-                    NameOfEvent(event).c_str());
-    });
+    Find(Kind::kQueueMisuse, Severity::kError, site,
+         [&] { return fact::NoFreeEventId(kEventIds, NameOfEvent(event)); });
     return 0;
   }
   reserved_[event] |= reserve << id;
@@ -108,10 +101,8 @@ void Pipes::PresetCubeFlags() {
 void Pipes::CheckAtExit() const {
   for (const auto& [flag, pending] : flags_) {
     if (pending.size() <= (flag.first == kL0Freed && owed_ >> flag.second & 1)) continue;
-    Find("unpaired-flag", Severity::kError, pending.back().site, [&, event = flag.first, id = flag.second] {
-      return Format("nothing waits for SetFlag<%s>(%d), so the next kernel would find it set",
-                    NameOfEvent(event).c_str(), id);
-    });
+    Find(Kind::kUnpairedFlag, Severity::kError, pending.back().site,
+         [&, event = flag.first, id = flag.second] { return fact::FlagLeftSet(NameOfEvent(event), id); });
   }
 }
 

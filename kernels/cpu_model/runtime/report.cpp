@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstring>
 #include <map>
-#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -23,7 +22,7 @@ struct Tally {
 
 int reportFile = -1;
 std::vector<uintptr_t> sites{0};
-std::map<std::tuple<std::string_view, Severity, Site>, Tally> tallies;
+std::map<std::tuple<Kind, Severity, Site>, Tally> tallies;
 
 // "module:offset", or nothing for an address that is not the operator's.
 std::string InModule(uintptr_t address) {
@@ -42,14 +41,16 @@ std::string InModule(uintptr_t address) {
 Site NumberSite(uintptr_t returnAddress) {
   static std::map<uintptr_t, Site> numbers;
   Site& site = numbers[returnAddress];
-  if (site == 0 && sites.size() <= UINT16_MAX) {
+  if (site == 0) {
+    // Sharing a number would merge findings, and let the threads of a warp meet at different calls.
+    if (sites.size() > UINT16_MAX) NotModelled("a launch that runs more than 65535 different calls and accesses");
     site = sites.size();
     sites.push_back(returnAddress - 1);
   }
   return site;
 }
 
-std::string Mention(Site site) { return "{" + InModule(sites[site]) + "}"; }
+bool IsInOperator(Site site) { return !InModule(sites[site]).empty(); }
 
 void OpenReport(int file) { reportFile = file; }
 
@@ -62,22 +63,16 @@ std::string Format(const char* format, ...) {
   return text;
 }
 
-std::string Quoted(const std::string& text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    quoted += c < ' ' || c == '"' || c == '\\' ? Format("\\u%04x", c) : std::string(1, c);
-  }
-  return quoted + '"';
-}
-
 std::string Listed(const CallStack& stack) {
   std::string list;
   for (int frame = 0; frame < stack.depth; ++frame) {
     const std::string address = InModule(stack.addresses[frame]);
-    if (!address.empty()) list += (list.empty() ? "" : ",") + Quoted(address);
+    if (!address.empty()) list += (list.empty() ? "" : ",") + Json(address);
   }
   return "[" + list + "]";
 }
+
+std::string Listed(Site site) { return Listed(CallStack{1, {sites[site]}}); }
 
 CallStack StackAt(Site site) {
   CallStack live, stack;
@@ -91,39 +86,42 @@ CallStack StackAt(Site site) {
 }
 
 void Emit(const char* record, const std::string& members) {
-  const std::string line = "{\"record\":" + Quoted(record) + "," + members + "}\n";
+  const std::string line = "{\"record\":" + Json(record) + "," + members + "}\n";
   if (write(reportFile, line.data(), line.size()) < 0) _exit(1);
 }
 
-bool Count(const char* kind, Severity severity, Site site, int64_t elements) {
+std::string Members(Kind kind, const CallStack& stack, const Facts& facts) {
+  return "\"kind\":" + Json(kKindNames[static_cast<int>(kind)]) + ",\"stack\":" + Listed(stack) +
+         ",\"facts\":" + Json(facts);
+}
+
+bool Count(Kind kind, Severity severity, Site site, int64_t elements) {
   const auto [tally, first] = tallies.try_emplace({kind, severity, site}, Tally{tallies.size()});
   tally->second.elements += elements;
   return first;
 }
 
-void Report(const char* kind, Severity severity, const CallStack& stack, const std::string& message) {
-  const std::string where = core == nullptr ? "" : ", " + core->Name();
-  Emit("finding",
-       Format("\"kind\":\"%s\",\"severity\":\"%s\",", kind, severity == Severity::kError ? "error" : "warning") +
-           "\"message\":" + Quoted(message + where) + ",\"stack\":" + Listed(stack));
+void Report(Kind kind, Severity severity, const CallStack& stack, const Facts& facts) {
+  Emit("finding", Members(kind, stack, core == nullptr ? facts : fact::OnCore(facts, core->Name())) +
+                      ",\"severity\":" + Json(severity == Severity::kError ? "error" : "warning"));
 }
 
-void Fail(const char* kind, const CallStack& stack, const std::string& message) {
-  Report(kind, Severity::kError, stack, message);
+void Fail(Kind kind, const CallStack& stack, const Facts& facts) {
+  Report(kind, Severity::kError, stack, facts);
   Stop(Ending::kFault);
 }
 
-void Fail(const char* kind, Site site, const std::string& message) { Fail(kind, StackAt(site), message); }
+void Fail(Kind kind, Site site, const Facts& facts) { Fail(kind, StackAt(site), facts); }
 
-void Stop(Ending ending, const std::string& reason) {
-  constexpr const char* kEndings[] = {"finished",      "fault",       "refused",   "not-modelled",
-                                      "out-of-memory", "out-of-time", "needs-cube"};
+void Stop(Ending ending, const Facts& reason) {
+  constexpr const char* kEndings[] = {"finished",    "fault",   "refused",     "not-modelled",
+                                      "over-budget", "machine", "out-of-time", "needs-cube"};
   std::vector<int64_t> elements(tallies.size());
   for (const auto& [key, tally] : tallies) elements[tally.index] = tally.elements;
   std::string list;
   for (const int64_t count : elements) list += Format(list.empty() ? "%ld" : ",%ld", count);
   fflush(stdout);
-  Emit("end", Format("\"ending\":\"%s\",", kEndings[static_cast<int>(ending)]) + "\"reason\":" + Quoted(reason) +
+  Emit("end", Format("\"ending\":\"%s\",", kEndings[static_cast<int>(ending)]) + "\"facts\":" + Json(reason) +
                   ",\"elements\":[" + list + "]");
   _exit(0);
 }

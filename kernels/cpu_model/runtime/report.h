@@ -4,12 +4,10 @@
 #include <cstdint>
 #include <string>
 
+#include "facts_table.h"
 #include "npuci/call_stack.h"
 
 namespace npuci {
-
-// A call of the model by the operator, numbered from 1.
-using Site = uint16_t;
 
 Site NumberSite(uintptr_t returnAddress);
 inline Site SiteAt(uintptr_t returnAddress) {
@@ -19,32 +17,33 @@ inline Site SiteAt(uintptr_t returnAddress) {
   if (entry >> 16 != returnAddress) entry = returnAddress << 16 | NumberSite(returnAddress);
   return static_cast<Site>(entry);
 }
-// Stands for the site's line in a message.
-std::string Mention(Site site);
+bool IsInOperator(Site site);
 
 enum class Severity { kError, kWarning };
-enum class Ending { kFinished, kFault, kRefused, kNotModelled, kOutOfMemory, kOutOfTime, kNeedsCube };
+enum class Ending { kFinished, kFault, kRefused, kNotModelled, kOverBudget, kMachine, kOutOfTime, kNeedsCube };
 
 void OpenReport(int file);
 [[gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);
-std::string Quoted(const std::string& text);
 std::string Listed(const CallStack& stack);
+std::string Listed(Site site);
 // The operator's calls that lead to `site`, if it is still running.
 CallStack StackAt(Site site);
 void Emit(const char* record, const std::string& members);
+// Those that findings and suspicions share.
+std::string Members(Kind kind, const CallStack& stack, const Facts& facts);
 
-// Counts a finding. True the first time at a site, when `Report` is to follow; so a message is built only once.
-bool Count(const char* kind, Severity severity, Site site, int64_t elements = 1);
-void Report(const char* kind, Severity severity, const CallStack& stack, const std::string& message);
+// Counts a finding. True the first time at a site, when `Report` is to follow; so the facts are built only once.
+bool Count(Kind kind, Severity severity, Site site, int64_t elements = 1);
+void Report(Kind kind, Severity severity, const CallStack& stack, const Facts& facts);
 
-template <class Message>
-void Find(const char* kind, Severity severity, Site site, Message message, int64_t elements = 1) {
-  if (Count(kind, severity, site, elements)) Report(kind, severity, StackAt(site), message());
+template <class Gather>
+void Find(Kind kind, Severity severity, Site site, Gather facts, int64_t elements = 1) {
+  if (Count(kind, severity, site, elements)) Report(kind, severity, StackAt(site), facts());
 }
 
 // An error after which the launch cannot go on.
-[[noreturn]] void Fail(const char* kind, const CallStack& stack, const std::string& message);
-[[noreturn]] void Fail(const char* kind, Site site, const std::string& message);
-[[noreturn]] void Stop(Ending ending, const std::string& reason = "");
+[[noreturn]] void Fail(Kind kind, const CallStack& stack, const Facts& facts);
+[[noreturn]] void Fail(Kind kind, Site site, const Facts& facts);
+[[noreturn]] void Stop(Ending ending, const Facts& reason = fact::NoRemark);
 
 }  // namespace npuci

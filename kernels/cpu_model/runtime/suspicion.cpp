@@ -1,5 +1,6 @@
 #include "suspicion.h"
 
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -10,7 +11,7 @@ namespace {
 
 struct StaleRead {
   CallStack stack;
-  std::string message;
+  Facts facts;
   bool reachedScalar = false;
   Site site = 0;
   std::optional<Severity> hazard = {};
@@ -19,20 +20,45 @@ struct StaleRead {
 constexpr Origin kFirstRead = kUnwritten + 1;
 std::vector<StaleRead> reads;
 
-void Suspect(const char* kind, const CallStack& stack, const std::string& message, const std::string& more = "") {
-  Emit("suspicion",
-       "\"kind\":" + Quoted(kind) + ",\"stack\":" + Listed(stack) + ",\"message\":" + Quoted(message) + more);
-}
-
-// A hazard needs no other launch to prove it.
-void Blame(const StaleRead& read, const std::string& more = "") {
-  if (!read.hazard) return Suspect("stale-read", read.stack, read.message, more);
-  if (Count("missing-sync", *read.hazard, read.site, 0)) Report("missing-sync", *read.hazard, read.stack, read.message);
+void Suspect(Kind kind, const CallStack& stack, const Facts& facts, const std::string& more = "") {
+  Emit("suspicion", Members(kind, stack, facts) + more);
 }
 
 struct Extent {
   int64_t first, bytes = 0;
 };
+
+// What decides whether a suspicion about an output is reported, and how gravely.
+std::string Members(const Memory& output, const Extent& extent) {
+  return ",\"tensor\":" + Json(output.name) + ",\"bytes\":" + Json(extent.bytes) +
+         ",\"touched\":" + Json(output.lastWrite != 0);
+}
+
+// A hazard needs no other launch to prove it.
+void ReportHazard(const StaleRead& read) {
+  if (Count(Kind::kMissingSync, *read.hazard, read.site, 0))
+    Report(Kind::kMissingSync, *read.hazard, read.stack, read.facts);
+}
+
+void SuspectStale(const StaleRead& read, const Memory& output, const Extent& extent) {
+  if (read.hazard) return ReportHazard(read);
+  Suspect(Kind::kStaleRead, read.stack, fact::StaleOutput(extent.bytes, arena.Allocated(output.whole), read.facts),
+          Members(output, extent));
+}
+
+void SuspectUnwritten(const Memory& output, const Extent& extent) {
+  const Site site = output.lastWrite != 0 ? output.lastWrite : output.lastEmptyCopy;
+  Facts facts = fact::Unwritten(extent.bytes, arena.Allocated(output.whole), extent.first);
+  if (IsInOperator(site)) facts = (output.lastWrite != 0 ? fact::AtLastWrite : fact::AtEmptyCopy)(facts);
+  Suspect(Kind::kUnwrittenOutput, StackAt(site), facts, Members(output, extent));
+}
+
+Origin Number(StaleRead read) {
+  if (kFirstRead + reads.size() > std::numeric_limits<Origin>::max())
+    NotModelled("a launch that reads undefined data at more than 65534 places");
+  reads.push_back(std::move(read));
+  return kFirstRead + reads.size() - 1;
+}
 
 std::map<Origin, Extent> StaleExtents(Memory& memory) {
   std::map<Origin, Extent> extents;
@@ -54,57 +80,40 @@ std::map<Origin, Extent> StaleExtents(Memory& memory) {
 
 }  // namespace
 
-Origin OriginAt(Site site, const std::function<std::string()>& message) {
+Origin OriginAt(Site site, const std::function<Facts()>& facts) {
   static Origin bySite[1 << 16];
-  if (bySite[site] == kClean) {
-    bySite[site] = kFirstRead + reads.size();
-    reads.push_back({StackAt(site), message() + ", " + core->Name()});
-  }
+  if (bySite[site] == kClean) bySite[site] = Number({StackAt(site), fact::OnCore(facts(), core->Name())});
   return bySite[site];
 }
 
-Origin HazardAt(Site site, Severity severity, const std::function<std::string()>& message) {
+Origin HazardAt(Site site, Severity severity, const std::function<Facts()>& facts) {
   static std::map<std::pair<Site, Severity>, Origin> known;
   Origin& origin = known[{site, severity}];
-  if (origin == kClean) {
-    origin = kFirstRead + reads.size();
-    reads.push_back({StackAt(site), message(), false, site, severity});
-  }
+  if (origin == kClean) origin = Number({StackAt(site), facts(), false, site, severity});
   return origin;
 }
 
 void SuspectScalar(Origin origin) {
   StaleRead& read = reads[origin - kFirstRead];
-  if (!std::exchange(read.reachedScalar, true)) Blame(read);
+  if (std::exchange(read.reachedScalar, true)) return;
+  read.hazard ? ReportHazard(read) : Suspect(Kind::kStaleRead, read.stack, fact::StaleScalar(read.facts));
 }
 
-void Suspect(const char* kind, Site site, const std::function<std::string()>& message) {
-  static std::set<std::pair<Site, std::string_view>> known;
-  if (known.insert({site, kind}).second) Suspect(kind, StackAt(site), message());
+void Suspect(Kind kind, Site site, const std::function<Facts()>& facts) {
+  static std::set<std::pair<Site, Kind>> known;
+  if (known.insert({site, kind}).second) Suspect(kind, StackAt(site), facts());
 }
 
-void SuspectRace(const char* api, Site site, const Stamp& earlier, bool write) {
-  Suspect("core-race", site, [&] {
-    return Format("%s on %s %s global memory that %s %s at %s, with no barrier between them", api, core->Name().c_str(),
-                  write ? "writes" : "reads", cores[earlier.core]->Name().c_str(), write ? "reads" : "writes",
-                  Mention(earlier.site).c_str());
-  });
+void SuspectRace(const Use& access, const Stamp& earlier) {
+  Suspect(Kind::kCoreRace, access.site, [&] { return fact::CoresRace(access, UseOf(earlier, !*access.writes)); });
 }
 
 void InspectOutputs() {
   for (const auto& memory : arena.Memories()) {
     if (memory->role != Role::kOutput && memory->role != Role::kInOut) continue;
     for (const auto& [origin, extent] : StaleExtents(*memory)) {
-      const std::string where =
-          ",\"tensor\":" + Quoted(memory->name) + Format(",\"first\":%ld,\"bytes\":%ld", extent.first, extent.bytes);
-      if (origin == kUnwritten) {
-        const bool touched = memory->lastWrite != 0;
-        Suspect("unwritten-output", StackAt(touched ? memory->lastWrite : memory->lastEmptyCopy),
-                touched ? "the last write to it" : "a copy to it moves no bytes",
-                where + Format(",\"touched\":%d", touched));
-      } else {
-        Blame(reads[origin - kFirstRead], where);
-      }
+      origin == kUnwritten ? SuspectUnwritten(*memory, extent)
+                           : SuspectStale(reads[origin - kFirstRead], *memory, extent);
     }
   }
 }

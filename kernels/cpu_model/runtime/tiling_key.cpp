@@ -19,8 +19,8 @@ std::optional<key::Values> Decoded(const key::Statement& declaration) {
   return rest == 0 ? std::optional(values) : std::nullopt;
 }
 
-// Empty if there is a kernel. Where several template keys are declared, any of them may be the kernel's.
-std::string WhyNoKernel(const std::vector<const KnownKeys*>& modules) {
+// Nothing if there is a kernel. Where several template keys are declared, any of them may be the kernel's.
+std::optional<Facts> WhyNoKernel(const std::vector<const KnownKeys*>& modules) {
   std::vector<key::Statement> declarations;
   std::vector<const char*> selections;
   bool namesAny = false, namesThis = false;
@@ -31,17 +31,19 @@ std::string WhyNoKernel(const std::vector<const KnownKeys*>& modules) {
     namesThis |= known->namesThis;
   }
   if (declarations.empty()) {
-    if (namesAny) return namesThis ? "" : "no TILING_KEY_IS names it, and an `else` stands for no key";
-    return launch.key == 0 ? "" : "a kernel without TILING_KEY_IS or a template key has the key 0";
+    if (namesAny ? namesThis : launch.key == 0) return std::nullopt;
+    return namesAny ? fact::KeyNotNamed : fact::KeyNotZero;
   }
-  if (selections.empty()) return "";
-  std::string why = "it stands for no values that ASCENDC_TPL_ARGS_DECL declares. Make it with GET_TPL_TILING_KEY";
+  if (selections.empty()) return std::nullopt;
+  Facts why = fact::KeyNotDeclared;
   for (const key::Statement& declaration : declarations) {
     const std::optional<key::Values> values = Decoded(declaration);
     if (!values) continue;
     if (std::any_of(selections.begin(), selections.end(), [&](auto* text) { return key::Select(text, *values); }))
-      return "";
-    why = key::NoneSelected(*values);
+      return std::nullopt;
+    std::vector<Facts> arguments;
+    for (const auto& [name, value] : *values) arguments.push_back(fact::KeyArgument(name, value));
+    why = fact::KeyNotSelected(arguments);
   }
   return why;
 }
@@ -49,10 +51,10 @@ std::string WhyNoKernel(const std::vector<const KnownKeys*>& modules) {
 }  // namespace
 
 void RequireKernelForKey(const std::vector<const KnownKeys*>& modules) {
-  const std::string why = modules.empty() ? "" : WhyNoKernel(modules);
-  if (why.empty()) return;
-  Fail("missing-kernel", CallStack{1, {reinterpret_cast<uintptr_t>(modules[0]->kernel)}},
-       Format("no kernel is built for the tiling key %lu: ", launch.key) + why);
+  const std::optional<Facts> why = modules.empty() ? std::nullopt : WhyNoKernel(modules);
+  if (!why) return;
+  Fail(Kind::kMissingKernel, CallStack{1, {reinterpret_cast<uintptr_t>(modules[0]->kernel)}},
+       fact::NoKernel(launch.key, *why));
 }
 
 }  // namespace npuci

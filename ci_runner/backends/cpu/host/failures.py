@@ -11,6 +11,7 @@ from ci_runner.backends.cpu.symbols import locate
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ValuesWithheld
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.process.child import Finished, describe_exit
+from ci_runner.process.shortage import is_limited_below, shortage
 
 MEMORY_BYTES = 1 << 30
 
@@ -29,6 +30,8 @@ def failure(
         return ValuesWithheld(f"{stage} reads the values of {answer['needs_values']}, which the case does not give")
     if "refused" in answer:
         return refusal(f"{stage} {answer['refused']}", answer["errors"], log)
+    if "out_of_memory" in answer and is_limited_below(2 * MEMORY_BYTES):
+        raise shortage(f"{stage} cannot get memory")
     if done.timed_out:
         kind, message = Kind.HANG, f"{stage} did not end within {timeout:g} s"
     elif "stack" in answer or not answer:

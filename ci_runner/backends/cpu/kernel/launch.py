@@ -1,24 +1,27 @@
 """Runs a built kernel on the model, in a process of its own."""
 
 import json
+import signal
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.host.platform_file import bias_table_and_fixpipe_bytes
-from ci_runner.backends.cpu.kernel.records import Record, finding_of, profile_of
+from ci_runner.backends.cpu.kernel.records import Record, RecordReader, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
-from ci_runner.backends.cpu.kernel.tensors import Layout
-from ci_runner.cases.criteria import asks_for_hf32
+from ci_runner.backends.cpu.kernel.tensors import Layout, Role
 from ci_runner.domain.case import ArraySlot, Case, Origin
-from ci_runner.domain.errors import NotModelled, OperatorFault, OverBudget, Refused
+from ci_runner.domain.errors import MachineError, NotModelled, OperatorFault, OverBudget, Refused
 from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.domain.machine import usable_memory
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.process import child, server
 from ci_runner.process.memory_files import content, memory_file
+from ci_runner.process.shortage import shortage
 from ci_runner.repo.sources import OperatorSources
 
 ALL_ONES = 0xFFFFFFFFFFFFFFFF
@@ -33,12 +36,6 @@ _LONGEST_REPORT_BYTES = 32 << 20
 
 _TASK_TYPES = {0: 0, 1: 1, 4: 2, 5: 3, 6: 4, 7: 5}
 """`KernelMetaType` by `ASCENDC_TPL_*` kernel type."""
-
-_HF32_NOTE = {
-    "kind": "hf32",
-    "severity": "note",
-    "message": "HF32 was on, though the case does not ask for it, so the outputs are held to the float32 standard",
-}
 
 
 class NeedsCube(Exception):
@@ -99,21 +96,28 @@ class Launch:
                 words,
                 timeout=self._timeout,
                 pass_fds=(data, report, *self.layout.own_files),
-                memory_bytes=_OWN_MEMORY_BYTES + 4 * sum(region.size for region in self.layout.regions),
+                memory_bytes=self._budget(),
             )
             records = _by_kind(content(report, _LONGEST_REPORT_BYTES))
             end = next(iter(records.get("end", ())), {})
+            reader = RecordReader(modules, self.layout.parameters)
             counts = end.get("elements", ())
             findings = tuple(
-                finding_of(record, modules, elements=counts[index] if index < len(counts) else 1)
+                reader.finding(record, elements=counts[index] if index < len(counts) else 1)
                 for index, record in enumerate(records.get("finding", ()))
             )
-            self._check_ending(end, findings, done)
-            if "hf32" in records and not asks_for_hf32(self.case):
-                findings += (finding_of({**records["hf32"][0], **_HF32_NOTE}, modules, elements=1),)
+            if not end:
+                self._check_launcher(done, entered="entered" in records)
+            self._check_ending(end, reader, findings, done)
             profile = profile_of(records.get("work", ()), self._tiling)
             suspicions = tuple(records.get("suspicion", ()))
             return Outcome(self.layout.outputs(data), findings, suspicions, profile, done.output)
+
+    def _budget(self) -> int:
+        """Tiling may ask for any workspace, and only the part that the kernel touches takes memory."""
+        workspace = sum(region.size for region in self.layout.regions if region.role is Role.WORKSPACE)
+        tensors = sum(region.size for region in self.layout.regions) - workspace
+        return _OWN_MEMORY_BYTES + 4 * tensors + min(4 * workspace, _workspace_budget())
 
     def _words(self, modules: Sequence[Path], poison: Poison, order: Order | None) -> Iterator[object]:
         chip, tiling = self._soc.chip, self._tiling
@@ -138,7 +142,23 @@ class Launch:
         for kind, memory in enumerate(memories):
             yield from ("memory", kind, *memory)
 
-    def _check_ending(self, end: Record, findings: Sequence[Finding], done: child.Finished) -> None:
+    def _check_launcher(self, done: child.Finished, *, entered: bool) -> None:
+        """Raises for a launch that left no ending, if no code of the operator can be the cause."""
+        if done.timed_out and not entered:
+            raise OverBudget(f"the model did not reach the kernel within {self._timeout:g} s. Raise --timeout")
+        if done.returncode == -signal.SIGKILL and not done.timed_out:
+            raise MachineError(
+                "the system killed the model, as it does when memory runs out. Lower --jobs or --memory."
+            )
+        if not entered:
+            raise MachineError(
+                f"the model {child.describe_exit(done.returncode)} before it reached the kernel. "
+                f"Run `npu-kernel-ci doctor`.\n{done.output}".rstrip()
+            )
+
+    def _check_ending(
+        self, end: Record, reader: RecordReader, findings: Sequence[Finding], done: child.Finished
+    ) -> None:
         log = self._tiling.log + done.output
         errors = [finding for finding in findings if finding.severity is Severity.ERROR]
         match end.get("ending"):
@@ -146,17 +166,20 @@ class Launch:
                 return
             case "needs-cube":
                 raise NeedsCube
-            case "not-modelled" | "out-of-memory" | "out-of-time" if errors:
+            case "machine":
+                raise shortage(f"the model cannot get {reader.reason(end)}")
+            case "not-modelled" | "over-budget" | "out-of-time" if errors:
                 raise OperatorFault(f"{errors[0].kind}: {errors[0].message}", findings, log)
             case "not-modelled":
-                raise NotModelled(end["reason"], log)
-            case "out-of-memory":
-                raise OverBudget(f"the model cannot get {end['reason']} on this machine", log=log)
+                raise NotModelled(reader.reason(end), log)
+            case "over-budget":
+                budget = f"this case's budget of {self._budget() >> 20} MiB"
+                raise OverBudget(f"the model cannot get {reader.reason(end)} within {budget}", log=log)
             case "out-of-time":
-                reason = f"the model ran only {end['reason']} within {self._timeout:g} s. Raise --timeout"
+                reason = f"the model ran only {reader.reason(end)} within {self._timeout:g} s. Raise --timeout"
                 raise OverBudget(reason, log=log)
             case "refused":
-                raise Refused(f"the kernel stops itself: {end['reason']}", findings, log)
+                raise Refused(reader.reason(end), findings, log)
             case "fault" if self.case.origin is Origin.BORROWED and findings[-1].kind is Kind.MISSING_KERNEL:
                 # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
                 raise Refused(findings[-1].message, log=log)
@@ -168,6 +191,11 @@ class Launch:
             kind, reason = Kind.CRASH, f"the kernel {child.describe_exit(done.returncode)}"
         placed = findings if end else (*findings, Finding(kind, Severity.ERROR, reason))
         raise OperatorFault(reason, placed, log)
+
+
+@cache
+def _workspace_budget() -> int:
+    return usable_memory() // 2
 
 
 def _by_kind(report: bytes) -> dict[str, list[Record]]:

@@ -1,36 +1,80 @@
 """From the runtime's records to findings with files and lines, and to a profile."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.kernel.tensors import Role
+from ci_runner.backends.cpu.kernel.wording import VARIANTS, Facts, word
 from ci_runner.backends.cpu.symbols import Place, locate
-from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.domain.case import ABSENT
+from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity
 
 Record: TypeAlias = Mapping[str, Any]
 
-_MENTION = re.compile(r"\{(\d+:\d+)?\}")
 
+@dataclass(frozen=True)
+class RecordReader:
+    modules: Sequence[Path]
+    parameters: Mapping[str, str]
+    """As `Layout.parameters`."""
 
-def _place(stack: Sequence[str], modules: Sequence[Path]) -> Place:
-    """A frame is `module:address`."""
-    frames = [tuple(map(int, frame.split(":"))) for frame in stack]
-    return locate(modules[frames[0][0]], (address for _, address in frames)) if frames else (None, None)
-
-
-def finding_of(record: Record, modules: Sequence[Path], *, elements: int) -> Finding:
-    file, line = _place(record["stack"], modules)
-
-    def spell(mention: re.Match[str]) -> str:
-        other, other_line = _place([mention[1]] if mention[1] else [], modules)
-        return (
-            "a library's line" if other is None else f"line {other_line}" if other == file else f"{other}:{other_line}"
+    def finding(self, record: Record, *, elements: int = 1) -> Finding:
+        file, line = self._place(record["stack"])
+        facts = self._facts(record["facts"])
+        values = dict(_values_in(facts))
+        access = values.get("access")
+        return Finding(
+            Kind(record["kind"]),
+            Severity(record.get("severity", "error")),
+            word(facts, file),
+            file,
+            line,
+            max(elements, 1),
+            access=access and replace(access, file=file, line=line),
+            buffer=values.get("buffer"),
+            offset=values.get("offset"),
+            other=values.get("other"),
         )
 
-    severity = Severity(record.get("severity", "error"))
-    return Finding(Kind(record["kind"]), severity, _MENTION.sub(spell, record["message"]), file, line, max(elements, 1))
+    def reason(self, end: Record) -> str:
+        return word(self._facts(end["facts"]))
+
+    def _facts(self, sent: Record) -> Facts:
+        names = VARIANTS[sent["variant"]].names
+        return Facts(sent["variant"], dict(zip(names, map(self._value, sent["values"]), strict=True)))
+
+    def _value(self, sent: Any) -> object:
+        match sent:
+            case {"variant": _}:
+                return self._facts(sent)
+            case {"access": use}:
+                return self._access(**use)
+            case {"buffer": None}:
+                return Buffer(ABSENT, "absent", tensor=ABSENT)
+            case {"buffer": {"name": name, "size": size, "stack": stack}}:
+                return Buffer(name, "buffer", size, None, *self._place(stack))
+            case {"buffer": {"name": name, "size": size, "role": role}}:
+                return Buffer(name, Role(role).name.lower().replace("_", "-"), size, self.parameters.get(name))
+            case list():
+                return [self._value(item) for item in sent]
+        return sent
+
+    def _access(self, stack: Sequence[str], **known: Any) -> Access:
+        file, line = self._place(stack)
+        return Access(**known, file=file, line=line)
+
+    def _place(self, stack: Sequence[str]) -> Place:
+        """A frame is `module:address`."""
+        frames = [tuple(map(int, frame.split(":"))) for frame in stack]
+        return locate(self.modules[frames[0][0]], (address for _, address in frames)) if frames else (None, None)
+
+
+def _values_in(facts: Facts) -> Iterator[tuple[str, Any]]:
+    for name, value in facts.values.items():
+        yield from _values_in(value) if isinstance(value, Facts) else [(name, value)]
 
 
 def _simt_profile(cores: Sequence[Record]) -> dict[str, int]:

@@ -28,6 +28,8 @@ class Role(IntEnum):
     IN_OUT = 2
     WORKSPACE = 3
     CONSTANT = 4
+    MODULE = 5
+    LOCAL = 6
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Layout:
         """With `zeroed`, outputs and workspace start as zeros that a kernel may rely on."""
         self._case, self._zeroed = case, zeroed
         self.regions: list[Region] = []
+        self.parameters: dict[str, str] = {}
+        """For the name of each tensor, that of its parameter: they differ in a list."""
         self._size = 0
         self._links: list[object] = []
         self._arguments: list[object] = []
@@ -133,7 +137,7 @@ class Layout:
         role, word = (Role.IN_OUT, "output") if overwritten else (Role.INPUT, "input")
         return [
             self._add(name, role, tensor.device_bytes, to_device(array, tensor))
-            for (name, tensor), array in zip(_named(word, parameter, slot), members(arrays), strict=True)
+            for (name, tensor), array in zip(self._named(word, parameter, slot), members(arrays), strict=True)
         ]
 
     def _add_output(self, parameter: Parameter, slot: Slot) -> list[int]:
@@ -142,7 +146,7 @@ class Layout:
                 return None
             return to_device(np.full(tensor.shape, parameter.initial_value).astype(tensor.dtype.numpy), tensor)
 
-        named = _named("output", parameter, slot)
+        named = self._named("output", parameter, slot)
         return [self._add(name, Role.OUTPUT, tensor.device_bytes, initial(tensor)) for name, tensor in named]
 
     def _pass(self, parameter: Parameter, slot: Slot, regions: list[int]) -> list[int]:
@@ -162,7 +166,9 @@ class Layout:
         self._arguments += ["argument", argument]
         return regions
 
-
-def _named(word: str, parameter: Parameter, slot: Slot) -> Iterator[tuple[str, TensorSpec]]:
-    for index, tensor in enumerate(members(slot)):
-        yield f"{word} {parameter.name}" + (f"[{index}]" if isinstance(slot, tuple) else ""), tensor
+    def _named(self, word: str, parameter: Parameter, slot: Slot) -> Iterator[tuple[str, TensorSpec]]:
+        whole = f"{word} {parameter.name}"
+        for index, tensor in enumerate(members(slot)):
+            name = f"{whole}[{index}]" if isinstance(slot, tuple) else whole
+            self.parameters[name] = whole
+            yield name, tensor

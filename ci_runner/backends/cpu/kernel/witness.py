@@ -5,30 +5,31 @@ fault. So it only suspects. A suspicion is reported if an output changes under a
 SIMT threads in another order.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
 
 from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcome, Poison
-from ci_runner.backends.cpu.kernel.records import Record, finding_of
+from ci_runner.backends.cpu.kernel.records import Record, RecordReader
+from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import Array, Case, Origin, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 
 _PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
-_RACES: dict[str, tuple[Order, ...]] = {
-    "core-race": ("cores-reversed", "cores-in-step"),
-    "thread-race": ("threads-reversed", "threads-in-step"),
+_RACES: dict[Kind, tuple[Order, ...]] = {
+    Kind.CORE_RACE: ("cores-reversed", "cores-in-step"),
+    Kind.THREAD_RACE: ("threads-reversed", "threads-in-step"),
 }
 """Plain additions to one element give the same sum in either order, and lose terms only when they run in step."""
 _MOST_FINDINGS = 3
 
 
 def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Outcome) -> tuple[Finding, ...]:
-    def suspected(kind: str) -> list[Record]:
+    def suspected(kind: Kind) -> list[Record]:
         return [record for record in outcome.suspicions if record["kind"] == kind]
 
     def changes(other: Poison, order: Order | None = None) -> int:
@@ -44,23 +45,27 @@ def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Out
             raise
 
     findings = [_graded(finding, launch.case) for finding in outcome.findings]
+    reader = RecordReader(modules, launch.layout.parameters)
+    if not asks_for_hf32(launch.case):
+        findings += (replace(reader.finding(record), severity=Severity.NOTE) for record in suspected(Kind.HF32))
     unwritten = [
         record
-        for record in suspected("unwritten-output")
+        for record in suspected(Kind.UNWRITTEN_OUTPUT)
         if record["tensor"] not in launch.layout.shapes_depend_on_data
     ]
-    stale = suspected("stale-read")
+    stale = suspected(Kind.STALE_READ)
     if stale or unwritten:
         others = (Poison(*[pattern] * len(fields(Poison))) for pattern in _PATTERNS)
         changed = next(filter(None, (changes(other) for other in others if other != poison)), 0)
         if changed:
-            findings += (_unwritten(record, modules, launch) for record in unwritten)
+            findings += (_unwritten(record, reader, launch) for record in unwritten)
             reaching = [record for record in stale if "tensor" in record]
-            findings += _stale(reaching or ([] if unwritten else stale), modules, changed)
+            reads = (reaching or ([] if unwritten else stale))[:_MOST_FINDINGS]
+            findings += (reader.finding(record, elements=record.get("bytes", changed)) for record in reads)
     for kind, orders in _RACES.items():
         races = suspected(kind)
         if races and (changed := next(filter(None, (changes(poison, order) for order in orders)), 0)):
-            findings += (finding_of(record, modules, elements=changed) for record in races[:_MOST_FINDINGS])
+            findings += (reader.finding(record, elements=changed) for record in races[:_MOST_FINDINGS])
     return tuple(findings)
 
 
@@ -83,21 +88,9 @@ def _differences(first: Outcome, second: Outcome) -> int:
     return sum(count(a, b) for a, b in zip(flatten(first.outputs), flatten(second.outputs), strict=True))
 
 
-def _unwritten(record: Record, modules: Sequence[Path], launch: Launch) -> Finding:
-    message = f"{record['bytes']} bytes of {record['tensor']} are never written, the first at offset {record['first']}"
-    message += f"\n{record['message']}" if record["stack"] else ""
-    finding = replace(finding_of(record, modules, elements=record["bytes"]), message=message)
+def _unwritten(record: Record, reader: RecordReader, launch: Launch) -> Finding:
+    finding = reader.finding(record, elements=record["bytes"])
     # A generated case takes its output shapes from inference, which may only give an upper bound. And of several
     # outputs, some serve only certain modes: a golden that expects one still fails it.
     doubtful = launch.case.origin is Origin.GENERATED or (not record["touched"] and len(launch.case.outputs) > 1)
     return replace(finding, severity=Severity.WARNING) if doubtful else finding
-
-
-def _stale(records: Sequence[Record], modules: Sequence[Path], changed: int) -> Iterable[Finding]:
-    for record in records[:_MOST_FINDINGS]:
-        finding = finding_of(record, modules, elements=record.get("bytes", changed))
-        if "tensor" in record:
-            effect = f"{record['bytes']} bytes of {record['tensor']} come from memory that this launch never wrote"
-        else:
-            effect = "the outputs depend on memory that this launch never wrote"
-        yield replace(finding, message=f"{effect}\n{finding.message}")

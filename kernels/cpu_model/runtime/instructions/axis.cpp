@@ -92,7 +92,7 @@ void Accumulate(bool alongRows, const Tensor& dst, const Tensor* lastRow, const 
   Series series("CumSum");
   series.instruction.Require(src.npuciType, kFloats);
   if (rows == 0 || columns == 0 || columns * BitsOf(src.npuciType) % kBlockBits != 0)
-    series.instruction.Reject("takes at least one row, and rows that fill whole blocks of 32 bytes");
+    series.instruction.Reject(fact::RowsNotBlocks);
   Values sums;
   for (int64_t row = 0; row < rows; ++row) {
     const Values values = series.Load(src, row * columns, columns);

@@ -52,10 +52,7 @@ void UseSelectScratch(const Instruction& select) {
   const int64_t begin = ub.bytes - kSelectScratch, end = begin + 64;
   if (core->buffers.Used(Hardware::UB) <= begin) return;
   ub.Poison(begin, end);
-  ub.staleness.Assign(
-      begin, end, OriginAt(select.site, [] {
-        return "Select in this mode writes to the last 8 KiB of UB, which must be left free and are part of a buffer";
-      }));
+  ub.staleness.Assign(begin, end, OriginAt(select.site, [] { return fact::SelectScratch; }));
 }
 
 }  // namespace
@@ -133,8 +130,7 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor* src0, c
   const int bits = BitsOf(dst.npuciType);
   const bool twoTensors = src0 != nullptr && src1 != nullptr;
   if (twoTensors && mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) {
-    select.Reject(
-        "is given two tensors in VSEL_TENSOR_SCALAR_MODE: pass a scalar or, on npuArch 3510, name a BinaryConfig");
+    select.Reject(fact::TwoTensorsInScalarMode);
   }
   const bool sameBits = twoTensors && mode == SELMODE::VSEL_CMPMASK_SPR;
   if (launch.arch == 2201) {
@@ -194,8 +190,7 @@ void SelectByElements(const Tensor& dst, const Tensor& src, uint64_t scalar, boo
   select.Require(src.npuciType, kFloats);
   const int64_t width = BitsOf(src.npuciType) / 8, maskWidth = BitsOf(mask.npuciType) / 8, count = shape.srcLastAxis;
   const int64_t pitch = count * width, maskPitch = shape.maskLastAxis * maskWidth;
-  if (pitch % 32 != 0 || maskPitch % 32 != 0 || shape.maskLastAxis < count)
-    select.Reject("takes rows of whole blocks, of which the mask's are not the shorter");
+  if (pitch % 32 != 0 || maskPitch % 32 != 0 || shape.maskLastAxis < count) select.Reject(fact::SelectRows);
   const Place targets = select.Locate(dst), sources = select.Locate(src), masks = select.Locate(mask);
   for (int64_t row = 0; row < shape.firstAxis; ++row) {
     const Place target = targets + row * pitch, source = sources + row * pitch, choices = masks + row * maskPitch;

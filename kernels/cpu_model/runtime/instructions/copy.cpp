@@ -54,7 +54,7 @@ void NoteEmptyCopy(const Tensor& dst, Site site) {
 }
 
 void CheckRows(const Instruction& copy, const Rows& rows) {
-  if (rows.count > kMostRows) copy.Reject(Format("takes at most %u rows, and is given %u", kMostRows, rows.count));
+  if (rows.count > kMostRows) copy.Reject(fact::TooManyRows(kMostRows, rows.count));
 }
 
 // Calls once(to, from) for each turn of the loops that the core has set for copies in this direction.
@@ -62,7 +62,7 @@ template <class Once>
 void InLoops(Instruction& copy, const Tensor& dst, const Tensor& src, Once once) {
   const Place to = OnItsCore(copy.Locate(dst)), from = copy.Locate(src);
   if (launch.arch == 3510 && from.Home().hardware == Hardware::L1 && to.Home().Global())
-    Lacks(copy.site, "DataCopy from L1 to global memory");
+    Lacks(copy.site, fact::CopyFromL1ToGlobal);
   const bool inbound = from.Home().Global(), looped = !core->cube && inbound != to.Home().Global();
   const AscendC::LoopModeParams& loops = looped ? core->registers.copyLoops[inbound] : Registers::kOnce;
   for (int64_t outer = 0; outer < loops.loop2Size; ++outer) {
@@ -85,7 +85,7 @@ void CopyIn(Instruction& copy, Place to, Place from, const Rows& rows, const Pad
   const int64_t left = rows.packed ? 0 : padding.left * width, right = padding.right * width;
   const int64_t filled = left + together * bytes, padded = RoundUp(filled + (rows.packed ? 0 : right), kBlock);
   if (!rows.packed && (left > kBlock || right > kBlock))
-    copy.Reject(Format("pads at most %ld bytes a side, and is asked for %ld", kBlock, std::max(left, right)));
+    copy.Reject(fact::TooMuchPadding(kBlock, std::max(left, right)));
   if (padding.given) core->registers.padding = padding.value;
   for (int64_t row = 0; row < rows.count; row += together) {
     const Place start = to + row * (padded + rows.dstGap * kBlock);
@@ -116,8 +116,7 @@ void Deliver(Instruction& copy, Place dst, const uint8_t* data, int64_t count, i
     copy.WriteTraced(dst, count, bits, origins);
     return void(std::memcpy(dst.As(), data, (count * bits + 7) / 8));
   }
-  if (BitsOf(core->registers.atomicType) != bits)
-    copy.Reject("writes elements of another width than the atomic mode's");
+  if (BitsOf(core->registers.atomicType) != bits) copy.Reject(fact::AtomicWidth);
   Flow flow(copy, count);
   if (origins != nullptr) std::copy_n(origins, count, flow.Origins());
   Combine(copy, dst, data, count, flow);

@@ -91,8 +91,7 @@ void CopyAxes(const Tensor& dst, const Tensor& src, const Axis* given, int rank,
   constexpr int64_t kMostSize = 1 << 20;
   std::vector<Axis> axes;
   for (const Axis* axis = given; axis != given + rank; ++axis) {
-    if (axis->size >= kMostSize)
-      copy.Reject(Format("takes under %ld elements a dimension, and is given %ld", kMostSize, axis->size));
+    if (axis->size >= kMostSize) copy.Reject(fact::DimensionTooLarge(kMostSize, axis->size));
     if (Extent(*axis) > 1) axes.push_back(*axis);
   }
   if (axes.empty()) axes.push_back(*given);

@@ -16,12 +16,8 @@ void CheckAccumulation(const Instruction& mmad, Place sums, const MmadParams& pa
   const int64_t fractals = RoundUp(params.m, kFractalRows) * RoundUp(params.n, kFractalRows) / 256;
   if (fractals >= 10 || registers.lastProductOffset != sums.offset) return;
   if (core->pipes.After(PIPE_M, registers.lastProduct)) return;
-  Find("missing-sync", Severity::kWarning, mmad.site, [&] {
-    return Format(
-        "Mmad adds to what the Mmad at %s may still be writing: a product of fewer than 10 fractals needs a "
-        "PipeBarrier<PIPE_M> after it",
-        Mention(registers.lastProduct.site).c_str());
-  });
+  Find(Kind::kMissingSync, Severity::kWarning, mmad.site,
+       [&] { return fact::ShortAccumulation(UseOf(registers.lastProduct, true)); });
 }
 
 void Record(const Instruction& mmad, Place sums, int64_t bytes, uint8_t unitFlag) {
@@ -39,8 +35,7 @@ void Multiply(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor* b
   const int64_t m = params.m, n = params.n, k = params.k;
   if (m == 0 || n == 0 || k == 0) return;
   Instruction mmad("Mmad", PIPE_M);
-  if (std::max({m, n, k}) > kLargestSide)
-    mmad.Reject(Format("takes sides of at most %ld, and is given m %ld, n %ld and k %ld", kLargestSide, m, n, k));
+  if (std::max({m, n, k}) > kLargestSide) mmad.Reject(fact::SideTooLarge(kLargestSide, m, n, k));
   const Type type = a.npuciType;
   RequireFactors(mmad, type, b.npuciType);
   mmad.Require(c.npuciType, TypesOf(SumTypeOf(type)));

@@ -27,20 +27,18 @@ Finish FinishOf(const Instruction& fixpipe, Type from, Type to, const Tensor* fa
   const Conversion conversion = ConversionOf(mode, from);
   // A bit of the factor, and not the mode, tells signed bytes from unsigned ones.
   if (conversion.from != from || conversion.to != (to == Type::kUint8 ? Type::kInt8 : to))
-    fixpipe.Reject(Format("is given a quantPre that does not turn %s into %s", NameOf(from), NameOf(to)));
-  if (mode > VREQ8) RequireArch(fixpipe, 3510, "with this quantPre");
+    fixpipe.Reject(fact::WrongQuantPre(NameOf(from), NameOf(to)));
+  if (mode > VREQ8) RequireArch(fixpipe, 3510, fact::WithQuantPre);
   if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID) NotModelled("Fixpipe with hybrid rounding");
   const bool scales = mode >= DEQF16, byColumn = scales && (mode - DEQF16) % 2 == 1;
-  if (byColumn && factors == nullptr) fixpipe.Reject("is given a quantPre that needs a tensor of factors, and none");
+  if (byColumn && factors == nullptr) fixpipe.Reject(fact::NoFactors);
   return {from, to, drainage.relu, scales, drainage.factor, byColumn ? factors : nullptr};
 }
 
 void AwaitUnitFlag(const Instruction& fixpipe, Place sums) {
   const auto& handedOver = core->cubeRegisters.handedOver;
   if (!handedOver[sums.offset / kSumFractalBytes % handedOver.size()]) {
-    Fail("deadlock", fixpipe.site,
-         Format("%s waits for ever for the unit flag: the last Mmad into this buffer had no unitFlag of 3",
-                fixpipe.name));
+    Fail(Kind::kDeadlock, fixpipe.site, fact::NoUnitFlag(fixpipe.Used()));
   }
   core->pipes.Order(PIPE_M, PIPE_FIX);
 }
@@ -60,10 +58,10 @@ Region ShareOf(const Instruction& fixpipe, const Drainage& drainage, int64_t hal
   const int64_t rows = drainage.rows, columns = drainage.columns;
   if (drainage.share == Drainage::kWhole) return {0, 0, rows, columns};
   if (drainage.mode != NoQuant || drainage.relu || drainage.layout == CO2Layout::COLUMN_MAJOR)
-    fixpipe.Reject("cannot convert, apply ReLU or transpose while it fills two UBs");
+    fixpipe.Reject(fact::DualUbConverts);
   if (drainage.share == Drainage::kByRows && rows % 2 == 0) return {half * rows / 2, 0, rows / 2, columns};
   if (drainage.share == Drainage::kByColumns && columns % 32 == 0) return {0, half * columns / 2, rows, columns / 2};
-  fixpipe.Reject("shares between two UBs an even mSize (dualDstCtl 1), or an nSize that 32 divides (dualDstCtl 2)");
+  fixpipe.Reject(fact::DualUbSize);
 }
 
 void Drain(Instruction& fixpipe, const Tensor& dst, const Tensor& src, const Tensor* factors, Drainage drainage) {
@@ -71,9 +69,9 @@ void Drain(Instruction& fixpipe, const Tensor& dst, const Tensor& src, const Ten
   const Finish finish = FinishOf(fixpipe, src.npuciType, dst.npuciType, factors, drainage);
   const Place to = fixpipe.Locate(dst), from = LocateIn(fixpipe, src, Hardware::L0C, kSumRowBytes);
   const bool toUb = to.Home().hardware == Hardware::UB;
-  if (toUb || drainage.layout == CO2Layout::COLUMN_MAJOR) RequireArch(fixpipe, 3510, "into UB, or by columns,");
+  if (toUb || drainage.layout == CO2Layout::COLUMN_MAJOR) RequireArch(fixpipe, 3510, fact::IntoUbOrByColumns);
   if (!toUb) drainage.share = Drainage::kWhole;
-  if (drainage.srcRow == 0) fixpipe.Reject("takes an srcNzC0Stride of at least 1");
+  if (drainage.srcRow == 0) fixpipe.Reject(fact::NoC0Stride);
   if (drainage.unitFlag >= kUnitFlagOn) AwaitUnitFlag(fixpipe, from);
   const int bits = BitsOf(dst.npuciType);
   const int64_t rowStride = drainage.srcRow * kFractalRows;

@@ -21,7 +21,7 @@ void ImageToColumns(Instruction& load, Place image, int bits, const Window& wind
   const int64_t filterW = window.filterW + 256 * window.filterSizeW,
                 filterH = window.filterH + 256 * window.filterSizeH;
   const int64_t room = map.left + map.width + map.right - (filterW - 1) * window.dilationFilterW;
-  if (window.strideW == 0 || room <= 0) load.Reject("is given a filter that cannot move over the feature map");
+  if (window.strideW == 0 || room <= 0) load.Reject(fact::FilterCannotMove);
   const int64_t positionsInRow = (room - 1) / window.strideW + 1;
   for (int64_t column = 0; column < part.columns; column += group) {
     const int64_t point = (left + column) / group, channels = point / (filterH * filterW);
@@ -75,9 +75,9 @@ void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2
   const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
   Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
   const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src);
-  if (global && InL0(dst)) RequireArch(load, 2201, "from global memory into L0A or L0B");
+  if (global && InL0(dst)) RequireArch(load, 2201, fact::FromGlobalIntoL0);
   if (params.ifTranspose && (global || BitsOf(dst.npuciType) != 16)) {
-    Fail("unsupported", load.site, "LoadData transposes only 16-bit elements, and only from L1");
+    Fail(Kind::kUnsupported, load.site, fact::WrongTranspose);
   }
   const Layout fractal = Layout::Nd(kFractalRows);
   const int64_t gap = launch.arch == 3510 && InL0(dst) ? 0 : params.dstGap;  // As documented, it has no effect there.
@@ -96,8 +96,8 @@ void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2
 void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params) {
   const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
   Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
-  RequireArch(load, 3510, "with LoadData2DParamsV2");
-  if (global && InL0(dst)) RequireArch(load, 2201, "from global memory into L0A or L0B");
+  RequireArch(load, 3510, fact::WithLoadParamsV2);
+  if (global && InL0(dst)) RequireArch(load, 2201, fact::FromGlobalIntoL0);
   if (params.mStep == 0 || params.kStep == 0) return;
   const int64_t stride = params.srcStride, skipped = params.kStartPosition * std::abs(stride) + params.mStartPosition;
   const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src) + skipped * kFractalBytes;
@@ -111,8 +111,7 @@ void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData
   const int bits = BitsOf(dst.npuciType);
   const int64_t group = FractalColumns(bits), rows = params.mStep * kFractalRows, columns = params.kStep * group;
   if (rows % group != 0 || columns % kFractalRows != 0) {
-    load.Reject(Format("transposes %d-bit elements in squares of %ld, and is given %ld rows of %ld", bits,
-                       std::max(group, kFractalRows), rows, columns));
+    load.Reject(fact::TransposeNotSquare(bits, std::max(group, kFractalRows), rows, columns));
   }
   Tile::Read(load, from, bits, Layout::Nz(group, stride * kFractalRows), rows, columns)
       .Transposed()
@@ -124,8 +123,8 @@ void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2d
                  const uint16_t* srcFractalGap) {
   Instruction load("LoadDataWithTranspose", PIPE_MTE1);
   load.Require(dst.npuciType, kLoadable);
-  if (srcFractalGap) RequireArch(load, 3510, "with LoadData2dTransposeParamsV2");
-  if (GetPhyType(dst.npuciPosition) == Hardware::L0A) RequireArch(load, 2201, "into L0A");
+  if (srcFractalGap) RequireArch(load, 3510, fact::WithTransposeParamsV2);
+  if (GetPhyType(dst.npuciPosition) == Hardware::L0A) RequireArch(load, 2201, fact::IntoL0A);
   const int bits = BitsOf(dst.npuciType);
   if (srcFractalGap && bits == 32)
     NotModelled("LoadDataWithTranspose of 32-bit elements with LoadData2dTransposeParamsV2");
@@ -150,8 +149,7 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
   const int bits = BitsOf(dst.npuciType);
   const int64_t group = FractalColumns(bits);
   const bool toB = GetPhyType(dst.npuciPosition) == Hardware::L0B;
-  if (bits < 16 && (toB || window.enTranspose))
-    RequireArch(load, 3510, "that transposes a window of 8-bit or 4-bit elements");
+  if (bits < 16 && (toB || window.enTranspose)) RequireArch(load, 3510, fact::TransposingNarrowWindow);
   if (window.channelSize % group != 0 && group % window.channelSize != 0)
     NotModelled("the 3D LoadData with whole blocks of channels and a partial one");
   const Place to = load.Locate(dst, kFractalBytes);
@@ -159,7 +157,7 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
   if (launch.arch == 3510) {
     if (toB || window.enTranspose) tile = tile.Transposed();
     const int64_t stride = core->cubeRegisters.windowRepeats.dstStride;
-    if (stride == 0 && tile.columns > group) load.Reject("needs a dstStride from SetLoadDataRepeat on npuArch 3510");
+    if (stride == 0 && tile.columns > group) load.Reject(fact::NoDstStride);
     return tile.Store(load, to, bits, Layout::Nz(group, stride * kFractalRows));
   }
   if (!toB && !window.enTranspose) return tile.Store(load, to, bits, Layout::Zz(group, tile.columns));

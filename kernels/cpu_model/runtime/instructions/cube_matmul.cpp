@@ -44,8 +44,7 @@ struct Shape {
 // `part`, `whole` and `single` are as the product sees the factor, which may be stored transposed.
 Tile ReadFactor(Instruction& load, const MatmulJob::Factor& factor, Region part, Shape whole, Shape single, bool isB) {
   if (factor.transposed) {
-    if (!factor.mayBeTransposed)
-      load.Reject(Format("is told to transpose %c, and its MatmulType does not set ISTRANS", isB ? 'B' : 'A'));
+    if (!factor.mayBeTransposed) load.Reject(fact::NotTransposable(isB ? "B" : "A"));
     part = {part.column, part.row, part.columns, part.rows};
     whole = {whole.columns, whole.rows};
     single = {single.columns, single.rows};
@@ -66,17 +65,14 @@ Tile ReadFactor(Instruction& load, const MatmulJob::Factor& factor, Region part,
 
 void CheckTiling(Instruction& instruction, const MatmulJob& job) {
   const auto [m, n, k] = job.base;
-  if (m <= 0 || n <= 0 || k <= 0)
-    instruction.Reject(Format("has a tiling whose base block is %d by %d by %d", m, n, k));
+  if (m <= 0 || n <= 0 || k <= 0) instruction.Reject(fact::WrongBaseBlock(m, n, k));
   const int bits = BitsOf(job.a.tensor.npuciType);
   for (const auto& [memory, bytes] : {std::pair{Hardware::L0A, int64_t{m} * k * bits / 8},
                                       {Hardware::L0B, int64_t{n} * k * bits / 8},
                                       {Hardware::L0C, int64_t{m} * n * 4}}) {
     const int64_t capacity = launch.localBytes[static_cast<int>(memory)];
     if (bytes <= capacity) continue;
-    Fail("buffer-capacity", instruction.site,
-         Format("Matmul's base block of %d by %d by %d needs %ld bytes of %s, which has %ld", m, n, k, bytes,
-                NameOf(memory), capacity));
+    Fail(Kind::kBufferCapacity, instruction.site, fact::BaseBlockTooLarge(m, n, k, bytes, NameOf(memory), capacity));
   }
 }
 
@@ -100,7 +96,7 @@ bool ComputeTile(MatmulJob& job, bool accumulate, bool keep) {
   const auto [m, n, k] = job.single;
   const int64_t down = RoundUp(m, job.base.m) / job.base.m, across = RoundUp(n, job.base.n) / job.base.n;
   if (m <= 0 || n <= 0 || job.next >= down * across) return job.next = 0, false;
-  if (k < 0) loadA.Reject(Format("is given a depth of %d", k));
+  if (k < 0) loadA.Reject(fact::NegativeDepth(k));
   const int64_t index = job.next++;
   const int64_t row = (job.columnsFirst ? index / across : index % down) * job.base.m;
   const int64_t column = (job.columnsFirst ? index % across : index / down) * job.base.n;
@@ -135,7 +131,7 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
   core->pipes.Order(PIPE_M, PIPE_FIX);
   Instruction fixpipe("Matmul", PIPE_FIX);
   std::deque<Computed>& results = ResultsOf(job);
-  if (results.empty()) fixpipe.Reject("has no result for GetTensorC: no Iterate came before it");
+  if (results.empty()) fixpipe.Reject(fact::NoIterate);
   const Region region = results.front().region;
   Tile tile = results.front().sums.Resized(region.rows, region.columns);
   // The last tile stays, for an Iterate that adds to it.

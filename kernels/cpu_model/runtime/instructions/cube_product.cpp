@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "suspicion.h"
+
 namespace npuci {
 namespace {
 
@@ -69,7 +71,7 @@ void PassOnOrigins(Tile& c, const Tile& a, const Tile& b) {
 void CountHf32(const Instruction& instruction, int64_t macs) {
   core->work.hf32Macs += macs;
   static bool told = false;
-  if (!std::exchange(told, true)) Emit("hf32", "\"stack\":" + Listed(StackAt(instruction.site)));
+  if (!std::exchange(told, true)) Suspect(Kind::kHf32, instruction.site, [] { return fact::Hf32Used; });
 }
 
 // A factor holds a scale in bits 13 to 31, a shift in 32 to 35 that bit 36 turns on (npuArch 2201), and an
@@ -91,8 +93,8 @@ uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
 
 }  // namespace
 
-void RequireArch(const Instruction& instruction, int arch, const char* form) {
-  if (launch.arch != arch) Lacks(instruction.site, Format("%s %s", instruction.name, form));
+void RequireArch(const Instruction& instruction, int arch, const Variant<0>& form) {
+  if (launch.arch != arch) Lacks(instruction.site, fact::Form(instruction.Used(), Facts(form)));
 }
 
 void RequireFactors(Instruction& instruction, Type a, Type b) {
@@ -108,8 +110,7 @@ Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, 
   if (address < static_cast<uintptr_t>(named.bytes)) return instruction.Locate(named.data + address, alignment);
   const Place place = instruction.Locate(tensor, alignment);
   if (place.Home().hardware != memory) {
-    instruction.Reject(
-        Format("needs this operand in %s, and is given %s", NameOf(memory), Describe(*place.allocation).c_str()));
+    instruction.Reject(fact::WrongMemory(NameOf(memory), place.allocation));
   }
   return place;
 }

@@ -13,7 +13,7 @@ constexpr int64_t kSumFractalBytes = 1024;
 constexpr uint8_t kUnitFlagOn = 2, kUnitFlagHandsOver = 3;
 
 // Fails on any other npuArch. `form` goes after the instruction's name.
-void RequireArch(const Instruction& instruction, int arch, const char* form);
+void RequireArch(const Instruction& instruction, int arch, const Variant<0>& form);
 void RequireFactors(Instruction& instruction, Type a, Type b);
 Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, int64_t alignment);
 

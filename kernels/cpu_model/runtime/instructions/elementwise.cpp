@@ -80,8 +80,7 @@ void CheckConversion(const Instruction& cast, Type to, Type from, RoundMode mode
   };
   if (has(kConversions2201) || (launch.arch == 3510 && has(kConversions3510))) return;
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
-  Lacks(cast.site,
-        Format("Cast from %s to %s with CAST_%s", NameOf(from), NameOf(to), kNames[static_cast<int>(mode) & 7]));
+  Lacks(cast.site, fact::Cast(NameOf(from), NameOf(to), kNames[static_cast<int>(mode) & 7]));
 }
 
 // Holds a scalar operand, repeated, so that the loops need no form of their own for it.

@@ -37,7 +37,7 @@ void UpdateMoments(Moments dst, Moments src, const Tensor& samples, const Ascend
   Series series("WelfordUpdate");
   series.RequireFloats(samples);
   const int64_t count = params.abComputeLength, rest = params.abLength - count;
-  if (count == 0) series.instruction.Reject("takes an abComputeLength of at least 1");
+  if (count == 0) series.instruction.Reject(fact::NoComputeLength);
   const Values x = series.Load(samples, 0, count), oldMean = series.Load(*src.mean, 0, count);
   const Values step = x - oldMean, mean = oldMean + step * params.nRec;
   series.Store(*dst.variance, 0, count, series.Load(*src.variance, 0, count) + step * (x - mean));
@@ -52,7 +52,7 @@ void MergeMoments(Moments dst, Moments src, const Tensor* counts, const AscendC:
   if (core->cube) return;
   Series series("WelfordFinalize");
   const int64_t length = params.abLength;
-  if (length == 0) series.instruction.Reject("takes an abLength of at least 1");
+  if (length == 0) series.instruction.Reject(fact::NoAbLength);
   Values weights = params.rnLength;
   if (counts != nullptr) {
     weights = series.Load(*counts, 0, length);

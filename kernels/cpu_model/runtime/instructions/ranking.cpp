@@ -53,8 +53,7 @@ void Rank(const Tensor& dst, const Tensor& src, const Ranking& ranking) {
   Instruction& sort = series.instruction;
   const Type type = src.npuciType;
   sort.Require(type, ranking.radix && launch.arch != 2201 ? kIntegers | kReals : kFloats);
-  if (ranking.kept < 0 || ranking.kept > ranking.count)
-    sort.Reject(Format("is asked for %ld of %ld values", ranking.kept, ranking.count));
+  if (ranking.kept < 0 || ranking.kept > ranking.count) sort.Reject(fact::TooManyKept(ranking.kept, ranking.count));
   for (int64_t row = 0; row < ranking.rows; ++row) {
     const Column values(sort, src, row * ranking.srcPitch, ranking.count);
     Column indices(ranking.count);

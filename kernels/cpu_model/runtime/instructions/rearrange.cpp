@@ -103,8 +103,7 @@ uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, u
   if (core->cube) return 0;
   Instruction instruction("GatherMask", PIPE_V);
   if (launch.arch == 2201) instruction.Require(src.npuciType, kMovable);
-  if (pattern == nullptr && (builtInPattern < 1 || builtInPattern > 7))
-    instruction.Reject("has built-in patterns 1 to 7 only");
+  if (pattern == nullptr && (builtInPattern < 1 || builtInPattern > 7)) instruction.Reject(fact::NoSuchPattern);
   core->registers.counterMask = false;
   const int bits = BitsOf(src.npuciType);
   const int64_t lanes = counter ? count : kRepeatBits / bits, perBlock = kBlockBits / bits;
@@ -200,7 +199,7 @@ void Expand(const Tensor& dst, const Tensor& src, const uint32_t* dstShape, cons
   int64_t count = 1, sources = 1;
   for (int axis = 0; axis < rank; ++axis) {
     if (srcShape[axis] != 1 && srcShape[axis] != dstShape[axis]) {
-      instruction.Reject(Format("cannot stretch axis %d from %u to %u", axis, srcShape[axis], dstShape[axis]));
+      instruction.Reject(fact::CannotStretch(axis, srcShape[axis], dstShape[axis]));
     }
     count *= dstShape[axis];
     sources *= srcShape[axis];

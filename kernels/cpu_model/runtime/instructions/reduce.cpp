@@ -169,7 +169,7 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
   instruction.Require(type, Takes(kFloats, group == Group::kRepeat ? kInt16s | kInt32s : 0).Here());
   const bool widens = reduction == ReduceType::SUM && (TypesOf(type) & kInt16s);
   instruction.Require(dst.npuciType, TypesOf(!widens ? type : type == Type::kInt16 ? Type::kInt32 : Type::kUint32));
-  if (group == Group::kPair && reduction != ReduceType::SUM) instruction.Reject("can only add");
+  if (group == Group::kPair && reduction != ReduceType::SUM) instruction.Reject(fact::OnlyAdds);
   const int bits = BitsOf(type), width = BitsOf(dst.npuciType) / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;

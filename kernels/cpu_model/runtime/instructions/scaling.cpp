@@ -35,7 +35,7 @@ void Quantise(const Tensor& dst, const Tensor& src, Coefficient scale, Coefficie
   if (core->cube || count == 0) return;
   Series series("AscendQuant");
   series.instruction.Require(src.npuciType, kFloats);
-  if (period == 0 || count % period != 0) series.instruction.Reject("takes a count that the number of scales divides");
+  if (period == 0 || count % period != 0) series.instruction.Reject(fact::ScalesDoNotDivide);
   const auto half = [](Values values) { return Rounded(Type::kHalf, std::move(values)); };
   const Values scaled = half(half(series.Load(src, 0, count)) * half(Load(series, scale, 0, period)));
   series.Store(dst, 0, count, half(scaled + half(Load(series, offset, 0, period))));
@@ -46,7 +46,7 @@ void Dequantise(const Tensor& dst, const Tensor& src, Coefficient scale, AscendC
   Series series("AscendDequant");
   series.instruction.Require(dst.npuciType, kReals);
   const uint32_t count = shape.calCount, block = kBlockBits / BitsOf(dst.npuciType);
-  if (count == 0 || count > shape.n) series.instruction.Reject("takes a calCount from 1 to n");
+  if (count == 0 || count > shape.n) series.instruction.Reject(fact::CalCountRange);
   if (foldsRow && shape.m == 1 && count % block == 0 && shape.n % count == 0) shape = {shape.n / count, count, count};
   const Values factors = LoadFactors(series, scale, count);
   const int64_t pitch = RoundUp(shape.n, block);
@@ -63,8 +63,7 @@ void AntiQuantise(const Tensor& dst, const Tensor& src, Coefficient offset, Coef
     NotModelled("AscendAntiQuant without an AntiQuantShapeInfo");
   // Along k, groups of elements share their coefficients.
   const int64_t groups = !scale.tensor ? 1 : transposed ? shape.scaleWidth : shape.scaleHeight;
-  if (k == 0 || count % k != 0 || k % groups != 0)
-    series.instruction.Reject("takes a k that divides the source, and that the groups divide");
+  if (k == 0 || count % k != 0 || k % groups != 0) series.instruction.Reject(fact::GroupsDoNotDivide);
   const int64_t rows = transposed ? count / k : k, columns = count / rows, group = k / groups;
   for (int64_t row = 0; row < rows; ++row) {
     const auto ofRow = [&](const Coefficient& coefficient) {

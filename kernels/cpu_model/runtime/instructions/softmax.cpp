@@ -24,9 +24,8 @@ class RowCursor {
       shape_ = {fixed.oriSrcM, (fixed.oriSrcK + block - 1) / block * block, fixed.oriSrcM, fixed.oriSrcK};
     if (given.fractal) NotModelled(Format("%s in the NZ format", api).c_str());
     if (shape_.srcM == 0 || shape_.srcK == 0) NotModelled(Format("%s without a SoftMaxShapeInfo", api).c_str());
-    if (shape_.srcK % block != 0) series_.instruction.Reject("takes a srcK that fills whole blocks of 32 bytes");
-    if (shape_.oriSrcK == 0 || shape_.oriSrcK > shape_.srcK)
-      series_.instruction.Reject("takes an oriSrcK from 1 to srcK");
+    if (shape_.srcK % block != 0) series_.instruction.Reject(fact::SrcKNotBlocks);
+    if (shape_.oriSrcK == 0 || shape_.oriSrcK > shape_.srcK) series_.instruction.Reject(fact::OriSrcKRange);
   }
 
   bool Packed() const { return packed_; }

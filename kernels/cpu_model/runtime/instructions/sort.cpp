@@ -71,8 +71,7 @@ void MergeRecords(const Tensor& dst, const Merge& merge) {
   if (core->cube) return;
   Instruction instruction("MrgSort", PIPE_V);
   instruction.Require(dst.npuciType, kFloats);
-  if (merge.validLists != 3 && merge.validLists != 7 && merge.validLists != 15)
-    instruction.Reject("takes a validBit of 3, 7 or 15");
+  if (merge.validLists != 3 && merge.validLists != 7 && merge.validLists != 15) instruction.Reject(fact::WrongValidBit);
   const int lists = __builtin_popcount(merge.validLists);
   int64_t total = 0;
   for (int list = 0; list < lists; ++list) total += merge.lengths[list];

@@ -55,7 +55,7 @@ Types TargetsOf(Type from) {
 void ConvertRegister(Operand dst, Operand src, const Vector& mask, const AscendC::Reg::CastTrait& trait) {
   Step step("Reg::Cast");
   if ((TargetsOf(src.type) & TypesOf(dst.type)) == 0) {
-    Lacks(step.site, Format("Reg::Cast from %s to %s", NameOf(src.type), NameOf(dst.type)));
+    Lacks(step.site, fact::RegCast(NameOf(src.type), NameOf(dst.type)));
   }
   // Values of 4 bits go in pairs, and so do those on the other side.
   const int together = BitsOf(src.type) == 4 || BitsOf(dst.type) == 4 ? 2 : 1;

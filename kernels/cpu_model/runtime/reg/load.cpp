@@ -82,7 +82,7 @@ Value Distributed(Load& step, LoadDist distribution, const void* address, int si
         return blocks;
       }();
     default:
-      step.Reject("needs two destination registers for this distribution");
+      step.Reject(fact::NeedsTwoDestinations);
   }
 }
 
@@ -92,7 +92,7 @@ void LoadRegister(LoadDist distribution, Operand dst, Vector* odd, const void* a
   if (core->cube) return;
   Load step("Reg::LoadAlign", dst);
   if (odd == nullptr) return Put(dst, Distributed(step, distribution, address, dst.count * kBytes));
-  if (distribution < LoadDist::DIST_DINTLV_B8) step.Reject("takes one destination register for this distribution");
+  if (distribution < LoadDist::DIST_DINTLV_B8) step.Reject(fact::NeedsOneDestination);
   const int width = 1 << (static_cast<int>(distribution) - static_cast<int>(LoadDist::DIST_DINTLV_B8));
   const Value both = Fetch(step, address, 2 * kBytes, kBlock);
   Put(*dst.vectors, Take(both, width, 2, 0));
@@ -120,10 +120,7 @@ void LoadUnaligned(Operand dst, const void* address, bool primed) {
   Load step("Reg::LoadUnAlign", dst);
   Value value = Fetch(step, address, dst.count * kBytes, 1);
   if (const int head = -reinterpret_cast<uintptr_t>(address) % kBlock; head != 0 && !primed) {
-    value.Copy(
-        0,
-        step.Undefined(head, "takes its first bytes from a register that has had no LoadUnAlignPre for this address"),
-        0, head);
+    value.Copy(0, step.Undefined(head, fact::NoLoadUnAlignPre), 0, head);
   }
   Put(dst, value);
 }

@@ -20,7 +20,7 @@ void SelectLeading(Operand mask, uint32_t leading, int step) {
 
 void SelectByBits(Operand mask, const Vector* bits, int first) {
   Step step(bits ? "Reg::MaskGenWithRegTensor" : "Reg::MoveMask");
-  if (mask.width != 2 && mask.width != 4) step.Reject("takes types of 16 and 32 bits");
+  if (mask.width != 2 && mask.width != 4) step.Reject(fact::MaskWidth);
   Value source = bits ? step.Get(*bits) : Value(sizeof(core->registers.mask));
   if (bits == nullptr) std::memcpy(source.bytes, core->registers.mask, source.size);
   Put(mask, Stretch(Bits(Slice(source, first, mask.Lanes() / 8)), 1, mask.width));
@@ -44,7 +44,7 @@ void Weave(bool interleaves, Operand dst0, Operand dst1, Operand src0, Operand s
 
 void PackRegister(Operand dst, Operand src, bool high) {
   Step step("Reg::Pack");
-  if (src.width != 2 * dst.width) step.Reject("needs a destination whose elements are half as wide as the source's");
+  if (src.width != 2 * dst.width) step.Reject(fact::NeedsHalfWidth);
   const Value halves = Take(step.Get(src), dst.width, 2);
   Value packed = Value::Zeros(kBytes);
   packed.Copy(high ? kBytes - halves.size : 0, halves, 0, halves.size);
@@ -53,7 +53,7 @@ void PackRegister(Operand dst, Operand src, bool high) {
 
 void UnpackRegister(Operand dst, Operand src, bool high) {
   Step step("Reg::UnPack");
-  if (dst.width != 2 * src.width) step.Reject("needs a destination whose elements are twice as wide as the source's");
+  if (dst.width != 2 * src.width) step.Reject(fact::NeedsDoubleWidth);
   const int size = dst.count * kBytes / 2;
   const Value halves = Slice(step.Get(src), high ? kBytes - size : 0, size);
   Value signs = Value::Zeros(size);
@@ -77,7 +77,7 @@ void RepeatLane(Operand dst, Operand src, bool last, const Vector& mask, Mode mo
 void Permute(Operand dst, Operand src, Operand indices) {
   Step step("Reg::Gather");
   const int lanes = dst.Lanes();
-  if (indices.Lanes() != lanes) step.Reject("needs indices that are as wide as the elements");
+  if (indices.Lanes() != lanes) step.Reject(fact::IndexWidth);
   const Value from = step.Get(src), places = step.Get(indices);
   Value gathered(from.size);
   for (int lane = 0; lane < lanes; ++lane) {

@@ -4,16 +4,16 @@
 
 namespace npuci::reg {
 
-Value Step::Undefined(int length, const char* why) {
+Value Step::Undefined(int length, const Variant<0>& why) {
   Value value = Value::Repeated(launch.poison[static_cast<int>(Hardware::UB)], 8, kBytes);
   value.size = length;
-  value.Taint(0, length, OriginAt(site, [&] { return Format("%s %s", name, why); }));
+  value.Taint(0, length, OriginAt(site, [&] { return fact::Undefined(Used(), Facts(why)); }));
   return value;
 }
 
 Value Step::Get(const Vector& vector) {
   if (vector.state != Vector::kClean && vector.state != Vector::kTraced) {
-    return Undefined(kBytes, "reads a register that has not been given a value");
+    return Undefined(kBytes, fact::UnsetRegister);
   }
   return [&] {
     Value value(kBytes);

@@ -16,7 +16,7 @@ class Step : public Instruction {
   Value Get(Operand like, const Vector* vectors, uint64_t scalar);
   Selection Selected(const Vector& mask, int lanes, int offset = 0) { return {Get(mask), lanes, offset}; }
   // Bytes that hold what UB holds before it is written, and are stale for the reason given.
-  Value Undefined(int length, const char* why);
+  Value Undefined(int length, const Variant<0>& why);
 
   // Each of these ends an instruction that computes, and counts it.
   void Yield(Operand dst, const Value& value);

@@ -64,8 +64,7 @@ void EmitUnaligned(Step& step, void* address, const Value& value, int length, Re
   const int before = carried.count == 0 ? 0 : continues ? carried.count : head;
   Value all(before + length);
   if (before > 0 && !continues) {
-    all.Copy(0, step.Undefined(head, "writes what an earlier one left for a StoreUnAlignPost that did not follow"), 0,
-             head);
+    all.Copy(0, step.Undefined(head, fact::NoStoreUnAlignPost), 0, head);
   } else if (before > 0) {
     std::memcpy(all.bytes, carried.bytes, before);
     if (*std::max_element(carried.origins, carried.origins + before) != kClean) {
@@ -91,7 +90,7 @@ void StoreRegister(StoreDist distribution, void* address, Operand src, const Vec
     return 1 << (static_cast<int>(distribution) - static_cast<int>(narrowest));
   };
   if ((odd != nullptr) != (distribution >= StoreDist::DIST_INTLV_B8)) {
-    step.Reject("takes two source registers for the DIST_INTLV distributions, and one for any other");
+    step.Reject(fact::SourceRegisters);
   }
   switch (distribution) {
     case StoreDist::DIST_NORM:
@@ -163,7 +162,7 @@ void StoreUnaligned(void* address, Operand src, uint32_t bytes, Remainder* carri
   Store step(carried ? "Reg::StoreUnAlign" : "Reg::Store", src);
   const Value value = step.Get(src);
   if (bytes > static_cast<uint32_t>(value.size)) {
-    step.Reject(Format("is asked for %u bytes of a register that holds %d", bytes, value.size));
+    step.Reject(fact::PastRegister(bytes, value.size));
   }
   if (carried) return EmitUnaligned(step, address, value, bytes, *carried);
   Emit(step, Destination(step, address, 1, &src.vectors->trail, bytes), value, 0, bytes);
@@ -173,7 +172,7 @@ void StoreSqueezed(void* base, Operand src, Remainder& carried, bool advances) {
   if (core->cube) return;
   Store step("Reg::StoreUnAlign", src);
   Registers& registers = core->registers;
-  if (!registers.lastSqueezed) step.Reject("without a length needs a Squeeze with GatherMaskMode::STORE_REG before it");
+  if (!registers.lastSqueezed) step.Reject(fact::NoSqueeze);
   const int length = *std::exchange(registers.lastSqueezed, std::nullopt);
   EmitUnaligned(step, Advanced(base, registers.squeezed), step.Get(src), length, carried);
   if (advances) registers.squeezed += length;

@@ -167,10 +167,8 @@ class Block {
   void LiftBarrier() {
     if (atBarrier_.empty()) return;
     if (atBarrier_.size() < count_) {
-      Find("deadlock", Severity::kWarning, barrier_, [&] {
-        return Format("%zu of the %u threads end without reaching this barrier, which is documented to need them all",
-                      count_ - atBarrier_.size(), count_);
-      });
+      Find(Kind::kDeadlock, Severity::kWarning, barrier_,
+           [&] { return fact::BarrierMissed(count_ - atBarrier_.size(), count_); });
     }
     footprint.Commit();
     for (const int thread : atBarrier_) ++warps_[thread / kWarp].moving;
@@ -203,8 +201,8 @@ class Block {
   Site barrier_ = 0;
 };
 
-Block& Running(const char* what, Site site) {
-  if (block == nullptr) Fail("unsupported", site, Format("%s is called outside a SIMT function", what));
+Block& Running(const Variant<0>& what, Site site) {
+  if (block == nullptr) Fail(Kind::kUnsupported, site, fact::OutsideSimt(Facts(what)));
   return *block;
 }
 
@@ -222,12 +220,12 @@ void LetOthersRun() { block->Poll(); }
 
 void AwaitBlock() {
   const Site site = NPUCI_SITE;
-  Running("a barrier of threads", site).AwaitBlock(site);
+  Running(fact::ThreadBarrier, site).AwaitBlock(site);
 }
 
 const Meeting& AwaitWarp(uint64_t value, int line) {
   const Site site = NPUCI_SITE;
-  return Running("a function of a warp", site).AwaitWarp(value, line, site);
+  return Running(fact::WarpFunction, site).AwaitWarp(value, line, site);
 }
 
 uint32_t Ballot(const Meeting& meeting) {
@@ -237,18 +235,17 @@ uint32_t Ballot(const Meeting& meeting) {
 }
 
 uint64_t UnsetRegister() {
-  SuspectScalar(OriginAt(NPUCI_SITE, [] { return "a shuffle reads a lane that is not active"; }));
+  SuspectScalar(OriginAt(NPUCI_SITE, [] { return fact::InactiveLane; }));
   return launch.poison[static_cast<int>(Hardware::UB)];
 }
 
 void BeginAtomic(const volatile void* address, Type type, int bytes) {
   void* const caller = __builtin_return_address(0);
   const auto site = [&] { return SiteAt(reinterpret_cast<uintptr_t>(caller)); };
-  if (block == nullptr) Running("an atomic function of SIMT", site());
+  if (block == nullptr) Running(fact::AtomicFunction, site());
   const bool narrowInteger = bytes < 4 && type != Type::kHalf && type != Type::kBfloat16;
   if (narrowInteger || (bytes > 4 && SpaceOf(address) == Space::kUb)) {
-    Fail("unsupported", site(),
-         Format("atomic functions do not take %s%s", NameOf(type), narrowInteger ? "" : " in UB"));
+    Fail(Kind::kUnsupported, site(), (narrowInteger ? fact::NoAtomicType : fact::NoAtomicTypeInUb)(NameOf(type)));
   }
   const auto* at = const_cast<const void*>(address);
   if (SpaceOf(at) == Space::kStack) return;

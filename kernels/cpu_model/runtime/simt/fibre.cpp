@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "address_space.h"
 #include "core.h"
 
 // The compiler's own pair is several times as fast, where it has one.

@@ -1,6 +1,7 @@
 #include "simt/footprint.h"
 
 #include "numbers.h"
+#include "shortage.h"
 #include "simt/block.h"
 #include "suspicion.h"
 
@@ -12,8 +13,9 @@ void Footprint::Open(Instruction& task, std::vector<const Allocation*>& buffers)
   while (watches_.size() < arena.Memories().size()) {
     Memory& memory = *arena.Memories()[watches_.size()];
     // The system maps a large table only as it is touched.
-    void* const pages = memory.Writable() ? std::calloc(memory.bytes / kPage + 1, sizeof(Page)) : nullptr;
-    if (memory.Writable() && pages == nullptr) Stop(Ending::kOutOfMemory, "the shadow state of SIMT threads");
+    const size_t count = memory.bytes / kPage + 1;
+    void* const pages = memory.Writable() ? std::calloc(count, sizeof(Page)) : nullptr;
+    if (memory.Writable() && pages == nullptr) Short(count * sizeof(Page), fact::Shadow);
     watches_.push_back({memory.data, memory.bytes & -sizeof(mine_), static_cast<Page*>(pages), &memory});
   }
   slots_ = watches_.size();
@@ -31,11 +33,10 @@ void Footprint::Close() {
   open_ = core->keepsTurn = false;
   slots_ = 0;
   if (clash_ && !ownOrder_) {
-    Suspect("thread-race", clash_->site, [&] {
-      return Format("a SIMT thread %s %s, offset %ld, which another thread %s at %s, with no barrier between them, %s",
-                    clash_->write ? "writes" : "reads", Describe(*clash_->place.allocation).c_str(),
-                    clash_->place.offset - clash_->place.allocation->begin, clash_->earlierWrote ? "writes" : "reads",
-                    Mention(clash_->earlierSite).c_str(), core->Name().c_str());
+    Suspect(Kind::kThreadRace, clash_->site, [&] {
+      return fact::ThreadsRace(Use{clash_->site, core->id, PIPE_V, clash_->write}, clash_->place.allocation,
+                               clash_->place.offset - clash_->place.allocation->begin,
+                               Use{clash_->earlierSite, core->id, PIPE_V, clash_->earlierWrote});
     });
   }
   clash_.reset();

@@ -28,7 +28,7 @@ void Philox(const Tensor& dst, const uint32_t* key, const uint32_t* counter, int
   Instruction generate("PhiloxRandom", PIPE_V);
   generate.Require(dst.npuciType, TypesOf(Type::kUint32, Type::kInt32, Type::kFloat));
   if (shape.row > 1 && (shape.column % 4 != 0 || shape.stride % 4 != 0 || shape.stride < shape.column))
-    generate.Reject("needs a column count and a stride that are multiples of 4, the stride no less than the count");
+    generate.Reject(fact::PhiloxStride);
   const Place place = generate.Locate(dst);
   generate.Write(place, int64_t{4} * shape.row * shape.column);
   unsigned __int128 first;

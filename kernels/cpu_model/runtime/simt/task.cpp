@@ -29,18 +29,13 @@ int64_t BoundOf(const Function& function) {
 void CheckThreads(const Dim3& extent, const Function& function, Site site) {
   const double threads = 1.0 * extent.x * extent.y * extent.z;
   const int64_t bound = BoundOf(function);
-  const auto message = [&](const std::string& limit) {
-    return Format("the SIMT function is started with %.0f threads, and %s", threads, limit.c_str());
-  };
-  if (threads > kMostThreads) Fail("invalid-argument", site, message(Format("a block has at most %ld", kMostThreads)));
+  if (threads > kMostThreads) Fail(Kind::kInvalidArgument, site, fact::TooManyThreads(threads, kMostThreads));
   if (bound > kMostThreads) {
-    Find("invalid-argument", Severity::kError, site, [&] {
-      return Format("the SIMT function has a launch bound of %ld, and the most is %ld", bound, kMostThreads);
-    });
+    Find(Kind::kInvalidArgument, Severity::kError, site,
+         [&] { return fact::LaunchBoundTooLarge(bound, kMostThreads); });
   } else if (threads > (bound ? bound : kDefaultBound)) {
-    Find("invalid-argument", Severity::kError, site, [&] {
-      return message(bound ? Format("its launch bound is %ld", bound)
-                           : Format("without a launch bound it takes %ld", kDefaultBound));
+    Find(Kind::kInvalidArgument, Severity::kError, site, [&] {
+      return bound ? fact::PastLaunchBound(threads, bound) : fact::PastDefaultBound(threads, kDefaultBound);
     });
   }
 }
@@ -57,16 +52,12 @@ void CheckDCache(Site site, const std::vector<const Allocation*>& given) {
     const bool used = std::any_of(given.begin(), given.end(), [&](const Allocation* buffer) {
       return buffer->site != 0 && buffer->end > ub - kLeastDCache;
     });
-    Find("dcache", declared || statics || used ? Severity::kError : Severity::kWarning, site, [&] {
-      return Format("%s %ld bytes of UB%s, which leaves this SIMT task a DCache of %ld bytes, and it needs %ld",
-                    declared ? "tiling declares" : "the buffers take", taken - statics,
-                    statics ? Format(" and static arrays take %ld", statics).c_str() : "", dcache, kLeastDCache);
+    Find(Kind::kDcache, declared || statics || used ? Severity::kError : Severity::kWarning, site, [&] {
+      const Facts use = (declared ? fact::UbDeclared : fact::UbAllocated)(taken - statics);
+      return fact::DCacheTooSmall(statics ? fact::WithStaticArrays(use, statics) : use, dcache, kLeastDCache);
     });
   } else if (declared != 0 && allocated > declared) {
-    Find("dcache", Severity::kWarning, site, [&] {
-      return Format("the buffers take %ld bytes of UB and tiling declares %ld, so the rest may lie in the DCache",
-                    allocated, declared);
-    });
+    Find(Kind::kDcache, Severity::kWarning, site, [&] { return fact::PastDeclaredUb(allocated, declared); });
   }
 }
 
@@ -108,7 +99,7 @@ void* StaticMemory(const void* key, int64_t bytes) {
     arrays.bytes += RoundUp(bytes, kBlock);
     // A block between two arrays lets an overrun show.
     const int64_t begin = ub.bytes - arrays.bytes - kBlock * arrays.byKey.size();
-    if (begin < 0) Fail("buffer-capacity", site, Format("the static arrays need %ld bytes of UB", arrays.bytes));
+    if (begin < 0) Fail(Kind::kBufferCapacity, site, fact::StaticArraysTooLarge(arrays.bytes));
     array = arena.Allocated(arena.Allocate({&ub, begin, begin + bytes, site}));
     CheckDCache(site, {});
   }

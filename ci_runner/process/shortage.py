@@ -1,0 +1,52 @@
+"""Memory that the machine refuses, which is never the fault of an operator or of its tests."""
+
+import re
+import resource
+
+from ci_runner.domain.errors import MachineError
+from ci_runner.process.confinement import budget_comes_first
+
+_LIMITS = {"ulimit -v": resource.RLIMIT_AS, "ulimit -d": resource.RLIMIT_DATA}
+_SIGNS = re.compile(
+    r"out of memory|OutOfMemory|allocate memory|allocation (failed|still failed)|bad_alloc|MemoryError"
+    r"|failed to map segment|cannot map zero-fill pages|can't start new thread",
+    re.IGNORECASE,
+)
+"""How the C library, the loader, LLVM, zig, numpy and torch say that they were refused memory."""
+_LEAST_BYTES = 512 << 20
+"""Below this, Python and the compiler fail in ways that cannot be told from other faults."""
+
+
+def limits() -> dict[str, int]:
+    """Those that the run was started under, in bytes. The soft limit on data is our own budget."""
+    found = {name: resource.getrlimit(limit)[limit == resource.RLIMIT_DATA] for name, limit in _LIMITS.items()}
+    return {name: size for name, size in found.items() if size != resource.RLIM_INFINITY}
+
+
+def shortage(what: str) -> MachineError:
+    if named := [f"`{name} {size >> 10}`" for name, size in limits().items()]:
+        return MachineError(f"{what}, under the limit {' and '.join(named)}. Raise the limit, or lower --memory.")
+    return MachineError(f"{what}. Check the free memory, `vm.overcommit_memory` and `vm.max_map_count`.")
+
+
+def is_limited_below(size: int) -> bool:
+    return any(limit < size for limit in limits().values())
+
+
+def require_room() -> None:
+    if is_limited_below(_LEAST_BYTES):
+        raise shortage(f"a run needs at least {_LEAST_BYTES >> 20} MiB for each process")
+
+
+def shows_shortage(output: str) -> bool:
+    """Whether another program failed for want of memory, under a limit that is not ours."""
+    return bool(limits() and _SIGNS.search(output))
+
+
+def check_error(error: BaseException, who: str) -> None:
+    """Raises `MachineError` if `error` comes of memory that the machine refused."""
+    if not limits() or not (isinstance(error, MemoryError) or _SIGNS.search(str(error))):
+        return
+    # Our budget leaves out libraries and mapped files.
+    if isinstance(error, ImportError | OSError) or not budget_comes_first():
+        raise shortage(f"{who} cannot get memory ({str(error)[:200] or type(error).__name__})") from error
