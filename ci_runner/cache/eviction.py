@@ -1,17 +1,17 @@
 """Keeps a store within its size limit, by removing the entries that were used longest ago."""
 
-import re
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from ci_runner.cache import usage
-from ci_runner.cache.store import LAYERS, MARK
+from ci_runner.cache.manifest import MARK
+from ci_runner.cache.store import ENTRY_NAME, LAYERS
 
 _KEPT_SHARE = 0.8
 """Of the limit, so that many builds fit before the store has to be measured again."""
-_NAME = re.compile(r"[0-9a-f]{32}(\.partial|\.lock)?")
 
 
 def trim(store: Path, limit: float, spare_since: float) -> None:
@@ -43,13 +43,13 @@ def _ours(store: Path) -> Iterator[Path]:
             with suppress(FileNotFoundError):
                 if path.stat().st_size == 0 and not path.with_suffix("").exists():
                     yield path
-        elif path.suffix == ".partial" or (path / MARK).exists():
+        elif (path / MARK).exists():
             yield path
-    yield from _named(store / LAYERS)
+    yield from (layer for layer in _named(store / LAYERS) if os.path.lexists(layer / usage.FILE_NAME))
 
 
 def _named(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*") if _NAME.fullmatch(path.name) and not path.is_symlink()]
+    return [path for path in folder.glob("*") if ENTRY_NAME.fullmatch(path.name) and not path.is_symlink()]
 
 
 def _last_use(entry: Path) -> float:

@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ci_runner.cache import usage
+from ci_runner.cache.manifest import MARK, is_intact, write_manifest
 from ci_runner.domain.errors import MachineError
 
 LAYERS = "layers"
-MARK = ".built-by-npu-kernel-ci"
-"""In each entry, since the folder that is named as a cache may hold other things."""
+ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.partial|\.lock)?")
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
 """The standard mark of a cache folder, which backups and the operator scan pass over."""
@@ -34,10 +36,10 @@ class Store:
         self._layers = (self.root, *(layer.absolute() for layer in read_only))
 
     def find(self, key: str) -> Path | None:
-        """The entry then stays for as long as this process lives."""
+        """The entry then stays for as long as this process lives. A damaged one is passed over."""
         for layer in self._layers:
             usage.hold(layer, key)
-            if (entry := layer / key).is_dir():
+            if is_intact(entry := layer / key):
                 if layer == self.root:
                     _note_use(entry)
                 return entry
@@ -51,7 +53,7 @@ class Store:
         return folder
 
     def get(self, key: str, build: Callable[[Path], None]) -> Path:
-        """Gives the entry for `key`, after letting `build` fill an empty folder if there is none."""
+        """Gives the entry for `key`, after letting `build` fill a new folder if there is no intact one."""
         if entry := self.find(key):
             return entry
         from filelock import FileLock  # A run that builds nothing need not wait for this import.
@@ -63,10 +65,11 @@ class Store:
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir()
             try:
-                build(scratch)
                 (scratch / MARK).touch()
+                build(scratch)
+                write_manifest(scratch)
                 usage.count(self.root, usage.disk_bytes(scratch))
-                return scratch.rename(self.root / key)
+                return _put_in_place(scratch, self.root / key)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
@@ -74,7 +77,8 @@ class Store:
     def _writing(self) -> Iterator[None]:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            if not (tag := self.root / "CACHEDIR.TAG").exists():
+            # Backups would pass over the user's own files too.
+            if not (tag := self.root / "CACHEDIR.TAG").exists() and all(map(_may_be_ours, self.root.iterdir())):
                 tag.write_text(_TAG)
             usage.count(self.root, 0)
             yield
@@ -82,6 +86,19 @@ class Store:
             raise MachineError(
                 f"cannot build into the cache at {self.root}: {error}. Free some space, or choose another folder."
             ) from error
+
+
+def _may_be_ours(path: Path) -> bool:
+    return path.name in (LAYERS, usage.FILE_NAME, "lost+found") or bool(ENTRY_NAME.fullmatch(path.name))
+
+
+def _put_in_place(built: Path, entry: Path) -> Path:
+    """A damaged entry stays until its replacement is ready, since other runs may still use its intact files."""
+    if not os.path.lexists(entry):
+        return built.rename(entry)
+    with tempfile.TemporaryDirectory(dir=entry.parent, prefix=f"{entry.name}.", ignore_cleanup_errors=True) as trash:
+        entry.rename(Path(trash, "damaged"))
+        return built.rename(entry)
 
 
 def _note_use(entry: Path) -> None:

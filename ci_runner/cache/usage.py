@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-_NAME = "npu-kernel-ci.usage"
+FILE_NAME = "npu-kernel-ci.usage"
 _UNIT_BYTES = 16 << 10
 # A container's layer may hold anything under that name.
 _PLAIN = os.O_NOFOLLOW | os.O_NONBLOCK
@@ -32,14 +32,14 @@ def disk_bytes(folder: Path) -> int:
 def counted(store: Path) -> int:
     """The bytes in a store, or more."""
     try:
-        return (store / _NAME).lstat().st_size * _UNIT_BYTES
+        return (store / FILE_NAME).lstat().st_size * _UNIT_BYTES
     except OSError:
         return 0
 
 
 def count(store: Path, size: int, *, afresh: bool = False) -> None:
     flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | _PLAIN | (os.O_TRUNC if afresh else 0)
-    with os.fdopen(os.open(store / _NAME, flags, 0o666), "ab") as file:
+    with os.fdopen(os.open(store / FILE_NAME, flags, 0o666), "ab") as file:
         file.write(bytes(-(-size // _UNIT_BYTES)))
 
 
@@ -52,14 +52,14 @@ def hold(store: Path, key: str) -> None:
 @contextmanager
 def claimed(store: Path, key: str) -> Iterator[None]:
     """Lets nobody begin to use an entry. Raises `OSError` if any process holds it, this one included."""
-    with os.fdopen(os.open(store / _NAME, os.O_WRONLY | _PLAIN), "wb") as file:
+    with os.fdopen(os.open(store / FILE_NAME, os.O_WRONLY | _PLAIN), "wb") as file:
         _lock(file.fileno(), key, fcntl.F_OFD_SETLK, fcntl.F_WRLCK)
         yield
 
 
 @cache
 def _held_by_this_process(store: Path) -> int:
-    return os.open(store / _NAME, os.O_RDONLY | _PLAIN)
+    return os.open(store / FILE_NAME, os.O_RDONLY | _PLAIN)
 
 
 def _lock(descriptor: int, key: str, command: int, kind: int) -> None:

@@ -86,8 +86,8 @@ def test_what_the_run_itself_used_stays_even_past_the_limit(cache):
 
 
 def test_a_build_under_way_stays_and_what_a_killed_one_left_goes(cache):
-    (killed := cache / f"{digest('killed')}.partial").mkdir()
-    (killed / "out").write_text("half")
+    in_another_process(cache, "Store(root).get(digest('killed'), lambda folder: [print(flush=True), os._exit(0)])")
+    assert (killed := cache / f"{digest('killed')}.partial").exists()
 
     def build(folder):
         (folder / "out").write_text("whole")
@@ -99,14 +99,15 @@ def test_a_build_under_way_stays_and_what_a_killed_one_left_goes(cache):
 
 def test_only_what_npu_kernel_ci_made_is_removed(cache, tmp_path):
     foreign = [cache / "notes.txt", cache / digest("another tool's") / "data", tmp_path / "elsewhere/data"]
+    foreign += [cache / f"{digest('a download')}.partial/data", cache / LAYERS / digest("of a model") / "data"]
     for file in foreign:
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text("kept")
     (cache / digest("a") / "link").symlink_to(tmp_path / "elsewhere")
     (cache / f"{digest('link')}.partial").symlink_to(tmp_path / "elsewhere")
     trim(cache, 0, time.time() + 60)
     assert left(cache) == ""
-    assert [file.read_text() for file in foreign] == ["kept"] * 3
+    assert [file.read_text() for file in foreign] == ["kept"] * 5
 
 
 def test_containers_layers_count_and_go_whole_unless_one_is_mounted(tmp_path):
