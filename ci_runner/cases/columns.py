@@ -189,9 +189,9 @@ def format_name(value: Any) -> str:
     return word(value).upper()
 
 
-def number(value: Any) -> float:
-    if not is_number(value):
-        raise CellError(f"expected a number, found {value!r}")
+def tolerance(value: Any) -> float:
+    if not is_number(value) or not value >= 0:
+        raise CellError(f"expected a number from 0, found {value!r}")
     return float(value)
 
 
@@ -212,7 +212,7 @@ def all_numbers(value: Any) -> None:
 def tolerance_pair(value: Any) -> tuple[float | None, float | None]:
     if len(sequence(value)) < 2:
         raise CellError(f"a tolerance is (rtol, share of elements that may miss), not {value!r}")
-    rtol, ptol = (None if entry is None else number(entry) for entry in value[:2])
+    rtol, ptol = (None if entry is None else tolerance(entry) for entry in value[:2])
     return rtol, ptol
 
 

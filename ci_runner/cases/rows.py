@@ -161,7 +161,7 @@ def _broadcast(shapes: Sequence[Shape]) -> Shape:
 
 def _tolerances(cells: Cells, slots: Structure) -> list[list[Tolerance | None]]:
     pairs = cells.per_tensor("precision_tolerances", slots, columns.tolerance_pair)
-    atols = cells.per_tensor("absolute_precision", slots, columns.number)
+    atols = cells.per_tensor("absolute_precision", slots, columns.tolerance)
     return [list(map(_tolerance, *slot)) for slot in zip(pairs, atols, strict=True)]
 
 
