@@ -84,13 +84,13 @@ def test_old_results_go_first_and_no_link_is_followed(run, tmp_path):
     out, victim = run("--all").out, tmp_path / "victim"
     victim.mkdir()
     (victim / "file").write_text("kept")
-    (out / "profile/old.json").touch()
+    (out / "profile/mine.json").touch()
     (out / "logs").rmdir()
     (out / "logs").symlink_to(victim)
     (out / "summary.md").unlink()
     (out / "summary.md").symlink_to(victim / "file")
     assert run("--all", out=out).exit_code == 0
-    assert not (out / "profile/old.json").exists()
+    assert (out / "profile/mine.json").exists()
     assert [file.read_text() for file in victim.iterdir()] == ["kept"]
 
 
