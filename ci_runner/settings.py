@@ -12,7 +12,16 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.bare import BareKernel
@@ -310,6 +319,13 @@ class Settings(BaseModel):
         default=Path("/"), description="The root below which the driver has its nodes and its files."
     )
 
+    _overrides: frozenset[str] = PrivateAttr(default=frozenset())
+
+    @property
+    def overrides(self) -> frozenset[str]:
+        """The settings that a flag or a variable gives."""
+        return self._overrides
+
     @property
     def image(self) -> str | None:
         """The container image that cases run in, if any."""
@@ -339,7 +355,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
     # The environment outranks the file, so the sources are asked one by one: an error can then name its origin.
     variables = _read_variables()
     try:
-        return Settings(**{**read_settings_file(root), **variables, **flags})
+        settings = Settings(**{**read_settings_file(root), **variables, **flags})
     except ValidationError as error:
         problem = error.errors()[0]
         name, *inner = problem["loc"]
@@ -352,6 +368,8 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         given = f", not {problem['input']!r}" if quotable else ""
         where = where or f"{root / SETTINGS_FILE}: {name}{key if OPTIONS[name].file_only else ''}"
         raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error
+    settings._overrides = frozenset({*variables, *flags})
+    return settings
 
 
 def _read_variables() -> dict[str, Any]:
@@ -367,9 +385,15 @@ def read_settings_file(root: Path) -> dict[str, Any]:
     if not path.is_file() or not path.resolve().is_relative_to(root.resolve()) or path.stat().st_size > _LARGEST_FILE:
         raise UsageError(f"{path} must be a file of the repository, of at most 1 MiB.")
     try:
-        values = parse_settings(path.read_text(encoding="utf-8-sig"), str(path))
+        return stated_settings(path.read_text(encoding="utf-8-sig"), root)
     except UnicodeError as error:
         raise UsageError(f"{path} is not UTF-8: {error}. Save it in that encoding.") from error
+
+
+def stated_settings(text: str, root: Path) -> dict[str, Any]:
+    """What that text would set as the file of the repository at `root`."""
+    path = root / SETTINGS_FILE
+    values = parse_settings(text, str(path))
     for name in values:
         if name not in OPTIONS:
             close = get_close_matches(name, OPTIONS, n=1)

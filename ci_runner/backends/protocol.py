@@ -7,12 +7,13 @@ from typing import Any, Protocol
 
 from ci_runner.domain.case import ArraySlot, Case, Shape
 from ci_runner.domain.comparison import Comparison
+from ci_runner.domain.dtypes import DType
 from ci_runner.domain.findings import Finding
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
-from ci_runner.domain.status import Status
+from ci_runner.domain.status import Ending
 from ci_runner.settings import Suite
 
 
@@ -39,7 +40,7 @@ class Measurement:
 
 @dataclass(frozen=True)
 class SuiteOutcome:
-    status: Status
+    ending: Ending
     reason: str = ""
     findings: tuple[Finding, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
@@ -72,10 +73,23 @@ class Admission:
     """Descriptors to close once the container is gone."""
 
 
+class Inference(Protocol):
+    """An operator's own inference. Each answer has an item for each output tensor: None where it gives nothing.
+
+    The methods raise `CaseStopped`.
+    """
+
+    def output_shapes(self, case: Case, inputs: Sequence[ArraySlot] | None) -> tuple[Shape | None, ...]:
+        """A negative size is unknown, and the shape `(-2,)` has an unknown rank."""
+
+    def output_dtypes(self, case: Case) -> tuple[DType | None, ...]: ...
+
+
 class Program(Protocol):
     """One operator, built for one SoC. Its methods raise `CaseStopped`, and enforce their own deadlines."""
 
     signature: Signature
+    inference: Inference | None = None
     measures: bool = False
     """Whether `measure` is worth a call."""
 
@@ -131,7 +145,7 @@ class Backend(Protocol):
         """Builds what does not depend on the case. Raises `CaseStopped`. Cheap when asked again."""
 
     def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:
-        return SuiteOutcome(Status.SKIPPED, f"suites run on a device, and this is the {self.name} back end")
+        return SuiteOutcome(Ending.OTHER_LEVEL, f"suites run on a device, and this is the {self.name} back end")
 
     def notes(self) -> Sequence[str]:
         """What the report has to say about the run as a whole, so far."""

@@ -1,43 +1,12 @@
-"""Whether a failure may be the case's fault, for a case that the operator's author never wrote for this SoC."""
-
-from collections.abc import Sequence
+"""Whether a golden may not apply, to a case that the operator's author never wrote for this SoC."""
 
 import numpy as np
 
-from ci_runner.domain.case import Array, Case, Guess, Origin, TensorSpec, flatten
-from ci_runner.domain.findings import Finding, Kind, Severity, Trait
+from ci_runner.domain.case import Array, Case, Origin, TensorSpec, flatten
 from ci_runner.precision.judge import judge
 
 _TIES = 0.01
 """The share of quantised values that may lie so close to a tie that the order of operations decides."""
-
-
-def guess_behind(case: Case, findings: Sequence[Finding], *, wrong: bool) -> str | None:
-    """The guesses that could explain a failure. `wrong` says that an output differs from the golden."""
-    kinds = {finding.kind for finding in findings if finding.severity is Severity.ERROR}
-    if kinds and all(Trait.ANY_CASE in kind.traits for kind in kinds):
-        return None
-
-    overruns = [finding for finding in findings if finding.kind is Kind.OUT_OF_BOUNDS]
-    guessed = {guess.tensor for guess in case.guesses}
-    # A guess about one tensor does not explain an access past another.
-    if any(it.severity is Severity.ERROR and not _tensors_in(it) <= guessed for it in overruns):
-        overruns = []
-
-    def explains(guess: Guess) -> bool:
-        if guess.reach == "anything" or (guess.reach == "result" and wrong and not kinds):
-            return True
-        return any(
-            guess.tensor in _tensors_in(it) and (it.severity is Severity.ERROR or guess.reach == "result")
-            for it in overruns
-        )
-
-    suspects = dict.fromkeys(guess.what for guess in case.guesses if explains(guess))
-    return f"this generated case guesses {', '.join(suspects)}" if suspects else None
-
-
-def _tensors_in(finding: Finding) -> set[str]:
-    return {finding.buffer.tensor} if finding.buffer and finding.buffer.tensor else set()
 
 
 def is_undefined(case: Case, expected: Array | None) -> bool:

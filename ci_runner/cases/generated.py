@@ -22,7 +22,7 @@ from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Chip, Soc
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 
 _TRIES = (400, 100, 14, 14, 14, 14)
 """For the first variants in turn. A later one is searched only in case tiling lacks the dtypes of those before."""
@@ -52,7 +52,7 @@ def generate(
             f"no case file for {soc.name}, and no cases can be generated: {cause}. "
             f"`npu-kernel-ci init {operator.path}` writes a case file and a golden to start from"
         )
-        return (Unrunnable("generated", Status.SKIPPED, reason, SkipKind.NO_CASES, Origin.GENERATED),)
+        return (Unrunnable("generated", Ending.NO_CASES, reason, Origin.GENERATED),)
 
     variants, match = usable_variants(signature), find_reference(operator, signature)
     if operator.bare is not None:
@@ -127,7 +127,7 @@ def _cases(recipe: _Recipe, label: str, variant: Variant, chip: Chip, oracle: Or
     try:
         sample = oracle.accept(variant, recipe.case(variant, "", recipe.size, 0), known=recipe.known).case
     except OperatorFault as fault:
-        yield Unrunnable.stopped(f"{TAIL.name}_{label}", Refused(fault.reason), Origin.GENERATED)
+        yield Unrunnable(f"{TAIL.name}_{label}", Ending.REFUSED, fault.reason, Origin.GENERATED)
         return
     for turn, size in enumerate(_sizes(recipe, sample, variant, chip)):
         case = recipe.case(variant, f"{size.name}_{label}", size, turn)
@@ -141,7 +141,7 @@ def _cases(recipe: _Recipe, label: str, variant: Variant, chip: Chip, oracle: Or
         try:
             yield ask(variant, case, known=recipe.known).case
         except OperatorFault as fault:
-            yield Unrunnable.stopped(case.name, Refused(fault.reason) if unsure else fault, Origin.GENERATED)
+            yield Unrunnable(case.name, Ending.REFUSED if unsure else fault.ending, fault.reason, Origin.GENERATED)
 
 
 def _sizes(recipe: _Recipe, sample: Case, variant: Variant, chip: Chip) -> Sequence[Size]:

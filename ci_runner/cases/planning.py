@@ -17,7 +17,7 @@ from ci_runner.domain.errors import CaseStopped, Refused, ValuesWithheld
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc, SocTable
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 
 
 def plan_cases(
@@ -56,26 +56,29 @@ def row_names(root: Path, operator: Operator, soc: Soc, socs: SocTable) -> tuple
 
 
 def _own(row: Row, signature: Signature, infer: Infer) -> Case | Unrunnable:
+    def unrunnable(ending: Ending, reason: str) -> Unrunnable:
+        return Unrunnable(row.name, ending, reason, row=row)
+
     if not row.enabled:
-        return Unrunnable(row.name, Status.SKIPPED, f"disabled in {row.place}", SkipKind.DISABLED)
+        return unrunnable(Ending.DISABLED, f"disabled in {row.place}")
     if row.level != "kernel":
         reason = f"{row.place} tests the {row.level} interface, and only kernel rows are run"
-        return Unrunnable(row.name, Status.SKIPPED, reason, SkipKind.OTHER_LEVEL)
+        return unrunnable(Ending.OTHER_LEVEL, reason)
     if row.problem:
-        return Unrunnable(row.name, Status.ERROR, f"{row.place}: {row.problem}")
+        return unrunnable(Ending.BAD_TEST, f"{row.place}: {row.problem}")
     try:
         return bind(row, signature, infer, Origin.OWN)
     except RowError as error:
-        return Unrunnable(row.name, Status.ERROR, f"{row.place}: {error}")
+        return unrunnable(Ending.BAD_TEST, f"{row.place}: {error}")
     except CaseStopped as stop:
-        return Unrunnable.stopped(row.name, stop, Origin.OWN)
+        return unrunnable(stop.ending, stop.reason)
 
 
 def _stray(row: Row) -> Unrunnable:
     """No run on any SoC would take this row, so a slip of the pen must not make it vanish."""
     series = f" and its soc_series ({', '.join(row.socs)})" if row.socs else ""
     reason = f"{row.place} is for no known SoC, by its folder{series}. Correct that, or add the SoC to extra_socs"
-    return Unrunnable(row.name, Status.SKIPPED, reason, SkipKind.DISABLED)
+    return Unrunnable(row.name, Ending.DISABLED, reason, row=row)
 
 
 def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[Case]:

@@ -19,6 +19,7 @@ from ci_runner.cases.library_modes import LibraryModes
 from ci_runner.cases.tensors import to_numpy, to_torch
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import CaseFault
+from ci_runner.domain.status import Ending
 from ci_runner.process.shortage import check_error
 
 TORCH_INSTALL = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
@@ -29,6 +30,8 @@ _MARK = ModuleType("npu_kernel_ci_scope")
 
 class PluginRaised(CaseFault):
     """A plugin that loads, but raises for this case."""
+
+    ending = Ending.PLUGIN_RAISED
 
 
 class PluginScope:

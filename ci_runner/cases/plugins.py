@@ -19,6 +19,7 @@ from ci_runner.domain.spelling import name_key
 _LINE_START = rb"(?:\A[\x80-\xff]*|[\r\n])"
 _SPEC_MARKER = re.compile(_LINE_START + rb"(?:__spec__\s*[:=]|class \w+TestSpec\b)")
 _TABLE_MARKER = re.compile(_LINE_START + rb"[ \t]*__(?:golden|input)__\s*[:=]")
+_INPUT_MARKER = re.compile(rb"__input__|customize_inputs")
 _OTHER_LEVELS = re.compile(r"aclnn|torch|tf\.")
 """How a spec's key starts if it is for an interface, and not for a kernel."""
 _LEVELS = ("kernel", "aclnn", "e2e")
@@ -110,6 +111,11 @@ def _is_plugin(text: bytes) -> bool:
     text = text.replace(b"\0", b"")
     for_others = b"kernel" not in text and any(level.encode() in text for level in _LEVELS)
     return bool(_SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and not for_others))
+
+
+def may_prepare_inputs(root: Path, operator: Operator) -> bool:
+    """By the plugins' text, for when they do not load."""
+    return any(_INPUT_MARKER.search(text) for _, text in plugin_files(root, operator))
 
 
 def find_plugin(root: Path, operator: Operator, op_name: str | None) -> Plugin:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -19,28 +20,20 @@ from ci_runner.cases.cells import parse_printed
 from ci_runner.cases.criteria import PROMOTING, Criterion, compare_output, criterion
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
-from ci_runner.cases.plugins import Hook, Plugin, find_plugin
+from ci_runner.cases.plugins import Hook, Plugin, find_plugin, may_prepare_inputs
 from ci_runner.cases.references.evaluation import NotCovered, evaluate, nearest
 from ci_runner.cases.references.matching import find_reference
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, each, flatten, members
 from ci_runner.domain.comparison import Comparison
-from ci_runner.domain.errors import CaseFault, CaseStopped
+from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
-from ci_runner.domain.status import SkipKind, Status
 from ci_runner.precision.hf32 import to_hf32
 from ci_runner.precision.tolerances import UnfitStandard
 
 _MAX_SAVED_BYTES = 8 << 20
-
-
-class Unsuited(CaseStopped):
-    """A plugin turns down a generated case, which its author never wrote."""
-
-    status = Status.SKIPPED
-    skip = SkipKind.REFUSED
 
 
 @dataclass(frozen=True)
@@ -72,9 +65,11 @@ class Trial:
         *,
         seed: int,
         standard: str | None,
+        known_as: str | None = None,
         find_plugin: Callable[[Path, Operator, str | None], Plugin] = find_plugin,
     ) -> None:
-        self._find_plugin = find_plugin
+        """The inputs are those of the operator at the path `known_as`, to which a change moves this one."""
+        self._find_plugin, self._path = find_plugin, known_as or operator.path
         self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
         self._case, self._seed, self._standard = case, seed, standard
         self._why_none: str | None = None
@@ -102,10 +97,11 @@ class Trial:
             return f"no golden: {usual} registers none for this kernel. Add `{line}`"
         return self._why_none or f"no golden. `npu-kernel-ci init {self._operator.path}` writes one to start from"
 
-    def inputs(self) -> tuple[ArraySlot, ...]:
+    def inputs(self, *, prepared: bool = True) -> tuple[ArraySlot, ...]:
+        """Unless they are `prepared`, they are as drawn, and no plugin has seen them."""
         tensors = list(flatten(self._case.inputs))
         arrays = [self._input(tensor, position) for position, tensor in enumerate(tensors)]
-        if hook := self._plugin.customize_inputs:
+        if prepared and (hook := self._input_hook()):
             given = {**self._keywords(), "input_ranges": calling.input_ranges(self._case)}
             seeded = "torch" in sys.modules
             answer = self._call(hook, nested(arrays, self._case.inputs), given)
@@ -116,13 +112,21 @@ class Trial:
             arrays = [_as_input(*both, hook.source) for both in zip(changed, tensors, strict=True)]
         return nested(arrays, self._case.inputs)
 
+    def _input_hook(self) -> Hook | None:
+        try:
+            return self._plugin.customize_inputs
+        except CaseFault:
+            if may_prepare_inputs(self._root, self._operator):
+                raise
+            return None  # `golden` reports it, after the launch.
+
     def _input(self, tensor: TensorSpec, position: int) -> Array:
         if tensor.data_file:
             return _as_input(self._read(tensor), tensor, tensor.data_file)
         return data.make_input(tensor, self._generator(position))
 
     def _generator(self, purpose: object) -> np.random.Generator:
-        return data.generator(self._seed, self._operator.path, self._case.name, purpose)
+        return data.generator(self._seed, self._path, self._case.name, purpose)
 
     def _read(self, tensor: TensorSpec) -> Array:
         path = (self._root / (self._case.file or "")).parent / (tensor.data_file or "")
@@ -140,14 +144,7 @@ class Trial:
         np.random.seed(seed)
         if torch := sys.modules.get("torch"):
             torch.default_generator.manual_seed(seed)
-        try:
-            return hook(as_arguments(each(slots, calling.as_ttk_passes)), keywords, self._defaults)
-        except PluginRaised as raised:
-            if self._case.origin is Origin.GENERATED:
-                raise Unsuited(
-                    f"the generated case does not suit the plugin: {raised.reason}", log=raised.log
-                ) from None
-            raise
+        return hook(as_arguments(each(slots, calling.as_ttk_passes)), keywords, self._defaults)
 
     def golden(self, inputs: Sequence[ArraySlot]) -> Golden | None:
         """None if nothing gives one. `inputs` is left as it was."""
@@ -166,8 +163,8 @@ class Trial:
         try:
             return returned_arrays(answer, self._case.outputs, source, "output")
         except CaseFault as fault:
-            if self._case.origin is Origin.GENERATED and not self._signature.outputs:
-                raise Unsuited(f"the generated case guesses which inputs are updated: {fault.reason}") from None
+            if self._case.file is None and not self._signature.outputs:
+                raise PluginRaised(f"no row says which inputs are updated, and {fault.reason}") from None
             raise
 
     def golden_has_its_sizes(self) -> bool:
@@ -179,7 +176,7 @@ class Trial:
         """A row and a golden that disagree on a shape are the test's fault, whatever the kernel does."""
         if self._case.file is None or self._case.unknown_shapes or self._plugin.pre_compare or self._plugin.compare:
             return
-        for name, array, tensor in zip(self._names, outputs, self._outputs, strict=True):
+        for name, array, tensor in zip(self.output_names, outputs, self._outputs, strict=True):
             if array is not None and not _fits(array, tensor):
                 raise CaseFault(
                     f"{self._place}output {name} has shape {tensor.shape}, but {source} gives {array.shape}. "
@@ -222,7 +219,7 @@ class Trial:
         for wide in (promote, not promote):
             try:
                 return ask(wide)
-            except (PluginRaised, Unsuited) as stop:
+            except PluginRaised as stop:
                 stops[wide] = stop
         raise stops[False]
 
@@ -235,7 +232,7 @@ class Trial:
                 tensors = each(inputs, lambda array: to_torch(array.copy()))
             answer = self._call(hook, tensors, self._keywords())
             return tuple(returned_arrays(answer, self._case.outputs, hook.source, "output"))
-        except (CaseFault, Unsuited):
+        except CaseFault:
             # Third parties are written for a GPU. Where one cannot run here, `mixed` judges.
             if self._standard == "cross_check":
                 raise
@@ -253,13 +250,24 @@ class Trial:
             given = custom.as_slots([*actual, *expected], self._case)
             answer = self._call(hook, given, {"compare_context": self._compare_context(golden)})
             if answer is not None:
-                return custom.verdicts(answer, self._case, self._names, hook.source)
+                return custom.verdicts(answer, self._case, self.output_names, hook.source)
         thirds = golden.third_party or (None,) * len(expected)
         return tuple(
             self._judge(position, left, right, third)
             for position, (left, right, third) in enumerate(zip(actual, expected, thirds, strict=True))
             if left is not None and right is not None
         )
+
+    def compare_with(self, outputs: Sequence[ArraySlot], earlier: Sequence[Array]) -> tuple[Comparison, ...]:
+        """With the base's outputs in the place of a golden, which may be one that does not even load."""
+        try:
+            criteria = self._criteria
+        except CaseFault:
+            criteria = tuple(criterion(self._case, tensor, self._standard, {}) for tensor in self._outputs)
+        try:
+            return tuple(map(compare_output, criteria, self.output_names, flatten(outputs), earlier, repeat(None)))
+        except UnfitStandard as error:
+            raise CaseFault(f"{self._place}{error}") from None
 
     def excuse(self, outputs: Sequence[ArraySlot], golden: Golden, comparisons: Sequence[Comparison]) -> str | None:
         """Why every failed comparison may be the fault of a borrowed or generated case."""
@@ -271,13 +279,13 @@ class Trial:
         failed = {comparison.output for comparison in comparisons if not comparison.passed}
         excuses = [
             None if expected is None else mismatch_excuse(self._case, tensor, actual, expected)
-            for name, (tensor, actual, expected) in zip(self._names, pairs, strict=True)
+            for name, (tensor, actual, expected) in zip(self.output_names, pairs, strict=True)
             if name in failed
         ]
         return excuses[0] if excuses and all(excuses) else None
 
     @cached_property
-    def _names(self) -> list[str]:
+    def output_names(self) -> list[str]:
         return [
             f"{parameter.name}[{member}]" if isinstance(slot, tuple) else parameter.name
             for slot, parameter in zip(self._case.outputs, self._signature.results(self._case.inplace), strict=True)
@@ -285,7 +293,7 @@ class Trial:
         ]
 
     def _judge(self, position: int, actual: Array, expected: Array, third_party: Array | None) -> Comparison:
-        name = self._names[position]
+        name = self.output_names[position]
         try:
             return compare_output(self._criteria[position], name, actual, expected, third_party)
         except UnfitStandard as error:
@@ -318,7 +326,9 @@ class Trial:
         """Writes each failed output and its golden as `.npy` files for `compare`, as far as 8 MiB reach."""
         failed = {comparison.output for comparison in comparisons if not comparison.passed}
         room, saved = _MAX_SAVED_BYTES, []
-        for name, actual, expected in zip(self._names, flatten(outputs), self._expected(outputs, golden), strict=True):
+        for name, actual, expected in zip(
+            self.output_names, flatten(outputs), self._expected(outputs, golden), strict=True
+        ):
             if name in failed and expected is not None and actual.nbytes + expected.nbytes <= room:
                 room -= actual.nbytes + expected.nbytes
                 folder.mkdir(parents=True, exist_ok=True)

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ci_runner.domain.case import Origin
-from ci_runner.domain.errors import CaseStopped, Refused
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
+
+if TYPE_CHECKING:
+    from ci_runner.cases.rows import Row
 
 
 @dataclass(frozen=True)
 class Unrunnable:
     name: str
-    status: Status
+    ending: Ending
     reason: str
-    skip: SkipKind | None = None
     origin: Origin = Origin.OWN
-
-    @staticmethod
-    def stopped(name: str, stop: CaseStopped, origin: Origin) -> Unrunnable:
-        if isinstance(stop, Refused) and origin is not Origin.OWN:
-            return Unrunnable(name, Status.SKIPPED, stop.reason, SkipKind.REFUSED, origin)
-        return Unrunnable(name, stop.status, stop.reason, stop.skip, origin)
+    row: Row | None = None

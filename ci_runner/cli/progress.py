@@ -101,9 +101,8 @@ def finish(results: Results, out: Path, *, as_json: bool) -> NoReturn:
         if len(messages) > _NOTICES_SHOWN:
             _echo(f"  and {len(messages) - _NOTICES_SHOWN:,} more", as_json)
     if results.verdict is Verdict.UNTESTED:
-        _echo(
-            "Give these a case that runs, or accept them with --allow-untested or the setting allow_untested.", as_json
-        )
+        advice = "Give these a case that runs and a golden, or accept them in allow_untested or known_failures."
+        _echo(advice, as_json)
     _echo(_line(f"The reports are in {out}, after {results.seconds:.1f} s."), as_json)
     _echo(click.style(headline(results), fg=_COLOURS.get(results.verdict), bold=True), as_json)
     if as_json:

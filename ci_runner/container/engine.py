@@ -135,7 +135,7 @@ def _mounts(sandbox: Sandbox) -> list[Mount]:
     return [
         *(Mount(str(folder), str(folder), "bind", read_only=True) for folder in sandbox.readable),
         *(Mount(str(inside), str(outside), "bind", read_only=True) for inside, outside in sandbox.mounts.items()),
-        Mount(str(sandbox.writable), str(sandbox.writable), "bind"),
+        *(Mount(str(folder), str(folder), "bind") for folder in sandbox.writable),
         *(
             Mount(str(entry), None, "tmpfs", read_only=True)
             if entry.is_dir()

@@ -13,7 +13,7 @@ class Sandbox:
     """Each folder keeps its path, so a plan and its findings mean the same on both sides."""
 
     readable: tuple[Path, ...]
-    writable: Path
+    writable: tuple[Path, ...]
     hidden: tuple[Path, ...]
     nodes: Mapping[Path, Path]
     """Device nodes, from the path inside to that on the host."""
@@ -22,7 +22,12 @@ class Sandbox:
 
 
 def sandbox(
-    trees: Sequence[Path], caches: Sequence[Path], layer: Path, nodes: Mapping[Path, Path], mounts: Mapping[Path, Path]
+    trees: Sequence[Path],
+    caches: Sequence[Path],
+    layer: Path,
+    nodes: Mapping[Path, Path],
+    mounts: Mapping[Path, Path],
+    exchange: Path | None = None,
 ) -> Sandbox:
     """Trees without `.git`, where a checkout keeps its token, and caches that take writes only in one layer."""
     try:
@@ -33,7 +38,7 @@ def sandbox(
     # A mount of its own would uncover a "library" that the repository's settings name inside `.git`.
     readable = tuple(folder for folder in folders if folders.keys().isdisjoint(folder.parents))
     hidden = tuple(dict.fromkeys(entry for tree in trees for entry in _git_entries(tree)))
-    return Sandbox(readable, layer, hidden, nodes, mounts)
+    return Sandbox(readable, (layer, exchange) if exchange else (layer,), hidden, nodes, mounts)
 
 
 def _git_entries(tree: Path) -> Iterator[Path]:

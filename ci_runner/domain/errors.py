@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from ci_runner.domain.findings import Finding
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 
 
 class FatalError(Exception):
@@ -28,8 +28,7 @@ class MachineError(FatalError):
 class CaseStopped(Exception):
     """Ends one case, or all cases of one operator, before a comparison."""
 
-    status: ClassVar[Status]
-    skip: ClassVar[SkipKind | None] = None
+    ending: ClassVar[Ending]
 
     def __init__(self, reason: str, findings: Sequence[Finding] = (), log: str = "") -> None:
         super().__init__(reason)
@@ -41,16 +40,15 @@ class CaseStopped(Exception):
 class OperatorFault(CaseStopped):
     """The operator does not compile, crashes, hangs or breaks a rule of the hardware."""
 
-    status = Status.FAILED
+    ending = Ending.FAULT
     in_tiling = False
     """Set where a generated case is tried: shape inference accepted it, and tiling did not."""
 
 
 class Refused(OperatorFault):
-    """The definition, the tiling or a kernel's own assertion turns the case down.
+    """The definition, the tiling or a kernel's own assertion turns the case down."""
 
-    That fails the operator's own rows, and skips a borrowed or generated case.
-    """
+    ending = Ending.REFUSED
 
 
 class ValuesWithheld(Refused):
@@ -60,28 +58,37 @@ class ValuesWithheld(Refused):
 class CaseFault(CaseStopped):
     """The test is at fault: its row, its golden or its tolerance."""
 
-    status = Status.ERROR
+    ending = Ending.BAD_TEST
+
+
+class ToolFault(CaseFault):
+    """Neither the operator nor its test is at fault, but npu-kernel-ci, one of the vendor's tools or the machine."""
+
+    ending = Ending.OUR_FAULT
 
 
 class NotModelled(CaseStopped):
     """The operator needs something that the back end lacks, which is never the operator's fault."""
 
-    status = Status.SKIPPED
-    skip = SkipKind.NOT_MODELLED
+    ending = Ending.NOT_MODELLED
 
     def __init__(self, what: str, log: str = "") -> None:
         super().__init__(f"not modelled: {what}", log=log)
 
 
 class OverBudget(CaseStopped):
-    """The case needs more memory or time than the run allows."""
+    """The case needs more memory than the run allows."""
 
-    status = Status.SKIPPED
-    skip = SkipKind.OVER_BUDGET
+    ending = Ending.OVER_MEMORY
+
+
+class TooSlow(OverBudget):
+    """The kernel is making progress, and needs more time than the run allows."""
+
+    ending = Ending.TOO_SLOW
 
 
 class NothingToRun(CaseStopped):
     """The operator has no kernel for the back end to launch."""
 
-    status = Status.SKIPPED
-    skip = SkipKind.NO_CASES
+    ending = Ending.NO_CASES

@@ -5,19 +5,22 @@ import hashlib
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ci_runner.backends.protocol import Execution, Program
 from ci_runner.cases.planning import as_inferred
-from ci_runner.cases.trial import Trial
-from ci_runner.domain.case import ArraySlot, Case, Origin, flatten
-from ci_runner.domain.errors import CaseStopped, FatalError, MachineError, Refused
+from ci_runner.cases.trial import Golden, Trial
+from ci_runner.domain.case import Array, ArraySlot, Case, Origin, flatten
+from ci_runner.domain.errors import CaseFault, CaseStopped, FatalError, MachineError
 from ci_runner.domain.findings import Finding, Kind, Severity
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.exchange import Exchange
+from ci_runner.pipeline.inference import InferenceCheck
 from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
 from ci_runner.process.shortage import check_error
@@ -32,7 +35,7 @@ class Course:
 
     def __init__(self, announce: Callable[[Attempt], None], test_memory: int, fatal: type[FatalError]) -> None:
         self._fatal = fatal
-        self.attempt = Attempt(status=Status.ERROR, stage=Stage.BUILD)
+        self.attempt = Attempt(ending=Ending.OUR_FAULT, stage=Stage.BUILD)
         self._announce = announce
         self._test_memory = test_memory
 
@@ -59,78 +62,127 @@ class Course:
         spent = self.attempt.seconds
         self.update(seconds=spent | {name: round(spent.get(name, 0) + more, 6) for name, more in seconds.items()})
 
-    def fail(self, reason: str) -> None:
-        if self.attempt.status is not Status.FAILED:
-            self.update(status=Status.FAILED, reason=reason)
-
     @contextmanager
-    def contained(self, origin: Origin = Origin.OWN) -> Iterator[None]:
+    def contained(self) -> Iterator[None]:
         """Turns whatever is raised into the attempt's end, unless it is the end of the whole run."""
         try:
             yield
         except self._fatal:
             raise
         except CaseStopped as stop:
-            self.update(findings=self.attempt.findings + stop.findings, log=self.attempt.log + stop.log)
-            if isinstance(stop, Refused) and origin is not Origin.OWN:
-                reason = f"the operator refuses this {origin} case: {stop.reason}"
-                self.update(findings=())
-                self.attempt = self.attempt.stopped(Status.SKIPPED, reason, SkipKind.REFUSED)
-            else:
-                self.attempt = self.attempt.stopped(stop.status, stop.reason, stop.skip)
+            self.update(findings=self.attempt.findings + stop.findings)
+            self._stop(stop.ending, stop.reason, stop.log)
         except BaseException as error:
             check_error(error, f"the {self.attempt.stage} stage")
             if isinstance(error, OSError) and error.errno in _SHORTAGES:
                 raise MachineError(
                     f"this machine is short of something: {error}. Free some space, or raise its limits."
                 ) from error
-            culprit = TEST_STAGES.get(self.attempt.stage, f"npu-kernel-ci's {self.attempt.stage} stage")
-            self.update(log=self.attempt.log + traceback.format_exc())
-            self.attempt = self.attempt.stopped(Status.ERROR, f"{culprit} raised {error!r}")
+            # Whatever else a plugin raises has become a `CaseStopped` by now.
+            stage = self.attempt.stage
+            if stage in TEST_STAGES and (isinstance(error, MemoryError) or not isinstance(error, Exception)):
+                self._stop(Ending.BAD_TEST, f"{TEST_STAGES[stage]} raised {error!r}", traceback.format_exc())
+            else:
+                self._stop(Ending.OUR_FAULT, f"npu-kernel-ci's {stage} stage raised {error!r}", traceback.format_exc())
+
+    def _stop(self, ending: Ending, reason: str, log: str) -> None:
+        self.update(ending=ending, reason=reason, log=self.attempt.log + log)
 
 
-def run_case(course: Course, program: Program, case: Case, trial: Trial, *, repeat: int, digests: bool) -> None:
-    with course.timed_stage(Stage.INPUTS):
-        inputs = trial.inputs()
-    if digests:
-        course.update(inputs_digest=_digest(inputs))
+@dataclass(frozen=True)
+class Procedure:
+    """How a plan has its cases run."""
+
+    repeat: int = 1
+    digests: bool = False
+    exchange: Exchange | None = None
+    without_golden: bool = False
+
+
+def run_case(course: Course, program: Program, case: Case, trial: Trial, procedure: Procedure) -> None:
+    """The kernel runs before the golden, so a golden that cannot run leaves the launch and its checks."""
+    inputs, unprepared = _inputs(course, trial, procedure)
+    check = None
+    if program.inference and program.signature.outputs:
+        with course.stage(Stage.INFERENCE):
+            check = InferenceCheck(program.inference, program.signature, case, inputs, trial.output_names)
+        course.update(inferred=check.given, inference=check.findings(None))
     golden, seen = None, set()
-    for launch in range(1, repeat + 1):
-        which = f" (in launch {launch} of {repeat})" if launch > 1 else ""
+    for launch in range(1, procedure.repeat + 1):
         with course.stage(Stage.LAUNCH):
             execution = program.launch(case, inputs)
-        _record(course, execution, which)
-        if repeat > 1:
-            seen.add(_digest(execution.outputs))
+        _record(course, execution)
+        if procedure.repeat > 1:
+            seen.add(_digest(flatten(execution.outputs)))
         if len(seen) > 1 and _UNSTEADY not in course.attempt.findings:
             course.update(findings=(*course.attempt.findings, _UNSTEADY))
         if launch == 1:
+            _keep_outputs(course, trial, execution.outputs, procedure)
+            if unprepared:
+                raise unprepared
+            if procedure.without_golden:
+                break
             with course.timed_stage(Stage.GOLDEN):
                 golden = trial.golden(inputs)
+            if check and golden:
+                course.update(inference=check.findings(golden.outputs))
         if golden is not None:
-            course.update(golden=golden.source)
-            with course.timed_stage(Stage.COMPARE):
-                course.update(comparisons=trial.compare(execution.outputs, golden))
-            if wrong := next((each for each in course.attempt.comparisons if not each.passed), None):
-                if course.attempt.status is not Status.FAILED:
-                    course.update(doubt=trial.excuse(execution.outputs, golden, course.attempt.comparisons))
-                course.fail(f"output {wrong.output}: {wrong.message}{which}")
-                with tempfile.TemporaryDirectory() as scratch:
-                    files = trial.save_failure(Path(scratch), execution.outputs, golden, course.attempt.comparisons)
-                    course.update(arrays={file.stem: file.read_bytes() for file in files})
-        if course.attempt.status is Status.FAILED:
-            return
-    if program.measures:
-        with course.stage(Stage.LAUNCH):
-            measurement = program.measure(case, inputs)
-        course.update(profile={**course.attempt.profile, **measurement.profile}, tables=dict(measurement.tables))
-    if golden is not None and golden.complete:
-        course.update(status=Status.PASSED)
+            _compare(course, trial, execution.outputs, golden)
+        if course.attempt.errors or course.attempt.wrong:
+            break
+    else:
+        if program.measures:
+            with course.stage(Stage.LAUNCH):
+                measurement = program.measure(case, inputs)
+            course.update(profile={**course.attempt.profile, **measurement.profile}, tables=dict(measurement.tables))
+    if golden is None or not golden.complete:
+        reason = trial.why_uncompared if golden is None else "its golden leaves out an output"
+        course.update(ending=Ending.UNCOMPARED, reason=reason)
         return
-    reason = trial.why_uncompared if golden is None else "its golden leaves out an output"
-    course.update(status=Status.UNCOMPARED, reason=reason)
-    if digests:
-        course.update(outputs_digest=_digest(execution.outputs))
+    course.update(ending=Ending.COMPARED)
+    if procedure.exchange:
+        procedure.exchange.withdraw()
+
+
+def _inputs(course: Course, trial: Trial, procedure: Procedure) -> tuple[tuple[ArraySlot, ...], CaseFault | None]:
+    """Where the input plugin cannot run, the inputs as drawn still show whether a change alters the kernel's work."""
+    unprepared = None
+    with course.timed_stage(Stage.INPUTS):
+        try:
+            inputs = trial.inputs()
+        except CaseFault as fault:
+            if not procedure.digests:
+                raise
+            inputs, unprepared = trial.inputs(prepared=False), fault
+            course.update(unprepared=fault.reason)
+    if procedure.digests:
+        course.update(inputs_digest=_digest(flatten(inputs)))
+    return inputs, unprepared
+
+
+def _keep_outputs(course: Course, trial: Trial, outputs: Sequence[ArraySlot], procedure: Procedure) -> None:
+    if not procedure.digests:
+        return
+    digests = {name: _digest([array]) for name, array in zip(trial.output_names, flatten(outputs), strict=True)}
+    course.update(outputs=digests)
+    if procedure.exchange is None:
+        return
+    procedure.exchange.offer(outputs, digests)
+    if (earlier := procedure.exchange.earlier()) is not None:
+        with course.timed_stage(Stage.COMPARE):
+            course.update(against_base=trial.compare_with(outputs, earlier))
+
+
+def _compare(course: Course, trial: Trial, outputs: Sequence[ArraySlot], golden: Golden) -> None:
+    course.update(golden=golden.source)
+    with course.timed_stage(Stage.COMPARE):
+        comparisons = trial.compare(outputs, golden)
+    course.update(comparisons=comparisons)
+    if course.attempt.wrong:
+        course.update(doubt=trial.excuse(outputs, golden, comparisons))
+        with tempfile.TemporaryDirectory() as scratch:
+            files = trial.save_failure(Path(scratch), outputs, golden, comparisons)
+            course.update(arrays={file.stem: file.read_bytes() for file in files})
 
 
 def outvoted(course: Course, program: Program, case: Case, trial: Callable[[Case], Trial]) -> Case | None:
@@ -138,13 +190,15 @@ def outvoted(course: Course, program: Program, case: Case, trial: Callable[[Case
 
     TTK sizes the outputs by the golden, so such rows hold there.
     """
+    attempt = course.attempt
+    if attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED) and not attempt.errors and not attempt.wrong:
+        return None
     if case.origin is not Origin.OWN or (resized := as_inferred(case, program.infer)) == case:
         return None
-    broken = course.attempt
     with course.contained(), course.stage(Stage.GOLDEN):
         if trial(resized).golden_has_its_sizes():
             return resized
-    course.attempt = broken
+    course.attempt = attempt
     return None
 
 
@@ -154,19 +208,20 @@ def resizing_note(case: Case) -> Finding:
     return Finding(Kind.ROW_SHAPE, Severity.NOTE, message, case.file, case.row)
 
 
-def _record(course: Course, execution: Execution, which: str) -> None:
-    findings = tuple(dict.fromkeys((*course.attempt.findings, *execution.findings)))
-    profile, provenance = dict(execution.profile), dict(execution.provenance)
-    course.update(findings=findings, profile=profile, provenance=provenance, log=execution.log)
+def _record(course: Course, execution: Execution) -> None:
+    course.update(
+        findings=tuple(dict.fromkeys((*course.attempt.findings, *execution.findings))),
+        profile=dict(execution.profile),
+        provenance=dict(execution.provenance),
+        log=execution.log,
+        launches=course.attempt.launches + 1,
+    )
     course.charge(execution.seconds)
-    if error := next((finding for finding in findings if finding.severity is Severity.ERROR), None):
-        first_line = error.message.partition("\n")[0]
-        course.fail(f"{error.kind}: {first_line}{which}")
 
 
-def _digest(slots: Sequence[ArraySlot]) -> str:
+def _digest(arrays: Iterable[Array]) -> str:
     hasher = hashlib.sha256()
-    for array in flatten(slots):
+    for array in arrays:
         hasher.update(f"{array.dtype}{array.shape}".encode())
         hasher.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return hasher.hexdigest()[:32]

@@ -1,25 +1,26 @@
 """The results of a run as they come in, with the files that go with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ci_runner.cases.planning import row_names
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
-from ci_runner.pipeline.baseline import Baseline
 from ci_runner.pipeline.folder import ResultsFolder
-from ci_runner.pipeline.judgement import Files, Judgement
+from ci_runner.pipeline.gate.acceptance import Acceptances
+from ci_runner.pipeline.gate.baseline import Baseline
+from ci_runner.pipeline.gate.judgement import Files, Judgement
+from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
 from ci_runner.pipeline.patterns import matches, unmatched
 from ci_runner.pipeline.plan import Ended, Entry, Target, Unplanned
-from ci_runner.pipeline.reproduce import Reproducer
 from ci_runner.pipeline.scope import Job, Request
 
 _ARRAY_BYTES = 128 << 20
 
 
 class Casebook:
-    def __init__(self, request: Request, folder: ResultsFolder, cwd: Path) -> None:
-        self._request = request
+    def __init__(self, request: Request, folder: ResultsFolder, acceptances: Acceptances, cwd: Path) -> None:
+        self._request, self._acceptances = request, acceptances
         self._folder = folder
         self._socs = request.settings.soc_table
         self._reproducer = Reproducer(request.root, request.settings, cwd)
@@ -52,27 +53,37 @@ class Casebook:
     def settle(self, job: Job, head: Account, base: Baseline | None) -> Sequence[CaseResult]:
         """Judges a complete account, and gives its results."""
         patterns = self._request.patterns
-        judgement = Judgement(self._request.settings, self._reproducer, head, job.edited, base)
+        judgement = Judgement(self._request.settings, self._acceptances, self._reproducer, head, job.edited, base)
 
         def files(name: str) -> Files:
             return self._files.pop((head.target.operator, head.target.soc, name), Files())
 
         if head.unplanned is None:
-            results = [
-                judgement.result(entry, head.attempts[name], files(name)) for name, entry in head.entries.items()
-            ]
-            left_empty = not results
-            self.unmatched.intersection_update(head.planned.unmatched if head.planned else ())
+            judged = [judgement.judge(it, head.attempts[name], files(name)) for name, it in _worth_judging(head)]
+            left_empty = not judged
+            missing = head.planned.unmatched if head.planned else ()
+            self.unmatched.intersection_update(unmatched(missing, list(head.entries)))
         else:
             readable = (job.obstacle is None or patterns) and self.may_read_rows()
             rows = row_names(self._request.root, job.operator, job.soc, self._socs) if readable else ()
             wanted = [name for name in rows if matches(name, patterns)]
             names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
             shared = files(WHOLE_OPERATOR)
-            results = [judgement.result(Entry(name=name), head.unplanned, shared) for name in names]
+            judged = [judgement.judge(Entry(name=name), head.unplanned, shared) for name in names]
             left_empty = bool(rows) and not wanted
             # Without rows its cases are not known, and any pattern may have matched one.
             self.unmatched.intersection_update(unmatched(patterns, rows) if rows else ())
+        results = [it.result for it in judged if it.is_shown]
         self.results += results
-        self.notices += judgement.notices(results, left_empty=left_empty)
+        self.notices += judgement.notices(judged, left_empty=left_empty)
         return results
+
+
+def _worth_judging(head: Account) -> Iterator[tuple[str, Entry]]:
+    """All but the declared builds whose errors a case shows already."""
+    cases = (head.attempts[name] for name, entry in head.entries.items() if entry.build is None and not entry.carried)
+    shown = {error for attempt in cases for error in attempt.compile_errors}
+    for name, entry in head.entries.items():
+        errors = head.attempts[name].compile_errors
+        if entry.build is None or not errors or not errors <= shown:
+            yield name, entry

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 from ci_runner.pipeline.plan import Attempt, Stage
 
 _REPORT_SHARE = 0.2
@@ -36,8 +36,8 @@ class Clock:
         if self.cancelled():
             return interruption("cancelled: the run was stopped before this case had ended")
         reason = f"over budget: the time budget of {self._budget:g} s ran out first"
-        return interruption(reason).having(status=Status.SKIPPED, skip=SkipKind.OVER_BUDGET)
+        return interruption(reason).having(ending=Ending.NO_TIME)
 
 
 def interruption(reason: str) -> Attempt:
-    return Attempt(status=Status.ERROR, stage=Stage.BUILD, reason=reason, interrupted=True)
+    return Attempt(ending=Ending.CANCELLED, stage=Stage.BUILD, reason=reason)

@@ -65,7 +65,7 @@ class ContainerExecutor:
         own, *trusted = map(Store(caches[0]).layer, names)
         inside = {"library": libraries, "cache_dir": own, "shared_cache": (*trusted, *caches), **admission.settings}
         request = plan.model_copy(update={"settings": plan.settings.model_copy(update=inside)}).model_dump_json()
-        box = sandbox((plan.root, *libraries), caches, own, admission.nodes, admission.mounts)
+        box = sandbox((plan.root, *libraries), caches, own, admission.nodes, admission.mounts, plan.exchange)
         with closing(self._engine.converse(image, ("execute", __version__), box, request.encode(), stop)) as lines:
             for line in lines:
                 try:

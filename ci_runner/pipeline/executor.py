@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.eviction import trim
-from ci_runner.domain.case import Origin
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 from ci_runner.pipeline.messages import Progress, Sorted, Task, message_reader
 from ci_runner.pipeline.nursery import NURSERY
-from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Unplanned
+from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Running, Unplanned
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.process.child import describe_exit
 from ci_runner.process.pool import Exit, Worker, wait_for_any
@@ -20,6 +19,8 @@ from ci_runner.process.shortage import shortage, shows_shortage
 from ci_runner.settings import GIB, Settings
 
 _POLL_SECONDS = 0.1
+_REPORT_SECONDS = 0.5
+"""How often a long run of the operator's code is reported."""
 _LIBRARY_BYTES = 4 * GIB
 """What a worker may hold beyond the memory budget: the interpreter, torch and TensorFlow."""
 
@@ -35,6 +36,8 @@ class _Seat:
     """It has answered at least once."""
     task: Task | None = None
     began: float = 0.0
+    looked: float = 0.0
+    """When its progress was last read."""
 
     def progress(self) -> Progress | None:
         """None before it has begun its task, and in the moment in which it writes."""
@@ -43,10 +46,12 @@ class _Seat:
         except ValueError:
             return None
 
-    def is_overdue(self, timeout: float) -> bool:
-        now = time.monotonic()
-        progress = self.progress() if self.task and now > self.began + timeout else None
-        return progress is not None and now > progress.deadline
+    def look(self, now: float, timeout: float) -> Progress | None:
+        """Its progress, now and then, and always once its task may be overdue."""
+        if self.task is None or now < min(max(self.began, self.looked) + _REPORT_SECONDS, self.began + timeout):
+            return None
+        self.looked = now
+        return self.progress()
 
 
 class LocalExecutor:
@@ -124,17 +129,21 @@ class LocalExecutor:
                 yield from self._lose(seat, plan, f"ended its process, which {describe_exit(line.returncode)}")
                 return
             try:
-                yield from self._hear(seat, line, schedule)
+                yield from self._hear(seat, line, plan, schedule)
             except ValueError:
                 yield from self._lose(seat, plan, "disturbed its process, which then gave an unreadable answer")
                 return
-        if seat.is_overdue(plan.settings.timeout):
+        now = time.monotonic()
+        if (progress := seat.look(now, plan.settings.timeout)) is None or (task := seat.task) is None:
+            return
+        if now > progress.deadline:
             late = f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit"
-            # Nobody wrote a golden with the sizes of a generated case in mind.
-            excused = bool(seat.task and seat.task.entry and seat.task.entry.origin is Origin.GENERATED)
-            yield from self._lose(seat, plan, late, SkipKind.OVER_BUDGET if excused else None)
+            yield from self._lose(seat, plan, late, Ending.PLUGIN_TOO_SLOW)
+        elif now > progress.since + _REPORT_SECONDS:
+            case = task.entry.name if task.entry else None
+            yield Running(target=task.index, case=case, seconds=now - progress.since)
 
-    def _hear(self, seat: _Seat, line: bytearray, schedule: Schedule) -> Iterator[Event]:
+    def _hear(self, seat: _Seat, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""
         message, task = message_reader().validate_json(line), seat.task
         if task is None:
@@ -147,8 +156,10 @@ class LocalExecutor:
                 raise ValueError(message)
             seat.worker.take_output()
             seat.task = None
-            schedule.add(task.index, (entry for entry in message.planned.entries if entry.case or entry.suite))
-            entries = tuple(entry.model_copy(update={"case": None}) for entry in message.planned.entries)
+            schedule.add(task.index, (entry for entry in message.planned.entries if entry.runnable))
+            entries = message.planned.entries
+            if not plan.digests:  # Only a replay needs the cases again.
+                entries = tuple(entry.model_copy(update={"case": None}) for entry in entries)
             yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
             yield from message.ended
         else:
@@ -161,13 +172,14 @@ class LocalExecutor:
             return Unplanned(target=task.index, attempt=attempt)
         return Ended(target=task.index, case=task.entry.name, attempt=attempt)
 
-    def _lose(self, seat: _Seat, plan: Plan, what: str, skip: SkipKind | None = None) -> Iterator[Event]:
+    def _lose(self, seat: _Seat, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST) -> Iterator[Event]:
+        """The operator's code runs in processes of its own, so it is never what ends a worker."""
         seat.worker.stop()
         self._seats.remove(seat)
         if seat.task is not None and (progress := seat.progress()):
             culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
-            status = Status.SKIPPED if skip else Status.ERROR
-            ended = self._end(seat, seat.task, progress.attempt.stopped(status, f"{culprit} {what}", skip))
+            ending = in_test if progress.attempt.stage in TEST_STAGES else Ending.OUR_FAULT
+            ended = self._end(seat, seat.task, progress.attempt.having(ending=ending, reason=f"{culprit} {what}"))
             if shows_shortage(ended.attempt.log):
                 yield Aborted(exit_code=3, message=str(shortage(f"{culprit} cannot get memory")))
             else:

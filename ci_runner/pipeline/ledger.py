@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Step, Target
+from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Running, Step, Target
 
 WHOLE_OPERATOR = "(all cases)"
 """The name of the one result of an operator whose cases are not known."""
@@ -18,6 +18,8 @@ class Account:
     unplanned: Attempt | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
     attempts: dict[str, Attempt] = field(default_factory=dict)
+    running: dict[str | None, float] = field(default_factory=dict)
+    """For a case without an end, or for the planning: how long the operator's code was last seen to run."""
 
     @property
     def complete(self) -> bool:
@@ -31,9 +33,10 @@ class Account:
     def close(self, attempt: Attempt) -> None:
         """Gives this end to whatever has none."""
         if self.planned is None:
-            self.unplanned = self.unplanned or attempt
-        for name in self.entries:
-            self.attempts.setdefault(name, attempt)
+            self.unplanned = self.unplanned or attempt.having(running=self.running.get(None, 0.0))
+        for name in self.entries.keys() - self.attempts.keys():
+            self.attempts[name] = attempt.having(running=self.running[name]) if name in self.running else attempt
+        self.running.clear()
 
 
 class Ledger:
@@ -43,10 +46,18 @@ class Ledger:
         self.total = len(targets)
         """Steps: the planning of each target, and each case."""
 
-    def record(self, event: Step) -> Account | None:
+    def longest_run(self) -> float:
+        """Of the operator's code, among those that have not ended."""
+        return max((seconds for account in self.accounts for seconds in account.running.values()), default=0.0)
+
+    def record(self, event: Step | Running) -> Account | None:
         """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
         if not 0 <= event.target < len(self.accounts) or (account := self.accounts[event.target]).complete:
             return None
+        if isinstance(event, Running):
+            account.running[event.case] = event.seconds
+            return None
+        account.running.pop(event.case if isinstance(event, Ended) else None, None)
         if isinstance(event, Ended):
             if event.case not in account.entries or event.case in account.attempts:
                 return None

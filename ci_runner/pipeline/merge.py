@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.results import Results, Shard
-from ci_runner.pipeline.verdict import conclude, require_matches
+from ci_runner.pipeline.gate.verdict import conclude, require_matches
 from ci_runner.reports.reader import read_results
 
 _MISSING_SHOWN = 10

@@ -29,15 +29,17 @@ class Progress:
     attempt: Attempt
     deadline: float = math.inf
     """By the monotonic clock. There is none in a stage whose limits the back end sets."""
+    since: float = math.inf
+    """When the operator's code began to run, if it is running."""
 
     def line(self) -> str:
-        return f"{self.deadline} {self.attempt.model_dump_json(exclude_unset=True)}"
+        return f"{self.deadline} {self.since} {self.attempt.model_dump_json(exclude_unset=True)}"
 
     @classmethod
     def parse(cls, line: bytes) -> "Progress":
         """Raises `ValueError`."""
-        deadline, _, attempt = line.partition(b" ")
-        return cls(Attempt.model_validate_json(attempt), float(deadline))
+        deadline, since, attempt = line.split(b" ", 2)
+        return cls(Attempt.model_validate_json(attempt), float(deadline), float(since))
 
 
 class Sorted(Record):

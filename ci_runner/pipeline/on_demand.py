@@ -8,16 +8,17 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
-from ci_runner.domain.results import CaseResult, NoticeKind
+from ci_runner.domain.results import CaseResult
 from ci_runner.pipeline.executor import LocalExecutor
-from ci_runner.pipeline.judgement import Files, Judgement
+from ci_runner.pipeline.gate.acceptance import Acceptances
+from ci_runner.pipeline.gate.judgement import Files, Judgement
+from ci_runner.pipeline.gate.reproduce import Reproducer
+from ci_runner.pipeline.gate.verdict import blocks
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
-from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Step, Target
-from ci_runner.pipeline.reproduce import Reproducer
+from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Running, Step, Target
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.pipeline.scope import Job, Request, survey_here
 from ci_runner.pipeline.supply import Supply
-from ci_runner.pipeline.verdict import blocks, untested
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.text import describe
@@ -104,14 +105,16 @@ class OnDemand:
         Other workers may begin the `upcoming` cases meanwhile.
         """
         schedule = self._plan(job)
-        judgement = Judgement(self.settings, self._reproducer, Account(job.target), edited=True, base=None)
-        accepted = untested(self.settings, job.operator.path, "").kind is NoticeKind.ALLOWED_UNTESTED
+        acceptances = Acceptances(self.settings)
+        judgement = Judgement(self.settings, acceptances, self._reproducer, Account(job.target), edited=True, base=None)
+        accepted = acceptances.of(job.operator.path).allowed
 
         def answer(entry: Entry, attempt: Attempt) -> Answer:
-            result = judgement.result(entry, attempt, Files())
+            judged = judgement.judge(entry, attempt, Files())
+            result = judged.result
             if job.operator.bare not in (None, *declared_kernels(self.repository.tree)):
                 result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
-            return Answer(result, attempt.log, attempt.ran or accepted)
+            return Answer(result, attempt.log, judged.blame.ran or accepted)
 
         if schedule.planned is None:
             yield answer(Entry(name=name), schedule.collect(WHOLE_OPERATOR))
@@ -145,7 +148,7 @@ class OnDemand:
             for event in self._executor.work(plan, schedule, enough):
                 if isinstance(event, Aborted):
                     raise event.error
-                if not isinstance(event, Announced):
+                if not isinstance(event, Announced | Running):
                     schedule.record(event)
         except BaseException:
             self._abandon(job.target)

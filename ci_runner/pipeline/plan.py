@@ -2,6 +2,7 @@
 
 Both are plain JSON, so that an executor can work in this process or inside a container. It reads one tree, and never
 sees git or the results folder. A run with a base executes two plans, the second over an export of the base commit.
+Where the base shows that more has to be known, a third one replays some cases on the changed tree.
 """
 
 from collections.abc import Callable, Generator
@@ -11,13 +12,13 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from ci_runner.domain.case import Origin
+from ci_runner.domain.case import Guess, Origin
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.results import Record
-from ci_runner.domain.status import Label, SkipKind, Status
+from ci_runner.domain.status import Ending, Label
 from ci_runner.settings import Settings
 
 _BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -27,6 +28,7 @@ class Stage(Label):
     BUILD = "build"
     PLAN = "plan"
     INPUTS = "inputs"
+    INFERENCE = "inference"
     LAUNCH = "launch"
     GOLDEN = "golden"
     COMPARE = "compare"
@@ -49,9 +51,22 @@ class Entry(Record):
     variant: str = ""
     """Equal for cases that are likely to share a build."""
     case: bytes | None = None
-    """The pickled `Case`, which only workers may read. None for a row that cannot run, and in events."""
+    """The pickled `Case`, which only workers may read. None for a row that cannot run, and in events without a base."""
     suite: tuple[str, str] | None = None
     """In place of a `Case`: the name of a suite, and one of its items."""
+    build: str | None = None
+    """In place of a `Case`: a declared variant, which is only compiled."""
+    guesses: tuple[Guess, ...] = ()
+    new: bool = False
+    """The change adds or alters its row."""
+    carried: bool = False
+    """It is a case of the base, which the changed tree no longer plans."""
+    without_golden: bool = False
+    """It runs only to be compared with the base's outputs."""
+
+    @property
+    def runnable(self) -> bool:
+        return self.case is not None or self.suite is not None or self.build is not None
 
 
 class Attempt(Record):
@@ -59,15 +74,23 @@ class Attempt(Record):
 
     model_config = _BYTES_AS_BASE64
 
-    status: Status
+    ending: Ending
     stage: Stage
     """The last one that it entered."""
     reason: str = ""
-    skip: SkipKind | None = None
-    interrupted: bool = False
-    """The run ended before the case did, so it says nothing about the operator."""
+    """What ended it early, or why an output has no golden."""
+    launches: int = 0
+    """How many launches ran to their end."""
     doubt: str | None = None
-    """Why its failure may be the fault of the case, which is generated or borrowed."""
+    """Why its golden may not apply to this case, which is generated or borrowed."""
+    unprepared: str | None = None
+    """Why the input plugin did not run. The kernel then got the inputs as they were drawn."""
+    undeclared: str | None = None
+    """How its dtypes or formats differ from each variant of the definition."""
+    inferred: tuple[str, ...] = ()
+    """What the operator's inference gave, such as `the shape of y`."""
+    inference: tuple[Finding, ...] = ()
+    """What is wrong with that."""
     findings: tuple[Finding, ...] = ()
     golden: str | None = None
     comparisons: tuple[Comparison, ...] = ()
@@ -80,29 +103,29 @@ class Attempt(Record):
     seconds: dict[str, float] = Field(default_factory=dict)
     elapsed: float = 0.0
     """All the time that it kept a worker busy."""
+    running: float = 0.0
+    """The longest single run of the operator's own code: an inference, a tiling or a launch."""
     inputs_digest: str | None = None
-    outputs_digest: str | None = None
+    outputs: dict[str, str] = Field(default_factory=dict)
+    """With a base: a digest of each output."""
+    against_base: tuple[Comparison, ...] = ()
+    """Each output, compared with the base's."""
     log: str = ""
     arrays: dict[str, bytes] = Field(default_factory=dict)
     """Wrong outputs and their goldens, as the content of `.npy` files by their stems."""
 
     @property
-    def broke(self) -> bool:
-        return self.status in (Status.FAILED, Status.ERROR)
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity is Severity.ERROR)
 
     @property
-    def held(self) -> bool:
-        return self.status in (Status.PASSED, Status.UNCOMPARED)
+    def wrong(self) -> tuple[Comparison, ...]:
+        return tuple(comparison for comparison in self.comparisons if not comparison.passed)
 
     @property
-    def ran(self) -> bool:
-        """Whether its kernel was started, on a case that is known to suit it or that held."""
-        launched = self.stage in (Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE) and self.status is not Status.SKIPPED
-        return launched and not self.compile_errors and not self.doubt
-
-    @property
-    def compared(self) -> bool:
-        return bool(self.comparisons) and self.status is not Status.UNCOMPARED
+    def interrupted(self) -> bool:
+        """The run ended before the case did."""
+        return self.ending in (Ending.NO_TIME, Ending.CANCELLED)
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
@@ -110,18 +133,10 @@ class Attempt(Record):
 
     @property
     def compile_errors(self) -> set[tuple[str | None, str]]:
-        """Those that kept it from running. One in a source that it can do without is a warning."""
-        errors = (finding for finding in self.findings if finding.severity is Severity.ERROR)
-        return {(finding.file, finding.message) for finding in errors if finding.kind is Kind.COMPILE_ERROR}
+        return {(finding.file, finding.message) for finding in self.errors if finding.kind is Kind.COMPILE_ERROR}
 
     def having(self, **changes: object) -> "Attempt":
         return self.model_copy(update=changes)
-
-    def stopped(self, status: Status, reason: str, skip: SkipKind | None = None) -> "Attempt":
-        """Ends it early. What is already known against the operator stands, whatever then befalls the test."""
-        if self.status is Status.FAILED:
-            return self.having(log=f"{self.log}\n{reason}\n".lstrip())
-        return self.having(status=status, reason=reason, skip=skip)
 
 
 class Rerun(Record):
@@ -129,8 +144,17 @@ class Rerun(Record):
 
     names: tuple[str, ...] = ()
     """Those of these cases that the base has."""
-    witnesses: int = 0
-    """How many small cases to add, to learn whether the operator was compared at all."""
+    known: frozenset[str] | None = None
+    """The fingerprints of the changed tree's cases. Each case of the base that is not among them runs too."""
+    samples: int = 0
+    """How many small cases to add, to learn whether the operator ran at all."""
+    outputs: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By fingerprint, the digests of the outputs that have no golden on the changed tree."""
+    known_as: str | None = None
+    """The operator's path on the changed tree."""
+
+    def asks_for(self, entry: Entry) -> bool:
+        return entry.name in self.names or (self.known is not None and entry.fingerprint not in self.known)
 
 
 class Target(Record):
@@ -140,7 +164,13 @@ class Target(Record):
     soc: str
     urgent: bool = False
     """It goes first, and under a time budget it is finished before any other is begun."""
+    new_rows: frozenset[tuple[str, int]] = frozenset()
+    """The file and line of each row that the change adds or alters."""
+    compiles_all: bool = False
+    """Each variant that it declares is compiled, whether or not a case reaches it."""
     rerun: Rerun | None = None
+    replay: tuple[Entry, ...] = ()
+    """Cases of an earlier plan, to run in place of all cases."""
     libraries: Libraries = NO_LIBRARIES
 
 
@@ -152,7 +182,9 @@ class Plan(Record):
     patterns: tuple[str, ...] = ()
     """Only cases that one of these globs matches."""
     digests: bool = False
-    """Whether attempts will be held against those on another tree."""
+    """Whether attempts will be compared with those on another tree."""
+    exchange: Path | None = None
+    """A folder through which the base's outputs reach the replay. Only workers read it."""
 
 
 class Announced(Record):
@@ -190,6 +222,15 @@ class Ended(Record):
     attempt: Attempt
 
 
+class Running(Record):
+    """One run of the operator's code has lasted this long so far. Without a case, it belongs to the planning."""
+
+    event: Literal["running"] = "running"
+    target: int
+    case: str | None
+    seconds: float
+
+
 class Aborted(Record):
     """The last event of a plan that cannot go on."""
 
@@ -203,7 +244,7 @@ class Aborted(Record):
 
 
 Step = Planned | Unplanned | Ended
-Event = Announced | Step | Aborted
+Event = Announced | Running | Step | Aborted
 
 
 @cache

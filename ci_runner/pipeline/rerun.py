@@ -1,65 +1,104 @@
 """What a run asks of the base commit: which cases, of which operators, over which files."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ci_runner import SETTINGS_FILE
+from ci_runner.domain.case import Origin
+from ci_runner.domain.case_files import is_case_file
+from ci_runner.domain.comparison import may_have_drifted
+from ci_runner.domain.findings import Finding
 from ci_runner.domain.operator import Operator
-from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.growth import cases_to_profile
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.gate import evidence
+from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
-from ci_runner.pipeline.scope import Job
+from ci_runner.pipeline.plan import Attempt, Entry, Plan, Rerun, Target
+from ci_runner.pipeline.scope import Job, at_base
 from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
-from ci_runner.repo.tree import basename, join
+from ci_runner.repo.tree import join, within
 from ci_runner.settings import Settings
 
-_WITNESSES = 3
+_SAMPLES = 3
+_NEVER_RUN = (Ending.DISABLED, Ending.OTHER_LEVEL, Ending.NO_CASES)
+
+
+@dataclass(frozen=True)
+class Question:
+    """What has to run on the base before an account can be judged."""
+
+    target: Target
+    decides: bool
+    """The answer has a say in the verdict, and does not merely serve a plot."""
 
 
 def in_doubt(attempt: Attempt) -> bool:
-    """Whether the base decides if it fails the run."""
-    return (attempt.broke and not attempt.interrupted) or bool(attempt.warnings)
+    """Whether it is red if the base gives no answer."""
+    if evidence.is_silent(attempt):
+        return attempt.ending is Ending.NO_TIME and evidence.ran_far_longer(attempt, None)
+    clean = attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT) and not evidence.is_faulty(attempt)
+    return bool(attempt.warnings or attempt.inference) or not (clean or attempt.ending in _NEVER_RUN)
 
 
-def base_target(job: Job, head: Account, selection: Selection, settings: Settings) -> Target | None:
-    """What has to run on the base before this account can be judged."""
-    code_changed = any("tests" not in file.split("/") for file in selection.changed)
-    rerun = _rerun_for(head, cases_to_profile(head, settings, edited=job.edited and code_changed))
-    if rerun is None or (path := _earlier_path(job, selection)) is None:
-        return None
-    return Target(operator=path, soc=job.soc.name, urgent=any(map(in_doubt, head.ends())), rerun=rerun)
-
-
-def _earlier_path(job: Job, selection: Selection) -> str | None:
-    """Where the operator was at the base, if it registered this SoC there. The change may have moved it."""
-    base, operator, soc = selection.base, job.operator, job.soc.name
-    earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
-    if any(it.path == operator.path and it.may_register(soc) for it in (*earlier, *base.bare.values())):
-        return operator.path
-    gone = (it.path for it in selection.unregistered if it.deleted and soc in it.socs)
-    return next((path for path in gone if basename(path) == basename(operator.path)), None)
-
-
-def decides(head: Account, settings: Settings) -> bool:
-    """Whether the base has a say in the verdict on this account, and does not merely serve a plot."""
-    return _rerun_for(head, cases_to_profile(head, settings, edited=False)) is not None
-
-
-def _rerun_for(head: Account, profiled: Sequence[str]) -> Rerun | None:
-    names = tuple(
-        name
-        for name, attempt in head.attempts.items()
-        if in_doubt(attempt) or attempt.status is Status.UNCOMPARED or attempt.skip is SkipKind.NOT_MODELLED
+def _needs_twin(entry: Entry, attempt: Attempt) -> bool:
+    return (
+        in_doubt(attempt)
+        or attempt.ending is Ending.UNCOMPARED
+        or attempt.undeclared is not None
+        or (entry.new and attempt.ending in _NEVER_RUN)
+        or any(map(may_have_drifted, attempt.comparisons))
     )
-    settled = _left_empty(head) or any(attempt.compared or attempt.interrupted for attempt in head.ends())
-    witnesses = 0 if settled else _WITNESSES
-    names = tuple(dict.fromkeys((*names, *profiled)))
-    return Rerun(names=names, witnesses=witnesses) if names or witnesses else None
+
+
+def question_for(job: Job, head: Account, selection: Selection, settings: Settings) -> Question | None:
+    earlier = at_base(job.operator, selection)
+    if earlier is None or not earlier.may_register(job.soc.name):
+        return None
+    names = [name for name, entry in head.entries.items() if _needs_twin(entry, head.attempts[name])]
+    names += cases_to_profile(head, settings, edited=False)
+    if any("op_kernel" not in file.split("/") for file in selection.changed):
+        # Only the base can tell whether there was an inference.
+        names += [name for name, it in head.attempts.items() if len(it.inferred) < len(it.outputs)][:1]
+    answered = not head.entries or not all(map(evidence.is_silent, head.ends()))
+    may_differ = head.planned is not None and answered and _plans_may_differ(job, head, selection)
+    samples = _SAMPLES if head.unplanned and (in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
+    decides = bool(names or samples or may_differ)
+    code_changed = any("tests" not in file.split("/") for file in selection.changed)
+    names += cases_to_profile(head, settings, edited=job.edited and code_changed)
+    if not names and not decides:
+        return None
+    uncompared = ((it.fingerprint, evidence.without_golden(head.attempts[name])) for name, it in head.entries.items())
+    rerun = Rerun(
+        names=tuple(dict.fromkeys(names)),
+        known=frozenset(entry.fingerprint for entry in head.entries.values()) if head.planned else None,
+        samples=samples,
+        outputs={fingerprint: digests for fingerprint, digests in uncompared if digests},
+        known_as=job.operator.path,
+    )
+    target = Target(
+        operator=earlier.path,
+        soc=job.soc.name,
+        urgent=any(map(in_doubt, head.ends())),
+        compiles_all=any(head.entries[name].build is not None for name in names),
+        rerun=rerun,
+    )
+    return Question(target, decides)
+
+
+def _plans_may_differ(job: Job, head: Account, selection: Selection) -> bool:
+    """Whether the base may have cases that the changed tree lacks."""
+
+    def shapes_the_plan(file: str) -> bool:
+        own_test = within(file, job.operator.folder) and "tests" in file.split("/")
+        # Another operator's case file may be this one's too, through a link.
+        return own_test or is_case_file(file) or file == SETTINGS_FILE
+
+    derived = any(entry.origin is not Origin.OWN for entry in head.entries.values())
+    return derived or not head.entries or any(map(shapes_the_plan, selection.changed))
 
 
 def on_base(plan: Plan, selection: Selection, root: Path, *, lean: bool) -> Plan:
@@ -117,20 +156,18 @@ def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
     return {*folders, *(repository.layout.owner(file.relative_to(repository.root).as_posix()) for file in closure)}
 
 
-def _left_empty(account: Account) -> bool:
-    return account.planned is not None and not account.entries
-
-
 def relocated(base: Account, path: str) -> Account:
     """The base's account, with its findings in the files that they are in now that the operator is at `path`."""
     old = f"{base.target.operator}/"
 
-    def moved(attempt: Attempt) -> Attempt:
-        findings = (
+    def in_place(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        return tuple(
             replace(it, file=f"{path}/{it.file.removeprefix(old)}") if it.file and it.file.startswith(old) else it
-            for it in attempt.findings
+            for it in findings
         )
-        return attempt.having(findings=tuple(findings))
+
+    def moved(attempt: Attempt) -> Attempt:
+        return attempt.having(findings=in_place(attempt.findings), inference=in_place(attempt.inference))
 
     attempts = {name: moved(attempt) for name, attempt in base.attempts.items()}
     return replace(base, attempts=attempts, unplanned=base.unplanned and moved(base.unplanned))

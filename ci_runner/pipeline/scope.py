@@ -6,17 +6,17 @@ from pathlib import Path
 
 from ci_runner.backends.protocol import Backend
 from ci_runner.domain.errors import UsageError
-from ci_runner.domain.operator import Affected, Operator
+from ci_runner.domain.operator import Affected, Operator, SelectionRules
 from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.domain.socs import Soc
-from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.changed_tests import changed_tests
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.changed_tests import changed_tests, new_rows
+from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.plan import Attempt, Stage, Target
-from ci_runner.pipeline.verdict import untested
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection, select
-from ci_runner.repo.tree import within
+from ci_runner.repo.tree import basename, within
 from ci_runner.settings import Settings
 
 
@@ -40,10 +40,18 @@ class Job:
     edited: bool
     obstacle: Attempt | None = None
     """Why it cannot even be tried."""
+    new_rows: frozenset[tuple[str, int]] = frozenset()
+    compiles_all: bool = False
 
     @property
     def target(self) -> Target:
-        return Target(operator=self.operator.path, soc=self.soc.name, urgent=self.edited)
+        return Target(
+            operator=self.operator.path,
+            soc=self.soc.name,
+            urgent=self.edited,
+            new_rows=self.new_rows,
+            compiles_all=self.compiles_all,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class Scope:
     jobs: tuple[Job, ...]
     notices: tuple[Notice, ...]
     selection: Selection | None
+    change: SettingsChange
 
 
 def survey_here(request: Request, repository: Repository, backend: Backend) -> Scope:
@@ -77,67 +86,132 @@ def survey(request: Request, repository: Repository, backend: Backend) -> Scope:
     repository.require_operators()
     selection = None
     if request.base is not None:
-        written = (settings.out, settings.cache_dir, settings.toolchain_dir, *settings.shared_cache)
-        selection = select(repository, request.base, backend.name, settings.selection, written)
+        selection = _select(repository, request.base, backend, settings, settings.selection)
         affected = selection.affected
     else:
         named = dict.fromkeys(map(repository.find, request.operators)) or repository.operators
         reason = "named with --op" if request.operators else "named with --all"
         affected = tuple(Affected(operator, (reason,), edited=True) for operator in named)
-    placement = _Placement(repository, backend, settings, socs, selection)
+    change = SettingsChange.of(repository, settings, selection)
+    rows = new_rows(repository, selection) if selection else frozenset()
+    placement = _Placement(repository, backend, change, socs, selection, rows)
     found = [item for each in affected for item in placement.place(each)]
     notices = [item for item in found if isinstance(item, Notice)]
     if selection is not None:
-        notices += [*_left_aside(selection, settings), *changed_tests(repository, selection)]
-    return Scope(affected, socs, tuple(item for item in found if isinstance(item, Job)), tuple(notices), selection)
+        notices += [*_left_aside(selection, change), *changed_tests(repository, selection)]
+        notices += _deselected(repository, backend, selection, change)
+    jobs = tuple(item for item in found if isinstance(item, Job))
+    return Scope(affected, socs, jobs, tuple(notices), selection, change)
+
+
+def _select(
+    repository: Repository, base: str, backend: Backend, settings: Settings, rules: SelectionRules
+) -> Selection:
+    written = (settings.out, settings.cache_dir, settings.toolchain_dir, *settings.shared_cache)
+    return select(repository, base, backend.name, rules, written)
+
+
+def _deselected(
+    repository: Repository, backend: Backend, selection: Selection, change: SettingsChange
+) -> Iterator[Notice]:
+    """What the change affects, and leaves out by rules that it adds to the settings itself."""
+    if change.before is None:
+        return
+    now, before = change.settings.selection, change.before.selection
+    older = replace(
+        now,
+        never=tuple(glob for glob in now.never if glob in before.never),
+        ignore=tuple(glob for glob in now.ignore if glob in before.ignore),
+    )
+    if older == now:
+        return
+    wider = _select(repository, selection.base_commit, backend, change.settings, older)
+    kept = {it.operator.path: it for it in selection.affected if it.exercised}
+    for it in (it for it in wider.affected if it.exercised):
+        path = it.operator.path
+        if path not in kept or it.edited > kept[path].edited:
+            yield from change.acceptances.dropped(path, "", f"{path} is affected, but new selection rules hide that")
+    for file in sorted({*wider.orphans} - {*selection.orphans}):
+        message = f"{file} is a changed kernel source, but a new selection rule ignores it"
+        yield from change.acceptances.dropped(file, "", message, is_operator=False)
+
+
+def at_base(operator: Operator, selection: Selection) -> Operator | None:
+    """The same operator at the base commit. The change may have moved it."""
+    base = selection.base
+    earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
+    if same := next((it for it in (*earlier, *base.bare.values()) if it.path == operator.path), None):
+        return same
+    gone = (it.path for it in selection.unregistered if it.deleted)
+    return next((base.find(path) for path in gone if basename(path) == basename(operator.path)), None)
 
 
 @dataclass(frozen=True)
 class _Placement:
     repository: Repository
     backend: Backend
-    settings: Settings
+    change: SettingsChange
     asked: tuple[Soc, ...]
     selection: Selection | None
+    new_rows: frozenset[tuple[str, int]]
 
     def place(self, affected: Affected) -> Iterator[Job | Notice]:
         operator, path = affected.operator, affected.operator.path
-        registered = [soc for soc in self.asked or self.repository.socs.socs if operator.may_register(soc.name)]
+        registered = self._registered(operator, self.asked)
         if not affected.exercised and (registered or not operator.socs):
             message = f"{path}: no case of it on {self.backend.name} depends on {affected.reasons[0]}"
             yield Notice(kind=NoticeKind.NOT_EXERCISED, operator=path, message=message)
             return
-        chosen = registered if self.asked else self._one_for_each_arch(operator, registered) or registered[:1]
+        chosen = self._chosen(operator, self.asked) or registered[:1]
+        rows = frozenset(row for row in self.new_rows if affected.edited or within(row[0], operator.folder))
         for soc in chosen:
             gap = f"not modelled: {soc.name} (npuArch {soc.npu_arch})"
-            obstacle = None if self.backend.supports(soc) else _skip(gap, SkipKind.NOT_MODELLED)
-            yield Job(operator, soc, affected.edited, obstacle)
-        if not any(map(self.backend.supports, chosen)):
-            for soc in self._given_up(operator)[:1]:
-                yield Job(operator, soc, False, _skip(f"the change unregisters {soc.name}", SkipKind.DISABLED))
-        elif self.selection and not self.asked:
+            obstacle = Attempt(ending=Ending.NOT_MODELLED, stage=Stage.BUILD, reason=gap)
+            compiles_all = affected.edited and self.selection is not None
+            yield Job(
+                operator, soc, affected.edited, None if self.backend.supports(soc) else obstacle, rows, compiles_all
+            )
+        if self.selection:
+            yield from self._dropped_socs(operator, self.selection)
+        if self.selection and not self.asked and any(map(self.backend.supports, chosen)):
             yield from self._for_other_socs(operator, registered, chosen, self.selection.changed)
         if not registered:
             message = f"{path} registers {', '.join(operator.socs) or 'no SoC'}"
             if self.asked:
                 message += f", and not {' or '.join(soc.name for soc in self.asked)}"
             if affected.edited and not self.asked:
-                yield untested(self.settings, path, f"{message}, so nothing of it can run")
+                yield self.change.acceptances.untested(path, f"{message}, so nothing of it can run")
             else:
                 yield Notice(kind=NoticeKind.NOT_REGISTERED, operator=path, message=message)
 
-    def _one_for_each_arch(self, operator: Operator, registered: Sequence[Soc]) -> list[Soc]:
+    def _registered(self, operator: Operator, asked: Sequence[Soc]) -> list[Soc]:
+        return [soc for soc in asked or self.repository.socs.socs if operator.may_register(soc.name)]
+
+    def _chosen(self, operator: Operator, asked: Sequence[Soc]) -> list[Soc]:
+        """Those that were asked for, or else one for each npuArch."""
+        registered = self._registered(operator, asked)
         chosen: dict[str, Soc] = {}
         for soc in sorted(filter(self.backend.supports, registered), key=lambda soc: soc.name not in operator.socs):
             chosen.setdefault(soc.npu_arch, soc)
-        return list(chosen.values())
+        return registered if asked else list(chosen.values())
 
-    def _given_up(self, operator: Operator) -> list[Soc]:
-        """The SoCs on which it could have run at the base, and that it no longer registers."""
-        entries = self.selection.unregistered if self.selection else ()
-        names = {name for entry in entries if entry.path == operator.path for name in entry.socs}
-        socs = self.asked or self.repository.socs.socs
-        return [soc for soc in socs if soc.name in names and self.backend.supports(soc)]
+    def _dropped_socs(self, operator: Operator, selection: Selection) -> Iterator[Notice]:
+        """The SoCs on which it ran at the base, and that its definition or the settings file now leave out."""
+
+        def in_file(settings: Settings) -> list[Soc]:
+            socs = [soc for soc in self.repository.socs.socs if any(map(soc.is_called, settings.soc))]
+            return self._chosen(operator, socs)
+
+        change, path, causes = self.change, operator.path, {}
+        if change.before and change.stated:
+            kept = (*in_file(change.stated), *self.asked)
+            causes = {soc: "the settings no longer name" for soc in in_file(change.before) if soc not in kept}
+        if selection.unregistered and (earlier := at_base(operator, selection)):
+            lost = (soc for soc in self._chosen(earlier, self.asked) if not operator.may_register(soc.name))
+            causes |= dict.fromkeys(lost, "it no longer registers")
+        for soc in filter(self.backend.supports, causes):
+            message = f"{path}: coverage is lost: {causes[soc]} {soc.name}"
+            yield from change.acceptances.dropped(path, soc.name, message)
 
     def _for_other_socs(
         self, operator: Operator, registered: Sequence[Soc], chosen: Sequence[Soc], changed: Sequence[str]
@@ -154,16 +228,12 @@ class _Placement:
                 return
 
 
-def _skip(reason: str, kind: SkipKind) -> Attempt:
-    return Attempt(status=Status.SKIPPED, stage=Stage.BUILD, reason=reason, skip=kind)
-
-
-def _left_aside(selection: Selection, settings: Settings) -> Iterator[Notice]:
+def _left_aside(selection: Selection, change: SettingsChange) -> Iterator[Notice]:
     for file in selection.orphans:
         message = f"{file} is a changed kernel source that no operator's build on this back end includes"
-        yield untested(settings, file, message, is_operator=False)
+        yield change.acceptances.untested(file, message, is_operator=False)
     for entry in selection.dismantled:
-        yield untested(settings, entry.path, f"{entry.path} {entry.cause}")
+        yield from change.acceptances.dropped(entry.path, "", f"{entry.path} {entry.cause}")
     for file in selection.unread:
         message = f"{file} changes the vendor's build in a way that this run does not follow"
         yield Notice(kind=NoticeKind.NOT_EXERCISED, message=message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ci_runner.backends.protocol import Backend
 from ci_runner.cache.store import digest
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 from ci_runner.pipeline.attempt import Course
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR
 from ci_runner.pipeline.messages import Sorted, Task
@@ -32,12 +32,12 @@ def ending_alike(plan: Plan, task: Task, rows: Sequence[str], attempt: Attempt |
 
 def with_suites(plan: Plan, task: Task, cases: Sorted) -> Sorted:
     entries = [
-        Entry(name=f"{suite.name}: {item}", fingerprint=digest(suite.model_dump_json()), suite=(suite.name, item))
+        Entry(name=f"{suite.name}: {item}", fingerprint=digest(suite.model_dump_json(), item), suite=(suite.name, item))
         for suite in suites_of(plan.settings, task.target.operator)
         for item in dict.fromkeys((*suite.pytest, *suite.programs))
     ]
     rerun = task.target.rerun
-    wanted = [it for it in entries if matches(it.name, plan.patterns) and (rerun is None or it.name in rerun.names)]
+    wanted = [it for it in entries if matches(it.name, plan.patterns) and (rerun is None or rerun.asks_for(it))]
     planned = cases.planned.model_copy(
         update={
             "entries": (*cases.planned.entries, *wanted),
@@ -52,9 +52,9 @@ def run_item(course: Course, backend: Backend, settings: Settings, name: str, it
         outcome = backend.run_suite(next(suite for suite in settings.suites if suite.name == name), item)
     course.charge({Stage.LAUNCH.value: outcome.seconds})
     course.update(
-        status=outcome.status,
+        ending=outcome.ending,
         reason=outcome.reason,
-        skip=SkipKind.OTHER_LEVEL if outcome.status is Status.SKIPPED else None,
+        launches=int(outcome.ending in (Ending.COMPARED, Ending.UNCOMPARED)),
         findings=outcome.findings,
         comparisons=outcome.comparisons,
         provenance=dict(outcome.provenance),

@@ -15,19 +15,20 @@ from pathlib import Path
 
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
-from ci_runner.cases.binding import undeclared_dtype
-from ci_runner.cases.doubts import guess_behind
+from ci_runner.cases.binding import undeclared_dtype, variant_of
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import Case
-from ci_runner.domain.errors import FatalError, MachineError
+from ci_runner.domain.errors import CaseFault, FatalError, MachineError
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
+from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
-from ci_runner.domain.status import Status
-from ci_runner.pipeline.attempt import Course, outvoted, resizing_note, run_case
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.attempt import Course, Procedure, outvoted, resizing_note, run_case
 from ci_runner.pipeline.choice import choose
+from ci_runner.pipeline.exchange import Exchange
 from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, build_schemas
 from ci_runner.pipeline.plan import (
     TEST_STAGES,
@@ -37,6 +38,7 @@ from ci_runner.pipeline.plan import (
     Ended,
     Entry,
     Plan,
+    Planned,
     Stage,
     Unplanned,
 )
@@ -62,7 +64,9 @@ class _Channel:
     def __init__(self, descriptor: int, slate: Slate) -> None:
         self._socket = socket.socket(fileno=descriptor)
         self._slate = slate
-        self._stage: tuple[Attempt, float] = Attempt(status=Status.ERROR, stage=Stage.BUILD), math.inf
+        self._stage: tuple[Attempt, float] = Attempt(ending=Ending.OUR_FAULT, stage=Stage.BUILD), math.inf
+        self.longest = 0.0
+        """The longest single run of the operator's code in the current task."""
 
     def tasks(self) -> Iterator[Task]:
         stream = self._socket.makefile("rb")
@@ -75,6 +79,18 @@ class _Channel:
     def enter(self, attempt: Attempt, seconds: float) -> None:
         self._stage = attempt, seconds
         self._slate.write(Progress(attempt, time.monotonic() + seconds).line())
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Surrounds each run of the operator's code, so that a run which ends early knows what was hanging."""
+        attempt, seconds = self._stage
+        began = time.monotonic()
+        self._slate.write(Progress(attempt, since=began).line())
+        try:
+            yield
+        finally:
+            self.longest = max(self.longest, time.monotonic() - began)
+            self.enter(attempt, seconds)
 
     @contextmanager
     def uncharged(self) -> Iterator[None]:
@@ -106,13 +122,17 @@ class _Bench:
         fatal = FatalError if task.target.rerun is None else MachineError
         course = Course(self._enter, memory, fatal)
         if task.entry is not None:
-            with course.contained(task.entry.origin):
+            self._channel.longest = 0.0
+            with course.contained():
                 self._run(course, task, task.entry)
+            course.update(running=self._channel.longest)
             if task.entry.memory > _RETAINED_SHARE * self._plan.settings.memory * GIB / self._plan.settings.jobs:
                 release_memory()
             if notes := self._backend.notes():
                 course.update(notes=tuple(notes))
             return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
+        if task.target.replay:
+            return Sorted(planned=Planned(target=task.index, entries=task.target.replay), ended=())
         if suites_of(self._plan.settings, task.target.operator):
             return with_suites(self._plan, task, self._sort_before_suites(course, task))
         with course.contained():
@@ -140,16 +160,22 @@ class _Bench:
         with course.stage(Stage.PLAN):
             socs = self._repository.socs
             rows = plan_cases(self._plan.root, operator, soc, socs, program.signature, program.infer, program.probe)
-            return choose(self._plan, task.index, task.target.rerun, rows)
+            return choose(self._plan, task, rows, program.declared_builds() if task.target.compiles_all else ())
 
     def _run(self, course: Course, task: Task, entry: Entry) -> None:
         settings = self._plan.settings
         if entry.suite is not None:
             run_item(course, self._backend, settings, *entry.suite)
             return
-        assert entry.case is not None
         operator, soc, program = self._load(course, task)
+        if entry.build is not None:
+            program.compile(entry.build)
+            course.update(ending=Ending.BUILT)
+            return
+        assert entry.case is not None
         case: Case = pickle.loads(entry.case)
+        _require_parameters(case, program.signature)
+        course.update(undeclared=_undeclared(case, program.signature))
         trial = partial(
             Trial,
             self._plan.root,
@@ -158,27 +184,17 @@ class _Bench:
             program.signature,
             seed=settings.seed,
             standard=settings.standard,
+            known_as=task.target.rerun.known_as if task.target.rerun else None,
             find_plugin=self._find_plugin,
         )
-        run = partial(run_case, course, program, repeat=settings.repeat, digests=self._plan.digests)
+        exchange = Exchange(self._plan.exchange, task.target, entry) if self._plan.exchange else None
+        procedure = Procedure(settings.repeat, self._plan.digests, exchange, entry.without_golden)
         fresh = course.attempt
-        with course.contained(entry.origin):
-            run(case, trial(case))
-        if course.attempt.broke and (resized := outvoted(course, program, case, trial)):
+        with course.contained():
+            run_case(course, program, case, trial(case), procedure)
+        if resized := outvoted(course, program, case, trial):
             course.attempt = fresh.having(findings=(resizing_note(resized),), seconds=course.attempt.seconds)
-            with course.contained(entry.origin):
-                run(resized, trial(resized))
-        if course.attempt.status is Status.FAILED and not course.attempt.doubt:
-            wrong = not all(comparison.passed for comparison in course.attempt.comparisons)
-            course.update(doubt=guess_behind(case, course.attempt.findings, wrong=wrong))
-        # Many kernels hold for more dtypes than they declare, so such a row runs. Its failure is not the operator's.
-        if (
-            course.attempt.status is Status.FAILED
-            and case.file
-            and (cause := undeclared_dtype(case, program.signature))
-        ):
-            reason = f"{case.file}, row {case.row}: {cause}. Correct the row ({course.attempt.reason})"
-            course.update(status=Status.ERROR, reason=reason)
+            run_case(course, program, resized, trial(resized), procedure)
 
     def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
         with course.stage(Stage.BUILD):
@@ -192,6 +208,20 @@ class _Bench:
         return operator, soc, self._backend.load(operator, soc, libraries)
 
 
+def _require_parameters(case: Case, signature: Signature) -> None:
+    """A case of the base may be for other parameters than the operator has now."""
+    declared = len(signature.inputs), len(signature.outputs or case.inplace)
+    if (len(case.inputs), len(case.outputs)) != declared:
+        raise CaseFault("the operator's parameters have changed")
+
+
+def _undeclared(case: Case, signature: Signature) -> str | None:
+    if not signature.variants or variant_of(case.inputs, case.outputs, signature) is not None:
+        return None
+    cause = undeclared_dtype(case, signature) or "the operator declares no variant with these dtypes and formats"
+    return f"{case.file}, row {case.row}: {cause}" if case.file else cause
+
+
 def warm_up() -> None:
     """What each worker would otherwise do for itself."""
     for module in _LATE_IMPORTS:
@@ -202,6 +232,7 @@ def warm_up() -> None:
 def serve(descriptor: int, slate: int) -> None:
     channel = _Channel(descriptor, Slate(slate))
     faulthandler.enable()
+    server.watch = channel.running
     sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.uncharged))
     bench = None
     for task in channel.tasks():

@@ -8,8 +8,8 @@ import socket
 import struct
 import time
 from collections import deque
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from subprocess import TimeoutExpired
 
@@ -98,6 +98,8 @@ class _Server:
 
 
 _idle: deque[_Server] = deque()
+watch: Callable[[], AbstractContextManager[object]] = nullcontext
+"""Surrounds each request. A worker replaces it, to tell the time that the code under test runs from that of builds."""
 
 
 def run(
@@ -109,7 +111,8 @@ def run(
     request = struct.pack(f"4Q{len(pass_fds)}i", memory_bytes, len(pass_fds), len(texts), len(text), *pass_fds) + text
     server = _take(program) or _Server(program)
     try:
-        return server.run(request, pass_fds, timeout)
+        with watch():
+            return server.run(request, pass_fds, timeout)
     finally:
         if server.clean:
             _idle.append(server)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ci_runner.cases.doubts import guess_behind
-from ci_runner.domain.case import ABSENT, Case, Guess, Origin
+from ci_runner.domain.case import ABSENT, Guess, Origin
 from ci_runner.domain.findings import Buffer, Finding, Kind, Severity
+from ci_runner.pipeline.gate.guesses import guess_behind
 
 
 def found(kind, buffer=None):
@@ -34,8 +34,7 @@ def overrun(tensor):
     ],
 )
 def test_a_guess_explains_only_what_lies_within_its_reach(reach, tensor, findings, doubtful):
-    case = Case("tail", (), (), guesses=(Guess("the scale", reach, tensor),))
-    assert bool(guess_behind(case, findings, wrong=True)) is doubtful
+    assert bool(guess_behind([Guess("the scale", reach, tensor)], findings, wrong=True)) is doubtful
 
 
 def excuse(op, case, kernel):

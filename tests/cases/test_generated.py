@@ -8,7 +8,7 @@ import pytest
 from ci_runner.domain.case import Case, Origin, flatten
 from ci_runner.domain.errors import Refused
 from ci_runner.domain.signature import Attribute
-from ci_runner.domain.status import SkipKind
+from ci_runner.domain.status import Ending
 
 UB, CORES = 192 * 1024, 48
 
@@ -27,7 +27,7 @@ def tail_shapes(op):
 
 def reason(op):
     (only,) = op.plan()
-    assert only.skip is SkipKind.NO_CASES
+    assert only.ending is Ending.NO_CASES
     assert f"npu-kernel-ci init {op.operator.path}" in only.reason
     return only.reason
 

@@ -8,7 +8,7 @@ import pytest
 
 from ci_runner.cases.starter import case_file, golden_file
 from ci_runner.domain.signature import Attribute
-from ci_runner.domain.status import SkipKind
+from ci_runner.domain.status import Ending
 
 OP = "math/scaled_add"
 
@@ -55,7 +55,7 @@ def test_nothing_is_overwritten(cli, bare):
 def test_rows_that_need_the_author_are_disabled_and_say_so(sketch):
     op = sketch(inputs="x* axis$:int64 lambda?", attributes=[Attribute("groups", "int", True)])
     text = op.write("st/starter.csv", case_file("blend", op.signature, ())).read_text()
-    assert [case.skip for case in op.plan()] == [SkipKind.DISABLED] * 2
+    assert [case.ending for case in op.plan()] == [Ending.DISABLED] * 2
     assert "then enable the row" in text
     op.write("st/starter.csv", text.replace(",False,", ",True,"))
     op.write("assets/golden.py", golden_file("blend", op.signature))

@@ -13,7 +13,7 @@ from ci_runner.domain.case import Case, Origin
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute
 from ci_runner.domain.socs import SocTable
-from ci_runner.domain.status import SkipKind, Status
+from ci_runner.domain.status import Ending
 
 SOC = SocTable().require("ascend910b")
 
@@ -49,7 +49,7 @@ def test_a_folder_of_a_soc_from_the_settings_holds_rows_for_that_soc_alone(sketc
 def test_a_row_that_no_soc_would_run_is_a_skip_and_does_not_vanish(sketch, folder, series):
     op = sketch().rows({}).rows({"testcase_name": "lost", "soc_series": series}, path=f"{folder}/more.csv")
     _, lost = op.plan()
-    assert (lost.name, lost.status) == ("lost", Status.SKIPPED)
+    assert (lost.name, lost.ending) == ("lost", Ending.DISABLED)
     assert "more.csv, row 2 is for no known SoC" in lost.reason
 
 
@@ -72,15 +72,15 @@ def test_a_row_with_an_empty_input_is_not_borrowed(sketch):
 
 def test_disabled_and_broken_rows_count_as_rows(sketch):
     disabled, broken = sketch().rows({"is_enabled": "False"}, {"input_shapes": "((4,"}).plan()
-    assert (disabled.status, disabled.skip) == (Status.SKIPPED, SkipKind.DISABLED)
-    assert broken.status is Status.ERROR
+    assert disabled.ending is Ending.DISABLED
+    assert broken.ending is Ending.BAD_TEST
     assert broken.reason.startswith("math/blend/tests/st/cases.csv, row 3: column input_shapes")
 
 
 def test_aclnn_rows_are_skipped_and_leave_room_for_generated_cases(sketch):
     *generated, skipped = sketch().rows({"api_name": "aclnnBlend"}).plan()
     assert {case.origin for case in generated} == {Origin.GENERATED}
-    assert skipped.skip is SkipKind.OTHER_LEVEL
+    assert skipped.ending is Ending.OTHER_LEVEL
 
 
 def test_names_stay_unique_over_files(sketch):
@@ -113,7 +113,7 @@ def test_attributes_take_their_declared_types_and_may_set_an_input(sketch):
 @pytest.mark.parametrize("key", ["alhpa", "Alpha", "alpha_"])
 def test_a_misspelled_attribute_does_not_leave_the_default_to_be_tested(sketch, key):
     case = sketch(attributes=[Attribute("alpha", "float", False, 1.0)]).case(attributes=repr({key: 2}))
-    assert case.status is Status.ERROR
+    assert case.ending is Ending.BAD_TEST
     assert f"no {key!r}. Did you mean 'alpha'?" in case.reason
 
 
@@ -151,7 +151,7 @@ def test_outputs_that_a_row_leaves_out_are_inferred(sketch):
 )
 def test_a_row_that_does_not_fit_the_signature_is_an_error(sketch, row, cause):
     planned = sketch(attributes=[Attribute("dim", "int", True)]).case(**{"attributes": "{'dim': 0}", **row})
-    assert planned.status is Status.ERROR
+    assert planned.ending is Ending.BAD_TEST
     assert cause in planned.reason
 
 

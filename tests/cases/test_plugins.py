@@ -6,9 +6,8 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from ci_runner.domain.errors import CaseFault, CaseStopped
+from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute
-from ci_runner.domain.status import Status
 
 ADD = "def golden(x1, x2): return x1 + x2"
 
@@ -195,13 +194,6 @@ def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, mon
 def test_a_faulty_golden_is_the_tests_fault(sketch, text, cause):
     with pytest.raises(CaseFault, match=cause):
         judged(sketch().golden(text).trial())
-
-
-def test_a_golden_that_turns_down_a_generated_case_skips_it(sketch):
-    op = sketch().golden("def golden(x1, x2): return x1[:, 0]")
-    with pytest.raises(CaseStopped) as stopped:
-        judged(op.trial(op.plan()[1]))
-    assert stopped.value.status is Status.SKIPPED
 
 
 def test_every_output_needs_a_golden_or_an_explicit_none(sketch):

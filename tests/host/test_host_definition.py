@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from ci_runner.domain.errors import NotModelled, Refused
+from ci_runner.domain.errors import NotModelled, OperatorFault, Refused
 
 
 def columns(parameter):
@@ -110,11 +110,12 @@ def test_without_inference_an_output_takes_the_shape_that_it_follows(shop):
     assert program.infer(shop.case((shop.tensor(7, 2),), (shop.tensor(1),) * 2)) == (None, (7, 2))
 
 
-def test_inference_that_does_not_compile_is_a_warning_and_tiling_still_runs(shop):
+def test_inference_that_does_not_compile_is_a_fault_and_tiling_still_runs(shop):
     program = shop.inference("return misspelt;").tiling("report(7);").build()
-    (warning,) = program.warnings
-    place = shop.place("misspelt", "math/probe/op_host/probe_infershape.cpp")
-    assert (warning.severity, warning.file, warning.line) == ("warning", *place)
+    with pytest.raises(OperatorFault) as raised:
+        program.output_shapes(shop.case(), None)
+    [error] = raised.value.findings
+    assert (error.file, error.line) == shop.place("misspelt", "math/probe/op_host/probe_infershape.cpp")
     assert (program.infer(shop.case()), shop.reported(program)) == ((None,), [7])
 
 

@@ -148,7 +148,7 @@ class Script:
 
     def __init__(self, root, passed):
         self.head, self.base, self.origin, self.edited_rows = {}, {}, Origin.OWN, set()
-        self.plans, self.files = [], set()
+        self.plans, self.files, self.replayed = [], set(), {}
         self._root, self._passed = root, passed
 
     def __enter__(self):
@@ -166,20 +166,26 @@ class Script:
             if isinstance(cases, Attempt):
                 yield Unplanned(target=index, attempt=cases)
                 continue
-            names = [name for name in cases if matches(name, plan.patterns)]
-            if target.rerun:
-                names = [n for i, n in enumerate(names) if n in target.rerun.names or i < target.rerun.witnesses]
-            entries = [
-                Entry(name=name, origin=self.origin, fingerprint=str(is_head and name in self.edited_rows))
-                for name in names
-            ]
+            entries = target.replay or [self._entry(name, cases[name], is_head) for name in cases]
+            entries = [entry for entry in entries if target.replay or matches(entry.name, plan.patterns)]
+            if rerun := target.rerun:
+                entries = [it for i, it in enumerate(entries) if rerun.asks_for(it) or i < rerun.samples]
             yield Planned(target=index, entries=entries, unmatched=unmatched(plan.patterns, list(cases)))
-            yield from (Ended(target=index, case=name, attempt=cases[name]) for name in names if cases[name])
+            for entry in entries:
+                # A case that only the base has still passes, unless `replayed` says otherwise.
+                attempt = self.replayed.get(entry.name, self._passed) if target.replay else cases[entry.name]
+                yield from [Ended(target=index, case=entry.name, attempt=attempt)] if attempt else []
+
+    def _entry(self, name, attempt, is_head):
+        edited = is_head and name in self.edited_rows
+        runs = attempt is None or attempt.stage != "plan"
+        fingerprint = f"{name} {edited} {runs}"
+        return Entry(name=name, origin=self.origin, fingerprint=fingerprint, new=edited, case=b"" if runs else None)
 
 
 @pytest.fixture
 def script(monkeypatch, examples):
     comparison = {"output": "y", "standard": "mixed", "passed": True, "elements": 100}
-    scripted = Script(examples.root, Attempt(status="passed", stage="compare", comparisons=[comparison]))
+    scripted = Script(examples.root, Attempt(ending="compared", stage="compare", launches=1, comparisons=[comparison]))
     monkeypatch.setattr("ci_runner.pipeline.executor.LocalExecutor", lambda root, settings: scripted)
     return scripted

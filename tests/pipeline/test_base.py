@@ -39,17 +39,6 @@ def test_deleting_a_golden_loses_coverage_and_heads_the_summary(run, examples, s
     assert "golden.py" in (done.out / "summary.md").read_text().split("###")[1]
 
 
-def test_without_a_golden_the_report_says_whether_the_outputs_changed(run, examples, scaled_add):
-    (examples.root / scaled_add.golden).unlink()
-    scaled_add.rows("same", differs={"alpha": 11})
-    base = examples.commit()
-    scaled_add.in_kernel("if (alpha_ == 11) alpha_ = 10;")
-    done = run("--base", base)
-    assert done.verdict == ("partial", 0)
-    assert done.statuses == {"same": "uncompared", "differs": "uncompared"}
-    assert [done.cases[name]["outputs_changed"] for name in ("same", "differs")] == [False, True]
-
-
 def test_a_warning_fails_a_case_when_the_change_brings_it_or_under_strict(run, examples, scaled_add):
     scaled_add.rows("good", overruns={"alpha": 21})
     base = examples.commit()
@@ -67,7 +56,8 @@ def test_shape_inference_that_never_compiled_excuses_no_wrong_result(run, exampl
     examples.write(f"{scaled_add.path}/op_host/scaled_add_infershape.cpp", "int broken = undeclared_name;\n")
     scaled_add.rows("good", big={"shape": "(5000,)"})
     base = examples.commit()
-    assert run("--op", "scaled_add").verdict == ("passed", 0)
+    assert run("--op", "scaled_add").verdict == ("failed", 1)
     examples.replace(SHARED_HEADER, "DivideUp(grains, grainsPerCore)", "1")
     done = run("--base", base)
-    assert (done.verdict, done.statuses) == (("failed", 1), {"good": "passed", "big": "failed"})
+    assert done.verdict == ("failed", 1)
+    assert {name: result["pre_existing"] for name, result in done.cases.items()} == {"good": True, "big": False}

@@ -13,7 +13,7 @@ OP = "math/scaled_add"
 
 def compared(bad=0, **more):
     comparison = {"output": "y", "standard": "mixed", "passed": not bad, "elements": 100, "bad": bad}
-    return Attempt(status="failed" if bad else "passed", stage="compare", comparisons=[comparison], **more)
+    return Attempt(ending="compared", stage="compare", launches=1, comparisons=[comparison], **more)
 
 
 def finding(kind="stale-read", severity="error", file="k.h", line=1, elements=1):
@@ -21,22 +21,22 @@ def finding(kind="stale-read", severity="error", file="k.h", line=1, elements=1)
 
 
 def found(**given):
-    return Attempt(status="failed", stage="launch", findings=[finding(**given)])
+    return Attempt(ending="fault", stage="launch", findings=[finding(**given)])
 
 
 def warned(**given):
-    return compared(findings=[finding("overrun", "warning", **given)])
+    return compared(findings=[finding("out-of-bounds", "warning", **given)])
 
 
 def uncompilable(*messages):
     findings = [{**finding("compile-error"), "message": message} for message in messages]
-    return Attempt(status="failed", stage="build", findings=findings)
+    return Attempt(ending="fault", stage="build", findings=findings)
 
 
 PASSES = compared()
-UNCOMPARED = Attempt(status="uncompared", stage="golden")
-NOT_MODELLED = Attempt(status="skipped", stage="launch", skip="not-modelled", reason="not modelled: Mmad")
-DISABLED = Attempt(status="skipped", stage="plan", skip="disabled", reason="disabled")
+UNCOMPARED = Attempt(ending="uncompared", stage="golden", launches=1)
+NOT_MODELLED = Attempt(stage="launch", ending="not-modelled", reason="not modelled: Mmad")
+DISABLED = Attempt(stage="plan", ending="disabled", reason="disabled")
 
 
 @pytest.fixture
@@ -63,11 +63,11 @@ def edited(examples, scaled_add):
         pytest.param(compared(6), compared(5), False, id="more bad elements"),
         pytest.param(compared(5), PASSES, False, id="the base passes"),
         pytest.param(compared(5, inputs_digest="a"), compared(5, inputs_digest="b"), False, id="other inputs"),
-        pytest.param(found(kind="race"), found(), False, id="another kind of finding"),
+        pytest.param(found(kind="core-race"), found(), False, id="another kind of finding"),
         pytest.param(found(file="other.h"), found(), False, id="another file"),
         pytest.param(found(elements=2), found(), False, id="the finding has spread"),
-        pytest.param(Attempt(status="failed", stage="launch"), compared(5), False, id="now it does not even finish"),
-        pytest.param(Attempt(status="error", stage="compare"), compared(5), False, id="another status"),
+        pytest.param(Attempt(ending="fault", stage="launch"), compared(5), False, id="now it does not even finish"),
+        pytest.param(Attempt(ending="bad-test", stage="compare"), compared(5), False, id="another status"),
         pytest.param(compared(5), NOT_MODELLED, False, id="the base cannot run it"),
     ],
 )
@@ -139,19 +139,23 @@ def test_a_new_row_is_not_blamed_for_a_warning_that_the_old_rows_had(run, script
     assert run(*edited).verdict == ("passed", 0)
 
 
-def test_a_compile_error_that_the_base_has_too_is_not_modelled(run, script, reached):
+def test_a_compile_error_that_the_base_has_too_is_an_old_failure(run, script, examples, scaled_add, reached):
     script.head[OP] = script.base[OP] = uncompilable("old")
     done = run(*reached)
     assert done.verdict == ("partial", 0)
-    assert done.cases["tail_fp16"]["skip"] == "not-modelled"
+    assert (done.statuses["tail_fp16"], done.cases["tail_fp16"]["pre_existing"]) == ("failed", True)
     script.head[OP] = uncompilable("old", "new")
+    assert run(*reached).verdict == ("failed", 1)
+    script.head[OP] = uncompilable("old")
+    examples.append(scaled_add.kernel, "constexpr int kMore = 1;\n")
     assert run(*reached).verdict == ("failed", 1)
 
 
-def test_a_case_that_ran_at_the_base_is_not_excused_by_the_compile_error_of_another(run, script, reached):
+def test_the_compile_error_of_one_case_excuses_no_other(run, script, reached):
     script.base[OP] = {"ran": PASSES, "never": uncompilable("old"), "stays": PASSES}
-    script.head[OP] = {**script.base[OP], "ran": uncompilable("old")}
-    assert run(*reached).statuses == {"ran": "failed", "never": "skipped", "stays": "passed", "fine": "passed"}
+    script.head[OP] = {**script.base[OP], "ran": uncompilable("old"), "new": uncompilable("old")}
+    cases = run(*reached).cases
+    assert {name for name, it in cases.items() if it["status"] == "failed" and not it["pre_existing"]} == {"ran", "new"}
 
 
 @pytest.mark.parametrize(
@@ -161,11 +165,12 @@ def test_a_case_that_ran_at_the_base_is_not_excused_by_the_compile_error_of_anot
         pytest.param({"a": DISABLED, "c": UNCOMPARED}, True, id="other cases, none compared"),
         pytest.param({"a": PASSES, "b": NOT_MODELLED}, True, id="one case is now not modelled"),
         pytest.param(NOT_MODELLED, True, id="the operator is now not modelled"),
-        pytest.param({"a": PASSES, "b": DISABLED}, False, id="one row is disabled"),
-        pytest.param({"a": PASSES, "c": NOT_MODELLED}, False, id="a new case is not modelled"),
+        pytest.param({"a": PASSES, "b": DISABLED}, True, id="one row is disabled"),
+        pytest.param({"a": PASSES, "c": NOT_MODELLED}, False, id="a case that the base lacks is not modelled"),
     ],
 )
-def test_lost_coverage_is_untested(run, script, reached, head, lost):
+def test_lost_coverage_is_untested(run, script, scaled_add, reached, head, lost):
+    scaled_add.rows()
     script.head[OP], script.base[OP] = head, {"a": PASSES, "b": PASSES}
     assert run(*reached).verdict == (("untested", 4) if lost else ("partial", 0))
 
@@ -325,7 +330,7 @@ def test_a_failure_that_the_machine_keeps_from_the_base_is_exit_3_and_no_verdict
 
 
 def test_of_other_operators_the_base_gets_sources_and_python_but_no_cases(run, script, scaled_add, edited):
-    script.head[OP] = {"case": compared(5)}
+    script.head[OP] = script.base[OP] = {"case": compared(5)}
     run(*edited)
     assert {
         scaled_add.case_file,

@@ -13,7 +13,7 @@ SHARED_HEADER = "common/inc/op_kernel/tile_io.h"
 
 def profiled(status="passed", **profile):
     comparison = {"output": "y", "standard": "mixed", "passed": status == "passed", "elements": 100}
-    return Attempt(status=status, stage="compare", comparisons=[comparison], profile=profile)
+    return Attempt(ending="compared", launches=1, stage="compare", comparisons=[comparison], profile=profile)
 
 
 def summary(done):
@@ -81,6 +81,7 @@ def test_a_fix_and_a_changed_row_are_not_blamed_for_more_work(run, script, edite
 def test_a_plot_takes_a_sample_of_edited_operators_and_a_threshold_every_case_of_all(run, script, examples, edited):
     examples.append(SHARED_HEADER, "constexpr int kShared = 1;\n")
     script.head[OP] = script.head["math/row_sum"] = {f"case{n}": profiled(vector_repeats=1) for n in range(9)}
+    script.base = script.head
 
     def on_the_base(*options):
         script.plans.clear()
@@ -117,7 +118,7 @@ def test_for_a_plot_the_base_gets_only_the_operators_that_are_used(run, script, 
     examples.append(scaled_add.kernel, '#include "../../helper/op_kernel/helper.h"\n')
     base = examples.commit()
     examples.append(scaled_add.kernel, "constexpr int kMore = 1;\n")
-    script.head[OP] = {"case": profiled(vector_repeats=1)}
+    script.head[OP] = script.base[OP] = {"case": profiled(vector_repeats=1)}
     run("--base", base)
     assert {scaled_add.golden, SHARED_HEADER, "math/helper/op_kernel/helper.h"} <= script.files
     assert not [file for file in script.files if "row_sum" in file]

@@ -12,8 +12,8 @@ from ci_runner.pipeline.plan import Attempt
 def _five_operators(examples, script):
     for category in ("index", "loss", "norm"):
         shutil.copytree(examples.root / "math/row_sum", examples.root / category / "row_sum")
-    script.head["loss/row_sum"] = {"wrong": Attempt(status="failed", stage="launch", log="It printed this.")}
-    script.head["norm/row_sum"] = {"gap": Attempt(status="skipped", stage="launch", skip="not-modelled")}
+    script.head["loss/row_sum"] = {"wrong": Attempt(ending="fault", stage="launch", log="It printed this.")}
+    script.head["norm/row_sum"] = {"gap": Attempt(stage="launch", ending="not-modelled")}
 
 
 @pytest.fixture

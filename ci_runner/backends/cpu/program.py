@@ -31,7 +31,7 @@ class CpuProgram(Program):
         self._host: HostProgram | BareHost
         self._declared: DeclaredBuilds | BareBuilds
         if operator.bare is None:
-            self._host = HostProgram(builder, operator, self._sources, soc, settings)
+            self._host = self.inference = HostProgram(builder, operator, self._sources, soc, settings)
             source = KernelSource(builder, operator, self._sources, self._host)
             self._declared = DeclaredBuilds(builder, operator, soc, source, self._host, settings.jobs)
         else:
@@ -83,7 +83,6 @@ class CpuProgram(Program):
                 break
             except NeedsCube:
                 continue
-        findings += self._host.warnings
         return Execution(outcome.outputs, findings, outcome.profile, seconds, tiling.log + outcome.log)
 
 

@@ -16,7 +16,7 @@ from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.ttk import STATUS
 from ci_runner.backends.protocol import Execution, Measurement, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
-from ci_runner.domain.errors import CaseFault, CaseStopped, NotModelled, OperatorFault, Refused
+from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ToolFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 
 _REFUSALS = {
@@ -40,6 +40,7 @@ class NpuProgram(Program):
     ) -> None:
         self._site, self._devices, self._package, self._packaged, self._host = site, devices, package, packaged, host
         self.signature = packaged.signature if isinstance(host, CaseStopped) else host.signature
+        self.inference = None if isinstance(host, CaseStopped) else host
         self.measures = site.settings.profile_runs > 0
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
@@ -107,10 +108,10 @@ class NpuProgram(Program):
         """TTK takes the toolkit's kernel for one that it does not find in the package, under the same name."""
         vendor = self._package.vendor
         if len(answer.binaries) != 1:
-            raise CaseFault(f"TTK names {len(answer.binaries)} binaries for the launch, so its origin is not proven")
+            raise ToolFault(f"TTK names {len(answer.binaries)} binaries for the launch, so its origin is not proven")
         [binary] = answer.binaries
         if not binary.is_relative_to(vendor) or not binary.is_file():
-            raise CaseFault(f"TTK launched {binary}, which is not in the package that was built")
+            raise ToolFault(f"TTK launched {binary}, which is not in the package that was built")
         return {
             **self._site.provenance(answer.device),
             "kernel": binary.name,
@@ -122,7 +123,7 @@ class NpuProgram(Program):
     def _overruns(self, answer: Answer, case: Case) -> tuple[Finding, ...]:
         marks = answer.row.get("bin_oob_result", "").split(",")
         if not set(marks) <= {"OK", "FAIL"}:
-            raise CaseFault("TTK did not check the guard bytes behind the outputs")
+            raise ToolFault("TTK did not check the guard bytes behind the outputs")
         names = dict(enumerate(replay.guarded_names(self.signature, case)))
         return tuple(
             Finding(Kind.OUT_OF_BOUNDS, Severity.ERROR, f"the kernel wrote past {names.get(index, 'its workspace')}")
@@ -136,16 +137,16 @@ def _stop_for(status: str) -> CaseStopped:
         return Refused(f"{reason} ({status})", [Finding(Kind.REFUSED, Severity.ERROR, reason)])
     if reason := _DEFECTS.get(status):
         return OperatorFault(f"{reason} ({status})")
-    return CaseFault(f"TTK did not run the case. It answered {status[:300]!r}")
+    return ToolFault(f"TTK did not run the case. It answered {status[:300]!r}")
 
 
 def _stop_for_fault(answer: Answer, *, profiled: bool) -> CaseStopped:
     fault, when = answer.fault, " (in the profiling pass)" if profiled else ""
     if fault is None:
-        return CaseFault(f"{answer.doubt}{when}")
+        return ToolFault(f"{answer.doubt}{when}")
     findings = [Finding(Kind(fault.value), Severity.ERROR, fault.meaning)]
     if answer.doubt or fault is Fault.OTHER:
-        return CaseFault(f"{fault}: {answer.doubt or fault.meaning}{when}", findings)
+        return ToolFault(f"{fault}: {answer.doubt or fault.meaning}{when}", findings)
     # A kernel that has just accepted a case cannot turn it down.
     stop = Refused if fault is Fault.TRAP and not profiled else OperatorFault
     return stop(f"{fault}: {fault.meaning}{when}", findings)

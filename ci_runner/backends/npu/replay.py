@@ -13,7 +13,7 @@ import numpy as np
 from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.backends.npu.package import Packaged
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, Slot, TensorSpec, members
-from ci_runner.domain.errors import CaseFault
+from ci_runner.domain.errors import ToolFault
 from ci_runner.domain.signature import Signature
 
 
@@ -66,13 +66,13 @@ def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot]) -> None:
 
 
 def read_outputs(dumps: Path, name: str, case: Case) -> tuple[ArraySlot, ...]:
-    """Raises `CaseFault` for a dump that is missing or of the wrong size."""
+    """Raises `ToolFault` for a dump that is missing or of the wrong size."""
 
     def dump(index: int, size: int) -> Array:
         file = dumps / f"{name}_bin_output_{index}.bin"
         data = np.fromfile(file, np.uint8) if file.is_file() else np.empty(0, np.uint8)
         if data.size != size:
-            raise CaseFault(f"TTK reports a clean launch, but gave {data.size} of the {size} bytes of output {index}")
+            raise ToolFault(f"TTK reports a clean launch, but gave {data.size} of the {size} bytes of output {index}")
         return data
 
     tensors, unknown = list(_places(case.outputs)), _unknown(case)

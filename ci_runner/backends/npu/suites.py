@@ -14,7 +14,7 @@ from ci_runner.backends.protocol import SuiteOutcome
 from ci_runner.cache.store import digest
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.findings import Finding, Kind, Severity
-from ci_runner.domain.status import Status
+from ci_runner.domain.status import Ending
 from ci_runner.process.child import Finished
 from ci_runner.settings import Suite
 
@@ -49,7 +49,7 @@ class Suites:
             return _Built(copy)
         self._site.announce(f"building the suite {suite.name}")
         done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(BUILD_SECONDS))
-        failure = SuiteOutcome(Status.FAILED, f"the suite's build {ending(done)}", log=done.output)
+        failure = SuiteOutcome(Ending.FAULT, f"the suite's build {ending(done)}", log=done.output)
         return _Built(copy, None if done.ok else failure)
 
     def _run(self, suite: Suite, item: str, copy: Path) -> SuiteOutcome:
@@ -68,8 +68,8 @@ class Suites:
             )
             seconds = time.perf_counter() - began
             outcome = _of_pytest(done, report) if is_pytest else _of_program(done, suite, matched=bool(lines))
-            if outcome.status is Status.FAILED and (unfit := self._devices.examine(lease)):
-                outcome = SuiteOutcome(Status.ERROR, unfit)
+            if outcome.ending is Ending.FAULT and (unfit := self._devices.examine(lease)):
+                outcome = SuiteOutcome(Ending.OUR_FAULT, unfit)
         provenance = self._site.provenance(str(lease.device))
         return replace(outcome, log=done.output, seconds=seconds, provenance=provenance)
 
@@ -77,11 +77,11 @@ class Suites:
 def _of_program(done: Finished, suite: Suite, *, matched: bool) -> SuiteOutcome:
     """catlass's examples exit with 0 after a failed comparison too, so only a program's words can pass it."""
     if done.ok and not suite.expect:
-        return SuiteOutcome(Status.UNCOMPARED, "it exited with 0, but the suite does not say what to `expect` of it")
+        return SuiteOutcome(Ending.UNCOMPARED, "it exited with 0, but the suite does not say what to `expect` of it")
     if done.ok and matched:
-        return SuiteOutcome(Status.PASSED, comparisons=(Comparison("output", "suite", True, 1),))
+        return SuiteOutcome(Ending.COMPARED, comparisons=(Comparison("output", "suite", True, 1),))
     reason = f"printed no line that matches {suite.expect!r}" if done.ok else ending(done)
-    return SuiteOutcome(Status.FAILED, f"the program {reason}")
+    return SuiteOutcome(Ending.FAULT, f"the program {reason}")
 
 
 def _of_pytest(done: Finished, report: Path) -> SuiteOutcome:
@@ -98,12 +98,12 @@ def _of_pytest(done: Finished, report: Path) -> SuiteOutcome:
     counts = f"{len(failures)} of {len(ran)} tests fail" if failures else ""
     comparisons = (Comparison("tests", "suite", not failures, len(ran), len(failures), counts),)
     if failures:
-        return SuiteOutcome(Status.FAILED, counts, tuple(failures[:_FINDINGS_SHOWN]), comparisons)
+        return SuiteOutcome(Ending.FAULT, counts, tuple(failures[:_FINDINGS_SHOWN]), comparisons)
     if not done.ok:
         crashed = done.timed_out or done.returncode < 0 or done.returncode > 128
-        return SuiteOutcome(Status.FAILED if crashed else Status.ERROR, f"pytest {ending(done)}")
+        return SuiteOutcome(Ending.FAULT if crashed else Ending.BAD_TEST, f"pytest {ending(done)}")
     if not tests:
-        return SuiteOutcome(Status.ERROR, "pytest exited with 0, but reported no test")
+        return SuiteOutcome(Ending.BAD_TEST, "pytest exited with 0, but reported no test")
     if not ran:
-        return SuiteOutcome(Status.SKIPPED, f"pytest skipped all of its {len(tests)} tests")
-    return SuiteOutcome(Status.PASSED, comparisons=comparisons)
+        return SuiteOutcome(Ending.OTHER_LEVEL, f"pytest skipped all of its {len(tests)} tests")
+    return SuiteOutcome(Ending.COMPARED, comparisons=comparisons)

@@ -22,7 +22,6 @@ _MOST_BLOCKS = 65535
 class BareHost:
     """The tiling's `declarations` are the C++ that launches the kernel, and its data the numbers which that reads."""
 
-    warnings = ()
     kernel_file = kernel_function = None
 
     def __init__(self, kernel: BareKernel) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -15,9 +15,9 @@ from ci_runner.backends.cpu.host.description import describe
 from ci_runner.backends.cpu.host.executable import Executable
 from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, failure, refusal
 from ci_runner.backends.cpu.staging import unstage
-from ci_runner.domain.case import ArraySlot, Case, Shape, TensorSpec, members
-from ci_runner.domain.errors import NotModelled, ValuesWithheld
-from ci_runner.domain.findings import Finding, Severity
+from ci_runner.domain.case import ArraySlot, Case, Shape, flatten, members
+from ci_runner.domain.dtypes import DType, find_dtype
+from ci_runner.domain.errors import NotModelled, OperatorFault, ValuesWithheld
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.process import child, server
@@ -25,7 +25,7 @@ from ci_runner.process.memory_files import content, memory_file
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
 
-_STAGES = {"describe": "the definition", "infer": "shape inference", "tile": "tiling"}
+_STAGES = {"describe": "the definition", "infer": "shape inference", "infer-types": "dtype inference", "tile": "tiling"}
 _LONGEST_ANSWER_BYTES = 16 << 20
 _CONDITIONAL_SELECTION = re.compile(rb"(?ms)\A(?=.*ASCENDC_TPL_ARGS_SEL).*^\s*#\s*(if|ifdef|elif|else)\b")
 
@@ -75,26 +75,35 @@ class HostProgram:
         self.kernel_file = self._description.settings.get("opFile.value")
         self.kernel_function = self._description.settings.get("opInterface.value")
 
-    @property
-    def warnings(self) -> tuple[Finding, ...]:
-        """Compile errors in shape inference. They stop no case that gives its output shapes."""
-        findings = (finding for fault in self._executable.broken_inference for finding in fault.findings)
-        return tuple(replace(finding, severity=Severity.WARNING) for finding in findings)
-
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         """A shape for each output slot, or None where there is none. Raises `Refused` if inference turns it down."""
-        if not self.infers:
-            return tuple(
-                None if source is None else _agreed(tensor.shape for tensor in members(case.inputs[source]))
-                for source in self._description.shape_sources
-            )
         try:
-            answer, _ = self._ask("infer", self._node(case, None))
+            shapes = iter(self._shapes(case, None))
         except (NotModelled, ValuesWithheld):
             return (None,) * len(case.outputs)
-        shapes = (None if shape is None else tuple(shape) for shape in answer["shapes"])
-        tensors: Iterable[tuple[TensorSpec, ...]] = map(members, case.outputs)
-        return tuple(_agreed(islice(shapes, len(slot))) for slot in tensors)
+        return tuple(_agreed(tuple(islice(shapes, len(members(slot))))) for slot in case.outputs)
+
+    def output_shapes(self, case: Case, inputs: Sequence[ArraySlot] | None) -> tuple[Shape | None, ...]:
+        for fault in self._executable.broken_inference:
+            if isinstance(fault, OperatorFault):
+                raise fault.with_traceback(None)
+        return self._shapes(case, inputs)
+
+    def _shapes(self, case: Case, inputs: Sequence[ArraySlot] | None) -> tuple[Shape | None, ...]:
+        if self.infers:
+            answer, _ = self._ask("infer", self._node(case, inputs))
+            return tuple(None if shape is None else tuple(shape) for shape in answer["shapes"])
+        return tuple(
+            None if source is None else _agreed(tensor.shape for tensor in members(case.inputs[source]))
+            for source, slot in zip(self._description.shape_sources, case.outputs, strict=False)
+            for _ in members(slot)
+        )
+
+    def output_dtypes(self, case: Case) -> tuple[DType | None, ...]:
+        if not self._registered["infers_types"]:
+            return tuple(None for _ in flatten(case.outputs))
+        answer, _ = self._ask("infer-types", self._node(case, None))
+        return tuple(name and find_dtype(name) for name in answer["types"])
 
     def tile(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Tiling:
         """Without `inputs`, tiling sees only the values that the case itself states."""

@@ -16,7 +16,7 @@ from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.case import Case, TensorSpec, flatten
 from ci_runner.domain.clearing import parse_clear_value
 from ci_runner.domain.dtypes import DTYPES
-from ci_runner.domain.errors import CaseFault, OperatorFault
+from ci_runner.domain.errors import OperatorFault, ToolFault
 from ci_runner.domain.signature import Parameter, Signature
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.sources import OperatorSources
@@ -27,7 +27,7 @@ _SECONDS = 120
 
 @cache
 def poison_after_helpers(builder: Builder, soc: Soc, l0: str | None, ub: str | None, l1: str | None) -> Poison:
-    """A memory without a value keeps the default poison. Raises `CaseFault` if a helper fails."""
+    """A memory without a value keeps the default poison. Raises `ToolFault` if a helper fails."""
     if l0 is ub is l1 is None:
         return Poison()
     assert soc.chip is not None
@@ -51,14 +51,14 @@ def _left_by(builder: Builder, soc: Soc, helper: Helper) -> bytes:
     def run(folder: Path) -> None:
         readback = _launch(builder, soc, helper, modules)
         if fault := helper.verify(readback):
-            raise CaseFault(fault)
+            raise ToolFault(fault)
         (folder / "pattern").write_bytes(readback[:8])
 
     try:
         modules = build_modules(builder, staged, soc, cube=helper.on_cube)
         return (builder.derive([launcher(builder), *modules], repr(helper), run) / "pattern").read_bytes()
     except OperatorFault as fault:
-        raise CaseFault(f"{helper.name} fails on the model: {fault.reason}", log=fault.log) from fault
+        raise ToolFault(f"{helper.name} fails on the model: {fault.reason}", log=fault.log) from fault
 
 
 def _launch(builder: Builder, soc: Soc, helper: Helper, modules: tuple[Path, ...]) -> bytes:

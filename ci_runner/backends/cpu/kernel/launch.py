@@ -13,8 +13,8 @@ from ci_runner.backends.cpu.host.platform_file import bias_table_and_fixpipe_byt
 from ci_runner.backends.cpu.kernel.records import Record, RecordReader, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
 from ci_runner.backends.cpu.kernel.tensors import Layout, Role
-from ci_runner.domain.case import ArraySlot, Case, Origin
-from ci_runner.domain.errors import MachineError, NotModelled, OperatorFault, OverBudget, Refused
+from ci_runner.domain.case import ArraySlot, Case
+from ci_runner.domain.errors import MachineError, NotModelled, OperatorFault, OverBudget, Refused, TooSlow
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.machine import usable_memory
 from ci_runner.domain.signature import Signature
@@ -177,12 +177,9 @@ class Launch:
                 raise OverBudget(f"the model cannot get {reader.reason(end)} within {budget}", log=log)
             case "out-of-time":
                 reason = f"the model ran only {reader.reason(end)} within {self._timeout:g} s. Raise --timeout"
-                raise OverBudget(reason, log=log)
+                raise TooSlow(reason, log=log)
             case "refused":
                 raise Refused(reader.reason(end), findings, log)
-            case "fault" if self.case.origin is Origin.BORROWED and findings[-1].kind is Kind.MISSING_KERNEL:
-                # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
-                raise Refused(findings[-1].message, log=log)
             case "fault" if not done.timed_out:
                 raise OperatorFault(f"{findings[-1].kind}: {findings[-1].message}", findings, log)
         if done.timed_out:

@@ -14,7 +14,7 @@ import numpy as np
 from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcome, Poison
 from ci_runner.backends.cpu.kernel.records import Record, RecordReader
 from ci_runner.cases.criteria import asks_for_hf32
-from ci_runner.domain.case import Array, Case, Origin, flatten
+from ci_runner.domain.case import Array, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 
@@ -90,7 +90,6 @@ def _differences(first: Outcome, second: Outcome) -> int:
 
 def _unwritten(record: Record, reader: RecordReader, launch: Launch) -> Finding:
     finding = reader.finding(record, elements=record["bytes"])
-    # A generated case takes its output shapes from inference, which may only give an upper bound. And of several
-    # outputs, some serve only certain modes: a golden that expects one still fails it.
-    doubtful = launch.case.origin is Origin.GENERATED or (not record["touched"] and len(launch.case.outputs) > 1)
+    # Of several outputs, some serve only certain modes. A golden that expects one still fails it.
+    doubtful = not record["touched"] and len(launch.case.outputs) > 1
     return replace(finding, severity=Severity.WARNING) if doubtful else finding

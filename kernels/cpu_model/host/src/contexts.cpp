@@ -1,6 +1,7 @@
 // The contexts are views of the node.
 #include <cstring>
 
+#include "exe_graph/runtime/infer_datatype_context.h"
 #include "exe_graph/runtime/infer_shape_context.h"
 #include "exe_graph/runtime/tiling_parse_context.h"
 #include "node.h"
@@ -24,6 +25,7 @@ Tensor* Output(size_t index) { return TheNode().outputs.At(index); }
 const Tensor* Itself(const Tensor* tensor) { return tensor; }
 Shape* OriginShape(Tensor* tensor) { return tensor ? &tensor->MutableOriginShape() : nullptr; }
 const StorageShape* BothShapes(const Tensor* tensor) { return tensor ? &tensor->GetShape() : nullptr; }
+ge::DataType TypeOf(const Tensor* tensor) { return tensor ? tensor->GetDataType() : ge::DT_UNDEFINED; }
 const Stride* Strides(const Tensor* tensor) { return tensor ? &kContiguous : nullptr; }
 
 }  // namespace
@@ -81,6 +83,25 @@ const RuntimeAttrs* ExtendedKernelContext::GetAttrs() const { return &attributes
 const CompileTimeTensorDesc* ExtendedKernelContext::GetOutputDesc(size_t index) const { return Output(index); }
 
 Shape* InferShapeContext::GetOutputShape(size_t index) { return OriginShape(Output(index)); }
+
+ge::DataType InferDataTypeContext::GetInputDataType(size_t index) const { return TypeOf(Input(index)); }
+ge::DataType InferDataTypeContext::GetRequiredInputDataType(size_t irIndex) const { return TypeOf(Input(irIndex, 0)); }
+ge::DataType InferDataTypeContext::GetOptionalInputDataType(size_t irIndex) const { return TypeOf(Input(irIndex, 0)); }
+ge::DataType InferDataTypeContext::GetDynamicInputDataType(size_t irIndex, size_t member) const {
+  return TypeOf(Input(irIndex, member));
+}
+
+// Until inference sets it, an output has the type that the case gives it.
+ge::DataType InferDataTypeContext::GetOutputDataType(size_t index) const {
+  const auto inferred = TheNode().inferredTypes.find(index);
+  return inferred == TheNode().inferredTypes.end() ? TypeOf(Output(index)) : inferred->second;
+}
+
+ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataType type) {
+  if (Output(index) == nullptr) return ge::GRAPH_FAILED;
+  TheNode().inferredTypes[index] = type;
+  return ge::GRAPH_SUCCESS;
+}
 
 // An Ascend C operator is compiled ahead of time, so the compiler has nothing to tell its tiling.
 const char* TilingParseContext::GetCompiledJson() const { return "{}"; }

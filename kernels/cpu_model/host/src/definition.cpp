@@ -222,4 +222,9 @@ OpDef& OpDef::SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc functio
   return *this;
 }
 
+OpDef& OpDef::SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function) {
+  gert::OpImplRegisterV2(aiCore_.npuci_record->type.c_str()).InferDataType(function);
+  return *this;
+}
+
 }  // namespace ops

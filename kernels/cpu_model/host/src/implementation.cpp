@@ -1,5 +1,6 @@
 #include <map>
 
+#include "exe_graph/runtime/infer_datatype_context.h"
 #include "registry.h"
 
 namespace npuci::host {
@@ -21,6 +22,20 @@ Register::OpImplRegisterV2(const char* opType) : implementation_(&npuci::host::I
 
 Register& Register::InferShape(InferShapeKernelFunc function) { return implementation_->inferShape = function, *this; }
 Register& Register::Tiling(TilingKernelFunc function, size_t) { return implementation_->tiling = function, *this; }
+
+Register& Register::InferDataType(InferDataTypeKernelFunc function) {
+  implementation_->inferType = function;
+  return *this;
+}
+
+Register& Register::InferOutDataTypeSameWithFirstInput() {
+  return InferDataType([](InferDataTypeContext* context) {
+    for (size_t output = 0; output < context->GetComputeNodeOutputNum(); ++output) {
+      context->SetOutputDataType(output, context->GetInputDataType(0));
+    }
+    return ge::GRAPH_SUCCESS;
+  });
+}
 
 Register& Register::Parse(TilingParseFunc function, void* (*create)()) {
   implementation_->parse = function;

@@ -1,4 +1,6 @@
-// Serves one request about one operator: describe, infer or tile.
+// Serves one request about one operator: describe, infer shapes, infer types or tile.
+#include "exe_graph/runtime/infer_datatype_context.h"
+#include "graph/utils/type_utils.h"
 #include "node.h"
 #include "registry.h"
 
@@ -13,6 +15,7 @@ Json Describe(const Json& definition, const Implementation& implementation) {
   return Json::Object()
       .Add("definition", definition)
       .Add("infers", implementation.inferShape != nullptr)
+      .Add("infers_types", implementation.inferType != nullptr)
       .Add("tiles", implementation.tiling != nullptr)
       .Add("value_dependent", Json::Array(implementation.valueDependent))
       .Add("private_attributes", implementation.privateAttributes)
@@ -35,6 +38,17 @@ Json Infer(const Implementation& implementation) {
     return dims;
   });
   return Json::Object().Add("shapes", shapes);
+}
+
+Json InferTypes(const Implementation& implementation) {
+  gert::InferDataTypeContext context;
+  Require(implementation.inferType(&context), "turns the case down");
+  Json types = Json::Array();
+  for (size_t output = 0; output < TheNode().outputs.present.size(); ++output) {
+    const bool set = TheNode().inferredTypes.count(output) != 0;
+    types.Add(set ? Json(ge::TypeUtils::DataTypeToSerialString(context.GetOutputDataType(output))) : Json::Null());
+  }
+  return Json::Object().Add("types", types);
 }
 
 std::string Hexadecimal(const gert::TilingData& data) {
@@ -78,5 +92,6 @@ int main() {
   const Json definition = Define(type);
   if (verb == "describe") Answer(Describe(definition, ImplementationOf(type)));
   ReadNode();
+  if (verb == "infer-types") Answer(InferTypes(ImplementationOf(type)));
   Answer(verb == "infer" ? Infer(ImplementationOf(type)) : Tile(ImplementationOf(type)));
 }

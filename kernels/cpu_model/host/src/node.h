@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct Node {
   std::string type;
   Tensors inputs, outputs;
   std::vector<const void*> attributes;
+
+  std::map<size_t, ge::DataType> inferredTypes;  // By output.
 
   void* compileInfo = nullptr;
   gert::TilingData tilingData{calloc(kTilingCapacity, 1), kTilingCapacity};

@@ -11,6 +11,7 @@ namespace npuci::host {
 
 struct Implementation {
   gert::OpImplRegisterV2::InferShapeKernelFunc inferShape = nullptr;
+  gert::OpImplRegisterV2::InferDataTypeKernelFunc inferType = nullptr;
   gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
   gert::OpImplRegisterV2::TilingParseFunc parse = nullptr;
   void* (*createCompileInfo)() = nullptr;

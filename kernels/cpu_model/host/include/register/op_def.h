@@ -189,12 +189,12 @@ class OpDef {
   OpAttrDef& Attr(const char* name);
   OpAICoreDef& AICore() { return aiCore_; }
   OpDef& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function);
+  OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc function);
 
   OpOtherEngineDef& AICPU() { return otherEngines_; }
   OpOtherEngineDef& HostCPU() { return otherEngines_; }
   OpOtherEngineDef& MC2() { return otherEngines_; }
   OpDef& SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc) { return *this; }
-  OpDef& SetInferDataType(gert::OpImplRegisterV2::InferDataTypeKernelFunc) { return *this; }
   OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
   OpDef& EnableFallBack() { return *this; }
   OpDef& Comment(CommentSection, const char*) { return *this; }

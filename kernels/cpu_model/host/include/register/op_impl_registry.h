@@ -37,6 +37,8 @@ class OpImplRegisterV2 {
   explicit OpImplRegisterV2(const char* opType);
 
   OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
+  OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
+  OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
   OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxTilingBytes = 0);
 
   template <class CompileInfo>
@@ -62,8 +64,6 @@ class OpImplRegisterV2 {
 
   // These serve graph mode and the lookup of binaries.
   OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
-  OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc) { return *this; }
-  OpImplRegisterV2& InferOutDataTypeSameWithFirstInput() { return *this; }
   OpImplRegisterV2& GenSimplifiedKey(GenSimplifiedKeyKernelFunc) { return *this; }
   OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
   OpImplRegisterV2& NullableOutputs(std::initializer_list<int32_t>) { return *this; }

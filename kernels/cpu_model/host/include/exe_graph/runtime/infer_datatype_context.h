@@ -1,4 +1,3 @@
-// Declared only: the definition's variants give the outputs' types, so the model never runs type inference.
 #pragma once
 
 #include "exe_graph/runtime/extended_kernel_context.h"

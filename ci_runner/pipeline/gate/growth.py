@@ -4,6 +4,7 @@ from collections import Counter
 
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.profiles import Profile, changes, has_figures
+from ci_runner.domain.status import Ending
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.plan import Attempt
 from ci_runner.settings import Settings
@@ -13,7 +14,9 @@ _SAMPLE_BYTES = 128 << 20
 
 def is_profiled(attempt: Attempt) -> bool:
     """The work of a kernel that is wrong says nothing: mending it may well take more."""
-    return attempt.held and has_figures(attempt.profile)
+    ended = attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED)
+    errors = (finding for finding in attempt.errors if finding.kind is not Kind.INFERENCE)
+    return ended and not any(errors) and not attempt.wrong and has_figures(attempt.profile)
 
 
 def cases_to_profile(head: Account, settings: Settings, *, edited: bool) -> list[str]:
@@ -30,11 +33,11 @@ def cases_to_profile(head: Account, settings: Settings, *, edited: bool) -> list
     return sorted(turns, key=turns.__getitem__)[: settings.profile_cases if edited else 0]
 
 
-def excess(before: Profile, now: Profile, percent: float) -> Finding | None:
+def excess(before: Profile, now: Profile, percent: float) -> list[Finding]:
     grown = [
         "{} from {} to {} ({})".format(change.measure.label, *change.in_words())
         for change in changes([(before, now)])
         if change.exceeds(percent)
     ]
     message = f"its work has grown by more than {percent:g}% since the base: {', '.join(grown)}"
-    return Finding(Kind.GROWTH, Severity.ERROR, message) if grown else None
+    return [Finding(Kind.GROWTH, Severity.ERROR, message)] if grown else []

@@ -4,25 +4,15 @@ from collections.abc import Collection
 
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.findings import Severity
-from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
+from ci_runner.domain.results import CaseResult, NoticeKind, Results
 from ci_runner.domain.status import Status, Verdict
-from ci_runner.pipeline.patterns import covers
 from ci_runner.reports.outcome import outcome
-from ci_runner.settings import Settings
 
 _GAPS = {NoticeKind.ALLOWED_UNTESTED, NoticeKind.NOT_EXERCISED}
 
 
 def blocks(result: CaseResult) -> bool:
     return outcome(result).blocks
-
-
-def untested(settings: Settings, path: str, message: str, *, is_operator: bool = True) -> Notice:
-    """The notice for an operator or a source file that went untested, unless the settings accept that."""
-    allowed = settings.allow_untested
-    accepted = allowed if isinstance(allowed, bool) else any(covers(glob, path) for glob in allowed)
-    kind = NoticeKind.ALLOWED_UNTESTED if accepted else NoticeKind.UNTESTED
-    return Notice(kind=kind, message=message, operator=path if is_operator else None)
 
 
 def conclude(results: Results) -> Results:

@@ -1,6 +1,7 @@
 """The command that runs one case again, from the same folder and without the run's flags and variables."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR
@@ -23,25 +24,26 @@ _SHAPE_A_RESULT = (
     "clear_l1",
     "clear_atomic",
 )
+_SHAPE_A_COMPARISON = ("max_growth", "fail_on")
 
 
 class Reproducer:
     def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
         self._cwd = cwd
-        self._strict, self._max_growth = settings.strict, settings.max_growth
+        self._strict = settings.strict
         self._repository = [] if root == cwd else ["--repo", self._spell(root)]
         stated, given = read_settings_file(root), settings.model_dump()
         implied = Settings().model_dump() | stated
-        self._flags = [
-            word
-            for name in _SHAPE_A_RESULT
-            if _listed(given[name]) != _listed(implied[name])
-            for word in self._words(name, given[name])
-        ]
+
+        def flags(names: Sequence[str]) -> list[str]:
+            differing = (name for name in names if _listed(given[name]) != _listed(implied[name]))
+            return [word for name in differing for word in self._words(name, given[name])]
+
+        self._flags, self._beside_base = flags(_SHAPE_A_RESULT), flags(_SHAPE_A_COMPARISON)
 
     def command(self, target: Target, case: str, *, strict: bool = False, base: str | None = None) -> str:
-        """With `base`, for a case that fails only beside its profile there."""
-        chosen = ["--base", base, *self._words("max_growth", self._max_growth)] if base else ["--op", target.operator]
+        """With `base`, for a case that is red only beside its run there."""
+        chosen = ["--base", base, *self._beside_base] if base else ["--op", target.operator]
         words = ["npu-kernel-ci", "run", *self._repository, *chosen, "--soc", target.soc]
         if case != WHOLE_OPERATOR:
             words += ["--case", pattern_for(case)]
@@ -50,6 +52,8 @@ class Reproducer:
     def _words(self, name: str, value: object) -> list[str]:
         if isinstance(value, bool):
             return [flag_of(name if value else f"no_{name}")]
+        if value is None:
+            return [flag_of(name), "none"]
         return [word for item in _listed(value) for word in (flag_of(name), self._spell(item))]
 
     def _spell(self, value: object) -> str:

@@ -1,0 +1,67 @@
+"""What `known_failures` and `allow_untested` accept, and which of their entries the change itself adds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ci_runner.domain.results import Notice, NoticeKind
+from ci_runner.pipeline.patterns import covers, fits
+from ci_runner.settings import KnownFailure, Settings
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """Of one case."""
+
+    known: str | None = None
+    """The reason of the known failure that lists it."""
+    known_now: str | None = None
+    """The same, if the change adds that entry."""
+    allowed: bool = False
+    allowed_now: bool = False
+    allowed_by_run: bool = False
+    """By a flag or a variable, which belongs to whoever runs the gate, and not to the change."""
+
+
+class Acceptances:
+    def __init__(self, settings: Settings, stated: Settings | None = None, before: Settings | None = None) -> None:
+        """`stated` is what the settings file says, and `before` what it said at the base, if the change alters it."""
+        self._settings = settings
+        self._known_now: Sequence[KnownFailure] = ()
+        self._allowed_now: Sequence[str] = ()
+        if stated and before:
+            self._known_now = [entry for entry in stated.known_failures if entry not in before.known_failures]
+            self._allowed_now = [glob for glob in _globs(stated) if glob not in _globs(before)]
+
+    def of(self, path: str, soc: str = "", case: str = "") -> Acceptance:
+        def reason(entries: Iterable[KnownFailure]) -> str | None:
+            listing = (it for it in entries if covers(it.operator, path) and fits(soc, it.soc.lower()))
+            return next((it.reason for it in listing if fits(case, it.case)), None)
+
+        allowed = any(covers(glob, path) for glob in _globs(self._settings))
+        return Acceptance(
+            known=reason(self._settings.known_failures),
+            known_now=reason(self._known_now),
+            allowed=allowed,
+            allowed_now=any(covers(glob, path) for glob in self._allowed_now),
+            allowed_by_run=allowed and "allow_untested" in self._settings.overrides,
+        )
+
+    def untested(self, path: str, message: str, *, is_operator: bool = True) -> Notice:
+        """The notice for an operator or a source file that went untested."""
+        acceptance = self.of(path)
+        kind = NoticeKind.ALLOWED_UNTESTED if acceptance.allowed or acceptance.allowed_now else NoticeKind.UNTESTED
+        return Notice(kind=kind, message=message, operator=path if is_operator else None)
+
+    def dropped(self, path: str, soc: str, message: str, *, is_operator: bool = True) -> list[Notice]:
+        """The notices for all cases of an operator, or for a source file, that the change keeps from running."""
+        acceptance, operator = self.of(path, soc), path if is_operator else None
+        notices = [Notice(kind=NoticeKind.TESTS_CHANGED, message=f"accepted: {message}", operator=operator)]
+        if not (acceptance.known_now or acceptance.allowed_now or acceptance.allowed_by_run):
+            message += ". If that is meant, add it to allow_untested in this change"
+            return [Notice(kind=NoticeKind.UNTESTED, message=message, operator=operator)]
+        return [*notices, Notice(kind=NoticeKind.ALLOWED_UNTESTED, message=message, operator=operator)]
+
+
+def _globs(settings: Settings) -> Sequence[str]:
+    allowed = settings.allow_untested
+    return allowed if isinstance(allowed, tuple) else ["*"] * allowed

@@ -1,0 +1,96 @@
+"""One operator at the base commit: each case's twin, and what has to run again before the two can be judged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ci_runner.domain.case import Origin
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.gate import evidence
+from ci_runner.pipeline.gate.blame import Base
+from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.plan import Attempt, Entry, Stage
+
+CARRIED_MARK = "@base"
+"""It ends the name of a case of the base, where the change gives that name to another case."""
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """One operator on one SoC at the base commit. Its account is empty if the change adds the operator or the SoC."""
+
+    commit: str
+    account: Account
+    whole: bool = True
+    """False if the run ended before the base had answered everything that the verdict depends on."""
+    budget_lowered: bool = False
+
+    @cached_property
+    def _by_fingerprint(self) -> dict[str, Attempt]:
+        return {entry.fingerprint: self.account.attempts[name] for name, entry in self.account.entries.items()}
+
+    @cached_property
+    def _held(self) -> list[Entry]:
+        entries, attempts = self.account.entries, self.account.attempts
+        return [it for name, it in entries.items() if evidence.ran_clean(evidence.graded(attempts[name], it.origin))]
+
+    @cached_property
+    def _warnings(self) -> frozenset[evidence.Place]:
+        entries, attempts = self.account.entries, self.account.attempts
+        ends = (evidence.graded(attempts[name], entry.origin) for name, entry in entries.items())
+        return frozenset(evidence.place_of(warning) for end in ends for warning in end.warnings)
+
+    def of(self, entry: Entry, head: Account) -> Base:
+        twin, same = self._twin(entry, head)
+        return Base(twin, same, self._warnings, self.budget_lowered)
+
+    def _twin(self, entry: Entry, head: Account) -> tuple[Attempt | None, bool]:
+        account = self.account
+        if account.unplanned is not None:
+            return account.unplanned, head.unplanned is not None or not entry.fingerprint
+        if entry.fingerprint in self._by_fingerprint:
+            return self._by_fingerprint[entry.fingerprint], True
+        if entry.runnable or entry.origin is not Origin.OWN:
+            return None, False
+        if entry.fingerprint or entry.name in account.attempts:
+            return account.attempts.get(entry.name), False
+        # The operator as a whole does not run, so any case that ran is lost.
+        silent = (end for end in account.ends() if evidence.is_silent(end))
+        return next((account.attempts[it.name] for it in self._held), next(silent, None)), False
+
+    def gone(self, head: Account) -> Iterator[Entry]:
+        """The cases that ran clean at the base, and that the change removes, alters or no longer generates."""
+        known = {entry.fingerprint for entry in head.entries.values()}
+        for entry in self._held if head.planned else ():
+            namesake = head.entries.get(entry.name)
+            if entry.fingerprint in known or entry.build is not None:
+                continue
+            if namesake is None or not (namesake.runnable or namesake.origin is Origin.OWN):
+                yield entry.model_copy(update={"carried": True})
+            elif namesake.case is not None:
+                yield entry.model_copy(update={"carried": True, "name": entry.name + CARRIED_MARK})
+
+    def to_compare(self, head: Account) -> Iterator[Entry]:
+        """The cases with an output that has no golden, and that differs from the base's."""
+        for name, entry in head.entries.items():
+            twin = self._by_fingerprint.get(entry.fingerprint)
+            if twin and entry.case and evidence.changed_outputs(head.attempts[name], twin):
+                yield entry.model_copy(update={"without_golden": True})
+
+
+def with_replay(head: Account, replay: Account, dropped: tuple[Entry, ...]) -> Account:
+    """The account with what the replay adds, and with the base's cases that the change's settings leave out."""
+    entries, attempts = dict(head.entries), dict(head.attempts)
+    for entry in replay.target.replay:
+        attempt = replay.unplanned or replay.attempts[entry.name]
+        if entry.without_golden:
+            attempts[entry.name] = attempts[entry.name].having(against_base=attempt.against_base)
+        # What no longer fits the operator's parameters, or has lost its data file, cannot be run again.
+        elif attempt.ending is not Ending.BAD_TEST or attempt.launches:
+            entries[entry.name], attempts[entry.name] = entry, attempt
+    for entry in dropped:
+        entries[entry.name] = entry
+        attempts[entry.name] = Attempt(
+            ending=Ending.DROPPED, stage=Stage.PLAN, reason="the change's settings leave it out"
+        )
+    return replace(head, entries=entries, attempts=attempts)

@@ -1,0 +1,148 @@
+"""From the attempts of one operator on one SoC to its results and notices."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ci_runner import SETTINGS_FILE
+from ci_runner.domain.findings import Kind
+from ci_runner.domain.results import CaseResult, Notice, NoticeKind
+from ci_runner.domain.status import SkipKind, Status
+from ci_runner.pipeline.gate.acceptance import Acceptances
+from ci_runner.pipeline.gate.baseline import CARRIED_MARK, Baseline
+from ci_runner.pipeline.gate.blame import Blame, Circumstances, Rule, blame
+from ci_runner.pipeline.gate.growth import is_profiled
+from ci_runner.pipeline.gate.reproduce import Reproducer
+from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.reports.wording import some
+from ci_runner.settings import Settings
+
+_NO_TIME = dict.fromkeys((stage.value for stage in (Stage.INPUTS, Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE)), 0.0)
+
+
+@dataclass(frozen=True)
+class Files:
+    """A case's files, relative to the results folder."""
+
+    log: str | None = None
+    arrays: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Judged:
+    entry: Entry
+    blame: Blame
+    result: CaseResult
+
+    @property
+    def is_shown(self) -> bool:
+        """A declared build and a case that the change drops are no tests of its own, so only their faults show."""
+        if self.entry.carried:
+            return self.blame.rule is not None or self.blame.fails or self.blame.skip is SkipKind.OVER_BUDGET
+        return self.entry.build is None or self.blame.status is not Status.PASSED
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of one operator on one SoC."""
+
+    settings: Settings
+    acceptances: Acceptances
+    reproducer: Reproducer
+    head: Account
+    edited: bool
+    base: Baseline | None
+    """None if the run has no base."""
+
+    def judge(self, entry: Entry, attempt: Attempt, files: Files) -> Judged:
+        target = self.head.target
+        acceptance = self.acceptances.of(target.operator, target.soc, entry.name.removesuffix(CARRIED_MARK))
+        base = self.base.of(entry, self.head) if self.base else None
+        case = Circumstances(entry, self.settings, self.edited, base, acceptance)
+        blamed = blame(attempt, case)
+        twin = base.twin if base and base.twin and base.twin.inputs_digest == attempt.inputs_digest else None
+        result = CaseResult(
+            operator=target.operator,
+            soc=target.soc,
+            case=entry.name,
+            status=blamed.status,
+            reason=blamed.reason,
+            skip=blamed.skip,
+            origin=entry.origin,
+            pre_existing=blamed.pre_existing,
+            outputs_changed=blamed.outputs_changed,
+            findings=blamed.findings,
+            golden=attempt.golden,
+            comparisons=attempt.comparisons,
+            profile=attempt.profile,
+            base_profile=twin.profile if twin and is_profiled(twin) and is_profiled(attempt) else None,
+            provenance=attempt.provenance,
+            seconds=_NO_TIME | attempt.seconds,
+            reproduce=self._reproduce(attempt, case, blamed),
+            log=files.log,
+            arrays=files.arrays,
+        )
+        result.shrink()
+        return Judged(entry, blamed, result)
+
+    def _reproduce(self, attempt: Attempt, case: Circumstances, blamed: Blame) -> str:
+        """The simplest command under which the case is red again."""
+        target, entry = self.head.target, case.entry
+        name = entry.name.removesuffix(CARRIED_MARK) if entry.carried else entry.name
+        needs_plan_of_base = entry.carried or entry.build is not None
+        if self.base is None or not (blamed.red or needs_plan_of_base):
+            return self.reproducer.command(target, name)
+        acceptance = replace(case.acceptance, known_now=None, allowed_now=False)
+        for strict in () if needs_plan_of_base or not blamed.fails else (self.settings.strict, True):
+            settings = self.settings.model_copy(update={"strict": strict})
+            if blame(attempt, Circumstances(entry, settings, acceptance=acceptance)).fails:
+                return self.reproducer.command(target, name, strict=strict)
+        return self.reproducer.command(target, name, base=self.base.commit)
+
+    def notices(self, judged: Sequence[Judged], *, left_empty: bool) -> Iterator[Notice]:
+        operator, soc = self.head.target.operator, self.head.target.soc
+        results = [it.result for it in judged if it.is_shown]
+
+        def notice(kind: NoticeKind, message: str) -> Notice:
+            return Notice(kind=kind, operator=operator, message=f"{operator} on {soc}: {message}")
+
+        yield from (notice(*each) for each in _gaps(judged))
+        own = [it.blame for it in judged if not it.entry.carried and it.entry.build is None]
+        decided = any(it.blame.red or it.blame.rule is Rule.LOST for it in judged)
+        if self.edited and own and not left_empty and not decided and not any(it.ran for it in own):
+            [(reason, _)] = Counter(it.reason for it in own).most_common(1)
+            yield self.acceptances.untested(operator, f"{operator} on {soc}: no case ran ({reason})")
+        if self.base and not self.base.whole:
+            yield notice(NoticeKind.NOT_EXERCISED, "the run ended before its cases had run on the base")
+        gated = self.base and self.base.account.entries and self.settings.max_growth is not None
+        if gated and (free := [it.case for it in results if it.status is Status.PASSED and it.base_profile is None]):
+            yield notice(NoticeKind.NOTE, f"no profile at the base to hold against --max-growth, for {some(free)}")
+        if self.head.planned and (left_out := self.head.planned.left_out):
+            yield notice(NoticeKind.NOTE, f"--max-cases left out {left_out:,} of {left_out + len(own):,} cases")
+        if changed := [result.case for result in results if result.outputs_changed]:
+            yield notice(NoticeKind.NOTE, f"uncompared outputs changed since the base, in {some(changed)}")
+        if unsteady := [it.case for it in results if any(f.kind is Kind.NONDETERMINISTIC for f in it.findings)]:
+            yield notice(NoticeKind.NOTE, f"outputs differ between launches on the same inputs, in {some(unsteady)}")
+        fixed = defaultdict(list)
+        for result in (it for it in results if it.status in (Status.PASSED, Status.UNCOMPARED)):
+            if (known := self.acceptances.of(operator, soc, result.case).known) and not result.outputs_changed:
+                fixed[known].append(result.case)
+        for known, names in fixed.items():
+            news = f"the known failure {known!r} passes in {some(names)}. Take it out of {SETTINGS_FILE}"
+            yield notice(NoticeKind.NOTE, news)
+
+
+def _gaps(judged: Sequence[Judged]) -> Iterator[tuple[NoticeKind, str]]:
+    """One for the cases that are untested for the same kind of reason, and one for all that the change accepts."""
+    groups = defaultdict(list)
+    for it in judged:
+        if it.blame.untested:
+            groups[it.blame.rule, it.blame.skip, it.blame.allowed].append(it)
+    for (rule, _, allowed), (first, *others) in groups.items():
+        likewise = f" (likewise {some([it.entry.name for it in others])})" if others else ""
+        prefix = "coverage is lost: " if rule is Rule.LOST else ""
+        message = f"{prefix}{first.entry.name}{likewise} {first.blame.untested}"
+        yield NoticeKind.ALLOWED_UNTESTED if allowed else NoticeKind.UNTESTED, message
+    if accepted := [it.entry.name for it in judged if it.blame.rule in (Rule.LOST, Rule.MOVED) and not it.blame.red]:
+        yield NoticeKind.TESTS_CHANGED, f"accepted: these ran clean at the base, and have changed: {some(accepted)}"

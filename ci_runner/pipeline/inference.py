@@ -1,0 +1,112 @@
+"""Checking an operator's shape and dtype inference against a case and its golden. Runs in a worker."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from ci_runner.backends.protocol import Inference
+from ci_runner.cases.binding import variant_of
+from ci_runner.domain.case import Array, ArraySlot, Case, Shape, TensorSpec, each, members
+from ci_runner.domain.dtypes import DType, dtype_of
+from ci_runner.domain.errors import NotModelled, OperatorFault, ValuesWithheld
+from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.domain.signature import Signature
+
+T = TypeVar("T")
+
+_UNKNOWN_RANK = (-2,)
+
+
+@dataclass(frozen=True)
+class _Output:
+    name: str
+    tensor: TensorSpec
+    depends_on_data: bool
+    shape: Shape | None
+    dtype: DType | None
+    """As inferred, and so is `shape`."""
+
+
+class InferenceCheck:
+    """A framework allocates the outputs as inference says, so a kernel that is right for the row can still overrun."""
+
+    def __init__(
+        self, inference: Inference, signature: Signature, case: Case, inputs: Sequence[ArraySlot], names: Sequence[str]
+    ) -> None:
+        self._signature, self._case = signature, case
+        self._faults: list[Finding] = []
+        tensors = [
+            (it, slot in case.unknown_shapes) for slot, given in enumerate(case.outputs) for it in members(given)
+        ]
+        shapes = self._ask(lambda: inference.output_shapes(case, inputs), len(tensors))
+        dtypes = self._ask(lambda: inference.output_dtypes(case), len(tensors))
+        self._outputs = [
+            _Output(name, *tensor, shape, dtype)
+            for name, tensor, shape, dtype in zip(names, tensors, shapes, dtypes, strict=True)
+        ]
+
+    def _ask(self, question: Callable[[], Sequence[T | None]], count: int) -> Sequence[T | None]:
+        try:
+            return question()
+        except (NotModelled, ValuesWithheld):
+            pass
+        except OperatorFault as fault:
+            first = next(iter(fault.findings), Finding(Kind.INFERENCE, Severity.ERROR, fault.reason))
+            own_kind = first.kind in (Kind.COMPILE_ERROR, Kind.CRASH, Kind.HANG)
+            self._faults.append(first if own_kind else replace(first, kind=Kind.INFERENCE, message=fault.reason))
+        return (None,) * count
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return (
+            *(f"the shape of {it.name}" for it in self._outputs if it.shape is not None),
+            *(f"the dtype of {it.name}" for it in self._outputs if it.dtype is not None),
+        )
+
+    def findings(self, golden: Sequence[Array | None] | None) -> tuple[Finding, ...]:
+        """A disagreement with the case alone is a warning, and one with a second witness an error."""
+        expected = golden or (None,) * len(self._outputs)
+        found = (
+            Finding(Kind.INFERENCE, Severity.ERROR if certain else Severity.WARNING, message)
+            for output, array in zip(self._outputs, expected, strict=True)
+            for message, certain in (*_wrong_shape(output, array), *self._wrong_dtype(output, array))
+        )
+        return (*self._faults, *found)
+
+    def _wrong_dtype(self, output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
+        """A golden is often computed in a wider dtype, so the definition is a witness too."""
+        if output.dtype in (None, output.tensor.dtype):
+            return
+        said = f"dtype inference gives {output.dtype} for output {output.name}"
+        if self._is_declared(self._case.outputs) and not self._is_declared(self._with_inferred_dtypes()):
+            yield f"{said}, but the case has {output.tensor.dtype}, and no variant of the definition agrees", True
+        elif golden is not None and dtype_of(golden.dtype) == output.tensor.dtype:
+            yield f"{said}, but the case and the golden have {output.tensor.dtype}", True
+        else:
+            yield f"{said}, but the case has {output.tensor.dtype}", False
+
+    def _is_declared(self, outputs: Sequence[TensorSpec | tuple[TensorSpec, ...] | None]) -> bool:
+        return variant_of(self._case.inputs, outputs, self._signature) is not None
+
+    def _with_inferred_dtypes(self) -> tuple[TensorSpec | tuple[TensorSpec, ...] | None, ...]:
+        inferred = iter(self._outputs)
+        return each(self._case.outputs, lambda tensor: replace(tensor, dtype=next(inferred).dtype or tensor.dtype))
+
+
+def _wrong_shape(output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
+    shape, tensor = output.shape, output.tensor
+    if shape is None or output.depends_on_data or _agree(shape, tensor.plain_shape) or _agree(shape, tensor.shape):
+        return
+    said = f"shape inference gives {shape} for output {output.name}, but the case has {tensor.plain_shape}"
+    if golden is None:
+        yield said, False
+    elif not _agree(shape, golden.shape):
+        yield f"{said} and the golden {golden.shape}", True
+
+
+def _agree(inferred: Shape, stated: Shape) -> bool:
+    """A scalar is launched with the shape `(1,)`."""
+    if inferred == _UNKNOWN_RANK:
+        return True
+    inferred, stated = inferred or (1,), stated or (1,)
+    return len(inferred) == len(stated) and all(a < 0 or a == b for a, b in zip(inferred, stated, strict=True))
