@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,10 +22,12 @@ class Change:
         with ThreadPoolExecutor(1) as pool:
             ignored = pool.submit(git.ignored_paths, repository.root)
             changed = git.changed_files(repository.root, self.base_commit)
-        files = {file.path: file for file in (*self._read_by_runs(ignored.result()), *changed)}
+        files = {file.path: file for file in changed}
+        for path in self._read_by_runs(ignored.result()):
+            files[path] = replace(files.get(path, git.ChangedFile(path)), is_tracked=False, is_ignored=True)
         self.files = {path: files[path] for path in sorted(files) if not self._is_stray(files[path])}
 
-    def _read_by_runs(self, ignored: Sequence[str]) -> Iterator[git.ChangedFile]:
+    def _read_by_runs(self, ignored: Sequence[str]) -> Iterator[str]:
         """A run finds an operator's sources, goldens and rows on disk, whether git ignores them or not."""
         layout, tree = self.now.layout, self.now.tree
         for path in ignored:
@@ -34,7 +37,7 @@ class Change:
                 part = below(file, layout.owner(file) or "").partition("/")[0]
                 is_source = part in ("op_host", "op_kernel") and file.endswith(cpp.SOURCE_SUFFIXES)
                 if not roles.is_inert(file) and (is_source or (part == "tests" and roles.declares_tests(file, tree))):
-                    yield git.ChangedFile(file, is_tracked=False, is_ignored=True)
+                    yield file
 
     def _is_stray(self, file: git.ChangedFile) -> bool:
         """Whether this is a new file that a tool, or a second checkout, has put into the work tree."""

@@ -15,10 +15,11 @@ from ci_runner.repo.cmake_changes import is_followed
 from ci_runner.repo.entries import kernel_entries
 from ci_runner.repo.impact import Hit
 from ci_runner.repo.kernel_table import KERNEL_TABLE
+from ci_runner.repo.registration import operator_types
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.search import is_kernel
 from ci_runner.repo.sources import operator_sources
-from ci_runner.repo.tree import join, within
+from ci_runner.repo.tree import TOOL_MARKS, ancestors, basename, join, within
 from ci_runner.repo.users import Users
 
 _OPERATOR_CODE = re.compile(rb"\bOP_ADD\b|\b__global__\b|\bIMPL_OP_OPTILING\b")
@@ -76,7 +77,10 @@ class Gaps:
         if not any(hit.read_by_cpu for hit in hits):
             return bool(hits) or self._now.tree.is_file(path) or path.endswith(cpp.UNIT_SUFFIXES)
         if owner is None or path == join(layout.base, KERNEL_TABLE):
-            return False
+            # Shared host code selects every operator that may call it, but is compiled only for one that does.
+            declared = (self._users.dependents(folder) for folder in ancestors(path) if basename(folder) == "common")
+            is_shared = roles.is_host_unit(path) and self._now.tree.is_file(path) and not self._is_compiled(path)
+            return is_shared and not (self._users.of(path) or self._users.callers(path) or any(declared))
         if not path.endswith(cpp.SOURCE_SUFFIXES):
             return not self._users.of(path)
         return self._now.tree.is_file(path) and not any(
@@ -86,7 +90,11 @@ class Gaps:
     def dismantled(self) -> Iterator[Dismantled]:
         earlier = self._change.earlier
         changed = (path for path in self._change.files if not roles.is_inert(path))
-        for folder in sorted({owner for path in changed if (owner := earlier.layout.owner(path)) is not None}):
+        folders = {owner for path in changed if (owner := earlier.layout.owner(path)) is not None}
+        # These make the scan pass over whole folders.
+        if any(basename(path) in (".gitmodules", *TOOL_MARKS) for path in self._change.files):
+            folders = {it for it in earlier.layout.folders if it in folders or it not in self._now.layout.folders}
+        for folder in sorted(folders):
             for before in earlier.operators_in(folder):
                 if before.definition and before.can_run and (cause := self._lost_part(before)):
                     yield Dismantled(before.path, cause)
@@ -98,8 +106,8 @@ class Gaps:
         same = (it for it in defined if it.op_type == before.op_type or it.definition == before.definition)
         after = next(same, defined[0] if defined and before.shared_folder is None else None)
         if after is None:
-            left = next(self._code_left(before), None)
-            return left and f"has no definition with OP_ADD in op_host/ any more, but {left} is still there"
+            left = next(self._code_left(before), None) or self._moved_out_of_sight(before)
+            return left and f"is no longer found as an operator with OP_ADD in op_host/, but {left} is still there"
         if _has_kernel(earlier, folder) and not _has_kernel(now, folder):
             return "has no kernel in op_kernel/ any more, but is still defined"
         if earlier.declarations(folder).modules and not any(
@@ -107,6 +115,15 @@ class Gaps:
         ):
             return "is still defined, but its CMake files no longer add its sources to the build"
         return None
+
+    def _moved_out_of_sight(self, before: Operator) -> str | None:
+        """The definition's new path, if that lies where operators are not looked for."""
+        now, name = self._now, basename(before.definition or "")
+        added = (path for path, file in self._change.files.items() if not file.earlier_blob and basename(path) == name)
+        moved = [path for path in added if before.op_type in operator_types(cpp.live_code(now.tree.text(path)))]
+        owners = (owner for path in moved if (owner := now.layout.owner(path)) is not None)
+        is_found = any(operator.definition in moved for owner in owners for operator in now.operators_in(owner))
+        return moved[0] if moved and not is_found else None
 
     def _code_left(self, before: Operator) -> Iterator[str]:
         tree, earlier = self._now.tree, self._change.earlier

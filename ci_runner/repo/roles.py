@@ -22,6 +22,8 @@ _PLUGIN = re.compile(rb"__golden__|__input__|__spec__|TestSpec")
 
 def is_inert(path: str) -> bool:
     """Documents, figures, and the settings of editors and of CI. An image among tests may be a golden's data."""
+    if is_cmake(path):
+        return False
     *folders, name = path.split("/")
     is_figure = name.lower().endswith(_IMAGE_SUFFIXES) and "tests" not in folders
     in_docs = "docs" in takewhile(lambda folder: folder not in ("tests", "op_host", "op_kernel"), folders)
@@ -80,8 +82,9 @@ def is_kernel_source(layout: Layout, path: str) -> bool:
 
 def is_build_input(layout: Layout, path: str) -> bool:
     """Whether the vendor's build of the operators' package may read a file."""
-    if (owner := layout.owner(path)) is not None and len(parts := below(path, owner).split("/")) > 1:
-        return is_shipped(path, owner) and (parts[0] in PARTS or path.endswith(cpp.SOURCE_SUFFIXES))
+    if (owner := layout.owner(path)) is not None:
+        is_code = path.endswith((*cpp.SOURCE_SUFFIXES, ".json", ".ini", ".py", ".sh"))
+        return is_shipped(path, owner) and (is_code or below(path, owner).split("/")[0] in {*PARTS, "cmake", "scripts"})
     if (from_base := layout.from_base(path)) is None or not NOT_SHIPPED.isdisjoint(from_base[:-1]):
         return False
     return concerns_everything(layout, path) or path.endswith(cpp.SOURCE_SUFFIXES)

@@ -134,16 +134,25 @@ class Users:
         ]
 
     def _readers(self, path: str) -> list[str]:
-        """The goldens and case files that name a data file, of their own operator or a shared one."""
+        """The Python modules and case files that name a data file."""
         if path.endswith((*cpp.SOURCE_SUFFIXES, ".py")) or is_cmake(path):
             return []
         if roles.is_inert(path) and ("/tests/" not in f"/{path}" or basename(path).startswith("README")):
             return []
         owner, name = self._now.layout.owner(path), os.fsencode(basename(path))
         named = re.compile(rb"""["'/,;\t(>]%b(?:["',;\t)<&\r\n]|$)""" % re.escape(name))
-        files = self._files if owner is None else self._tree.walk(join(owner, "tests"))
-        tests = (file for file in files if is_case_file(file) or (file.endswith(".py") and "/tests/" in f"/{file}"))
-        return [file for file in tests if name in (data := self._test_content(file)) and named.search(data)]
+        home = join(owner or "", "tests")
+        # Test data may serve another operator too, which then has to name its owner.
+        is_shared = owner is None or (within(path, home) and not roles.declares_tests(path, self._tree))
+        place = os.fsencode(basename(owner or ""))
+        return [
+            file
+            for file in (self._files if is_shared else self._tree.walk(home))
+            if (is_case_file(file) or file.endswith(".py"))
+            and name in (data := self._test_content(file))
+            and named.search(data)
+            and (owner is None or within(file, owner) or re.search(rb"""["'/]%b["'/]""" % re.escape(place), data))
+        ]
 
     def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:
         """Goldens extend `sys.path` at will. Of several modules with one name, take the nearest, and any named."""

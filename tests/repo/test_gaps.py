@@ -177,3 +177,49 @@ def test_test_data_counts_whatever_it_is_called(repo, name):
     repo.commit()
     repo.edit(f"{A}/tests/{name}")
     assert set(repo.selected()) == {A}
+
+
+def test_data_selects_the_goldens_that_read_it_through_a_helper_or_from_another_operator(repo):
+    repo.write("tools/tables.py", 'TABLE = load("table.npy")')
+    repo.write(f"{A}/tests/golden.py", 'import tables\n__golden__ = load("x.npy")')
+    repo.write(f"{B}/tests/golden.py", '__golden__ = load("../../a/tests/x.npy")')
+    repo.commit()
+    for data, selected in (("tools/table.npy", {A}), (f"{A}/tests/x.npy", {A, B}), (f"{B}/tests/x.npy", {B})):
+        repo.edit(data)
+        assert set(repo.selected()) == selected
+        repo.commit()
+
+
+def test_a_committed_build_file_that_hides_operators_is_reported(repo):
+    repo.write("math/CMakeCache.txt", "")
+    repo.add("norm/c")
+    base = repo.git("rev-parse", "HEAD").strip()
+    repo.commit()
+    assert [entry["path"] for entry in repo.selection(base=base)["dismantled"]] == [A, B]
+
+
+def test_the_build_files_of_one_project_among_several_are_parsed_and_reported(repo):
+    repo.write(f"{A}/CMakePresets.json", "{")
+    repo.write(".ci/options.cmake", "set(")
+    assert gaps(repo) == {"unread": [".ci/options.cmake", f"{A}/CMakePresets.json"]}
+    assert [rule for rule, *_ in repo.linted("--base", "HEAD")] == ["cmake-syntax", "config-syntax"]
+
+
+@pytest.mark.parametrize(("place", "is_found"), [("norm/a", True), ("math/.a", False), ("third_party/a", False)])
+def test_a_moved_operator_must_still_be_found(repo, place, is_found):
+    shutil.move(repo.root / A, repo.root / place)
+    assert ("dismantled" not in gaps(repo)) == is_found
+
+
+def test_shared_host_code_that_nothing_calls_is_not_exercised(repo):
+    repo.write("common/src/count.cpp", "long Count() { return 1; }")
+    assert gaps(repo) == {"unread": ["common/src/count.cpp"]}
+    repo.write("common/inc/op_host/count.h", "long Count();")
+    repo.append(f"{A}/op_host/a_tiling.cpp", '#include "op_host/count.h"')
+    assert gaps(repo) == {}
+
+
+def test_a_source_that_leaves_the_index_and_is_ignored_gets_a_note(repo):
+    repo.git("rm", "--cached", KERNEL)
+    repo.write(".gitignore", "a.cpp")
+    assert f"git ignores {KERNEL}" in repo.selection()["notes"][0]
