@@ -13,16 +13,16 @@ from ci_runner.domain.findings import Finding, LintFinding
 from ci_runner.domain.status import Label, SkipKind, Status, Verdict
 
 
-def _encodable(text: object) -> object:
+def encodable(text: object) -> object:
     """JSON cannot hold the bytes of a file name that is not UTF-8, so they are spelled out."""
     return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else text
 
 
 def _encodable_finding(finding: LintFinding) -> LintFinding:
-    return replace(finding, file=str(_encodable(finding.file)), message=str(_encodable(finding.message)))
+    return replace(finding, file=str(encodable(finding.file)), message=str(encodable(finding.message)))
 
 
-_Text = Annotated[str, BeforeValidator(_encodable)]
+_Text = Annotated[str, BeforeValidator(encodable)]
 
 
 class Record(BaseModel):

@@ -141,7 +141,7 @@ class LocalExecutor:
             yield from self._lose(seat, plan, late, Ending.PLUGIN_TOO_SLOW)
         elif now > progress.since + _REPORT_SECONDS:
             case = task.entry.name if task.entry else None
-            yield Running(target=task.index, case=case, seconds=now - progress.since)
+            yield Running(target=task.index, case=case, stage=progress.attempt.stage, seconds=now - progress.since)
 
     def _hear(self, seat: _Seat, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""

@@ -18,8 +18,8 @@ class Account:
     unplanned: Attempt | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
     attempts: dict[str, Attempt] = field(default_factory=dict)
-    running: dict[str | None, float] = field(default_factory=dict)
-    """For a case without an end, or for the planning: how long the operator's code was last seen to run."""
+    running: dict[str | None, Running] = field(default_factory=dict)
+    """For a case without an end, or for the planning: the last news of a long run."""
 
     @property
     def complete(self) -> bool:
@@ -33,10 +33,13 @@ class Account:
     def close(self, attempt: Attempt) -> None:
         """Gives this end to whatever has none."""
         if self.planned is None:
-            self.unplanned = self.unplanned or attempt.having(running=self.running.get(None, 0.0))
+            self.unplanned = self.unplanned or self._cut_off(None, attempt)
         for name in self.entries.keys() - self.attempts.keys():
-            self.attempts[name] = attempt.having(running=self.running[name]) if name in self.running else attempt
-        self.running.clear()
+            self.attempts[name] = self._cut_off(name, attempt)
+
+    def _cut_off(self, name: str | None, attempt: Attempt) -> Attempt:
+        news = self.running.pop(name, None)
+        return attempt.having(stage=news.stage, running=news.seconds) if news else attempt
 
 
 class Ledger:
@@ -47,15 +50,15 @@ class Ledger:
         """Steps: the planning of each target, and each case."""
 
     def longest_run(self) -> float:
-        """Of the operator's code, among those that have not ended."""
-        return max((seconds for account in self.accounts for seconds in account.running.values()), default=0.0)
+        """Among those that have not ended."""
+        return max((it.seconds for account in self.accounts for it in account.running.values()), default=0.0)
 
     def record(self, event: Step | Running) -> Account | None:
         """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
         if not 0 <= event.target < len(self.accounts) or (account := self.accounts[event.target]).complete:
             return None
         if isinstance(event, Running):
-            account.running[event.case] = event.seconds
+            account.running[event.case] = event
             return None
         account.running.pop(event.case if isinstance(event, Ended) else None, None)
         if isinstance(event, Ended):

@@ -6,9 +6,24 @@ from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
+from pydantic_core import PydanticSerializationError
 
-from ci_runner.domain.results import Record
+from ci_runner.domain.results import Record, encodable
 from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
+
+
+def as_json(record: Record, *, exclude_unset: bool = False) -> str:
+    """JSON cannot hold a lone surrogate, which a plugin's text or a file's name may have. It is spelled out."""
+    try:
+        return record.model_dump_json(exclude_unset=exclude_unset)
+    except PydanticSerializationError:
+        return record.model_validate(_encodable(record.model_dump())).model_dump_json()
+
+
+def _encodable(value: object) -> object:
+    if isinstance(value, dict):
+        return {_encodable(key): _encodable(item) for key, item in value.items()}
+    return tuple(map(_encodable, value)) if isinstance(value, tuple | list) else encodable(value)
 
 
 @dataclass(frozen=True)
@@ -30,10 +45,10 @@ class Progress:
     deadline: float = math.inf
     """By the monotonic clock. There is none in a stage whose limits the back end sets."""
     since: float = math.inf
-    """When the operator's code began to run, if it is running."""
+    """When the operator's code or a plugin began to run, if one is running."""
 
     def line(self) -> str:
-        return f"{self.deadline} {self.since} {self.attempt.model_dump_json(exclude_unset=True)}"
+        return f"{self.deadline} {self.since} {as_json(self.attempt, exclude_unset=True)}"
 
     @classmethod
     def parse(cls, line: bytes) -> "Progress":

@@ -104,7 +104,10 @@ class Attempt(Record):
     elapsed: float = 0.0
     """All the time that it kept a worker busy."""
     running: float = 0.0
-    """The longest single run of the operator's own code: an inference, a tiling or a launch."""
+    """The longest single run of the operator's own code: an inference, a tiling or a launch.
+
+    For a case that was cut off, how long that code or its plugin had been running.
+    """
     inputs_digest: str | None = None
     outputs: dict[str, str] = Field(default_factory=dict)
     """With a base: a digest of each output."""
@@ -223,11 +226,12 @@ class Ended(Record):
 
 
 class Running(Record):
-    """One run of the operator's code has lasted this long so far. Without a case, it belongs to the planning."""
+    """One run of the operator's code or of a plugin has lasted this long so far. The planning has no case."""
 
     event: Literal["running"] = "running"
     target: int
     case: str | None
+    stage: Stage
     seconds: float
 
 

@@ -13,7 +13,7 @@ from ci_runner.domain.status import Ending
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt, Entry, Plan, Rerun, Target
+from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
 from ci_runner.pipeline.scope import Job, at_base
 from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
@@ -36,7 +36,7 @@ class Question:
     """The answer has a say in the verdict, and does not merely serve a plot."""
 
 
-def in_doubt(attempt: Attempt) -> bool:
+def _in_doubt(attempt: Attempt) -> bool:
     """Whether it is red if the base gives no answer."""
     if evidence.is_silent(attempt):
         return attempt.ending is Ending.NO_TIME and evidence.ran_far_longer(attempt, None)
@@ -44,12 +44,11 @@ def in_doubt(attempt: Attempt) -> bool:
     return bool(attempt.warnings or attempt.inference) or not (clean or attempt.ending in _NEVER_RUN)
 
 
-def _needs_twin(entry: Entry, attempt: Attempt) -> bool:
+def needs_twin(attempt: Attempt) -> bool:
     return (
-        in_doubt(attempt)
+        _in_doubt(attempt)
         or attempt.ending is Ending.UNCOMPARED
         or attempt.undeclared is not None
-        or (entry.new and attempt.ending in _NEVER_RUN)
         or any(map(may_have_drifted, attempt.comparisons))
     )
 
@@ -58,14 +57,15 @@ def question_for(job: Job, head: Account, selection: Selection, settings: Settin
     earlier = at_base(job.operator, selection)
     if earlier is None or not earlier.may_register(job.soc.name):
         return None
-    names = [name for name, entry in head.entries.items() if _needs_twin(entry, head.attempts[name])]
+    names = [name for name in head.entries if needs_twin(head.attempts[name])]
+    names += [name for name, entry in head.entries.items() if entry.new and not entry.runnable]
     names += cases_to_profile(head, settings, edited=False)
     if any("op_kernel" not in file.split("/") for file in selection.changed):
         # Only the base can tell whether there was an inference.
         names += [name for name, it in head.attempts.items() if len(it.inferred) < len(it.outputs)][:1]
     answered = not head.entries or not all(map(evidence.is_silent, head.ends()))
     may_differ = head.planned is not None and answered and _plans_may_differ(job, head, selection)
-    samples = _SAMPLES if head.unplanned and (in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
+    samples = _SAMPLES if head.unplanned and (_in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
     decides = bool(names or samples or may_differ)
     code_changed = any("tests" not in file.split("/") for file in selection.changed)
     names += cases_to_profile(head, settings, edited=job.edited and code_changed)
@@ -82,7 +82,7 @@ def question_for(job: Job, head: Account, selection: Selection, settings: Settin
     target = Target(
         operator=earlier.path,
         soc=job.soc.name,
-        urgent=any(map(in_doubt, head.ends())),
+        urgent=any(map(_in_doubt, head.ends())),
         compiles_all=any(head.entries[name].build is not None for name in names),
         rerun=rerun,
     )

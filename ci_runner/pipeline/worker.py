@@ -29,7 +29,7 @@ from ci_runner.domain.status import Ending
 from ci_runner.pipeline.attempt import Course, Procedure, outvoted, resizing_note, run_case
 from ci_runner.pipeline.choice import choose
 from ci_runner.pipeline.exchange import Exchange
-from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, build_schemas
+from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, as_json, build_schemas
 from ci_runner.pipeline.plan import (
     TEST_STAGES,
     Aborted,
@@ -74,11 +74,11 @@ class _Channel:
             yield pickle.load(stream)
 
     def send(self, message: Message) -> None:
-        self._socket.sendall(message.model_dump_json().encode() + b"\n")
+        self._socket.sendall(as_json(message).encode() + b"\n")
 
     def enter(self, attempt: Attempt, seconds: float) -> None:
-        self._stage = attempt, seconds
-        self._slate.write(Progress(attempt, time.monotonic() + seconds).line())
+        self._stage, now = (attempt, seconds), time.monotonic()
+        self._slate.write(Progress(attempt, now + seconds, now if attempt.stage in TEST_STAGES else math.inf).line())
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -96,7 +96,7 @@ class _Channel:
     def uncharged(self) -> Iterator[None]:
         """No case is charged for the import of a large library: its stage's time begins anew."""
         attempt, seconds = self._stage
-        self.enter(attempt, _IMPORT_SECONDS)
+        self._slate.write(Progress(attempt, time.monotonic() + _IMPORT_SECONDS).line())
         try:
             with unmetered(), uncollected():
                 yield

@@ -1,6 +1,6 @@
 """One operator at the base commit: each case's twin, and what has to run again before the two can be judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -78,7 +78,7 @@ class Baseline:
                 yield entry.model_copy(update={"without_golden": True})
 
 
-def with_replay(head: Account, replay: Account, dropped: tuple[Entry, ...]) -> Account:
+def with_replay(head: Account, replay: Account, dropped: Iterable[Entry]) -> Account:
     """The account with what the replay adds, and with the base's cases that the change's settings leave out."""
     entries, attempts = dict(head.entries), dict(head.attempts)
     for entry in replay.target.replay:

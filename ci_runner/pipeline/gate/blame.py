@@ -15,7 +15,7 @@ from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.acceptance import Acceptance
 from ci_runner.pipeline.gate.growth import excess, is_profiled
 from ci_runner.pipeline.gate.guesses import guess_behind
-from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Entry, Stage
 from ci_runner.settings import Settings
 
 _SKIPS = {
@@ -166,10 +166,13 @@ def _as_carried(head: Attempt, twin: Attempt) -> Attempt:
 
 
 def _beside_base(alone: Blame, head: Attempt, twin: Attempt | None, case: Circumstances, base: Base) -> Blame:
+    if head.ending is Ending.NO_TIME and base.budget_lowered:
+        untested = f"has no time, since the change lowers the time budget: {alone.reason}"
+        return replace(alone, untested=untested, rule=Rule.LOST)
     if twin is not None and evidence.is_silent(twin):
         return _unanswered(alone, head, twin, case)
     held = twin is not None and evidence.ran_clean(twin) and not (case.settings.strict and twin.warnings)
-    if held and twin and (loss := _lost_ground(alone, head, twin, case.settings, base)):
+    if held and twin and (loss := _lost_ground(alone, head, twin, case.settings)):
         return replace(loss, rule=Rule.LOST)
     alike = twin is not None and base.same and evidence.ends_alike(head, twin)
     result = _already_failing(alone, case) if alike and alone.fails else alone
@@ -205,7 +208,7 @@ def _unanswered(alone: Blame, head: Attempt, twin: Attempt, case: Circumstances)
     return replace(alone, untested=f"may have run at the base, which had no time for it: {alone.reason}", rule=Rule.NEW)
 
 
-def _lost_ground(alone: Blame, head: Attempt, twin: Attempt, settings: Settings, base: Base) -> Blame | None:
+def _lost_ground(alone: Blame, head: Attempt, twin: Attempt, settings: Settings) -> Blame | None:
     """For a case that ran clean at the base: `failed` if the operator's code is the cause, and otherwise untested."""
 
     def failed(reason: str) -> Blame:
@@ -232,9 +235,10 @@ def _lost_ground(alone: Blame, head: Attempt, twin: Attempt, settings: Settings,
         return failed(fault)
     if head.ending is Ending.OVER_MEMORY and head.stage is Stage.LAUNCH:
         return failed(head.reason)
-    if head.ending in (Ending.TOO_SLOW, Ending.NO_TIME) and evidence.ran_far_longer(head, twin):
+    far_longer = head.ending in (Ending.TOO_SLOW, Ending.NO_TIME) and evidence.ran_far_longer(head, twin)
+    if far_longer and head.stage not in TEST_STAGES:
         return failed(f"it was cut off after {head.running:.1f} s, and took {twin.running:.2g} s before: {head.reason}")
-    if head.ending is Ending.NO_TIME and not base.budget_lowered:
+    if head.ending is Ending.NO_TIME and not far_longer and not fault:
         return None
     return lost(f"ran at the base, and now it is {alone.status}: {alone.reason}")
 

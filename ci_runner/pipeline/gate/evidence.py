@@ -7,13 +7,13 @@ from dataclasses import replace
 from ci_runner.domain.case import Origin
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.plan import Attempt
+from ci_runner.pipeline.plan import TEST_STAGES, Attempt
 
 Place = tuple[Kind, str | None]
 
 TEST_ENDINGS = (Ending.BAD_TEST, Ending.PLUGIN_RAISED, Ending.PLUGIN_TOO_SLOW)
 LONG_RUN_SECONDS = 2.0
-"""A run of the operator's code that the time budget cuts off after less than this says nothing."""
+"""A run that the time budget cuts off after less than this says nothing."""
 FAR_LONGER = 10
 
 
@@ -58,8 +58,14 @@ def is_silent(attempt: Attempt) -> bool:
 
 
 def ran_far_longer(attempt: Attempt, twin: Attempt | None) -> bool:
+    """For a case that was cut off, in the operator's code or in a plugin."""
     least = LONG_RUN_SECONDS if attempt.interrupted else 0
-    return attempt.running > max(least, FAR_LONGER * (twin.running if twin else 0))
+    if twin is not None and twin.stage is not attempt.stage and twin.interrupted:
+        twin = None  # It had not got that far.
+    before = 0.0 if twin is None else twin.running
+    if twin is not None and attempt.stage in TEST_STAGES:
+        before = twin.seconds.get(attempt.stage, before)
+    return attempt.running > max(least, FAR_LONGER * before)
 
 
 def ends_alike(attempt: Attempt, twin: Attempt) -> bool:

@@ -1,0 +1,75 @@
+"""The second and the third plan of a run: the cases on the base commit, and the replay on the changed tree."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci_runner.pipeline.gate import evidence
+from ci_runner.pipeline.gate.baseline import Baseline, with_replay
+from ci_runner.pipeline.gate.settings_change import SettingsChange
+from ci_runner.pipeline.ledger import Account, Ledger
+from ci_runner.pipeline.plan import Ended, Entry, Plan, Step, Target
+from ci_runner.pipeline.rerun import Question, on_base, relocated
+from ci_runner.pipeline.runner import Runner
+from ci_runner.repo.selection import Selection
+
+
+@dataclass(frozen=True)
+class BaseRun:
+    runner: Runner
+    plan: Plan
+    """That of the changed tree."""
+    selection: Selection
+    change: SettingsChange
+    scratch: Path
+    file: Callable[[Target, Ended], None]
+    """Writes a replayed case's log and arrays."""
+
+    def answer(self, asked: Sequence[tuple[Account, Question]], *, lean: bool) -> Iterator[tuple[Account, Baseline]]:
+        """Gives each account, completed by the replay, with its baseline."""
+        heads = [head for head, _ in asked]
+        ledger = Ledger([question.target for _, question in asked])
+        if self.runner.may_go_on:
+            with self.runner.noting_fatal_errors():
+                self._exchange.mkdir()
+                plan = self._plan(ledger).model_copy(update={"settings": self.change.on_base})
+                root = self.scratch / "tree" / plan.root.name
+                self.runner.execute(on_base(plan, self.selection, root, lean=lean), ledger)
+        self.runner.close(ledger)
+        baselines = [self._baseline(*pair, base) for pair, base in zip(asked, ledger.accounts, strict=True)]
+        return zip(self._replayed(heads, baselines), baselines, strict=True)
+
+    @property
+    def _exchange(self) -> Path:
+        return self.scratch / "outputs"
+
+    def _plan(self, ledger: Ledger) -> Plan:
+        targets = tuple(account.target for account in ledger.accounts)
+        return self.plan.model_copy(update={"targets": targets, "exchange": self._exchange})
+
+    def _baseline(self, head: Account, question: Question, base: Account) -> Baseline:
+        whole = not question.decides or not any(map(evidence.is_silent, base.ends()))
+        earlier = relocated(base, head.target.operator)
+        return Baseline(self.selection.base_commit, earlier, whole, self.change.lowers("time_budget"))
+
+    def _replayed(self, heads: Sequence[Account], baselines: Sequence[Baseline]) -> Iterator[Account]:
+        parts = [self._to_replay(head, base) for head, base in zip(heads, baselines, strict=True)]
+        ledger = Ledger([target for target, _ in parts if target.replay])
+        if self.runner.may_go_on:
+            with self.runner.noting_fatal_errors():
+                self.runner.execute(self._plan(ledger), ledger, self._on_event)
+        self.runner.close(ledger)
+        accounts = iter(ledger.accounts)
+        for head, (target, dropped) in zip(heads, parts, strict=True):
+            yield with_replay(head, next(accounts) if target.replay else Account(target), dropped)
+
+    def _to_replay(self, head: Account, base: Baseline) -> tuple[Target, list[Entry]]:
+        """Also gives the base's cases that the change's settings keep from running: suites, or by `max_cases`."""
+        gone, fewer = list(base.gone(head)), self.change.lowers("max_cases")
+        carried = (entry for entry in gone if entry.case is not None and not fewer)
+        target = head.target.model_copy(update={"replay": (*base.to_compare(head), *carried)})
+        return target, [entry for entry in gone if entry.case is None or fewer]
+
+    def _on_event(self, account: Account, event: Step) -> None:
+        if isinstance(event, Ended) and account.entries[event.case].carried and not evidence.ran_clean(event.attempt):
+            self.file(account.target, event)

@@ -1,0 +1,95 @@
+"""Executes the plans of one run, so that each case gets an end whatever stops the run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Protocol
+
+from ci_runner.domain.errors import FatalError, MachineError
+from ci_runner.domain.results import CaseResult
+from ci_runner.domain.status import Ending
+from ci_runner.pipeline.clock import Clock, interruption
+from ci_runner.pipeline.ledger import Account, Ledger
+from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Running, Step
+from ci_runner.pipeline.supply import Supply
+
+Listener = Callable[[Account, Step], None]
+
+
+class Observer(Protocol):
+    def announce(self, text: str) -> None: ...
+
+    def advance(self, done: int, total: int) -> None:
+        """Counts the steps of the current plan. The total grows as operators are planned."""
+
+    def judged(self, results: Sequence[CaseResult]) -> None:
+        """The final results of one operator on one SoC."""
+
+
+class Runner:
+    def __init__(self, executor: Executor, supply: Supply, observer: Observer, clock: Clock) -> None:
+        self._executor, self._supply, self._observer, self._clock = executor, supply, observer, clock
+        self.fatal: FatalError | None = None
+        """What has stopped the run."""
+        self.own_fault: MachineError | None = None
+        """The first fault of npu-kernel-ci or of the machine in a case. The other cases go on."""
+        self.cancelled = False
+
+    @property
+    def may_go_on(self) -> bool:
+        return self.fatal is None and not self._clock.is_up()
+
+    def execute(
+        self, plan: Plan, ledger: Ledger, listener: Listener | None = None, spare: Callable[[], float] = float
+    ) -> None:
+        """`spare` gives the seconds of the time budget that are kept for later plans."""
+        stopped = False
+
+        def stop() -> bool:
+            nonlocal stopped
+            stopped = stopped or self._clock.is_up(spare())
+            return stopped
+
+        if not plan.targets:
+            return
+        self._observer.advance(ledger.done, ledger.total)
+        with closing(self._supply.execute(self._executor, plan, stop)) as events:
+            for event in events:
+                if isinstance(event, Aborted):
+                    raise event.error
+                if isinstance(event, Announced):
+                    self._observer.announce(event.text)
+                    continue
+                if (account := ledger.record(event)) and not isinstance(event, Running):
+                    self._note_own_fault(account, event)
+                    if listener:
+                        listener(account, event)
+                self._observer.advance(ledger.done, ledger.total)
+        if ledger.done < ledger.total and not stop():
+            raise MachineError("the process that ran the cases ended before they did.")
+
+    def close(self, ledger: Ledger) -> list[Account]:
+        """Ends what has no end. Gives the accounts that needed that."""
+        unfinished = [account for account in ledger.accounts if not account.complete]
+        self.cancelled |= bool(unfinished) and self._clock.cancelled()
+        for account in unfinished:
+            account.close(self._interruption())
+        return unfinished
+
+    @contextmanager
+    def noting_fatal_errors(self) -> Iterator[None]:
+        """The results so far are worth their reports, whatever stops the run."""
+        try:
+            yield
+        except FatalError as error:
+            self.fatal = error
+        except OSError as error:
+            self.fatal = MachineError(f"this machine is not fit for the run: {error}")
+
+    def _interruption(self) -> Attempt:
+        return interruption(f"the run stopped: {self.fatal}") if self.fatal else self._clock.interruption()
+
+    def _note_own_fault(self, account: Account, event: Step) -> None:
+        if self.own_fault is None and not isinstance(event, Planned) and event.attempt.ending is Ending.OUR_FAULT:
+            target = account.target
+            what = f"{target.operator} on {target.soc}{' at the base' if target.rerun else ''}"
+            self.own_fault = MachineError(f"{what} could not be tested, and is not the cause: {event.attempt.reason}")
