@@ -1,0 +1,75 @@
+"""Shape and dtype inference run for every case, also where the row states its outputs."""
+
+import shutil
+
+import pytest
+
+FILE = "math/scaled_add/op_host/scaled_add_infershape.cpp"
+COPY = "*context->GetOutputShape(0) = *context->GetInputShape(0);"
+REGISTRATION = ".InferShape(InferScaledAddShape)"
+BY_ALPHA = """
+  const float alpha = *context->GetAttrs()->GetFloat(0);
+  gert::Shape& y = *context->GetOutputShape(0);
+  if (alpha == 3) return ge::GRAPH_FAILED;
+  if (alpha == 4) y = *context->GetInputShape(7);
+  if (alpha == 5) y = gert::Shape({5, 4});
+  if (alpha == 6) y.SetDim(0, -1);
+  if (alpha == 7) y = gert::Shape({-2});
+  if (alpha == 8) y.AppendDim(1);
+"""
+DTYPE_BY_ALPHA = """.InferDataType([](gert::InferDataTypeContext* context) {
+  const bool wrong = *context->GetAttrs()->GetFloat(0) == 9;
+  return context->SetOutputDataType(0, wrong ? ge::DT_FLOAT16 : context->GetInputDataType(0));
+})"""
+ALPHAS = {"right": 2, "refuses": 3, "crashes": 4, "transposed": 5, "unknown": 6, "no_rank": 7, "rank": 8, "dtype": 9}
+
+
+@pytest.fixture(autouse=True)
+def _one_operator(examples, scaled_add):
+    shutil.rmtree(examples.root / "math/row_sum")
+    scaled_add.rows(**{name: {"alpha": alpha, "shape": "(4, 5)"} for name, alpha in ALPHAS.items()})
+
+
+def plant(examples):
+    examples.replace(FILE, COPY, COPY + BY_ALPHA)
+    examples.replace(FILE, REGISTRATION, REGISTRATION + DTYPE_BY_ALPHA)
+
+
+def passed(done):
+    return {name for name, status in done.statuses.items() if status in ("passed", "uncompared")}
+
+
+def test_an_own_row_fails_if_inference_refuses_crashes_or_disagrees_with_the_row_and_the_golden(run, examples):
+    plant(examples)
+    done = run("--op", "scaled_add")
+    assert passed(done) == {"right", "unknown", "no_rank"}
+    assert set(done.statuses.values()) == {"passed", "failed"}
+    assert "gives (5, 4) for output y, but the case has (4, 5)" in done.cases["transposed"]["reason"]
+    assert "gives float16" in done.cases["dtype"]["reason"]
+    [crash] = done.cases["crashes"]["findings"]
+    assert (crash["kind"], crash["file"]) == ("crash", FILE)
+
+
+def test_without_a_golden_a_disagreement_fails_the_change_that_brings_it(run, examples, scaled_add):
+    (examples.root / scaled_add.golden).unlink()
+    base = examples.commit()
+    plant(examples)
+    assert "transposed" in passed(run("--op", "scaled_add"))
+    assert passed(run("--base", base)) == {"right", "unknown", "no_rank"}
+
+
+def test_a_borrowed_row_fails_only_if_inference_was_right_at_the_base(run, examples, scaled_add):
+    examples.commit()
+    examples.git("mv", f"{scaled_add.path}/tests/st/arch22", f"{scaled_add.path}/tests/st/arch35")
+    base = examples.commit()
+    plant(examples)
+    assert passed(run("--op", "scaled_add")) == set(ALPHAS)
+    assert passed(run("--base", base)) == {"right", "unknown", "no_rank"}
+
+
+def test_inference_that_is_taken_away_is_lost_coverage(run, examples):
+    base = examples.commit()
+    examples.replace(FILE, COPY, "")
+    done = run("--base", base)
+    assert done.verdict == ("untested", 4)
+    assert "the shape of y" in done.notices("untested")[0]
