@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ci_runner.repo import cmake, cpp, git, roles
 from ci_runner.repo.cmake import is_cmake
+from ci_runner.repo.meaning import same_meaning
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import TOOL_MARKS, EarlierTree, ancestors, basename, below, decode
 
@@ -62,8 +63,9 @@ class Change:
         file = self.files[path]
         if file.is_link or not file.earlier_blob or not self.now.tree.is_file(path) or not _is_code(path):
             return True
-        same = cmake.same_meaning if is_cmake(path) else cpp.same_meaning
-        return not same(decode(self._earlier_content(path)), self.now.tree.text(path))
+        if is_cmake(path):
+            return not cmake.same_meaning(decode(self._earlier_content(path)), self.now.tree.text(path))
+        return not same_meaning(self._earlier_content(path), self.now.tree.read(path))
 
     def _earlier_content(self, path: str) -> bytes:
         if path in self._earlier_sources:

@@ -1,49 +1,44 @@
-"""As much of C++'s lexical rules as it takes to tell code from comments and strings."""
+"""What the scan reads from C++ files: their live code, the names that they include, and the arguments of calls."""
 
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
+from functools import lru_cache
+from typing import NamedTuple
 
-from ci_runner.repo.tree import decode
+from ci_runner.repo.lexer import TOKEN, Source
 
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tpp", ".cuh")
 UNIT_SUFFIXES = (".cpp", ".cc", ".cxx", ".c", ".asc", ".cce")
 SOURCE_SUFFIXES = HEADER_SUFFIXES + UNIT_SUFFIXES
 
-_COMMENT = r"//[^\n]*(?:(?:(?<=\\)|(?<=\\\r))\n[^\n]*)*|/\*.*?(?:\*/|\Z)"
-_STRING = r'"(?:(?<=R")(?P<fence>[^\s()\\"]{0,16})\(.*?(?:\)(?P=fence)"|\Z)|[^"\\\n]*(?:\\.[^"\\\n]*)*"?)'
-_CHARACTER = r"'(?:\\.\w*|[^'\\\n])'"
-_OPAQUE = re.compile(f"{_COMMENT}|{_STRING}|{_CHARACTER}", re.DOTALL)
-_TOKEN = re.compile(
-    rf"{_STRING}|{_CHARACTER}|\.?\d(?:[eEpP][-+]|[\w.])*|\w+|->\*?|<<=?|>>=?|\+\+|--|&&|\|\||::|##|[-+*/%&|^<>=!]=|\S",
-    re.DOTALL,
-)
-_DIRECTIVE = re.compile(r"#[ \t]*(?:define[ \t]+\w+(\()|include[ \t]*(<.*>))?.*")
-_SPLICE = re.compile(r"\\\r?\n")
 _LONGEST_DIRECTIVE = 4096
 _CONDITIONAL = re.compile(r"[ \t]*#[ \t]*(if|el|endif)(\s+0\s*$)?")
-_NAME = r'("[^"\n]+"|<[^>\n]+>)'
-_INCLUDE = re.compile(
-    rf"#[ \t]*include(?:_next)?\s*{_NAME}|__has_include(?:_next)?\s*\(\s*{_NAME}"
-    rf'|#[ \t]*define[ \t]+\w+\s+("[^"\n]+(?:{"|".join(map(re.escape, SOURCE_SUFFIXES))})")'
-)
+_NAME = r'[^\S\n]*("[^"\n]+"|<[^>\n]+>)'
+_INCLUDE = re.compile(rf"#[^\S\n]*(?:include(?:_next)?|import|(?P<macro>define)[^\S\n]+\w+[^\S\n]){_NAME}")
+_HAS_INCLUDE = re.compile(rf"__has_include(?:_next)?\s*\({_NAME}")
 _MENTION = re.compile(
-    rb'#[ \t]*(?:include[^\n"<#]*(?:\\\r?\n[ \t]*)?["<]|define[ \t]+\w+[\s\\]+"|'
-    rb'(?:el)?if[^\n#]*__has_include[^\n"<]{0,80}["<])([^">\n]+)'
+    rb'#[ \t]*(?:(?:(?:include(?:_next)?|import)[ \t]*["<]|define[ \t]+\w+[\s\\]+")([^">\n\\]+)[">]'
+    rb"|include|import|[/\\\f\v]|[id]\w*\\|define[ \t]+\w*[ \t]*/\*|(?:el)?if[^\n#]*__has_include)"
 )
+"""A plainly written name of a header, or else, with no name, a directive that only the lexer can read."""
 
 
-def _blank(text: str) -> str:
-    return " " + "\n" * text.count("\n")
-
-
-def _without_comments(text: str) -> str:
-    return _OPAQUE.sub(lambda found: _blank(found[0]) if found[0][0] == "/" else found[0], text)
+class Include(NamedTuple):
+    spelled: str
+    """With its quotes or angle brackets."""
+    start: int
+    in_macro: bool
+    """It is a macro's value, which an `#include` may use."""
 
 
 def live_code(text: str) -> str:
     """The text without comments, `#if 0` blocks, and strings that could pass for a call. Line numbers stay."""
-    code = _OPAQUE.sub(lambda found: _blank(found[0]) if found[0][0] == "/" or "(" in found[0] else found[0], text)
+    source, pieces, done = Source(text), list[str](), 0
+    for span in source.opaque:
+        start, end = source.written_span(*span)
+        if text[start] == "/" or "(" in text[start:end]:
+            pieces += text[done:start], " " + "\n" * text.count("\n", start, end)
+            done = end
+    code = "".join((*pieces, text[done:]))
     if not re.search(r"#\s*if\s+0", code):
         return code
     lines, depth = [], 0
@@ -57,54 +52,50 @@ def live_code(text: str) -> str:
     return "\n".join(lines)
 
 
-def masked(text: str) -> str:
-    """The text with spaces in place of its comments, strings and characters. Every offset stays."""
-    return _OPAQUE.sub(lambda found: blanked(found[0]), text)
-
-
-def blanked(text: str) -> str:
-    """As many spaces, on the same lines. A backslash that joins two of them stays."""
-    return re.sub(r"\\(?!\r?\n)|[^\\\r\n]", " ", text)
+def is_in_code(pattern: re.Pattern[bytes], data: bytes) -> bool:
+    """Whether a file matches outside its comments and strings."""
+    return bool(pattern.search(data) and pattern.search(Source(data).code.encode(errors="surrogateescape")))
 
 
 def mentioned_names(data: bytes) -> list[bytes]:
-    """A quick superset of `included_names`, which does not tell code from comments."""
-    return _MENTION.findall(data, 0, data.rfind(b"#") + _LONGEST_DIRECTIVE)
+    """A quick superset of `included_names`, which mostly does not tell code from comments."""
+    names = _MENTION.findall(data, 0, data.rfind(b"#") + _LONGEST_DIRECTIVE)
+    return names if all(names) else [name[1:-1].encode(errors="surrogateescape") for name in included_names(data)]
 
 
 def included_names(data: bytes) -> list[str]:
     """What a file may include in any `#if` branch, each name with its quotes or angle brackets."""
-    end = max((found.end() + 1 for found in _MENTION.finditer(data)), default=0)
-    code = _SPLICE.sub("", _without_comments(decode(data[:end])))
-    return list(dict.fromkeys("".join(groups) for groups in _INCLUDE.findall(code)))
+    return list(dict.fromkeys(include.spelled for include in includes_in(split_after_includes(data)[0])))
 
 
-def same_meaning(one: str, other: str) -> bool:
-    """Whether two texts differ only in comments and layout."""
-    return all(first == second for first, second in zip_longest(_tokens(one), _tokens(other)))
+def split_after_includes(data: bytes) -> tuple[Source, bytes]:
+    """As much of a file as must be lexed to find all that it includes, and the rest."""
+    mentions = list(_MENTION.finditer(data))
+    if b"__has_include" in data or not all(found[1] for found in mentions):
+        return Source(data), b""
+    end = mentions[-1].end() if mentions else 0
+    return _lexed(data[:end]), data[end:]
 
 
-def _tokens(text: str) -> Iterator[str]:
-    code = _OPAQUE.sub(lambda found: " " if found[0][0] == "/" else found[0], _SPLICE.sub("", text))
-    directive_end = end = 0
-    for token in _TOKEN.finditer(code):
-        if directive_end and token.start() > directive_end:
-            directive_end = 0
-            yield "\n"
-        if token[0] == "#" and not directive_end and (not end or "\n" in code[end : token.start()]):
-            directive = _DIRECTIVE.match(code, token.start())
-            assert directive
-            directive_end = directive.end()
-            # `#define F(x)` is not `#define F (x)`, and a space may be part of an included name.
-            yield "".join(directive.groups(""))
-        end = token.end()
-        yield token[0]
+_lexed = lru_cache(maxsize=1024)(Source)
+"""Each of an operator's sources is staged with much the same headers."""
+
+
+def includes_in(source: Source) -> list[Include]:
+    found = []
+    for match in (*_INCLUDE.finditer(source.code), *_HAS_INCLUDE.finditer(source.code)):
+        start, end = match.span(match.re.groups)
+        spelled, in_macro = source.joined[start:end], bool(match.groupdict().get("macro"))
+        names_file = not in_macro or (spelled[0] == '"' and spelled[:-1].endswith(SOURCE_SUFFIXES))
+        if names_file and source.directive_at(start):
+            found.append(Include(spelled, start, in_macro))
+    return sorted(found, key=lambda include: include.start)
 
 
 def arguments(code: str, opening: int) -> tuple[list[str], int]:
     """The arguments between the bracket at `opening` and its partner, and the position after that."""
     found, depth, start = [], 0, opening + 1
-    for token in _TOKEN.finditer(code, opening):
+    for token in TOKEN.finditer(code, opening):
         depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
         if depth == 0 or (depth == 1 and token[0] == ","):
             found.append(code[start : token.start()].strip())

@@ -13,15 +13,15 @@ from pathlib import Path
 
 from ci_runner.cache.store import digest
 from ci_runner.domain.operator import Operator
+from ci_runner.repo import cpp
 from ci_runner.repo.includes import IncludeResolver
+from ci_runner.repo.lexer import Token
+from ci_runner.toolchain.edits import Edits
 
 TOOLKIT = "@toolkit"
 """The folder for headers that stand for the toolkit's."""
 
 _REPOSITORY = "@repo"
-_NAMED_FILE = re.compile(
-    rb"""(\#[ \t]*include[ \t]*|__has_include\s*\(\s*|\#[ \t]*define[ \t]+\w+[ \t]+)["<]([^">\n]+)[">]"""
-)
 
 
 @dataclass(frozen=True)
@@ -57,17 +57,17 @@ class Stager:
         return Staged({self.name(file): self._redirect(file, includes) for file, includes in closure.items()})
 
     def _redirect(self, file: Path, includes: Mapping[str, Path]) -> bytes:
-        def replace(match: re.Match[bytes]) -> bytes:
-            spelled = match[2].decode(errors="surrogateescape")
-            if spelled in includes:
-                target = self.name(includes[spelled])
-            elif b"define" not in match[1] and (spelled.startswith("/") or ".." in spelled.split("/")):
-                target = f"@missing/{spelled}"
+        source, rest = cpp.split_after_includes(file.read_bytes())
+        edits = Edits(source)
+        for spelled, start, in_macro in cpp.includes_in(source):
+            if (name := spelled[1:-1]) in includes:
+                target = self.name(includes[name])
+            elif not in_macro and (name.startswith("/") or ".." in name.split("/")):
+                target = f"@missing/{name}"
             else:
-                return match[0]
-            return match[1] + f'"{target}"'.encode(errors="surrogateescape")
-
-        return _NAMED_FILE.sub(replace, file.read_bytes())
+                continue
+            edits.replace(Token(spelled, start, start + len(spelled)), f'"{target}"')
+        return edits.applied() + rest
 
 
 def repository_path(name: str) -> str | None:

@@ -7,20 +7,22 @@ it, so `main` goes, and all that only `main` needs. Lines keep their numbers.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 
-from ci_runner.repo import cpp
+from ci_runner.repo.lexer import Directive, Source, Token
+from ci_runner.toolchain.edits import Edits
 
 _HOST_INCLUDE = re.compile(
-    r"""^[ \t]*\#[ \t]*include[ \t]*["<](?:
+    r"""["<](?:
         (?:acl|aclnn|tiling|register|graph|platform|runtime|torch|torch_npu|ATen|c10|pybind11)/(?!template_arg)[^">\n]*
         |aclrtlaunch_\w+\.h|securec\.h|Python\.h|(?:[if]o?|s|f)stream|iomanip|random|filesystem|cassert|assert\.h
     )[">]""",
-    re.MULTILINE | re.VERBOSE,
+    re.VERBOSE,
 )
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\r?\n|[^\n])*", re.MULTILINE)
-_SCOPE = re.compile(r"\s*(?:(?:inline\s+)?namespace[\w\s:]*|extern\s*)\{|\s*\}")
-_MACRO_CALL = re.compile(r"\s*[A-Z][A-Z_0-9]*[ \t]*(?:\([^(){};]*\)[ \t]*)?\r?\n(?!\s*[{;])")
-_TEMPLATE = re.compile(r"\btemplate\s*<(?:[^<>]|<[^<>]*>)*>")
+_OPENING = re.compile('["<]')
+_SCOPE = re.compile(r'\s*(?:(?:inline\s+)?namespace[\w\s:]*|extern\s*" +"\s*)\{|\s*\}')
+_MACRO_CALL = re.compile(r"\s*[A-Z][A-Z_0-9]*[ \t]*(?:\([^(){};]*\)[ \t]*)?\n(?!\s*[{;])")
+_TEMPLATE = re.compile(r"\btemplate\s*<(?:[^<>()]|\((?:[^()]|\([^()]*\))*\)|<(?:[^<>]|<[^<>]*>)*>)*>")
 _ANNOTATION = re.compile(r"\[\[.*?\]\]|\b(?:__\w+__|alignas)\s*\((?:[^()]|\([^()]*\))*\)")
 _CLASS = re.compile(r"\s*(?:class|struct|union)\s+(\w+)[^(;=]*\{.*\}\s*;", re.DOTALL)
 _DECLARATOR = re.compile(r"[^(=\[{;]*?(?:\b(\w+)(?:<[^<>(]*>)?::~?)?\b(\w+)\s*(?:<[^<>(]*>\s*)?[(=\[{;]")
@@ -46,15 +48,20 @@ class Declaration:
         return next(filter(None, found.groups())) if found else None
 
 
-def device_part(files: Mapping[str, str], main: str, launch: str) -> tuple[dict[str, str], list[Declaration]]:
-    """The files without what the code `launch` does not need, and what stays in those that hold host code."""
-    code = {file: cpp.masked(text) for file, text in files.items()}
-    mixed = [file for file in files if file == main or "<<<" in code[file] or _HOST_INCLUDE.search(files[file])]
-    pending = [launch, *(text for file, text in code.items() if file not in mixed)]
-    pending += [directive for file in mixed for directive in _DIRECTIVE.findall(code[file]) if "define" in directive]
+def device_part(files: Mapping[str, Source], main: str, launch: str) -> tuple[dict[str, Edits], list[Declaration]]:
+    """The edits that remove what the code `launch` does not need, and what stays in the files that hold host code."""
+    edits = {file: Edits(source) for file, source in files.items()}
+    pending = [launch]
     unneeded: dict[str | None, list[Declaration]] = {}
-    for file in mixed:
-        for declaration in _declarations(file, _DIRECTIVE.sub(lambda found: cpp.blanked(found[0]), code[file])):
+    for file, source in files.items():
+        host_includes = _host_includes(source)
+        if file != main and "<<<" not in source.code and not host_includes:
+            pending.append(source.code)
+            continue
+        for include in host_includes:
+            edits[file].remove(source.tokens(include.start, include.end))
+        pending += [source.code[it.start : it.end] for it in source.directives if it.name == "define"]
+        for declaration in _declarations(file, _without_directives(source)):
             unneeded.setdefault(declaration.name, []).append(declaration)
     kept = unneeded.pop(None, [])
     pending += [declaration.code for declaration in kept]
@@ -62,23 +69,27 @@ def device_part(files: Mapping[str, str], main: str, launch: str) -> tuple[dict[
         for word in unneeded.keys() & re.findall(r"\w+", text):
             pending += [declaration.code for declaration in unneeded[word]]
             kept += unneeded.pop(word)
-    result = dict(files)
     for gone in (declaration for group in unneeded.values() for declaration in group):
-        text = result[gone.file]
-        result[gone.file] = text[: gone.start] + _only_directives(text, code[gone.file], gone) + text[gone.end :]
-    for file in mixed:
-        result[file] = _HOST_INCLUDE.sub(lambda found: cpp.blanked(found[0]), result[file])
-    return result, kept
+        # Directives stay: an `#if` inside a function may end outside it.
+        edits[gone.file].remove(_tokens(files[gone.file], gone))
+    return edits, kept
 
 
-def _only_directives(text: str, code: str, declaration: Declaration) -> str:
-    """An `#if` inside a function may end outside it."""
-    rest = list(cpp.blanked(text[declaration.start : declaration.end]))
-    for found in _DIRECTIVE.finditer(code, declaration.start, declaration.end):
-        rest[found.start() - declaration.start : found.end() - declaration.start] = found[0]
-        if "include" in found[0] or "define" in found[0]:
-            rest[found.start() - declaration.start : found.end() - declaration.start] = text[slice(*found.span())]
-    return "".join(rest)
+def _tokens(source: Source, declaration: Declaration) -> Iterator[Token]:
+    return takewhile(lambda token: token.start < declaration.end, source.after(declaration.start))
+
+
+def _host_includes(source: Source) -> list[Directive]:
+    includes = (directive for directive in source.directives if directive.name == "include")
+    names = ((it, _OPENING.search(source.code, it.start, it.end)) for it in includes)
+    return [include for include, name in names if name and _HOST_INCLUDE.match(source.joined, name.start())]
+
+
+def _without_directives(source: Source) -> str:
+    code = list(source.code)
+    for _, start, end in source.directives:
+        code[start:end] = " " * (end - start)
+    return "".join(code)
 
 
 def _declarations(file: str, code: str) -> Iterator[Declaration]:

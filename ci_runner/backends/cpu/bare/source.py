@@ -7,14 +7,14 @@ from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
 from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.cpu.kernel.entry import as_plain_cpp
+from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import STRUCT, BareKernel
 from ci_runner.domain.case import Case
 from ci_runner.domain.operator import Operator
+from ci_runner.repo.lexer import Source, Token
 from ci_runner.repo.sources import OperatorSources
-from ci_runner.repo.tree import decode
 
 _HELPER = "npuci_launch.h"
 _KERNEL_TYPES = {
@@ -39,8 +39,8 @@ class BareSource(KernelSource):
             raise self._fault(f"its file {kernel.source} does not exist. Correct the declaration of {kernel.name}")
         staged = builder.stager.stage([self._entry_file], operator)
         structs = (str(argument[STRUCT]) for argument in kernel.arguments if isinstance(argument, dict))
-        self._texts, kept = device_part(
-            {name: decode(text) for name, text in staged.files.items()},
+        self._device_part, kept = device_part(
+            {name: Source(text) for name, text in staged.files.items()},
             self._entry_name,
             " ".join((kernel.entry, *structs, *map(str, kernel.defines.values()))),
         )
@@ -51,15 +51,18 @@ class BareSource(KernelSource):
         self.host.kernel_type = types[0] if len(types) == 1 else None
 
     @cached_property
-    def _closure(self) -> dict[str, bytes]:
+    def _lexed(self) -> dict[str, Source]:
         """An entry such as `abs` gets a name that the C library lacks. One that a macro defines keeps its own."""
-        texts = dict(self._texts)
-        for entry in sorted(self._entries, key=lambda entry: -entry.start):
+        for entry in self._entries:
             found = re.search(rf"\b{self._kernel.function}(?=\s*[(<])", entry.code)
             assert found
-            text, place = texts[entry.file], entry.start + found.end()
-            texts[entry.file] = f"{text[:place]}_{text[place:]}"
-        return {name: as_plain_cpp(text.encode(errors="surrogateescape")) for name, text in texts.items()}
+            name = Token(found[0], entry.start + found.start(), entry.start + found.end())
+            self._device_part[entry.file].replace(name, f"{name.text}_")
+        return {name: Source(edits.applied()) if edits else edits.source for name, edits in self._device_part.items()}
+
+    @cached_property
+    def _closure(self) -> dict[str, bytes]:
+        return {name: edits.applied() for name, edits in as_plain_cpp(self._lexed).items()}
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:
         launch = tiling.declarations

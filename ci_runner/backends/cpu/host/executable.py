@@ -15,6 +15,7 @@ from ci_runner.backends.cpu.staging import TOOLKIT, Staged, unstage
 from ci_runner.domain.errors import CaseStopped, NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.repo import cpp
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
 
@@ -80,9 +81,10 @@ class Executable:
         return self._absent.get(address - address % _ABSENT_ADDRESSES.step)
 
     def mentions(self, pattern: re.Pattern[bytes]) -> bool:
-        """Whether any file that went into it matches."""
+        """Whether the code of any file that went into it matches."""
         return any(
-            pattern.search(file.read_bytes()) for file in self._builder.resolver.closure(self._objects, self._operator)
+            cpp.is_in_code(pattern, file.read_bytes())
+            for file in self._builder.resolver.closure(self._objects, self._operator)
         )
 
     def supply(self, symbol: str) -> None:
@@ -97,7 +99,7 @@ class Executable:
         for source, built in self._compile(list(dict.fromkeys(sources))).items():
             if isinstance(built, Path):
                 self._objects[source] = built
-            elif re.search("infer|proto", source.name) and not _ESSENTIAL.search(source.read_bytes()):
+            elif re.search("infer|proto", source.name) and not cpp.is_in_code(_ESSENTIAL, source.read_bytes()):
                 self.broken_inference += [built] if isinstance(built, CaseStopped) else []
             else:
                 raise built

@@ -9,20 +9,24 @@ from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.headers import toolkit_kernel_headers
 from ci_runner.backends.cpu.host import HostProgram, Tiling
-from ci_runner.backends.cpu.kernel.entry import with_callable_entry, without_comments
+from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
+from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.variants import Variant, variant_reached
-from ci_runner.backends.cpu.staging import TOOLKIT, Staged
+from ci_runner.backends.cpu.staging import TOOLKIT, Staged, repository_path
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import snake_case
+from ci_runner.repo import cpp
+from ci_runner.repo.lexer import Source
 from ci_runner.repo.sources import OperatorSources
 
 MAIN = "variant.cpp"
 
-_STRUCT = re.compile(rb"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([\w/.]+)[">]')
+_STRUCT = re.compile(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
+_PLAIN_PATH = re.compile(r"[\w/.]+")
+_KEY_BY_HAND = re.compile(r"TILING_KEY_VAR\s+==\s+\(")
 
 
 class KernelSource:
@@ -51,17 +55,27 @@ class KernelSource:
         return self._builder.stager.name(self._entry_file)
 
     @cached_property
-    def _closure(self) -> dict[str, bytes]:
+    def _lexed(self) -> dict[str, Source]:
         staged = self._builder.stager.stage([self._entry_file], self._operator)
-        wanted = (self._host.kernel_function, snake_case(self._host.signature.op_type), self._entry_file.stem)
-        files = with_callable_entry(staged.files, wanted, self._builder.stager.name(self._sources.kernel_dir))
-        if files is None:
-            raise self._fault(f"{self._entry_file.name} defines no `__global__` function")
-        return files
+        return {name: Source(text) for name, text in staged.files.items()}
+
+    @cached_property
+    def _closure(self) -> dict[str, bytes]:
+        """The vendor's build calls the function that `opInterface.value` names, or the one named after the type."""
+        function = self._host.kernel_function or snake_case(self._host.signature.op_type)
+        files = as_plain_cpp(self._lexed)
+        try:
+            make_entry_callable(files, function, self._builder.stager.name(self._sources.kernel_dir))
+        except MissingEntry as missing:
+            origin = "`opInterface.value`" if self._host.kernel_function else "the operator's type"
+            message = f"the vendor's build calls the entry `{function}`, after {origin}, but {missing}"
+            file = repository_path(missing.file or self._entry_name)
+            raise self._fault(message, file, missing.line if file else 1) from None
+        return {name: edits.applied() for name, edits in files.items()}
 
     @cached_property
     def _words(self) -> frozenset[bytes]:
-        return frozenset(re.findall(rb"\w+", without_comments(b"\n".join(self._closure.values()))))
+        return frozenset().union(*(source.words for source in self._lexed.values()))
 
     def mentions(self, pattern: bytes) -> bool:
         if pattern not in self._mentioned:
@@ -71,8 +85,9 @@ class KernelSource:
     @cached_property
     def _files(self) -> dict[str, bytes]:
         """`kernel_operator.h` has all that the toolkit's other headers declare, so those can be empty."""
-        included = {name.decode() for text in self._closure.values() for name in _INCLUDE.findall(text)}
-        parts = (name for name in included if ".." not in name and name.rpartition("/")[2] in toolkit_kernel_headers())
+        included = {include.spelled[1:-1] for source in self._lexed.values() for include in cpp.includes_in(source)}
+        plain = (name for name in included if _PLAIN_PATH.fullmatch(name) and ".." not in name)
+        parts = (name for name in plain if name.rpartition("/")[2] in toolkit_kernel_headers())
         return self._closure | {f"{TOOLKIT}/{name.lstrip('/')}": b"" for name in parts}
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:
@@ -96,12 +111,12 @@ class KernelSource:
 
     @property
     def _reads_key(self) -> bool:
-        return self.mentions(rb"(TILING|NPUCI)_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$")
+        return self.mentions(rb"TILING_KEY_(IS|VAR|LIST)$|ASCENDC_TPL_ARGS_DECL$")
 
     @cached_property
     def _names_keys_by_hand(self) -> bool:
         """The vendor's build looks for what `TILING_KEY_IS` expands to, so it finds these too."""
-        return any(b"TILING_KEY_VAR == (" in text for text in self._closure.values())
+        return any(_KEY_BY_HAND.search(source.code) for source in self._lexed.values())
 
     def tiling_types(self, declarations: str, data_type: str | None) -> Iterator[str]:
         """A kernel that registers a struct of its own gets none generated, but it may do so for other SoCs only."""
@@ -109,14 +124,14 @@ class KernelSource:
             yield declarations
             if data_type:
                 yield f"#define NpuciTiling {data_type}"
-        elif not (generated := set(_STRUCT.findall(declarations.encode()))) & self._structs:
+        elif not (generated := set(_STRUCT.findall(declarations))) & self._structs:
             yield declarations
-            if data_type and data_type.encode() in generated:
+            if data_type and data_type in generated:
                 yield f"using NpuciTiling = {data_type};"
 
     @cached_property
-    def _structs(self) -> frozenset[bytes]:
-        return frozenset(name for text in self._closure.values() for name in _STRUCT.findall(text))
+    def _structs(self) -> frozenset[str]:
+        return frozenset(name for source in self._lexed.values() for name in _STRUCT.findall(source.code))
 
     def variant_macros(self, variant: Variant) -> Iterator[tuple[str, str]]:
         """Only those that the sources can see, so that variants which differ in the others share a build."""
@@ -135,7 +150,6 @@ class KernelSource:
                 if macro in defines or not self._words.isdisjoint(starts):
                     yield macro, value
 
-    def _fault(self, message: str) -> OperatorFault:
-        return OperatorFault(
-            message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, self._operator.definition, 1)]
-        )
+    def _fault(self, message: str, file: str | None = None, line: int = 1) -> OperatorFault:
+        finding = Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, file or self._operator.definition, line)
+        return OperatorFault(message, [finding])
