@@ -21,13 +21,12 @@ _QUOTED = r""""[^"\\\n]*(?:\\.?[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.?[^'\\\n]*)*'?"""
 _DIGITS = rf"'\w|\.|(?!\$){_LETTER}"
 _NUMBER = rf"0[xX](?:[eEpP][-+]|{_DIGITS})*|\.?\d(?:[eE][-+]|{_DIGITS})*"
 _PUNCTUATOR = r"->\*?|<<=?|>>=?|\+\+|--|&&|\|\||::|##|\.\.\.|\.\*|[-+*/%&|^<>=!]=|%:%:|<:(?!:(?![:>]))|:>|<%|%[>:]"
-TOKEN = re.compile(
-    rf"(?:(?:u8|[uUL])?(?:R(?=\x22))?(?:{_QUOTED})(?:(?!\d){_LETTER}+)?)|{_NUMBER}|{_LETTER}+|{_PUNCTUATOR}|\S",
-    re.ASCII,
-)
-_NUMBER_OR_NAME = re.compile(rf"(?P<number>{_NUMBER})|{_LETTER}+|\.\.\.", re.ASCII)
+_PREFIX = r'(?:u8|[uUL])?(?:R(?="))?'
+_SUFFIX = rf"""(?:(?!\d|{_PREFIX}["']){_LETTER}+)?"""
+TOKEN = re.compile(rf"{_PREFIX}(?:{_QUOTED}){_SUFFIX}|{_NUMBER}|{_LETTER}+|{_PUNCTUATOR}|\S", re.ASCII)
+_NUMBER_OR_NAME = re.compile(rf"{_NUMBER}|{_LETTER}+|\.\.\.", re.ASCII)
 _OPAQUE = re.compile(
-    rf"""//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|{_QUOTED}|<(?=(?:[^<>\n/'"]*/(?![/*]))*[^<>\n/'"]*[/'"][^>\n]*>)"""
+    rf"""//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|{_QUOTED}|<(?=(?:[^<>\n/'"]*/(?![/*]))*[^<>\n/'"]*(?:/[/*]|['"])[^>\n]*>)"""
 )
 """Comments, literals, and the `<` of what may be a header's name with the start of one of those in it."""
 _RAW_PREFIXES = ("R", "u8R", "uR", "UR", "LR")
@@ -88,7 +87,7 @@ class Source:
                     continue
                 self._malformed = True  # In a skipped `#if` branch, the same text is not a header's name.
                 end = text.index(">", start) + 1
-                blank = f"<{' ' * (end - start - 2)}>"
+                blank = f"<{'_' * (end - start - 2)}>"
             else:
                 before = self._word_touching(position, start)
                 if before and before.end() > start:  # A digit separator.

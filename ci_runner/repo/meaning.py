@@ -33,11 +33,11 @@ def _meaning(source: Source) -> Iterator[object]:
     for directive in source.directives:
         yield from _tokens(source, position, directive.start, lines=lines_count, spaces=spaces_count)
         start, position = directive.start, directive.end
-        yield "directive", bool(_FUNCTION_MACRO.match(source.code, start, position))
+        yield "#", directive.name, bool(_FUNCTION_MACRO.match(source.code, start, position))
         yield [source.joined[slice(*header.span(1))] for header in _HEADER.finditer(source.code, start, position)]
-        is_expression = directive.name in (*_EXPRESSIONS, "include")
-        name = source.code.index(directive.name, start) if directive.name else start
-        yield from _tokens(source, name, position, lines=lines_count, spaces=spaces_count or not is_expression)
+        rest = source.code.index(directive.name, start) + len(directive.name)
+        spaces = spaces_count or directive.name not in _EXPRESSIONS
+        yield from _tokens(source, rest, position, lines=lines_count, spaces=spaces)
         yield "end", source.line(position) if lines_count and directive.name in ("line", "") else None
     yield from _tokens(source, position, len(source.code), lines=lines_count, spaces=spaces_count)
 

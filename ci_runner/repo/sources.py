@@ -25,7 +25,7 @@ class OperatorSources:
     """The definition first, then shape inference and this SoC's tiling."""
     kernel_dir: Path
     kernel_entry: Path | None
-    """None leaves it to the compiled definition."""
+    """As CMake names it, so it need not exist. None leaves it to the compiled definition."""
     auto_sync: bool
     kernel_defines: tuple[str, ...]
     dependencies: tuple[Operator, ...]
@@ -52,7 +52,7 @@ def operator_sources(repository: Repository, operator: Operator, soc: Soc) -> Op
     return OperatorSources(
         host=tuple(root / file for file in host),
         kernel_dir=root / folder / "op_kernel",
-        kernel_entry=root / entry.text if entry and repository.tree.is_file(entry.text) else None,
+        kernel_entry=root / entry.text if entry and (entry.known or repository.tree.is_file(entry.text)) else None,
         auto_sync=options.auto_sync,
         auto_sync_inherited=options.inherited,
         high_precision=options.high_precision,

@@ -3,6 +3,8 @@
 import pytest
 
 KERNEL = "math/scaled_add/op_kernel/scaled_add.cpp"
+HEADER = "math/scaled_add/op_kernel/scaled_add.h"
+DEFINITION = "math/scaled_add/op_host/scaled_add_def.cpp"
 KEY = "math/scaled_add/op_kernel/scaled_add_tiling_key.h"
 PARAMETERS = "GM_ADDR x1, GM_ADDR x2, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling"
 EXTRAS = f"""
@@ -91,3 +93,75 @@ def test_a_missing_header_is_no_fault_where_the_build_would_fetch_a_library(exam
 
     assert outcome["status"] == status
     assert "--library" in outcome["reason"]
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [("<uint32_t mode>", "<uint32_t mode = (4 > 2)> [[gnu::used]]")],
+        [("template <uint32_t mode>", "#if 1\ntemplate <uint32_t mode>\n#else\ntemplate <int a, int b>\n#endif")],
+        [("template <", "namespace ops {\ntemplate <"), ("\n}\n", "\n}\n}\nusing ops::scaled_add;\n")],
+        [("template <", "#define NAME scaled_add\ntemplate <"), ("void scaled_add", "void NAME")],
+    ],
+    ids=["attribute", "a header in each branch", "namespace", "named by a macro"],
+)
+def test_an_entry_is_found_wherever_the_vendors_call_would_find_it(examples, result, edits):
+    for old, new in edits:
+        examples.replace(KERNEL, old, new)
+
+    assert result()["status"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("edits", "reason"),
+    [
+        (
+            [("void scaled_add", "void scale_add")],
+            "`scaled_add`, after the operator's type, but the kernel defines only",
+        ),
+        ([("template <", "namespace ops { template <"), ("\n}\n", "\n}}\n")], "inside the namespace `ops`"),
+        ([("template <", "#define NAME other\ntemplate <"), ("void scaled_add", "void NAME")], "scaled_add_kernel"),
+    ],
+    ids=["misnamed", "namespace", "misnamed by a macro"],
+)
+def test_an_entry_that_the_vendors_call_would_not_find_fails(examples, result, edits, reason):
+    for old, new in edits:
+        examples.replace(KERNEL, old, new)
+
+    failure = result()
+
+    assert (failure["status"], failure["findings"][0]["kind"]) == ("failed", "compile-error")
+    assert reason in failure["reason"]
+
+
+def test_the_definition_may_name_the_file_and_the_function_and_then_no_others_count(examples, result):
+    config = 'OpAICoreConfig().ExtendCfgInfo("opFile.value", "main").ExtendCfgInfo("opInterface.value", "start")'
+    examples.replace(DEFINITION, 'AddConfig("ascend910b")', f'AddConfig("ascend910b", {config})')
+    assert "op_kernel/main.cpp does not exist" in result()["reason"]
+
+    examples.write("math/scaled_add/op_kernel/main.cpp", (examples.root / KERNEL).read_text())
+    (finding,) = result()["findings"]
+    assert (finding["file"], finding["line"]) == ("math/scaled_add/op_kernel/main.cpp", 6)
+    assert "`start`, after `opInterface.value`" in finding["message"]
+
+    examples.replace("math/scaled_add/op_kernel/main.cpp", "void scaled_add", "void start")
+    assert result()["status"] == "passed"
+
+
+def test_no_other_file_stands_in_for_the_one_that_cmake_names(examples, result):
+    examples.append("math/scaled_add/CMakeLists.txt", "add_kernel_sources(KERNEL_SRC moved.cpp)\n")
+
+    assert "op_kernel/moved.cpp does not exist" in result()["reason"]
+
+
+@pytest.mark.parametrize(("between", "status"), [("if (count == 0)", "failed"), ("", "passed")])
+def test_code_between_comments_that_look_like_a_launch_is_compiled(examples, result, between, status):
+    examples.replace(HEADER, "Add(sum, a, b, count);", f"// from <<<\n{between}\n// to >>>\nAdd(sum, a, b, count);")
+
+    assert result()["status"] == status
+
+
+def test_lines_keep_their_numbers_after_an_entry_in_a_skipped_branch(examples, result, blames):
+    examples.append(KERNEL, f"#if 0\n__global__ void scaled_add({PARAMETERS}) {{}}\n#endif\nint wrong = ;\n")
+
+    assert blames(result(), "compile-error", KERNEL, "int wrong")

@@ -53,7 +53,7 @@ VALUES = {
         "b.Get<float>(24).GetSize()": 24, "b.GetWithOffset<float>(8, 64).GetValue(1)": B[17], "b.AllocTensor<float>().GetValue(1)": B[1], "b.DeQue<float>().GetValue(2)": B[2],
         "PopStackBuffer<float, TPosition::VECCALC>(rest)": 1, "uint32_t(rest.GetPhyAddr())": 16 * KIB, "rest.GetLength() <= TOTAL_UB_SIZE - 16384": 1,
     }),
-    "a cast reference gives an argument another type": ("auto bits = A(); LocalTensor<float> other; TQue<TPosition::VECIN, 1> q; pipe.InitBuffer(q, 1, 64); q.EnQue(q.AllocTensor<float>()); const auto take = [&](LocalTensor<half>& it) { it = q.DeQue<half>(); }; take((LocalTensor<half>&)other); Duplicate(T_<int32_t>(), 0x3F800000, 8); PipeBarrier<PIPE_V>(); bits = T_(); Adds((LocalTensor<int32_t>&)bits, (const AscendC::LocalTensor<int32_t> &) bits, 1 << 23, 8); PipeBarrier<PIPE_V>(); Adds(other, bits, 0.5f, 8); PipeBarrier<PIPE_ALL>();", {
+    "a cast reference gives an argument another type": ("auto bits = A(); LocalTensor<float> other; TQue<TPosition::VECIN, 1> q; pipe.InitBuffer(q, 1, 64); q.EnQue(q.AllocTensor<float>()); const auto take = [&](LocalTensor<half>& it) { it = q.DeQue<half>(); }; take((LocalTensor<half>&)other); Duplicate(T_<int32_t>(), 0x3F800000, 8); PipeBarrier<PIPE_V>(); bits = T_(); Adds(reinterpret_cast<LocalTensor<int32_t>&>(bits), (const AscendC::LocalTensor<int32_t> &) bits, 1 << 23, 8); PipeBarrier<PIPE_V>(); Adds(other, bits, 0.5f, 8); PipeBarrier<PIPE_ALL>();", {
         "bits.GetValue(0)": 2, "other.GetValue(0)": 2.5, "other.GetSize()": 16,
     }),
     "a queue's state": ("TQue<TPosition::VECIN, 2> q; pipe.InitBuffer(q, 2, 40); auto first = q.AllocTensor<float>();", {

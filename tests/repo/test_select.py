@@ -117,6 +117,8 @@ def test_the_soc_filters_after_selection(repo):
         ("F(x)", "F (x)", True),
         ("F(x) ", "F(x)\n", True),
         ("// one", "// one \\", True),
+        ("// one", "// one \\ ", True),
+        ("// one", "// one \\ two", False),
         ("#include", "// #include", True),
     ],
 )

@@ -136,7 +136,7 @@ def test_the_profile_counts_threads_and_their_bytes(bench):
 def test_a_static_array_can_be_a_kernels_only_use_of_ub(new_bench):
     kernel = """#include "kernel_operator.h"
 __simt_vf__ void Mirror(__gm__ int32_t* a, __gm__ int32_t* y) {
-  __ubuf__ int32_t shared[1024];
+  __ubuf__ int32_t spare[8], shared[1024];
   shared[threadIdx.x] = a[threadIdx.x];
   asc_syncthreads();
   y[threadIdx.x] = shared[1023 - threadIdx.x];

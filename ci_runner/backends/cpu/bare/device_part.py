@@ -21,7 +21,7 @@ _HOST_INCLUDE = re.compile(
 )
 _OPENING = re.compile('["<]')
 _SCOPE = re.compile(r'\s*(?:(?:inline\s+)?namespace[\w\s:]*|extern\s*" +"\s*)\{|\s*\}')
-_MACRO_CALL = re.compile(r"\s*[A-Z][A-Z_0-9]*[ \t]*(?:\([^(){};]*\)[ \t]*)?\n(?!\s*[{;])")
+_MACRO_CALL = re.compile(r"\s*[A-Z][A-Z_0-9]*[ \t]*(?:\([^(){};]*\)[ \t]*)?\n(?!\s*[({;])")
 _TEMPLATE = re.compile(r"\btemplate\s*<(?:[^<>()]|\((?:[^()]|\([^()]*\))*\)|<(?:[^<>]|<[^<>]*>)*>)*>")
 _ANNOTATION = re.compile(r"\[\[.*?\]\]|\b(?:__\w+__|alignas)\s*\((?:[^()]|\([^()]*\))*\)")
 _CLASS = re.compile(r"\s*(?:class|struct|union)\s+(\w+)[^(;=]*\{.*\}\s*;", re.DOTALL)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ci_runner.backends.cpu.kernel.vector_functions import spell_out_vector_functions
 from ci_runner.repo.lexer import Source, Token
 from ci_runner.toolchain.edits import Edits
-from ci_runner.toolchain.syntax import STATEMENT_ENDS, first_text, group, spelled, with_depths
+from ci_runner.toolchain.syntax import first_text, group, spelled, with_depths
 
 KEY_DECLARATION = "ASCENDC_TPL_ARGS_DECL"
 
@@ -68,8 +68,7 @@ def _configuration(source: Source, start: int) -> list[Token]:
     found: list[Token] = []
     length = 0
     for token, depth in with_depths(source.after(start)):
-        is_next_launch = source.code.startswith("<<<", token.start)
-        if depth < 0 or token.text == ";" or is_next_launch or (length and token.text in STATEMENT_ENDS and not depth):
+        if depth < 0 or token.text == ";" or source.code.startswith("<<<", token.start):
             break
         found.append(token)
         if depth == 0 and source.code.endswith(">>>", start, token.end):

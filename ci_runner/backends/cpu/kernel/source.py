@@ -38,17 +38,21 @@ class KernelSource:
 
     @cached_property
     def _entry_file(self) -> Path:
-        if self._sources.kernel_entry:
-            return self._sources.kernel_entry
-        root = self._builder.repository.root
-        stems = (self._host.kernel_file, snake_case(self._host.signature.op_type), self._operator.name)
-        candidates = [self._sources.kernel_dir / f"{stem}.cpp" for stem in stems if stem]
+        """The file that CMake names, or else `opFile.value`, or else the one named after the operator's type."""
+        root, named = self._builder.repository.root, self._sources.kernel_entry
+        candidates = [named] if named else [self._sources.kernel_dir / f"{stem}.cpp" for stem in self._stems()]
         for file in candidates:
             if self._builder.repository.tree.is_file(str(file.relative_to(root))):
                 return file
-        if not any(self._sources.kernel_dir.glob("*.cpp")):
+        if not named and not any(self._sources.kernel_dir.glob("*.cpp")):
             raise NotModelled("a kernel that the toolkit supplies, since op_kernel/ holds none for this SoC")
         raise self._fault(f"its kernel file {candidates[0].relative_to(root)} does not exist")
+
+    def _stems(self) -> Iterator[str]:
+        yield self._host.kernel_file or snake_case(self._host.signature.op_type)
+        # In some repositories, this command means the folder's name if it names no file.
+        if self._builder.repository.declarations(self._operator.folder).named("add_kernel_sources"):
+            yield self._operator.name
 
     @cached_property
     def _entry_name(self) -> str:
