@@ -15,7 +15,7 @@ from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, En
 from ci_runner.pipeline.schedule import Schedule
 from ci_runner.process.child import describe_exit
 from ci_runner.process.pool import Exit, Worker, wait_for_any
-from ci_runner.process.shortage import shortage, shows_shortage
+from ci_runner.process.shortage import explains_death, shortage
 from ci_runner.settings import GIB, Settings
 
 _POLL_SECONDS = 0.1
@@ -126,7 +126,9 @@ class LocalExecutor:
     def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
         for line in seat.worker.receive(ready):
             if isinstance(line, Exit):
-                yield from self._lose(seat, plan, f"ended its process, which {describe_exit(line.returncode)}")
+                yield from self._lose(
+                    seat, plan, f"ended its process, which {describe_exit(line.returncode)}", died=True
+                )
                 return
             try:
                 yield from self._hear(seat, line, plan, schedule)
@@ -172,7 +174,9 @@ class LocalExecutor:
             return Unplanned(target=task.index, attempt=attempt)
         return Ended(target=task.index, case=task.entry.name, attempt=attempt)
 
-    def _lose(self, seat: _Seat, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST) -> Iterator[Event]:
+    def _lose(
+        self, seat: _Seat, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST, *, died: bool = False
+    ) -> Iterator[Event]:
         """The operator's code runs in processes of its own, so it is never what ends a worker."""
         seat.worker.stop()
         self._seats.remove(seat)
@@ -180,8 +184,8 @@ class LocalExecutor:
             culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
             ending = in_test if progress.attempt.stage in TEST_STAGES else Ending.OUR_FAULT
             ended = self._end(seat, seat.task, progress.attempt.having(ending=ending, reason=f"{culprit} {what}"))
-            if shows_shortage(ended.attempt.log):
-                yield Aborted(exit_code=3, message=str(shortage(f"{culprit} cannot get memory")))
+            if died and explains_death(ended.attempt.log):
+                yield Aborted(exit_code=3, message=str(shortage(f"{culprit} {what}, probably for want of memory")))
             else:
                 yield ended
         elif not seat.proven:

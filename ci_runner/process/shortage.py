@@ -2,19 +2,23 @@
 
 import re
 import resource
+from pathlib import Path
 
 from ci_runner.domain.errors import MachineError
 from ci_runner.process.confinement import budget_comes_first
 
 _LIMITS = {"ulimit -v": resource.RLIMIT_AS, "ulimit -d": resource.RLIMIT_DATA}
 _SIGNS = re.compile(
-    r"out of memory|OutOfMemory|allocate memory|allocation (failed|still failed)|bad_alloc|MemoryError"
+    r"out of memory|OutOfMemory|allocate memory|allocation (of \d+ bytes )?failed|bad_alloc|MemoryError"
     r"|failed to map segment|cannot map zero-fill pages|can't start new thread",
     re.IGNORECASE,
 )
-"""How the C library, the loader, LLVM, zig, numpy and torch say that they were refused memory."""
+"""How the C library, the loader, LLVM, zig, Rust, numpy and torch say that they were refused memory."""
 _LEAST_BYTES = 512 << 20
 """Below this, Python and the compiler fail in ways that cannot be told from other faults."""
+_TIGHT_BYTES = 2 << 30
+"""Below this, libraries alone can fill a worker, and some then crash without a word."""
+_NEAR_BYTES = 16 << 20
 
 
 def limits() -> dict[str, int]:
@@ -43,10 +47,23 @@ def shows_shortage(output: str) -> bool:
     return bool(limits() and _SIGNS.search(output))
 
 
+def explains_death(output: str) -> bool:
+    """Whether a worker that ended by itself may have done so for want of memory."""
+    return shows_shortage(output) or is_limited_below(_TIGHT_BYTES)
+
+
+def _has_reached_limit() -> bool:
+    """An extension that is refused memory can raise anything at all."""
+    peak = re.search(r"VmPeak:\s*(\d+)", Path("/proc/self/status").read_text())
+    limit = limits().get("ulimit -v")
+    return bool(peak and limit and int(peak[1]) * 1024 + _NEAR_BYTES > limit)
+
+
 def check_error(error: BaseException, who: str) -> None:
     """Raises `MachineError` if `error` comes of memory that the machine refused."""
-    if not limits() or not (isinstance(error, MemoryError) or _SIGNS.search(str(error))):
+    if not limits():
         return
+    refused = isinstance(error, MemoryError) or _SIGNS.search(str(error))
     # Our budget leaves out libraries and mapped files.
-    if isinstance(error, ImportError | OSError) or not budget_comes_first():
+    if (refused and (isinstance(error, ImportError | OSError) or not budget_comes_first())) or _has_reached_limit():
         raise shortage(f"{who} cannot get memory ({str(error)[:200] or type(error).__name__})") from error

@@ -139,3 +139,20 @@ def test_a_golden_is_blamed_only_for_memory_past_its_own_budget(bench, examples,
     (golden,) = (examples.root / OPERATOR).rglob("golden.py")
     examples.append(golden, "\nimport numpy\nnumpy.empty(3 << 30, 'u1')\n")
     assert run_under(limit).returncode == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import os\nos.abort()",
+        "import mmap\nheld = []\ntry:\n    while True: held.append(mmap.mmap(-1, 1 << 22))\nexcept OSError:\n    del held\nraise SystemError",
+    ],
+    ids=["dies", "raises anything"],
+)
+def test_a_library_that_fails_without_a_word_under_a_tight_limit_is_no_fault_of_the_golden(
+    bench, examples, run_under, code
+):
+    (golden,) = (examples.root / OPERATOR).rglob("golden.py")
+    examples.append(golden, f"\n{code}\n")
+    done = run_under(GIB)
+    assert (done.returncode, "`ulimit -v 1048576`" in done.stderr) == (3, True)
