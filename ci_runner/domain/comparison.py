@@ -33,6 +33,8 @@ class Accuracy:
     """The share of elements above the correctly rounded value, less the share below. Rounding down gives -0.5."""
     outward_bias: float = 0.0
     """The same, for further from zero and nearer to zero. Truncation gives -0.5."""
+    one_sided: bool = False
+    """Nearly all of those elements lie on the same side of the golden itself."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def drift(now: Comparison, before: Comparison) -> str | None:
     new, old = now.accuracy, before.accuracy
     if new is None or old is None or new.narrow != old.narrow or new.samples < _MIN_SAMPLES:
         return None
-    return _grown_error(new, old) or (_grown_bias(new, old) if new.narrow else None)
+    return _grown_error(new, old) or (_grown_bias(new, old) if new.narrow and new.rounded >= _MIN_SAMPLES else None)
 
 
 def _grown_error(new: Accuracy, old: Accuracy) -> str | None:
@@ -92,11 +94,11 @@ def _grown_error(new: Accuracy, old: Accuracy) -> str | None:
 def _grown_bias(new: Accuracy, old: Accuracy) -> str | None:
     # A rounded constant factor, or ties that round away from zero, move positive and negative values in opposite
     # directions. They explain a small bias, but not one that moves both in the same direction.
-    explained = min(0.42, abs(new.outward_bias) + 0.1)
-    chance = 2.5 / math.sqrt(max(new.rounded, 1))
+    explained = 0.2 if new.one_sided else 0.42
+    chance = (1.5 if new.one_sided else 2.5) / math.sqrt(max(new.rounded, 1))
     for value, earlier, least, sides in (
-        (new.upward_bias, old.upward_bias, explained, ("too low", "too high")),
-        (new.outward_bias, old.outward_bias, 0.42, ("too near to zero", "too far from zero")),
+        (new.upward_bias, old.upward_bias, min(explained, abs(new.outward_bias) + 0.1), ("too low", "too high")),
+        (new.outward_bias, old.outward_bias, explained, ("too near to zero", "too far from zero")),
     ):
         if abs(value) > max(least, chance, 3 * abs(earlier)):
             same_side = max(earlier if value > 0 else -earlier, 0.0)

@@ -98,7 +98,7 @@ class Scaled(Bounded):
         """Leaves out what rounding explains at the golden's magnitude, and the copies of a value that cancelled."""
         places = places[chunk.error[places] > self.pattern_atol]
         sizes = np.abs(chunk.golden[places])
-        kept = (sizes == 0) | (sizes > self.sample.magnitude / 4)
+        kept = (sizes == 0) | (chunk.actual[places] == 0) | (sizes > self.sample.magnitude / 4)
         kept[np.unique(sizes + 1j * chunk.error[places], return_index=True)[1]] = True
         return np.asarray(places[kept])
 

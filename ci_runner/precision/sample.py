@@ -95,10 +95,13 @@ def accuracy(sample: Sample, dtype: np.dtype[Any]) -> Accuracy:
     # An exact value or a tie says nothing of the direction. A golden that is rounded already does not tell which are.
     telling = np.modf(2 * golden / step)[0] != 0 if (rounded != golden).any() else np.ones(golden.size, bool)
     votes = weights * (telling & (step > noise))
+    shares = votes / max(votes.sum(), 1)
+    errors = np.sign(actual - golden) * shares
+    one_sided = max(abs(errors.sum()), abs((errors * np.sign(golden)).sum()))
     # A constant factor that was itself rounded, such as 1/n, moves every element one way and is no fault.
     factor = np.clip(np.mean(actual / golden), 1 - float(info.eps) / 2, 1 + float(info.eps) / 2)
-    explained = votes[actual == _rounded(golden * factor, info.nmant)].sum() > 0.97 * votes.sum()
-    sides = np.sign(actual - rounded) * votes * (0 if explained else 1 / max(votes.sum(), 1))
+    explained = shares[actual == _rounded(golden * factor, info.nmant)].sum() > max(0.97, one_sided - 0.001)
+    sides = np.sign(actual - rounded) * (0 if explained else shares)
     return Accuracy(
         values.size,
         narrow,
@@ -107,6 +110,7 @@ def accuracy(sample: Sample, dtype: np.dtype[Any]) -> Accuracy:
         rounded=round(votes.sum()),
         upward_bias=_short(sides.sum()),
         outward_bias=_short((sides * np.sign(golden)).sum()),
+        one_sided=bool(one_sided > 0.97),
     )
 
 

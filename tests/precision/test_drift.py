@@ -85,6 +85,11 @@ def test_another_order_of_summation_is_no_drift(dtype, shape):
         assert drifted(in_turn, pairwise, golden) is None
 
 
+def test_truncation_is_drift_where_it_changes_only_a_third_of_the_elements():
+    exact = (np.arange(1024, 2047) + np.random.default_rng(0).random(1023) ** 2) * np.resize([1, -1], 1023)
+    assert "too near to zero" in drifted(cast(exact, np.float16, np.trunc), exact.astype(np.float16), exact)
+
+
 def test_computing_in_half_is_drift():
     x, y = inputs(np.float16, (5000,))
     exact = x + 0.6 * y
