@@ -1,0 +1,32 @@
+"""What release 1.0.0 wrote, or was given, opens whole. The results come from a run of that release on an example."""
+
+import json
+import shutil
+from pathlib import Path
+
+from ci_runner.settings import load_settings
+
+STORED = Path(__file__).parent / "release_1_0_0"
+
+
+def is_within(old, new):
+    if isinstance(old, dict):
+        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_within, old, new))
+    return old == new
+
+
+def test_its_results_render_again_and_lose_no_value(cli, tmp_path):
+    assert cli("report", STORED, "--out", tmp_path / "out").exit_code == 1
+    old, new = (json.loads((folder / "results.json").read_text()) for folder in (STORED, tmp_path / "out"))
+    assert is_within(old, new)
+    assert "unwritten-output" in (tmp_path / "out/summary.md").read_text()
+
+
+def test_its_settings_mean_the_same(tmp_path):
+    shutil.copy(STORED / "settings.toml", tmp_path / "npu-kernel-ci.toml")
+    settings = load_settings(tmp_path, {})
+    assert (settings.allow_untested, settings.max_cases) == (("experimental/*",), 20)
+    assert [(it.case, it.reason) for it in settings.known_failures] == [("one_element_*", "rounds twice")]
+    assert settings.selection.ignore == ("docs",)
