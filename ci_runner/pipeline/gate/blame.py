@@ -154,8 +154,7 @@ def _guess(head: Attempt, entry: Entry) -> str | None:
 
 
 def _quote(finding: Finding) -> str:
-    first_line = finding.message.partition("\n")[0]
-    return f"{finding.kind}: {first_line}"
+    return f"{finding.kind}: {finding.headline}"
 
 
 def _as_carried(head: Attempt, twin: Attempt) -> Attempt:
