@@ -183,10 +183,14 @@ class Source:
     def tokens(self, start: int = 0, end: int | None = None) -> Iterator[Token]:
         for found in TOKEN.finditer(self.code, start, len(self.code) if end is None else end):
             text, span = found[0], found.span()
-            if '"' in text or "'" in text:
-                is_raw = text.partition('"')[0] in _RAW_PREFIXES
-                text = self.written[slice(*self.written_span(*span))] if is_raw else self.joined[slice(*span)]
-            yield Token(text, *span)
+            yield Token(self._literal(*span) if '"' in text or "'" in text else text, *span)
+
+    def _literal(self, start: int, end: int) -> str:
+        prefix, quote, _ = self.code[start:end].partition('"')
+        if not quote or prefix not in _RAW_PREFIXES:
+            return self.joined[start:end]
+        closed = self.code.rindex('"', start, end) + 1
+        return prefix + self.written[slice(*self.written_span(start + len(prefix), closed))] + self.joined[closed:end]
 
     def after(self, offset: int) -> Iterator[Token]:
         """The tokens from here to the end of this directive. Outside one, those that are in none."""

@@ -103,7 +103,7 @@ def _is_made_by_macro(source: Source, name: Token, sources: Mapping[str, Source]
     around = syntax.macro_at(source, name.start)
     if around and (name.text in (around.parameters or ()) or syntax.first_text(source.before(name.start)) == "##"):
         return True
-    return name.text.isupper() and any(it.name == name.text for it in syntax.macros_with(sources.values(), name.text))
+    return any(it.name == name.text for it in syntax.macros_with(sources.values(), name.text))
 
 
 def _template_headers(source: Source, qualifier: Token) -> list[list[Token]]:
