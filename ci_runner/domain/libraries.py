@@ -11,6 +11,9 @@ class Libraries:
     """Why a library that may hold a missing header could not be downloaded."""
     incomplete: bool = False
     """The repository declares one that is never downloaded, such as one without a pin."""
+    removed: tuple[tuple[str, str], ...] = ()
+    """Files of the repository, each with a name that the change takes out of it, or with none if it is deleted. No
+    library and no toolkit is expected to have these."""
 
 
 NO_LIBRARIES = Libraries()

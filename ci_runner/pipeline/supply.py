@@ -4,6 +4,7 @@ It runs on the host, before any worker or container starts on a plan.
 """
 
 from collections.abc import Callable, Generator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from ci_runner.domain.socs import Soc
 from ci_runner.pipeline.plan import Event, Executor, Plan
 from ci_runner.pipeline.waiting import unless_stopped
 from ci_runner.repo import git
+from ci_runner.repo.declared_names import removed_names
 from ci_runner.repo.libraries import Dependency, git_dependencies, submodules
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
@@ -55,10 +57,15 @@ class Supply:
             return self._current
         return _declared(self._selection.base, self._selection.base_commit)
 
+    @cached_property
+    def _removed(self) -> tuple[tuple[str, str], ...]:
+        change = self._selection
+        return tuple(removed_names(change.base.tree, self._repository.tree, change.changed)) if change else ()
+
     def execute(self, executor: Executor, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
         """Executes the plan, with libraries for each of its targets."""
         ready: Plan | None = plan
-        if self._current or self._trusted:
+        if self._current or self._trusted or self._removed:
             ready = yield from unless_stopped(lambda announce: self._completed(plan, announce), stop)
         if ready is not None:
             yield from executor.execute(ready, stop)
@@ -68,7 +75,8 @@ class Supply:
         targets = []
         for target in plan.targets:
             operator, soc = repository.find(target.operator), repository.socs.require(target.soc)
-            targets.append(target.model_copy(update={"libraries": self.libraries(repository, operator, soc, announce)}))
+            libraries = replace(self.libraries(repository, operator, soc, announce), removed=self._removed)
+            targets.append(target.model_copy(update={"libraries": libraries}))
         return plan.model_copy(update={"targets": tuple(targets)})
 
     def libraries(self, repository: Repository, operator: Operator, soc: Soc, announce: Announce) -> Libraries:

@@ -29,7 +29,7 @@ def test_shared_sources_are_found_by_the_header_that_they_define_and_edits_show(
     assert shop.reported(shop.build()) == [64, 5]
     assert shop.reported(shop.write("common/src/op_host/splitting.cpp", source % 3).build()) == [96, 5]
     shop.write("common/src/op_host/unit.cpp", "int Unit(int) { return FROM_THE_BUILD; }")
-    with pytest.raises(NotModelled, match=r"unit\.cpp, which does not compile: .*FROM_THE_BUILD"):
+    with pytest.raises(OperatorFault, match=r"does not compile: .*FROM_THE_BUILD"):
         shop.reported(shop.build())
 
 
@@ -101,8 +101,27 @@ def test_code_that_no_case_reaches_need_not_build(shop):
     assert shop.reported(program, shop.case((shop.tensor(1),))) == [35]
     with pytest.raises(OperatorFault, match="misspelt"):
         program.tile(shop.case((shop.tensor(2),)), None)
-    with pytest.raises(NotModelled, match="Nowhere"):
+    with pytest.raises(OperatorFault, match="Nowhere is declared and used") as fault:
         program.tile(shop.case((shop.tensor(3),)), None)
+    assert [(it.file, it.line) for it in fault.value.findings] == [("math/probe/op_host/others.h", 1)]
+    shop.write("nn/far/op_host/far_tiling.cpp", "int Nowhere() { return 3; }")
+    assert shop.reported(shop.build(), shop.case((shop.tensor(3),))) == [3]
+
+
+def test_what_a_library_declares_and_ships_compiled_is_not_modelled(shop, tmp_path):
+    (tmp_path / "include/kit").mkdir(parents=True)
+    (tmp_path / "include/kit/shipped.h").write_text("int Shipped();")
+    shop.tiling("report(Shipped());", before='#include "kit/shipped.h"')
+    with pytest.raises(NotModelled, match="Shipped"):
+        shop.reported(shop.build(library=(tmp_path,)))
+
+
+def test_a_tiling_that_is_registered_for_a_misspelt_type_fails(shop):
+    file = shop.tiling("").root / "math/probe/op_host/probe_tiling.cpp"
+    file.write_text(file.read_text().replace("(Probe)", "(Prove)"))
+    with pytest.raises(OperatorFault, match="no tiling is registered for Probe") as fault:
+        shop.reported(shop.build())
+    assert [(it.file, it.line) for it in fault.value.findings] == [shop.place("Prove")]
 
 
 def test_a_repositorys_own_logging_may_build_on_the_toolkits(shop):

@@ -65,7 +65,7 @@ def declared(soc):
                 outer.methods.add(name)
             else:
                 whole = "::".join([*(scope.name for scope in scopes[1:]), name])
-                names.setdefault(whole.removeprefix("AscendC::"), (file, inner.methods))
+                names.setdefault(whole.removeprefix("AscendC::").removeprefix("__asc_aicore::"), (file, inner.methods))
         if token[0] == "{":
             scopes.append(inner)
         elif token[0] == "}":

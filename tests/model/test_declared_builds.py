@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ci_runner.backends.cpu.backend import CpuBackend
-from ci_runner.domain.errors import CaseStopped
+from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.socs import SocTable
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import load_settings
@@ -48,7 +48,7 @@ def break_if(examples):
 
 
 def failed(outcomes):
-    return {label for label, failure in outcomes.items() if failure and failure.status == "failed"}
+    return {label for label, failure in outcomes.items() if isinstance(failure, OperatorFault)}
 
 
 def select(examples, declaration, *groups):

@@ -12,6 +12,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ci_runner.backends.cpu.diagnostics import compile_failure, link_failure
+from ci_runner.backends.cpu.gaps import Gaps
 from ci_runner.backends.cpu.gnu_arrays import spell_out_zeroing
 from ci_runner.backends.cpu.staging import Staged, Stager
 from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchain, run_setup, run_tool
@@ -49,6 +50,8 @@ class Dialect:
     prelude: str
     """The header that is precompiled, and included before every source, as an include would spell it."""
     flags: tuple[str, ...]
+    build: str
+    """Which of the toolkit's names it sees: an npuArch, or `toolkit.HOST`."""
 
 
 @cache
@@ -190,7 +193,7 @@ class Builder:
                 while not done.ok and spell_out_zeroing(Path(scratch), done.output):
                     done = run_tool(command, Path(scratch))
             if not done.ok:
-                raise compile_failure(done, self._declared)
+                raise compile_failure(done, Gaps(dialect.build, staged, self.repository, self._declared))
             if kept:
                 text = folder / "out.txt"
                 text.write_bytes(b"".join(match[0] + b"\n" for match in kept.finditer(text.read_bytes())))

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import MODEL, include_resolver
-from ci_runner.backends.cpu.diagnostics import is_documented_header
+from ci_runner.backends.cpu.toolkit import is_toolkit_header
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
@@ -18,9 +18,14 @@ _SYSTEM = re.compile(
 
 
 @cache
-def toolkit_kernel_headers() -> frozenset[str]:
+def _merged_headers() -> frozenset[str]:
     lines = (MODEL / "device" / "headers.txt").read_text().splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def is_merged_header(path: str) -> bool:
+    """Whether this is a kernel header of the toolkit whose content the model keeps in `kernel_operator.h`."""
+    return path.rpartition("/")[2] in _merged_headers() and is_toolkit_header(path)
 
 
 @cache
@@ -34,9 +39,7 @@ def _is_supplied(spelled: str) -> bool:
     name = spelled[1:-1]
     if _SYSTEM.fullmatch(name) or (spelled[0] == "<" and "/" not in name):
         return True
-    # A library may well have a `base.h` of its own.
-    file = name[name.rfind("/kernel_") + 1 :]
-    return name in _model_headers() or file in toolkit_kernel_headers() or is_documented_header(name)
+    return name in _model_headers() or is_toolkit_header(name)
 
 
 class MissingHeaders:

@@ -17,6 +17,7 @@
 #include "npuci/normalise.h"
 #include "npuci/operators.h"
 #include "npuci/pointer_forms.h"
+#include "npuci/printing.h"
 #include "npuci/queue.h"
 #include "npuci/ranking.h"
 #include "npuci/rearrange.h"

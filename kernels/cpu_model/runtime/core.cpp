@@ -1,6 +1,5 @@
 #include "core.h"
 
-#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
@@ -155,13 +154,6 @@ void LoadTiling(void* data, uint64_t bytes, const void* tiling) {
   if (memory == nullptr) Fail(Kind::kOutOfBounds, NPUCI_SITE, fact::NotTheTilingData);
   const int64_t available = memory->data + memory->bytes - static_cast<const uint8_t*>(tiling);
   std::memcpy(data, tiling, std::clamp<int64_t>(available, 0, bytes));
-}
-
-void Print(const char* format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vprintf(format, arguments);
-  va_end(arguments);
 }
 
 void Refuse(const char* reason) {

@@ -11,8 +11,10 @@ from ci_runner.backends.cpu.diagnostics import LibraryMissing
 from ci_runner.backends.cpu.host.limits import with_own_limits
 from ci_runner.backends.cpu.host.linkage import linkage, source_name
 from ci_runner.backends.cpu.host.providers import Providers
-from ci_runner.backends.cpu.staging import TOOLKIT, Staged, unstage
-from ci_runner.domain.errors import CaseStopped, NotModelled
+from ci_runner.backends.cpu.staging import TOOLKIT, Staged, repository_path, unstage
+from ci_runner.backends.cpu.toolkit import HOST, is_toolkit_header
+from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo import cpp
@@ -35,6 +37,7 @@ _DIALECT = Dialect(
         "-ftrivial-auto-var-init=zero",
         f"-idirafter{TOOLKIT}",
     ),
+    HOST,
 )
 
 _TILING_API = b'#include "tiling/tiling_api.h"\n'
@@ -45,7 +48,18 @@ _PART_OF_TILING_API = re.compile(
 
 _ABSENT_ADDRESSES = range(1 << 20, 2 << 20, 256)
 """Unmapped, and below the executable. A symbol that nothing defines gets one, so that a fault there names it."""
-_TOOLKIT_NAMESPACES = ("ge", "gert", "fe", "AscendC", "matmul_tiling", "platform_ascendc", "npuci")
+_TOOLKIT_NAMESPACES = (
+    "ge",
+    "gert",
+    "fe",
+    "AscendC",
+    "matmul_tiling",
+    "platform_ascendc",
+    "npuci",
+    "RuntimeKb",
+    "tuningtiling",
+    "error_message",
+)
 _ESSENTIAL = re.compile(rb"\b(OP_ADD|IMPL_OP|IMPL_OP_OPTILING|REGISTER_\w*TILING\w*)\s*\(")
 
 
@@ -67,6 +81,7 @@ class Executable:
         self, builder: Builder, operator: Operator, sources: OperatorSources, soc: Soc, settings: Settings
     ) -> None:
         self._builder, self._operator, self._jobs = builder, operator, settings.jobs
+        self._own = sources.host
         self._providers = Providers(builder, operator, sources, soc)
         self._objects: dict[Path, Path] = {}
         self._runtime = _runtime(builder)
@@ -87,13 +102,36 @@ class Executable:
             for file in self._builder.resolver.closure(self._objects, self._operator)
         )
 
+    def lack_of_tiling(self) -> CaseStopped:
+        """Only an operator that has no tiling source of its own can mean the toolkit's tiling."""
+        op_type = self._operator.op_type
+        for source in self._own:
+            before, registers, _ = source.read_bytes().partition(b"IMPL_OP_OPTILING")
+            if registers or "tiling" in source.name:
+                message = f"no tiling is registered for {op_type}. Add IMPL_OP_OPTILING({op_type}).Tiling(...)"
+                place = repository_path(self._builder.stager.name(source)), before.count(b"\n") + 1 if registers else 1
+                return OperatorFault(message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, *place)])
+        return NotModelled(f"the toolkit's own tiling, since the repository registers none for {op_type}")
+
     def supply(self, symbol: str) -> None:
         """Links in the definition of a symbol that a request has reached. Raises `CaseStopped` if there is none."""
         if not self._find(symbol, any_arch=True):
-            name = source_name(symbol)
-            hint = "" if name.parts[0] in _TOOLKIT_NAMESPACES else ", which no source near its header defines"
-            raise self._failures.get(symbol) or NotModelled(f"{name}{hint}")
+            raise self._failures.get(symbol) or self._absence(symbol)
         self._link()
+
+    def _absence(self, symbol: str) -> CaseStopped:
+        """What the repository declares and nothing defines would stop the vendor's host library from loading."""
+        name = source_name(symbol)
+        place = name.parts[0] not in _TOOLKIT_NAMESPACES and self._providers.declaration(name, self._users(symbol))
+        if not place:
+            return NotModelled(str(name))
+        message = f"{name} is declared and used, and no source defines it with these parameters"
+        return OperatorFault(
+            f"does not link: {message}", [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, *place)]
+        )
+
+    def _users(self, symbol: str) -> list[Path]:
+        return [source for source, built in self._objects.items() if symbol in linkage(built).needs]
 
     def _add(self, sources: Iterable[Path]) -> None:
         for source, built in self._compile(list(dict.fromkeys(sources))).items():
@@ -118,7 +156,8 @@ class Executable:
     def _stage(self, source: Path) -> Staged:
         """The toolkit has a header for each high-level API's tiling, and the model one for them all."""
         included = (spelled[1:-1] for spelled in self._builder.resolver.unresolved([source], self._operator))
-        parts = {f"{TOOLKIT}/{name}": _TILING_API for name in included if _PART_OF_TILING_API.fullmatch(name)}
+        names = filter(is_toolkit_header, filter(_PART_OF_TILING_API.fullmatch, included))
+        parts = {f"{TOOLKIT}/{name}": _TILING_API for name in names}
         return Staged({**with_own_limits(self._builder.stager.stage([source], self._operator).files), **parts})
 
     def _undefined(self) -> list[str]:
@@ -136,14 +175,13 @@ class Executable:
         self.path = self._builder.link([*self._objects.values(), *self._runtime], addresses=addresses)
 
     def _blame(self, source: Path, failure: _Failure) -> _Failure:
-        """The repository's build may leave out a source that only the search found, or give it other options."""
-        if self._providers.is_declared(source) or isinstance(failure, NotModelled | LibraryMissing):
+        """A library's source is not the author's, and the toolkit ships it compiled."""
+        if repository_path(self._builder.stager.name(source)) or isinstance(failure, NotModelled | LibraryMissing):
             return failure
         return NotModelled(f"{unstage(self._builder.stager.name(source))}, which {failure.reason}", failure.log)
 
     def _find(self, symbol: str, *, any_arch: bool) -> bool:
-        users = [source for source, built in self._objects.items() if symbol in linkage(built).needs]
-        for source in self._providers.defining(source_name(symbol), users, any_arch=any_arch):
+        for source in self._providers.defining(source_name(symbol), self._users(symbol), any_arch=any_arch):
             if source not in self._objects:
                 built = self._compile([source])[source]
                 if not isinstance(built, Path):

@@ -108,7 +108,7 @@ class HostProgram:
     def tile(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Tiling:
         """Without `inputs`, tiling sees only the values that the case itself states."""
         if not self._registered["tiles"]:
-            raise NotModelled(f"the toolkit's own tiling, since the repository registers none for {self._op_type}")
+            raise self._executable.lack_of_tiling()
         answer, log = self._ask("tile", self._node(case, inputs))
         selection = answer["selection"] or {}
         # Selections under a condition on the kernel's dtypes or arch look different to the host.

@@ -3,13 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host.linkage import SourceName
+from ci_runner.backends.cpu.staging import repository_path
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.repo.declared_names import declared_names
+from ci_runner.repo.layout import TEST_FOLDERS
+from ci_runner.repo.lexer import Source
 from ci_runner.repo.linking import sources_near
+from ci_runner.repo.roles import is_host_unit
 from ci_runner.repo.sources import OperatorSources, operator_sources
 from ci_runner.repo.tree import Tree
 
@@ -40,7 +46,7 @@ class Providers:
         near = (source for file in declaring for source in self._near(file))
         candidates = dict.fromkeys((*self._sources.host, *near, *self._declared))
         spellings = [name, *_through_aliases(name, map(self._text, declaring))]
-        for source in candidates:
+        for source in chain(candidates, self._anywhere()) if any_arch else candidates:
             if any_arch or not self._for_another_arch(source):
                 text = self._text(source)
                 if any(
@@ -48,8 +54,22 @@ class Providers:
                 ):
                     yield source
 
-    def is_declared(self, source: Path) -> bool:
-        return source.is_relative_to(self._builder.repository.root / self._operator.folder) or source in self._declared
+    def declaration(self, name: SourceName, users: Iterable[Path]) -> tuple[str, int] | None:
+        """Where the repository declares a name, unless a library does so too."""
+        places = []
+        for file in self._builder.resolver.closure(users, self._operator):
+            text = self._text(file)
+            if all(part in text for part in name.parts[-2:]) and name.parts[-1] in declared_names(text):
+                source = Source(text)
+                line = source.line(source.find(name.parts[-1])[0].start)
+                places.append((repository_path(self._builder.stager.name(file)), line))
+        own = [(path, line) for path, line in places if path]
+        return own[0] if own and len(own) == len(places) else None
+
+    def _anywhere(self) -> Iterator[Path]:
+        """The repository's build links the host code of all its operators into one library."""
+        tree = self._builder.repository.tree
+        yield from (tree.root / file for file in sorted(tree.walk("", TEST_FOLDERS)) if is_host_unit(file))
 
     def _for_another_arch(self, source: Path) -> bool:
         named = set(_ARCH.findall(self._builder.stager.name(source)))

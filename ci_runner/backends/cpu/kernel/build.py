@@ -43,7 +43,8 @@ def dialect_of(soc: Soc, *, cube: bool) -> Dialect:
         "NPUCI_SIMT_OP_SUPPORT": int(soc.capabilities["SIMT_OP_SUPPORT"]),
         **{f"NPUCI_{name.upper()}_BYTES": getattr(soc.chip, name) for name in ("ub", "l1", "l0a", "l0b", "l0c")},
     }
-    return Dialect(_INCLUDE_DIRS, "kernel_operator.h", (*_KERNEL_FLAGS, *(f"-D{k}={v}" for k, v in macros.items())))
+    flags = (*_KERNEL_FLAGS, *(f"-D{name}={value}" for name, value in macros.items()))
+    return Dialect(_INCLUDE_DIRS, "kernel_operator.h", flags, soc.npu_arch)
 
 
 def _vector_extensions() -> tuple[str, ...]:

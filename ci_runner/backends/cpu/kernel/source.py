@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.headers import toolkit_kernel_headers
+from ci_runner.backends.cpu.headers import is_merged_header
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
@@ -25,7 +25,6 @@ from ci_runner.repo.sources import OperatorSources
 MAIN = "variant.cpp"
 
 _STRUCT = re.compile(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
-_PLAIN_PATH = re.compile(r"[\w/.]+")
 _KEY_BY_HAND = re.compile(r"TILING_KEY_VAR\s+==\s+\(")
 
 
@@ -44,7 +43,7 @@ class KernelSource:
         for file in candidates:
             if self._builder.repository.tree.is_file(str(file.relative_to(root))):
                 return file
-        if not named and not any(self._sources.kernel_dir.glob("*.cpp")):
+        if not named and not any(it.name.endswith(cpp.SOURCE_SUFFIXES) for it in self._sources.kernel_dir.glob("*")):
             raise NotModelled("a kernel that the toolkit supplies, since op_kernel/ holds none for this SoC")
         raise self._fault(f"its kernel file {candidates[0].relative_to(root)} does not exist")
 
@@ -90,9 +89,8 @@ class KernelSource:
     def _files(self) -> dict[str, bytes]:
         """`kernel_operator.h` has all that the toolkit's other headers declare, so those can be empty."""
         included = {include.spelled[1:-1] for source in self._lexed.values() for include in cpp.includes_in(source)}
-        plain = (name for name in included if _PLAIN_PATH.fullmatch(name) and ".." not in name)
-        parts = (name for name in plain if name.rpartition("/")[2] in toolkit_kernel_headers())
-        return self._closure | {f"{TOOLKIT}/{name.lstrip('/')}": b"" for name in parts}
+        parts = filter(is_merged_header, included)
+        return self._closure | {f"{TOOLKIT}/{name}": b"" for name in parts}
 
     def variant(self, case: Case, tiling: Tiling) -> Staged:
         macros = self.variant_macros(variant_reached(case, self._host.signature))

@@ -44,7 +44,15 @@ struct DataCopyEnhancedParams {
   pad_t padMode = PAD_NONE;
 
   NPUCI_API DataCopyEnhancedParams() = default;
-  NPUCI_API DataCopyEnhancedParams(BlockMode, DeqScale, uint64_t, uint8_t, bool, pad_t, uint64_t) {}
+  NPUCI_API DataCopyEnhancedParams(BlockMode mode, DeqScale scale, uint64_t value, uint8_t storeMode, bool relu,
+                                   pad_t pad, uint64_t padding)
+      : blockMode(mode),
+        deqScale(scale),
+        deqValue(value),
+        padValue(padding),
+        sidStoreMode(storeMode),
+        isRelu(relu),
+        padMode(pad) {}
 };
 
 #define NPUCI_TO_NZ(Name, matrices, srcMatrixStride)                                                      \

@@ -39,6 +39,7 @@ struct Entry {
 // Copies what tiling wrote, and zeroes the rest.
 NPUCI_CALL void LoadTiling(void* data, uint64_t bytes, const void* tiling);
 
+// Stands for a `<<<>>>` in host code, which the model never runs.
 template <class... Arguments>
 void IgnoreLaunch(Arguments&&...) {}
 
@@ -79,6 +80,7 @@ extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
 #define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(npuci::TaskType::kDefault, type)
 
 #define REGISTER_TILING_DEFAULT(...) using NpuciTiling = __VA_ARGS__
+// These tell the vendor's build how large the tiling data is, and the model takes that from the tiling.
 #define REGISTER_TILING_FOR_TILINGKEY(...)
 #define REGISTER_NONE_TILING
 

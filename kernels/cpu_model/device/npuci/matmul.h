@@ -198,6 +198,7 @@ constexpr bool kIsCustomised = !std::is_same_v<Callbacks, AscendC::MatmulCallBac
                                !std::is_same_v<Policy<CFG_NORM, void, Matrices...>,
                                                AscendC::Impl::Detail::MatmulPolicy<CFG_NORM, void, Matrices...>>;
 
+// The end of the list, where an object may come without a tiling.
 NPUCI_API void InitMatmuls() {}
 template <class Object>
 NPUCI_API void InitMatmuls(Object&) {}

@@ -71,7 +71,9 @@ constexpr void Configure(MatmulConfig& config, const MatmulShapeParams& shape) {
   config.singleCoreK = shape.singleCoreK;
   config.basicM = shape.basicM, config.basicN = shape.basicN, config.basicK = shape.basicK;
 }
-constexpr void Configure(MatmulConfig&, const MatmulQuantParams&) {}
+constexpr void Configure(MatmulConfig& config, const MatmulQuantParams& quant) {
+  config.isPerTensor = quant.isPerTensor, config.hasAntiQuantOffset = quant.hasAntiQuantOffset;
+}
 constexpr void Configure(MatmulConfig& config, const MatmulBatchParams& batch) {
   config.isNBatch = batch.isNBatch, config.batchMode = batch.batchMode;
   config.isBiasBatch = batch.isBiasBatch, config.bmmOutMode = batch.bmmOutMode;

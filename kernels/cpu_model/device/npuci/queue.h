@@ -156,6 +156,7 @@ class TBuf {
   NPUCI_API LocalTensor<T> AllocTensor() const {
     return Get<T>();
   }
+  // A TBuf has no queue: the toolkit's EnQue and FreeTensor do nothing either.
   template <class T>
   NPUCI_API void EnQue(const LocalTensor<T>&) const {}
   template <class T>

@@ -1,4 +1,4 @@
-// What a kernel asks of its core: its place in the launch, the workspace, caches, printing and assertions.
+// What a kernel asks of its core: its place in the launch, the workspace, caches and assertions.
 #pragma once
 
 #include "npuci/tensor.h"
@@ -15,7 +15,6 @@ struct Position {
 NPUCI_CALL void ResetModes();
 // It only grows, and alike in every run, so that a loop which waits for a time ends.
 NPUCI_CALL int64_t Cycle();
-NPUCI_CALL void Print(const char* format, ...);
 [[noreturn]] NPUCI_CALL void Refuse(const char* reason);
 [[noreturn]] NPUCI_CALL void NotModelled(const char* name);
 // For a function that the toolkit declares for every npuArch, and defines for one.
@@ -52,11 +51,14 @@ NPUCI_API constexpr uint32_t GetUBSizeInBytes() { return __NPU_ARCH__ == 2201 ? 
 NPUCI_API int64_t GetSystemCycle() { return npuci::Cycle(); }
 NPUCI_API void InitSocState() { npuci::ResetModes(); }
 
-// The launch fixes the workspace before the kernel starts, so neither looks at its argument.
+// The launch sets the workspace before the kernel starts. The toolkit's first three then ignore their argument too.
 NPUCI_API uint8_t* GetUserWorkspace(uint8_t*) { return npuci::position.workspace; }
 NPUCI_API void SetSysWorkspace(uint8_t*) {}
 NPUCI_API void SetSysWorkSpace(uint8_t*) {}
-NPUCI_API void SetSysWorkspaceForce(uint8_t*) {}
+NPUCI_API void SetSysWorkspaceForce(uint8_t* workspace) {
+  if (workspace != npuci::position.workspace && workspace != GetSysWorkSpacePtr())
+    npuci::NotModelled("SetSysWorkspaceForce with memory other than the launch's workspace");
+}
 using ::GetSysWorkSpacePtr;
 
 // The model keeps no copy of memory in a cache, so there is nothing to flush or to preload.
@@ -68,6 +70,7 @@ template <class T>
 NPUCI_API void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 NPUCI_API void ICachePreLoad(int64_t) {}
 #define PRELOAD(length) ::AscendC::ICachePreLoad(length)
+// It only lets time pass.
 template <int = 1>
 NPUCI_API void Nop() {}
 
@@ -76,17 +79,6 @@ template <class T>
 NPUCI_API void OOMCheckAddrRange(T*, uint64_t) {}
 
 NPUCI_API void Trap() { trap(); }
-template <class... Arguments>
-NPUCI_API void printf(const char* format, Arguments... arguments) {
-  npuci::Print(format, arguments...);
-}
-template <class... Arguments>
-NPUCI_API void PRINTF(const char* format, Arguments... arguments) {
-  npuci::Print(format, arguments...);
-}
-template <class... Options>
-NPUCI_API void DumpTensor(const npuci::Tensor&, Options&&...) {}
-NPUCI_API void PrintTimeStamp(uint32_t) {}
 
 }  // namespace AscendC
 

@@ -204,6 +204,7 @@ class GlobalTensor : public npuci::TypedTensor<T> {
   NPUCI_API const T* GetPhyAddr() const { return GetPhyAddr(0); }
   NPUCI_API T* GetPhyAddr(uint64_t index) const { return reinterpret_cast<T*>(this->npuciData + Offset(index)); }
   NPUCI_API uint64_t GetSize() const { return this->npuciBytes * 8 / npuci::kBitsOf<T>; }
+  // A hint that changes only the speed.
   template <CacheRwMode = CacheRwMode::RW>
   NPUCI_API void SetL2CacheHint(CacheMode) {}
 

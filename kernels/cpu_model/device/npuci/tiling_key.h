@@ -43,8 +43,11 @@ struct KeyValue {
   }
 };
 
+// As in the toolkit, a number that is no data type gives `void`.
 template <uint64_t dataType>
-struct KeyType;
+struct KeyType {
+  using type = void;
+};
 // clang-format off
 #define NPUCI_X(name, T) template <> struct KeyType<C_DT_##name> { using type = T; };
 NPUCI_X(FLOAT, float) NPUCI_X(FLOAT16, half) NPUCI_X(BF16, bfloat16_t) NPUCI_X(DOUBLE, double) NPUCI_X(BOOL, bool)

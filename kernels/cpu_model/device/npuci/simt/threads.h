@@ -1,6 +1,7 @@
 // Starting vector functions, and what a SIMT thread knows of its place, its block and its memory.
 #pragma once
 
+#include "npuci/printing.h"
 #include "npuci/reg/registers.h"
 #include "npuci/simt/task.h"
 #include "npuci/system.h"
@@ -106,6 +107,7 @@ NPUCI_API void asc_threadfence_block() { asc_threadfence(); }
 NPUCI_API void __syncthreads() { asc_syncthreads(); }
 NPUCI_API void __threadfence() { asc_threadfence(); }
 NPUCI_API void __threadfence_block() { asc_threadfence(); }
+// It only lets time pass.
 NPUCI_API void asc_nop() {}
 
 // The model keeps no copy of memory in the DCache, so every way of reaching memory is the same.

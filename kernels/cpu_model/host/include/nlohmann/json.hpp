@@ -110,5 +110,6 @@ class json {
 
 }  // namespace nlohmann
 
+// A conversion from JSON stops as not modelled, so a type needs none.
 #define NLOHMANN_DEFINE_TYPE_INTRUSIVE(...)
 #define NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(...)

@@ -70,6 +70,7 @@ class MatmulApiTilingBase {
 
   int32_t SetAType(TPosition position, CubeFormat format, DataType type, bool transposed = false);
   int32_t SetBType(TPosition position, CubeFormat format, DataType type, bool transposed = false);
+  // The model's Matmul keeps neither C nor the bias in a buffer that the plan must make room for.
   int32_t SetCType(TPosition, CubeFormat, DataType) { return 0; }
   int32_t SetBiasType(TPosition, CubeFormat, DataType) { return 0; }
   int32_t EnableBias(bool enabled = false) { return plan_.isBias = enabled, 0; }
@@ -96,6 +97,7 @@ class MatmulApiTilingBase {
     SetMatmulConfigParams({type, cacheInL1, schedule, order, vectorToNz});
   }
 
+  // These change only the vendor's use of buffers. The kernel's own types say what the model's Matmul computes.
   int32_t SetScaleAType(TPosition, CubeFormat, bool = false) { return 0; }
   int32_t SetScaleBType(TPosition, CubeFormat, bool = true) { return 0; }
   int32_t SetDequantType(DequantType) { return 0; }

@@ -39,6 +39,7 @@ class PlatformInfoManager {
   static PlatformInfoManager& Instance();
   static PlatformInfoManager& GeInstance() { return Instance(); }
 
+  // The platform is known from the start, and every PlatFormInfos answers for it.
   uint32_t InitializePlatformInfo() { return 0; }
   uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& platform, OptionalInfo& optional);
   uint32_t GetPlatformInfoWithOutSocVersion(PlatFormInfos&, OptionalInfos&) { return 0; }

@@ -17,6 +17,7 @@ enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
 
 class PlatFormInfos {
  public:
+  // The platform is known from the start, so there is nothing to set up.
   bool Init() { return true; }
   bool GetPlatformRes(const std::string& section, const std::string& key, std::string& value);
   bool GetPlatformResWithLock(const std::string& section, const std::string& key, std::string& value) {

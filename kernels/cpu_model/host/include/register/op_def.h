@@ -77,6 +77,7 @@ class OpParamDef {
   OpParamDef& InitValue(const ScalarVar& value);
   OpParamDef& InitValue(const std::vector<ScalarVar>& values);
 
+  // These serve graph mode, the lookup of binaries, aclnn and documents. A launch is the same without them.
   OpParamDef& UnknownShapeFormat(ListArgument<ge::Format>) { return *this; }
   OpParamDef& DataTypeForBinQuery(ListArgument<ge::DataType>) { return *this; }
   OpParamDef& FormatForBinQuery(ListArgument<ge::Format>) { return *this; }
@@ -109,6 +110,7 @@ class OpAttrDef {
   OpAttrDef& ListListInt();
   OpAttrDef& ListListInt(const std::vector<std::vector<int64_t>>& values);
 
+  // For aclnn and documents.
   OpAttrDef& Version(uint32_t) { return *this; }
   OpAttrDef& Comment(const char*) { return *this; }
 
@@ -125,6 +127,7 @@ class OpAICoreConfig {
   OpParamDef& Output(const char* name);
   OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
 
+  // These tell graph mode how to compile the operator.
   OpAICoreConfig& DynamicCompileStaticFlag(bool) { return *this; }
   OpAICoreConfig& DynamicFormatFlag(bool) { return *this; }
   OpAICoreConfig& DynamicRankSupportFlag(bool) { return *this; }
@@ -143,18 +146,20 @@ class OpAICoreDef {
   OpAICoreDef& AddConfigByArch(NpuArch arch, const OpAICoreConfig& config = {});
   OpAICoreDef& AddConfigByArch(const char* arch, const OpAICoreConfig& config = {}) { return AddConfig(arch, config); }
 
-  OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
-  OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
-  OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
-  OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
+  // Only graph mode calls these functions.
+  OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC function) { return checkSupport_ = function, *this; }
+  OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC function) { return selectFormat_ = function, *this; }
+  OpAICoreDef& SetOpSupportInfo(optiling::OP_CHECK_FUNC function) { return supportInfo_ = function, *this; }
+  OpAICoreDef& SetOpSpecInfo(optiling::OP_CHECK_FUNC function) { return specInfo_ = function, *this; }
   OpAICoreDef& SetParamGeneralize(optiling::PARAM_GENERALIZE_FUNC) { return *this; }
   OpAICoreDef& LaunchWithZeroEleOutputTensors(bool) { return *this; }
-  optiling::OP_CHECK_FUNC GetCheckSupport() { return nullptr; }
-  optiling::OP_CHECK_FUNC GetOpSelectFormat() { return nullptr; }
-  optiling::OP_CHECK_FUNC GetOpSupportInfo() { return nullptr; }
-  optiling::OP_CHECK_FUNC GetOpSpecInfo() { return nullptr; }
+  optiling::OP_CHECK_FUNC GetCheckSupport() { return checkSupport_; }
+  optiling::OP_CHECK_FUNC GetOpSelectFormat() { return selectFormat_; }
+  optiling::OP_CHECK_FUNC GetOpSupportInfo() { return supportInfo_; }
+  optiling::OP_CHECK_FUNC GetOpSpecInfo() { return specInfo_; }
 
   npuci::host::DefinitionRecord* npuci_record;
+  optiling::OP_CHECK_FUNC checkSupport_ = nullptr, selectFormat_ = nullptr, supportInfo_ = nullptr, specInfo_ = nullptr;
 };
 
 // Engines other than the AI Core, whose settings do not concern the model.
@@ -195,6 +200,7 @@ class OpDef {
   OpOtherEngineDef& HostCPU() { return otherEngines_; }
   OpOtherEngineDef& MC2() { return otherEngines_; }
   OpDef& SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc) { return *this; }
+  // These, and the inference of shape ranges, serve graph mode, aclnn and documents.
   OpDef& FormatMatchMode(FormatCheckOption) { return *this; }
   OpDef& EnableFallBack() { return *this; }
   OpDef& Comment(CommentSection, const char*) { return *this; }

@@ -13,6 +13,7 @@ class StorageFormat {
 
   ge::Format GetOriginFormat() const { return origin_; }
   ge::Format GetStorageFormat() const { return storage_; }
+  // A case never expands dimensions.
   ExpandDimsType GetExpandDimsType() const { return {}; }
   void SetOriginFormat(ge::Format format) { origin_ = format; }
   void SetStorageFormat(ge::Format format) { storage_ = format; }

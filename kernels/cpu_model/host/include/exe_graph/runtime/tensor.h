@@ -21,6 +21,7 @@ class CompileTimeTensorDesc {
   const StorageFormat& GetFormat() const { return format_; }
   ge::Format GetStorageFormat() const { return format_.GetStorageFormat(); }
   ge::Format GetOriginFormat() const { return format_.GetOriginFormat(); }
+  // A case never expands dimensions.
   ExpandDimsType GetExpandDimsType() const { return {}; }
 
   void SetDataType(ge::DataType type) { type_ = type; }

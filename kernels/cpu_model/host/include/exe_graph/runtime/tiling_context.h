@@ -31,6 +31,7 @@ class TilingContext : public ExtendedKernelContext {
   int64_t GetInputOffset(size_t) const { return 0; }
 
   fe::PlatFormInfos* GetPlatformInfo() const;
+  // A case never asks for deterministic computing.
   int32_t GetDeterministic() const { return 0; }
   int32_t GetDeterministicLevel() const { return 0; }
 

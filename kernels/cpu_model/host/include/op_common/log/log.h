@@ -30,6 +30,7 @@ inline std::string ToString(ge::Format format) { return ge::TypeUtils::FormatToS
 inline std::string ToString(const gert::Shape& shape) { return npuci::host::ShapeText(shape); }
 inline std::string ToString(const std::vector<const gert::Shape*>& shapes) { return npuci::host::ShapesText(shapes); }
 
+// Host code has one thread here, and its log is the same in every run.
 inline uint64_t GetTid() { return 0; }
 inline const char* GetSafeStr(npuci::host::Text text) { return text.characters; }
 template <class NameOrContext>

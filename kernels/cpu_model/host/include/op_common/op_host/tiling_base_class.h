@@ -54,6 +54,7 @@ class TilingBaseClass {
   virtual ge::graphStatus GetWorkspaceSize() = 0;
   virtual ge::graphStatus PostTiling() = 0;
   virtual uint64_t GetTilingKey() const = 0;
+  // A hook for derived classes.
   virtual void DumpTilingInfo() {}
 
   static uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) {

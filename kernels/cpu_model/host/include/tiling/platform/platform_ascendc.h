@@ -24,11 +24,13 @@ enum class SocVersion {
 
 class PlatformAscendC {
  public:
+  // There is one platform, whichever object stands for it.
   explicit PlatformAscendC(fe::PlatFormInfos*) {}
 
   uint32_t GetCoreNum() const;
   uint32_t GetCoreNumAic() const;
   uint32_t GetCoreNumAiv() const;
+  // Only SoCs that are not modelled have such cores.
   uint32_t GetCoreNumVector() const { return 0; }
   uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const;
   uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
