@@ -114,8 +114,8 @@ class DeclaredBuilds:
             yield
         except OperatorFault as fault:
             facts = [*([f"the {key}"] if key.number or key.arguments else []), *(["cube cores"] if cube else [])]
-            where = f", for {' and '.join(facts)}" if facts else ""
-            raise OperatorFault(fault.reason + where, fault.findings, fault.log) from None
+            where = f"for {' and '.join(facts)}: " if facts else ""
+            raise OperatorFault(where + fault.reason, fault.findings, fault.log) from None
 
     def _unit(self, variant: Variant, keys: Sequence[Key], tiling_key: str) -> Staged:
         macros = (*self._source.variant_macros(variant), ("TILING_KEY_VAR", tiling_key))
