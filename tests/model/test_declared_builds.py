@@ -144,3 +144,19 @@ def test_each_named_key_is_built_for_its_cores(examples, outcomes, code, fails):
     examples.replace(BRANCHED, "if (TILING_KEY_IS(1))", f"{code} if (TILING_KEY_IS(1))")
 
     assert failed(outcomes("row_sum")) == ({"float32", "float16"} if fails else set())
+
+
+def test_a_bare_kernel_is_compiled_for_each_dtype(examples, outcomes):
+    kernel = (
+        "template <class T> __global__ __aicore__ void fill(GM_ADDR y, int count) { static_assert(sizeof(T) == 4); }"
+    )
+    examples.write("kernels/fill.cpp", f'#include "kernel_operator.h"\n{kernel}\n')
+    examples.write(
+        "npu-kernel-ci.toml",
+        '[[kernels]]\nname = "fill"\nfile = "kernels/fill.cpp"\nentry = "fill<{y.dtype}>"\nblock_dim = 1\n'
+        'outputs = { y = ["float32", "float16"] }\narguments = ["y", "y.size"]\n',
+    )
+
+    result = outcomes("fill")
+
+    assert (list(result), failed(result)) == (["float32", "float16"], {"float16"})
