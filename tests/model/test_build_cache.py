@@ -91,7 +91,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
         flags = (f"-DFLAG={flag}",)
         unit = Staged({"unit.cpp": b"int unit = kValue + FLAG * 100;"})
         built = (
-            build.compile(Dialect(("side",), "prelude.h", flags), unit, "unit.cpp"),
+            build.compile(Dialect(("side",), "prelude.h", flags, "host"), unit, "unit.cpp"),
             *build.runtime("side", (), flags),
         )
         forget_headers()
