@@ -93,7 +93,7 @@ def test_a_helper_that_fails_its_read_back_is_an_error(new_bench, monkeypatch):
         return [replace(helper, expected=b"\7" * 8) for helper in clearing.helpers(*arguments)]
 
     monkeypatch.setattr(on_the_model, "helpers", expecting_more)
-    with pytest.raises(on_the_model.CaseFault, match="warmup fails its read-back on 48 of 48 cores"):
+    with pytest.raises(on_the_model.ToolFault, match="warmup fails its read-back on 48 of 48 cores"):
         new_bench({"ub": "Store();"}, clear_ub="1").run("ub")
 
 
