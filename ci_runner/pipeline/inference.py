@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ci_runner.backends.protocol import Inference
-from ci_runner.cases.binding import variant_of
+from ci_runner.cases.binding import PLAIN_FORMATS, variant_of
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, TensorSpec, each, members
 from ci_runner.domain.dtypes import DType, dtype_of
 from ci_runner.domain.errors import NotModelled, OperatorFault, ValuesWithheld
@@ -15,6 +15,8 @@ from ci_runner.domain.signature import Signature
 T = TypeVar("T")
 
 _UNKNOWN_RANK = (-2,)
+_LIST_LENGTH = "N"
+"""The attribute in which a framework gives the length of an operator's tensor list."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class InferenceCheck:
     def __init__(
         self, inference: Inference, signature: Signature, case: Case, inputs: Sequence[ArraySlot], names: Sequence[str]
     ) -> None:
-        self._signature, self._case = signature, case
+        self._signature, self._case = signature, (case := _with_list_length(case, signature))
         self._faults: list[Finding] = []
         tensors = [
             (it, slot in case.unknown_shapes) for slot, given in enumerate(case.outputs) for it in members(given)
@@ -64,21 +66,33 @@ class InferenceCheck:
         )
 
     def findings(self, golden: Sequence[Array | None] | None) -> tuple[Finding, ...]:
-        """A disagreement with the case alone is a warning, and one with a second witness an error."""
+        """A disagreement with the case is an error if there is a second witness, and otherwise a warning.
+
+        Whatever inference makes of a case that no graph can hold is a warning too.
+        """
         expected = golden or (None,) * len(self._outputs)
         found = (
             Finding(Kind.INFERENCE, Severity.ERROR if certain else Severity.WARNING, message)
             for output, array in zip(self._outputs, expected, strict=True)
             for message, certain in (*_wrong_shape(output, array), *self._wrong_dtype(output, array))
         )
-        return (*self._faults, *found)
+        in_graph = self._fits_a_graph()
+        return tuple(
+            it if in_graph or it.kind is Kind.COMPILE_ERROR else replace(it, severity=Severity.WARNING)
+            for it in (*self._faults, *found)
+        )
+
+    def _fits_a_graph(self) -> bool:
+        """A graph has only declared dtypes, and infers from the shapes before any conversion to a blocked format."""
+        plain = all(tensor.plain_format in PLAIN_FORMATS for tensor in self._case.tensors)
+        return plain and self._is_declared(self._case.outputs)
 
     def _wrong_dtype(self, output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
         """A golden is often computed in a wider dtype, so the definition is a witness too."""
         if output.dtype in (None, output.tensor.dtype):
             return
         said = f"dtype inference gives {output.dtype} for output {output.name}"
-        if self._is_declared(self._case.outputs) and not self._is_declared(self._with_inferred_dtypes()):
+        if not self._is_declared(self._with_inferred_dtypes()):
             yield f"{said}, but the case has {output.tensor.dtype}, and no variant of the definition agrees", True
         elif golden is not None and dtype_of(golden.dtype) == output.tensor.dtype:
             yield f"{said}, but the case and the golden have {output.tensor.dtype}", True
@@ -91,6 +105,14 @@ class InferenceCheck:
     def _with_inferred_dtypes(self) -> tuple[TensorSpec | tuple[TensorSpec, ...] | None, ...]:
         inferred = iter(self._outputs)
         return each(self._case.outputs, lambda tensor: replace(tensor, dtype=next(inferred).dtype or tensor.dtype))
+
+
+def _with_list_length(case: Case, signature: Signature) -> Case:
+    """Rows leave it out, since tiling counts the tensors itself."""
+    lists = [slot for slot in case.inputs if isinstance(slot, tuple)]
+    if not lists or all(attribute.name != _LIST_LENGTH for attribute in signature.attributes):
+        return case
+    return replace(case, attributes={_LIST_LENGTH: len(lists[0]), **case.attributes})
 
 
 def _wrong_shape(output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:

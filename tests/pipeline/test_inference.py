@@ -1,8 +1,16 @@
 """Shape and dtype inference run for every case, also where the row states its outputs."""
 
 import shutil
+from dataclasses import replace
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+
+from ci_runner.domain.case import Case, TensorSpec
+from ci_runner.domain.dtypes import find_dtype
+from ci_runner.domain.signature import Attribute, Parameter, Signature
+from ci_runner.pipeline.inference import InferenceCheck
 
 FILE = "math/scaled_add/op_host/scaled_add_infershape.cpp"
 COPY = "*context->GetOutputShape(0) = *context->GetInputShape(0);"
@@ -73,3 +81,21 @@ def test_inference_that_is_taken_away_is_lost_coverage(run, examples):
     done = run("--base", base)
     assert done.verdict == ("untested", 4)
     assert "the shape of y" in done.notices("untested")[0]
+
+
+def check(case, signature, shapes):
+    inference = SimpleNamespace(output_shapes=lambda case, _: [shapes(case)], output_dtypes=lambda _: [None])
+    golden = np.zeros(case.outputs[0].shape)
+    return [it.severity for it in InferenceCheck(inference, signature, case, (), ["y"]).findings([golden])]
+
+
+def test_inference_gets_the_length_of_a_list_and_is_not_blamed_for_a_row_that_no_graph_holds():
+    half = find_dtype("float16")
+    x, y = Parameter("x", "dynamic", (half,), ("ND",)), Parameter("y", "required", (half,), ("ND",))
+    signature = Signature("Join", (x,), (y,), (Attribute("N", "int", False, 1),))
+    part, whole = TensorSpec((4,), half), TensorSpec((12,), half)
+    case = Case("three", ((part,) * 3,), (whole,))
+    assert check(case, signature, lambda case: (4 * case.attributes["N"],)) == []
+    assert check(case, signature, lambda _: (4,)) == ["error"]
+    for odd in (replace(whole, dtype=find_dtype("int8")), replace(whole, ori_format="FRACTAL_NZ")):
+        assert check(replace(case, outputs=(odd,)), signature, lambda _: (4,)) == ["warning"]
