@@ -43,6 +43,8 @@ class OperatorFault(CaseStopped):
     ending = Ending.FAULT
     in_tiling = False
     """Set where a generated case is tried: shape inference accepted it, and tiling did not."""
+    missing_axis: int | None = None
+    """The axis that the host code reads, of a tensor that has too few."""
 
 
 class Refused(OperatorFault):

@@ -77,8 +77,9 @@ def test_reading_past_the_rank_refuses_only_cases_that_the_author_did_not_write(
     _, tile = misbehaving
     assert tile("past_rank").data == bytes(8)
     for origin in (Origin.BORROWED, Origin.GENERATED):
-        with pytest.raises(Refused, match=r"reads dimension 2 of a tensor of shape \[4, 8\]"):
+        with pytest.raises(Refused, match=r"reads dimension 2 of a tensor of shape \[4, 8\]") as raised:
             tile("past_rank", origin=origin)
+        assert raised.value.missing_axis == 2
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""What a refusal says: where it comes from, which parameters it names, and which sizes it asks for."""
+"""What a refusal says: where it comes from, which parameters it names, and which sizes it asks for.
+
+These are hints for the search, from the operator's own log text. No verdict depends on them.
+"""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +13,6 @@ _LARGEST_SIZE = 1024
 _NUMBER = r"(?<![\w.-])(\d{1,9})(?:-?D)?(?!\w|\.\d)"
 _DEMAND = re.compile(r"\b(?:must|should|expect\w*|only|needs?|requires?|not)\b(.*?)(?=\b(?:but|got|get)\b|$)", re.I)
 _AXIS = re.compile(r"\b(?:dim|dimension|shape) ?[\[(](\d)[\])]|\bdim(\d)\b|\bdimension (\d) of\b", re.I)
-_PAST_THE_RANK = re.compile(r"\breads dimension (\d) of\b")
 _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 
 
@@ -21,11 +23,12 @@ class Complaint:
     """Shape inference, which runs first, had none."""
     file: str | None
     line: int
+    missing_axis: int | None = None
 
     @staticmethod
     def of(fault: OperatorFault) -> "Complaint":
         file, line = next(((it.file, it.line) for it in fault.findings), (None, None))
-        return Complaint(fault.reason, fault.in_tiling, file, line or 0)
+        return Complaint(fault.reason, fault.in_tiling, file, line or 0, fault.missing_axis)
 
     @property
     def kind(self) -> tuple[str, int]:
@@ -43,7 +46,7 @@ class Complaint:
     @property
     def demands(self) -> tuple[int, ...]:
         """The numbers that it asks for, as against those that it was given. Each is a size, a rank or a length."""
-        ranks = (int(axis) + 1 for axis in _PAST_THE_RANK.findall(self.reason))
+        ranks = () if self.missing_axis is None else (self.missing_axis + 1,)
         numbers = (*ranks, *map(int, re.findall(_NUMBER, self._demanded)))
         return tuple(dict.fromkeys(number for number in numbers if 0 < number <= _LARGEST_SIZE))
 

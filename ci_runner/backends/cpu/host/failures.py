@@ -29,7 +29,9 @@ def failure(
     if "needs_values" in answer:
         return ValuesWithheld(f"{stage} reads the values of {answer['needs_values']}, which the case does not give")
     if "refused" in answer:
-        return refusal(f"{stage} {answer['refused']}", answer["errors"], log)
+        refused = refusal(f"{stage} {answer['refused']}", answer["errors"], log)
+        refused.missing_axis = answer["axis"] if answer["axis"] >= 0 else None
+        return refused
     if "out_of_memory" in answer and is_limited_below(2 * MEMORY_BYTES):
         raise shortage(f"{stage} cannot get memory")
     if done.timed_out:

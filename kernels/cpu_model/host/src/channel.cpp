@@ -79,9 +79,9 @@ void AnswerVerbatim(std::string_view json) {
 
 void Answer(const Json& answer) { AnswerVerbatim(answer.text()); }
 
-void Refuse(const std::string& reason) {
+void Refuse(const std::string& reason, int64_t missingAxis) {
   ExcuseMissingLibrary();
-  Answer(Json::Object().Add("refused", reason).Add("errors", Json::Array(LoggedErrors())));
+  Answer(Json::Object().Add("refused", reason).Add("errors", Json::Array(LoggedErrors())).Add("axis", missingAxis));
 }
 
 void NotModelled(const char* name) { Answer(Json::Object().Add("not_modelled", name)); }

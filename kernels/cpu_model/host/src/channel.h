@@ -52,7 +52,7 @@ class Json {
 [[noreturn]] void AnswerVerbatim(std::string_view json);
 
 // Turns the case down, with the errors that the operator has logged.
-[[noreturn]] void Refuse(const std::string& reason);
+[[noreturn]] void Refuse(const std::string& reason, int64_t missingAxis = -1);
 
 const std::vector<std::string>& LoggedErrors();
 

@@ -21,7 +21,8 @@ bool Shape::operator!=(const Shape& other) const { return !(*this == other); }
 const int64_t& Shape::operator[](size_t index) const {
   if (index >= rank_ && npuci_source == Source::kGuardedTensor) {
     npuci::host::Refuse("reads dimension " + std::to_string(static_cast<int64_t>(index)) + " of a tensor of shape " +
-                        npuci::host::ShapeText(*this));
+                            npuci::host::ShapeText(*this),
+                        static_cast<int64_t>(index));
   }
   return dims_[index];
 }
