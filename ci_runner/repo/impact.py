@@ -10,6 +10,7 @@ from ci_runner.repo.change import Change
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.kernel_table import KERNEL_TABLE, changed_types
 from ci_runner.repo.layout import TEST_FOLDERS
+from ci_runner.repo.libraries import named_in_settings
 from ci_runner.repo.tree import ancestors, basename, join, parent, within
 from ci_runner.repo.users import Users
 
@@ -37,7 +38,7 @@ class Impact:
         if not self._change.alters_meaning(path):
             return []
         if path == SETTINGS_FILE:
-            return self._of_declarations()
+            return self._of_declarations() + self._of_libraries()
         if path == join(self._layout.base, KERNEL_TABLE):
             if (types := changed_types(self._change.earlier.tree.text(path), self._now.tree.text(path))) is None:
                 return self._all_within("", f"{path} (every kernel's options)", read_by_cpu=True)
@@ -49,6 +50,16 @@ class Impact:
         before = {path: operator.bare for path, operator in self._change.earlier.bare.items()}
         changed = (operator for path, operator in self._now.bare.items() if operator.bare != before.get(path))
         return [Hit(operator, f"{SETTINGS_FILE} (its declaration)", True, True) for operator in changed]
+
+    def _of_libraries(self) -> list[Hit]:
+        """A library that stays counts too: its headers may include those of one that goes, or hide a new one's."""
+        before, now = named_in_settings(self._change.earlier.tree), named_in_settings(self._now.tree)
+        if before == now:
+            return []
+        files = (file for library in dict.fromkeys((*before, *now)) for file in self._users.of_library(library))
+        return self._through_users(
+            {file: f"{SETTINGS_FILE} (its libraries) -> {file}" for file in files}, SETTINGS_FILE
+        )
 
     def _of_bare_kernels(self, file: str, chain: str, changed: str) -> Iterator[Hit]:
         for operator in self._now.bare.values():

@@ -1,11 +1,14 @@
-"""Source libraries that a repository's own build would fetch: its submodules, and the git dependencies in its CMake."""
+"""A repository's source libraries: its submodules, the git dependencies in its CMake, and those in its settings."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import StringIO
 from itertools import pairwise
 from pathlib import Path
 
+from ci_runner import SETTINGS_FILE
+from ci_runner.domain.errors import UsageError
 from ci_runner.repo import cmake, git
 from ci_runner.repo.tree import Tree, basename, join
 
@@ -64,3 +67,17 @@ def git_dependencies(tree: Tree, project: str) -> Iterator[Dependency]:
             following = dict(pairwise(word.text for word in command.words))
             if "GIT_REPOSITORY" in following:
                 yield Dependency(following["GIT_REPOSITORY"], following.get("GIT_TAG", ""))
+
+
+def named_in_settings(tree: Tree) -> list[Path]:
+    """The folders under `library`, in their order. A broken file names none."""
+    if b"library" not in tree.read(SETTINGS_FILE):
+        return []
+    from ci_runner.settings import Settings, stated_settings
+
+    try:
+        values = stated_settings(StringIO(tree.text(SETTINGS_FILE), newline=None).read(), tree.root)
+        folders = Settings(library=values.get("library", ())).library
+    except (UsageError, ValueError):
+        return []
+    return [tree.root / folder.relative_to(tree.root.resolve()) for folder in folders]

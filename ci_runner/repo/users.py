@@ -3,17 +3,18 @@
 import os
 import re
 from functools import cache, cached_property
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ci_runner.domain.case_files import CASE_SUFFIXES, is_case_file, searchable
 from ci_runner.repo import cpp, git, roles
 from ci_runner.repo.change import Change
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.declarations import declaring_text
+from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.layout import TEST_FOLDERS, shared_depth
 from ci_runner.repo.linking import Definitions, Vocabulary, files_served
 from ci_runner.repo.search import is_kernel
-from ci_runner.repo.tree import basename, below, decode, join, parent, within
+from ci_runner.repo.tree import Tree, basename, below, decode, join, parent, within
 
 _RARELY_INCLUDED = (*CASE_SUFFIXES, ".py", ".json", ".cmake", ".sh", ".ini", ".yaml", "CMakeLists.txt")
 _IMPORT = re.compile(
@@ -37,6 +38,16 @@ class Users:
         self._test_content = cache(lambda file: searchable(self._tree.read_plain(file)))
         self._vocabulary = cache(lambda file: Vocabulary.of(self._tree.text(file)))
         self._imported_by = cache(lambda file: _imported_names(self._python_files[file]))
+
+    def of_library(self, library: Path) -> list[str]:
+        """The files with an include that can lead into a source library."""
+        resolver = IncludeResolver(self._now, [library])
+        names = set(map(basename, Tree(library).walk("")))
+        return [
+            file
+            for file in sorted({file for name in names for file in self._mentions.get(name, ())})
+            if any(header.is_relative_to(library) for header in resolver.includes(self._now.root / file).values())
+        ]
 
     def _of(self, path: str) -> list[str]:
         """The files whose meaning depends directly on this one."""

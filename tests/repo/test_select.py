@@ -372,3 +372,25 @@ def test_a_selection_carries_the_base_and_the_lint_findings_since_it(repo):
     selection = select(Repository(repo.root), "HEAD")
     assert [finding.rule for finding in selection.lint] == ["unknown-dependency"]
     assert selection.base.dependencies(TOP) == [USER]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ('library = ["third_party/new"]', {"math/direct", "math/indirect", "math/later"}),
+        ("", {"math/direct", "math/indirect"}),
+        ('library = ["./third_party/old/"]\nseed = 3', set()),
+    ],
+    ids=["switched", "removed", "the same"],
+)
+def test_a_change_of_the_libraries_selects_the_operators_that_include_them(ops, settings, expected):
+    for header in ("old/include/lib/op.h", "new/include/lib/op.h", "new/include/lib/more.h"):
+        ops.write(f"third_party/{header}", "int value;\n")
+    ops.write("common/inc/op_kernel/shared.h", "#include <lib/op.h>\n")
+    for name, header in {"direct": "lib/op.h", "indirect": "../inc/shared.h", "later": "lib/more.h"}.items():
+        ops.add(f"math/{name}", kernel=f'#include "{header}"')
+    ops.add("math/other", kernel='#include "elsewhere/op.h"')
+    ops.write("npu-kernel-ci.toml", 'library = ["third_party/old"]')
+    ops.commit()
+    ops.write("npu-kernel-ci.toml", settings)
+    assert set(ops.selected()) == expected
