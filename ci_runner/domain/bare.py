@@ -94,6 +94,12 @@ class BareKernel:
         return _ENTRY.sub(r"\1", self.entry, count=1)
 
     @property
+    def launch_code(self) -> str:
+        """The C++ of the declaration. The kernel's build keeps whatever that names."""
+        structs = (str(argument[STRUCT]) for argument in self.arguments if isinstance(argument, Mapping))
+        return " ".join((self.entry, *structs, *map(str, self.defines.values())))
+
+    @property
     def signature(self) -> Signature:
         listed = [*self.inputs.items(), *self.outputs.items()]
         lengths = {len(names) for _, names in listed if not isinstance(names, str)}

@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from functools import cache
 
 from ci_runner import SETTINGS_FILE
+from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo import cpp, roles
 from ci_runner.repo.change import Change
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.cmake_changes import is_followed
+from ci_runner.repo.device_part import device_part
 from ci_runner.repo.entries import kernel_entries
 from ci_runner.repo.impact import Hit
 from ci_runner.repo.kernel_table import KERNEL_TABLE
+from ci_runner.repo.lexer import Source
 from ci_runner.repo.registration import operator_types
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.search import is_kernel
@@ -63,6 +66,12 @@ class Gaps:
         layout, file = self._now.layout, self._change.files[path]
         if file.is_submodule or path == ".gitmodules":
             return not hits
+        if path.endswith(cpp.SOURCE_SUFFIXES) and hits and all(hit.operator.bare for hit in hits):
+            kernels = [hit.operator.bare for hit in hits if hit.operator.bare]
+            if (host := _host_code(self._now, path, kernels)) and host != _host_code(
+                self._change.earlier, path, kernels
+            ):
+                return True
         side = self._now if self._now.tree.is_file(path) else self._change.earlier
         is_input = is_cmake(path) or roles.is_build_input(side.layout, path)
         if path == SETTINGS_FILE or not is_input or roles.is_inert(path) or not self._change.alters_meaning(path):
@@ -98,6 +107,18 @@ class Gaps:
             for before in earlier.operators_in(folder):
                 if before.definition and before.can_run and (cause := self._lost_part(before)):
                     yield Dismantled(before.path, cause)
+        yield from self._undeclared()
+
+    def _undeclared(self) -> Iterator[Dismantled]:
+        """Bare kernels that lose their declaration. A new declaration of the same file is a rename."""
+        if SETTINGS_FILE not in self._change.files:
+            return
+        before, now = self._change.earlier.bare, self._now.bare
+        renamed = {it.bare.source for path, it in now.items() if it.bare and path not in before}
+        for kernel in (it.bare for path, it in before.items() if it.bare and path not in now):
+            files = _with_headers(self._now, kernel.source)
+            if kernel.source not in renamed and any(source.find(kernel.function) for source in files.values()):
+                yield Dismantled(kernel.path, f"is no longer declared in the settings, but is still in {kernel.source}")
 
     def _lost_part(self, before: Operator) -> str | None:
         now, earlier, folder = self._now, self._change.earlier, before.folder
@@ -173,3 +194,20 @@ class Gaps:
 def _has_kernel(repository: Repository, folder: str) -> bool:
     files = repository.tree.walk(join(folder, "op_kernel"))
     return any(file.endswith((*cpp.UNIT_SUFFIXES, ".py")) for file in files)
+
+
+def _with_headers(repository: Repository, main: str) -> dict[str, Source]:
+    files = [main]
+    for file in files:
+        found = (repository.search.find(file, name) for name in cpp.included_names(repository.tree.read(file)))
+        files += [header for header in dict.fromkeys(found) if header and header not in files]
+    return {file: Source(repository.tree.read(file)) for file in files}
+
+
+def _host_code(repository: Repository, path: str, kernels: Sequence[BareKernel]) -> list[str]:
+    """The tokens of a file that the build of every one of these bare kernels cuts out."""
+    cuts = []
+    for kernel in kernels:
+        if path in (files := _with_headers(repository, kernel.source)):
+            cuts.append(set(device_part(files, kernel.source, kernel.launch_code)[0][path]))
+    return [token.text for token in sorted(set.intersection(*cuts), key=lambda token: token.start)] if cuts else []

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import ci_runner
-from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.domain.case import TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.formula import evaluate
+from ci_runner.repo.device_part import device_part
 from ci_runner.repo.lexer import Source
+from ci_runner.toolchain.edits import Edits
 from tests.conftest import PROJECT
 
 SETTINGS = "npu-kernel-ci.toml"
@@ -129,8 +130,9 @@ def test_each_kind_of_argument_reaches_a_kernel_among_host_code_whose_pointers_a
 
 
 def test_leaving_out_host_code_keeps_every_line_in_its_place():
-    files, _ = device_part({"demo.asc": Source(PROGRAM)}, "demo.asc", "abs")
-    left = files["demo.asc"].applied().decode()
+    edits = Edits(Source(PROGRAM))
+    edits.remove(device_part({"demo.asc": edits.source}, "demo.asc", "abs")[0]["demo.asc"])
+    left = edits.applied().decode()
     kept = [line for line in left.splitlines() if line.strip()]
     assert all(old == new or not new.strip() for old, new in zip(PROGRAM.split("\n"), left.split("\n"), strict=True))
     assert kept[-3:] == ["}  // namespace demo", "#ifdef VERBOSE", "#endif"]

@@ -223,3 +223,50 @@ def test_a_source_that_leaves_the_index_and_is_ignored_gets_a_note(repo):
     repo.git("rm", "--cached", KERNEL)
     repo.write(".gitignore", "a.cpp")
     assert f"git ignores {KERNEL}" in repo.selection()["notes"][0]
+
+
+DECLARATION = """[[kernels]]
+name = "{}"
+file = "bare/two.asc"
+entry = "{}"
+outputs = {{ y = "float32" }}
+arguments = ["y"]
+block_dim = 1
+"""
+FILL, COPY = DECLARATION.format("fill", "fill"), DECLARATION.format("copy", "copy")
+COPY_CODE = "__global__ __aicore__ void copy(GM_ADDR y) { y[0] = 2; }\n"
+
+
+@pytest.fixture
+def bare(ops):
+    fill = '#include "io.h"\n__global__ __aicore__ void fill(GM_ADDR y) { y[0] = 1; }\n'
+    ops.write("bare/two.asc", f'{fill}{COPY_CODE}int main() {{ fill<<<4>>>(Load("y.bin")); }}\n')
+    ops.write("bare/io.h", "#include <fstream>\nconstexpr int kTile = 8;\nchar* Load(char* name) { return 0; }\n")
+    ops.write("npu-kernel-ci.toml", FILL + COPY)
+    ops.commit()
+    return ops
+
+
+def test_a_bare_kernel_that_loses_its_declaration_is_dismantled_unless_it_is_renamed_or_deleted(bare):
+    bare.write("npu-kernel-ci.toml", FILL)
+    assert [entry["path"] for entry in gaps(bare)["dismantled"]] == ["bare/copy"]
+    bare.write("npu-kernel-ci.toml", FILL + DECLARATION.format("clone", "copy"))
+    assert gaps(bare) == {}
+    bare.write("npu-kernel-ci.toml", FILL)
+    bare.replace("bare/two.asc", COPY_CODE, "")
+    assert "dismantled" not in gaps(bare)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "is_host_code"),
+    [
+        ("bare/two.asc", "<<<4", "<<<8", True),
+        ("bare/two.asc", "y.bin", "x.bin", True),
+        ("bare/io.h", "return 0;", "return 0", True),
+        ("bare/two.asc", "= 2; }", "= 3; }\n// The host.", False),
+        ("bare/io.h", "= 8", "= 16", False),
+    ],
+)
+def test_changed_host_code_beside_a_bare_kernel_is_not_exercised(bare, file, old, new, is_host_code):
+    bare.replace(file, old, new)
+    assert gaps(bare) == ({"unread": [file]} if is_host_code else {})

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import pytest
 
-from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.backends.cpu.gnu_arrays import with_zeroing_loops
 from ci_runner.backends.cpu.host.limits import with_own_limits
 from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
+from ci_runner.repo.device_part import device_part
 from ci_runner.repo.lexer import Source
 from ci_runner.toolchain.edits import Edits, OverlappingEdits
 
@@ -45,7 +45,9 @@ def as_plain(text):
 
 
 def as_bare(text):
-    return as_plain(device_part({"a": Source(text)}, "a", "op")[0]["a"].applied())
+    edits = Edits(Source(text))
+    edits.remove(device_part({"a": edits.source}, "a", "op")[0]["a"])
+    return as_plain(edits.applied())
 
 
 def as_host(text):

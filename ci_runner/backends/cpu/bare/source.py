@@ -3,18 +3,19 @@
 import re
 from functools import cached_property
 
-from ci_runner.backends.cpu.bare.device_part import device_part
 from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
 from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
 from ci_runner.backends.cpu.staging import Staged
-from ci_runner.domain.bare import STRUCT, BareKernel
+from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.case import Case
 from ci_runner.domain.operator import Operator
+from ci_runner.repo.device_part import device_part
 from ci_runner.repo.lexer import Source, Token
 from ci_runner.repo.sources import OperatorSources
+from ci_runner.toolchain.edits import Edits
 
 _HELPER = "npuci_launch.h"
 _KERNEL_TYPES = {
@@ -38,12 +39,11 @@ class BareSource(KernelSource):
         if not builder.repository.tree.is_file(kernel.source):
             raise self._fault(f"its file {kernel.source} does not exist. Correct the declaration of {kernel.name}")
         staged = builder.stager.stage([self._entry_file], operator)
-        structs = (str(argument[STRUCT]) for argument in kernel.arguments if isinstance(argument, dict))
-        self._device_part, kept = device_part(
-            {name: Source(text) for name, text in staged.files.items()},
-            self._entry_name,
-            " ".join((kernel.entry, *structs, *map(str, kernel.defines.values()))),
-        )
+        files = {name: Source(text) for name, text in staged.files.items()}
+        cut, kept = device_part(files, self._entry_name, kernel.launch_code)
+        self._device_part = {name: Edits(source) for name, source in files.items()}
+        for name, tokens in cut.items():
+            self._device_part[name].remove(tokens)
         self._entries = [it for it in kept if it.name == kernel.function and "__global__" in it.code]
         heads = "".join("".join(entry.code.partition("{")[0].split()) for entry in self._entries)
         # Where `#if` branches differ, it is left to the kernel's own `KERNEL_TASK_TYPE`.

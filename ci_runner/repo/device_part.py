@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ci_runner.repo.lexer import Directive, Source, Token
-from ci_runner.toolchain.edits import Edits
 
 _HOST_INCLUDE = re.compile(
     r"""["<](?:
@@ -48,9 +47,11 @@ class Declaration:
         return next(filter(None, found.groups())) if found else None
 
 
-def device_part(files: Mapping[str, Source], main: str, launch: str) -> tuple[dict[str, Edits], list[Declaration]]:
-    """The edits that remove what the code `launch` does not need, and what stays in the files that hold host code."""
-    edits = {file: Edits(source) for file, source in files.items()}
+def device_part(
+    files: Mapping[str, Source], main: str, launch: str
+) -> tuple[dict[str, list[Token]], list[Declaration]]:
+    """Each file's tokens that the code `launch` does not need, and what stays in the files that hold host code."""
+    cut: dict[str, list[Token]] = {file: [] for file in files}
     pending = [launch]
     unneeded: dict[str | None, list[Declaration]] = {}
     for file, source in files.items():
@@ -58,8 +59,7 @@ def device_part(files: Mapping[str, Source], main: str, launch: str) -> tuple[di
         if file != main and "<<<" not in source.code and not host_includes:
             pending.append(source.code)
             continue
-        for include in host_includes:
-            edits[file].remove(source.tokens(include.start, include.end))
+        cut[file] += (token for include in host_includes for token in source.tokens(include.start, include.end))
         pending += [source.code[it.start : it.end] for it in source.directives if it.name == "define"]
         for declaration in _declarations(file, _without_directives(source)):
             unneeded.setdefault(declaration.name, []).append(declaration)
@@ -71,8 +71,8 @@ def device_part(files: Mapping[str, Source], main: str, launch: str) -> tuple[di
             kept += unneeded.pop(word)
     for gone in (declaration for group in unneeded.values() for declaration in group):
         # Directives stay: an `#if` inside a function may end outside it.
-        edits[gone.file].remove(_tokens(files[gone.file], gone))
-    return edits, kept
+        cut[gone.file] += _tokens(files[gone.file], gone)
+    return cut, kept
 
 
 def _tokens(source: Source, declaration: Declaration) -> Iterator[Token]:
