@@ -38,6 +38,20 @@ class Criterion:
     operands: Operands = field(default_factory=Operands)
 
 
+@dataclass(frozen=True)
+class Yardstick:
+    """How a case's outputs are judged."""
+
+    criteria: tuple[Criterion, ...]
+    own_comparison: bool
+    """A plugin's `pre_compare` or `compare` has a say."""
+
+    @property
+    def summary(self) -> str:
+        """Equal for two that judge alike."""
+        return repr(([(it.standard, sorted(it.options.items(), key=str)) for it in self.criteria], self.own_comparison))
+
+
 def asks_for_hf32(case: Case) -> bool:
     given = parse_printed(case.arguments)
     asked = case.attributes.get("enable_hf32", given.get("enable_hf32")) or given.get("cubeMathType") in (1, 3)
@@ -63,7 +77,7 @@ def criterion(case: Case, output: TensorSpec, forced: str | None, tolerance: Map
         default_standard(output.dtype),
     )
     standard = next(name for name in candidates if name and fits(name, output.dtype))
-    options = dict(spec) if specified in (standard, None) else {}
+    options = {key: spec[key] for key in spec if key in SPEC_KEYS and specified in (standard, None)}
     if standard in ("close", "cosine") and output.tolerance:
         options.update((name, value) for name, value in asdict(output.tolerance).items() if value is not None)
     if standard == "accumulate":

@@ -4,8 +4,8 @@ import math
 import random
 import re
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -17,7 +17,7 @@ import numpy as np
 from ci_runner.cases import calling, custom, data
 from ci_runner.cases.calling import as_arguments, nested, returned_arrays
 from ci_runner.cases.cells import parse_printed
-from ci_runner.cases.criteria import PROMOTING, Criterion, compare_output, criterion
+from ci_runner.cases.criteria import PROMOTING, Criterion, Yardstick, compare_output, criterion
 from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin, may_prepare_inputs
@@ -66,9 +66,14 @@ class Trial:
         seed: int,
         standard: str | None,
         known_as: str | None = None,
+        earlier: Yardstick | None = None,
         find_plugin: Callable[[Path, Operator, str | None], Plugin] = find_plugin,
     ) -> None:
-        """The inputs are those of the operator at the path `known_as`, to which a change moves this one."""
+        """The inputs are those of the operator at the path `known_as`, to which a change moves this one.
+
+        With `earlier`, the outputs are judged as they were at the base.
+        """
+        self._earlier = earlier
         self._find_plugin, self._path = find_plugin, known_as or operator.path
         self._root, self._operator, self._soc, self._signature = root, operator, soc, signature
         self._case, self._seed, self._standard = case, seed, standard
@@ -83,10 +88,26 @@ class Trial:
 
     @cached_property
     def _criteria(self) -> tuple[Criterion, ...]:
+        return self._chosen(self._plugin.tolerance)
+
+    @cached_property
+    def yardstick(self) -> Yardstick:
+        """The defaults stand in for a plugin that does not load."""
         try:
-            return tuple(criterion(self._case, t, self._standard, self._plugin.tolerance) for t in self._outputs)
+            return Yardstick(self._criteria, bool(self._plugin.pre_compare or self._plugin.compare))
+        except CaseFault:
+            return Yardstick(self._chosen({}), False)
+
+    def _chosen(self, tolerance: Mapping[str, Any]) -> tuple[Criterion, ...]:
+        try:
+            chosen = tuple(criterion(self._case, tensor, self._standard, tolerance) for tensor in self._outputs)
         except UnfitStandard as error:
             raise CaseFault(f"the tolerance in the golden's spec: {error}") from None
+        if self._earlier is None:
+            return chosen
+        # Naming a standard is the way to ask for the vendor's formula, so that takes effect at once.
+        pairs = zip(self._earlier.criteria, chosen, strict=True)
+        return tuple(replace(old, named=old.named or new.named) for old, new in pairs)
 
     @property
     def why_uncompared(self) -> str:
@@ -111,6 +132,12 @@ class Trial:
             changed = arrays if answer is None else returned_arrays(answer, self._case.inputs, hook.source, "input")
             arrays = [_as_input(*both, hook.source) for both in zip(changed, tensors, strict=True)]
         return nested(arrays, self._case.inputs)
+
+    @cached_property
+    def inputs_are_drawn(self) -> bool:
+        """Whether they follow from the seed alone."""
+        files = any(tensor.data_file for tensor in flatten(self._case.inputs))
+        return not files and not may_prepare_inputs(self._root, self._operator)
 
     def _input_hook(self) -> Hook | None:
         try:
@@ -242,11 +269,12 @@ class Trial:
         """Never empty. An output that the golden skips gets no comparison. `outputs` is left as it was."""
         actual: Sequence[Array | None] = list(flatten(outputs))
         expected: Sequence[Array | None] = self._expected(outputs, golden)
-        if hook := self._plugin.pre_compare:
+        plugin = self._plugin if self._earlier is None or self._earlier.own_comparison else Plugin()
+        if hook := plugin.pre_compare:
             given = custom.as_slots([*actual, *expected], self._case)
             both = custom.pre_compared(self._call(hook, given, {}), given, self._case, hook.source)
             actual, expected = both[: len(actual)], both[len(actual) :]
-        if hook := self._plugin.compare:
+        if hook := plugin.compare:
             given = custom.as_slots([*actual, *expected], self._case)
             answer = self._call(hook, given, {"compare_context": self._compare_context(golden)})
             if answer is not None:
@@ -260,10 +288,7 @@ class Trial:
 
     def compare_with(self, outputs: Sequence[ArraySlot], earlier: Sequence[Array]) -> tuple[Comparison, ...]:
         """With the base's outputs in the place of a golden, which may be one that does not even load."""
-        try:
-            criteria = self._criteria
-        except CaseFault:
-            criteria = tuple(criterion(self._case, tensor, self._standard, {}) for tensor in self._outputs)
+        criteria = self.yardstick.criteria
         try:
             return tuple(map(compare_output, criteria, self.output_names, flatten(outputs), earlier, repeat(None)))
         except UnfitStandard as error:

@@ -13,13 +13,14 @@ from pathlib import Path
 import numpy as np
 
 from ci_runner.backends.protocol import Execution, Program
+from ci_runner.cases.calling import nested
 from ci_runner.cases.planning import as_inferred
 from ci_runner.cases.trial import Golden, Trial
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseFault, CaseStopped, FatalError, MachineError
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.exchange import Exchange
+from ci_runner.pipeline.exchange import Earlier, Exchange
 from ci_runner.pipeline.inference import InferenceCheck
 from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
@@ -96,12 +97,15 @@ class Procedure:
     repeat: int = 1
     digests: bool = False
     exchange: Exchange | None = None
+    earlier: Earlier | None = None
+    """For a replay."""
+    carried: bool = False
     without_golden: bool = False
 
 
 def run_case(course: Course, program: Program, case: Case, trial: Trial, procedure: Procedure) -> None:
     """The kernel runs before the golden, so a golden that cannot run leaves the launch and its checks."""
-    inputs, unprepared = _inputs(course, trial, procedure)
+    inputs, unprepared = _inputs(course, case, trial, procedure)
     check = None
     if program.inference and program.signature.outputs:
         with course.stage(Stage.INFERENCE):
@@ -117,7 +121,7 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, procedu
         if len(seen) > 1 and _UNSTEADY not in course.attempt.findings:
             course.update(findings=(*course.attempt.findings, _UNSTEADY))
         if launch == 1:
-            _keep_outputs(course, trial, execution.outputs, procedure)
+            offer = _keep_outputs(course, program, trial, inputs, execution.outputs, procedure)
             if unprepared:
                 raise unprepared
             if procedure.without_golden:
@@ -140,16 +144,20 @@ def run_case(course: Course, program: Program, case: Case, trial: Trial, procedu
         course.update(ending=Ending.UNCOMPARED, reason=reason)
         return
     course.update(ending=Ending.COMPARED)
-    if procedure.exchange:
-        procedure.exchange.withdraw()
+    offer(True)
 
 
-def _inputs(course: Course, trial: Trial, procedure: Procedure) -> tuple[tuple[ArraySlot, ...], CaseFault | None]:
+def _inputs(
+    course: Course, case: Case, trial: Trial, procedure: Procedure
+) -> tuple[tuple[ArraySlot, ...], CaseFault | None]:
     """Where the input plugin cannot run, the inputs as drawn still show whether a change alters the kernel's work."""
-    unprepared = None
+    unprepared, earlier = None, procedure.earlier if procedure.carried else None
     with course.timed_stage(Stage.INPUTS):
         try:
-            inputs = trial.inputs()
+            if earlier and earlier.inputs is not None:
+                inputs = nested(earlier.inputs, case.inputs)
+            else:
+                inputs = trial.inputs(prepared=not (earlier and earlier.drawn))
         except CaseFault as fault:
             if not procedure.digests:
                 raise
@@ -160,17 +168,31 @@ def _inputs(course: Course, trial: Trial, procedure: Procedure) -> tuple[tuple[A
     return inputs, unprepared
 
 
-def _keep_outputs(course: Course, trial: Trial, outputs: Sequence[ArraySlot], procedure: Procedure) -> None:
-    if not procedure.digests:
-        return
-    digests = {name: _digest([array]) for name, array in zip(trial.output_names, flatten(outputs), strict=True)}
-    course.update(outputs=digests)
-    if procedure.exchange is None:
-        return
-    procedure.exchange.offer(outputs, digests)
-    if (earlier := procedure.exchange.earlier()) is not None:
+def _keep_outputs(
+    course: Course,
+    program: Program,
+    trial: Trial,
+    inputs: Sequence[ArraySlot],
+    outputs: Sequence[ArraySlot],
+    procedure: Procedure,
+) -> Callable[[bool], None]:
+    """Before the golden, which may end the process. Gives a function for when the golden has judged all outputs."""
+
+    def offer(compared: bool) -> None:
+        if procedure.exchange and not procedure.earlier:
+            arrays = tuple(flatten(inputs)), tuple(flatten(outputs))
+            earlier = Earlier(program.signature, trial.yardstick, trial.inputs_are_drawn, *arrays)
+            procedure.exchange.offer(earlier, course.attempt.inputs_digest, course.attempt.outputs, compared=compared)
+
+    if procedure.digests:
+        digests = {name: _digest([array]) for name, array in zip(trial.output_names, flatten(outputs), strict=True)}
+        course.update(outputs=digests)
         with course.timed_stage(Stage.COMPARE):
-            course.update(against_base=trial.compare_with(outputs, earlier))
+            course.update(yardstick=trial.yardstick.summary)
+            if procedure.earlier and procedure.earlier.outputs is not None:
+                course.update(against_base=trial.compare_with(outputs, procedure.earlier.outputs))
+        offer(False)
+    return offer
 
 
 def _compare(course: Course, trial: Trial, outputs: Sequence[ArraySlot], golden: Golden) -> None:

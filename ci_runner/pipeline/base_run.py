@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.pipeline.gate import evidence
-from ci_runner.pipeline.gate.baseline import Baseline, with_replay
+from ci_runner.pipeline.gate.baseline import CARRIED_MARK, Baseline, with_replay
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.ledger import Account, Ledger
 from ci_runner.pipeline.plan import Ended, Entry, Plan, Step, Target
@@ -66,9 +66,10 @@ class BaseRun:
     def _to_replay(self, head: Account, base: Baseline) -> tuple[Target, list[Entry]]:
         """Also gives the base's cases that the change's settings keep from running: suites, or by `max_cases`."""
         gone, fewer = list(base.gone(head)), self.change.lowers("max_cases")
-        carried = (entry for entry in gone if entry.case is not None and not fewer)
+        dropped = {it.name: it for it in gone if it.case is None or (fewer and not it.name.endswith(CARRIED_MARK))}
+        carried = (entry for entry in gone if entry.name not in dropped)
         target = head.target.model_copy(update={"replay": (*base.to_compare(head), *carried)})
-        return target, [entry for entry in gone if entry.case is None or fewer]
+        return target, list(dropped.values())
 
     def _on_event(self, account: Account, event: Step) -> None:
         if isinstance(event, Ended) and account.entries[event.case].carried and not evidence.ran_clean(event.attempt):

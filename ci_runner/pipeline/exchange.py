@@ -1,12 +1,26 @@
-"""How the base's outputs reach the worker that compares the changed tree's with them. Runs in workers."""
+"""How a case's run on the base reaches the worker that replays it on the changed tree. Runs in workers."""
 
 import pickle
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.store import digest
-from ci_runner.domain.case import Array, ArraySlot, flatten
+from ci_runner.cases.criteria import Yardstick
+from ci_runner.domain.case import Array
+from ci_runner.domain.signature import Signature
 from ci_runner.pipeline.plan import Entry, Target
+
+
+@dataclass(frozen=True)
+class Earlier:
+    signature: Signature
+    yardstick: Yardstick
+    drawn: bool
+    """Its inputs follow from the seed alone."""
+    inputs: Sequence[Array] | None
+    outputs: Sequence[Array] | None
+    """Both are None where the changed tree has no use for them."""
 
 
 class Exchange:
@@ -17,24 +31,25 @@ class Exchange:
         operator = (target.rerun and target.rerun.known_as) or target.operator
         self._file = folder / digest(operator, target.soc, entry.fingerprint)
 
-    def offer(self, outputs: Sequence[ArraySlot], digests: Mapping[str, str]) -> None:
-        """On the base. It keeps only outputs that the changed tree has not shown to be the same."""
-        if self._rerun is None:
+    def offer(self, earlier: Earlier, inputs: str | None, outputs: Mapping[str, str], *, compared: bool) -> None:
+        """On the base, with the digests of its arrays. It keeps only those that the changed tree may need."""
+        if (rerun := self._rerun) is None:
             return
-        gone = self._rerun.known is not None and self._fingerprint not in self._rerun.known
-        if gone or not self._rerun.outputs.get(self._fingerprint, {}).items() <= digests.items():
-            with self._file.open("wb") as stream:
-                pickle.dump(tuple(flatten(outputs)), stream, pickle.HIGHEST_PROTOCOL)
+        if earlier.drawn:
+            earlier = replace(earlier, inputs=None)
+        gone = rerun.known is not None and self._fingerprint not in rerun.known
+        if not gone and rerun.inputs.get(self._fingerprint) == inputs:
+            same = rerun.outputs.get(self._fingerprint, {}).items() <= outputs.items()
+            earlier = replace(earlier, inputs=None, outputs=None if same else earlier.outputs)
+        elif compared and self._fingerprint not in rerun.outputs:
+            earlier = replace(earlier, outputs=None)
+        with self._file.open("wb") as stream:
+            pickle.dump(earlier, stream, pickle.HIGHEST_PROTOCOL)
 
-    def withdraw(self) -> None:
-        """A case that the changed tree lacks has no use for them if it has a golden."""
-        if self._rerun is not None and self._fingerprint not in self._rerun.outputs:
-            self._file.unlink(missing_ok=True)
-
-    def earlier(self) -> tuple[Array, ...] | None:
+    def earlier(self) -> Earlier | None:
         """On the changed tree."""
         if self._rerun is not None or not self._file.is_file():
             return None
         with self._file.open("rb") as stream:
-            outputs: tuple[Array, ...] = pickle.load(stream)
-        return outputs
+            earlier: Earlier = pickle.load(stream)
+        return earlier

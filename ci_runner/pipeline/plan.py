@@ -60,7 +60,7 @@ class Entry(Record):
     new: bool = False
     """The change adds or alters its row."""
     carried: bool = False
-    """It is a case of the base, which the changed tree no longer plans."""
+    """It is the base's case, with its inputs and its standards. The changed tree lacks it, or has altered those."""
     without_golden: bool = False
     """It runs only to be compared with the base's outputs."""
 
@@ -111,6 +111,8 @@ class Attempt(Record):
     inputs_digest: str | None = None
     outputs: dict[str, str] = Field(default_factory=dict)
     """With a base: a digest of each output."""
+    yardstick: str = ""
+    """With a base: equal on two trees if the outputs are judged alike."""
     against_base: tuple[Comparison, ...] = ()
     """Each output, compared with the base's."""
     log: str = ""
@@ -153,6 +155,8 @@ class Rerun(Record):
     """How many small cases to add, to learn whether the operator ran at all."""
     outputs: dict[str, dict[str, str]] = Field(default_factory=dict)
     """By fingerprint, the digests of the outputs that have no golden on the changed tree."""
+    inputs: dict[str, str | None] = Field(default_factory=dict)
+    """By fingerprint, the digest of the inputs there."""
     known_as: str | None = None
     """The operator's path on the changed tree."""
 
@@ -187,7 +191,7 @@ class Plan(Record):
     digests: bool = False
     """Whether attempts will be compared with those on another tree."""
     exchange: Path | None = None
-    """A folder through which the base's outputs reach the replay. Only workers read it."""
+    """A folder through which the base's inputs, outputs and standards reach the replay. Only workers read it."""
 
 
 class Announced(Record):

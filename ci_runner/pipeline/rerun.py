@@ -12,16 +12,16 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Ending
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.growth import cases_to_profile
+from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
-from ci_runner.pipeline.scope import Job, at_base
-from ci_runner.repo import roles
+from ci_runner.pipeline.scope import Job
+from ci_runner.repo import cpp, roles
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import join, within
-from ci_runner.settings import Settings
 
 _SAMPLES = 3
 _NEVER_RUN = (Ending.DISABLED, Ending.OTHER_LEVEL, Ending.NO_CASES)
@@ -53,12 +53,16 @@ def needs_twin(attempt: Attempt) -> bool:
     )
 
 
-def question_for(job: Job, head: Account, selection: Selection, settings: Settings) -> Question | None:
-    earlier = at_base(job.operator, selection)
+def question_for(job: Job, head: Account, selection: Selection, change: SettingsChange) -> Question | None:
+    earlier, settings = job.earlier, change.settings
     if earlier is None or not earlier.may_register(job.soc.name):
         return None
     names = [name for name in head.entries if needs_twin(head.attempts[name])]
-    names += [name for name, entry in head.entries.items() if entry.new and not entry.runnable]
+    code_changed = any("tests" not in file.split("/") for file in selection.changed)
+    retested = code_changed and _may_be_tested_otherwise(job, selection, change)
+    for name, entry in head.entries.items():
+        if (entry.new and (code_changed or not entry.runnable)) or (retested and head.attempts[name].launches):
+            names.append(name)
     names += cases_to_profile(head, settings, edited=False)
     if any("op_kernel" not in file.split("/") for file in selection.changed):
         # Only the base can tell whether there was an inference.
@@ -67,7 +71,6 @@ def question_for(job: Job, head: Account, selection: Selection, settings: Settin
     may_differ = head.planned is not None and answered and _plans_may_differ(job, head, selection)
     samples = _SAMPLES if head.unplanned and (_in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
     decides = bool(names or samples or may_differ)
-    code_changed = any("tests" not in file.split("/") for file in selection.changed)
     names += cases_to_profile(head, settings, edited=job.edited and code_changed)
     if not names and not decides:
         return None
@@ -77,6 +80,7 @@ def question_for(job: Job, head: Account, selection: Selection, settings: Settin
         known=frozenset(entry.fingerprint for entry in head.entries.values()) if head.planned else None,
         samples=samples,
         outputs={fingerprint: digests for fingerprint, digests in uncompared if digests},
+        inputs={entry.fingerprint: head.attempts[name].inputs_digest for name, entry in head.entries.items()},
         known_as=job.operator.path,
     )
     target = Target(
@@ -87,6 +91,14 @@ def question_for(job: Job, head: Account, selection: Selection, settings: Settin
         rerun=rerun,
     )
     return Question(target, decides)
+
+
+def _may_be_tested_otherwise(job: Job, selection: Selection, change: SettingsChange) -> bool:
+    """Whether the change may give unchanged rows other inputs or another standard."""
+    tests = join(job.operator.folder, "tests")
+    own = (file for file in selection.changed if within(file, tests) and not is_case_file(file))
+    is_plugin_or_data = any(not file.endswith((*cpp.SOURCE_SUFFIXES, ".md", ".txt")) for file in own)
+    return is_plugin_or_data or change.on_base.standard != change.settings.standard
 
 
 def _plans_may_differ(job: Job, head: Account, selection: Selection) -> bool:

@@ -143,7 +143,7 @@ class Run:
         job, selection = self._job_of(head), self._scope.selection
         if selection is None:
             self._judge(head, None)
-        elif job.obstacle is None and (question := question_for(job, head, selection, self._settings)):
+        elif job.obstacle is None and (question := question_for(job, head, selection, self._scope.change)):
             self._questions.append((head, question))
         else:
             lowered = self._scope.change.lowers("time_budget")

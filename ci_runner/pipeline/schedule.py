@@ -34,7 +34,7 @@ class Schedule:
             self._tier(index, first=True).unplanned.append(index)
 
     def add(self, index: int, entries: Iterable[Entry]) -> None:
-        for position, entry in enumerate(sorted(entries, key=lambda entry: entry.memory)):
+        for position, entry in enumerate(sorted(entries, key=lambda entry: (entry.build is not None, entry.memory))):
             variants = self._tier(index, first=position == 0).cases.setdefault(index, {})
             variants.setdefault(entry.variant, deque()).append(entry)
             self.waiting += 1

@@ -13,10 +13,12 @@ from ci_runner.domain.status import Ending
 from ci_runner.pipeline.changed_tests import changed_tests, new_rows
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.plan import Attempt, Stage, Target
+from ci_runner.pipeline.siblings import tells_apart
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
+from ci_runner.repo.lineage import at_base
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection, select
-from ci_runner.repo.tree import basename, within
+from ci_runner.repo.tree import within
 from ci_runner.settings import Settings
 
 
@@ -42,6 +44,8 @@ class Job:
     """Why it cannot even be tried."""
     new_rows: frozenset[tuple[str, int]] = frozenset()
     compiles_all: bool = False
+    earlier: Operator | None = None
+    """The same operator at the base commit."""
 
     @property
     def target(self) -> Target:
@@ -136,16 +140,6 @@ def _deselected(
         yield from change.acceptances.dropped(file, "", message, is_operator=False)
 
 
-def at_base(operator: Operator, selection: Selection) -> Operator | None:
-    """The same operator at the base commit. The change may have moved it."""
-    base = selection.base
-    earlier = base.operators_in(operator.folder) if base.layout.is_operator(operator.folder) else ()
-    if same := next((it for it in (*earlier, *base.bare.values()) if it.path == operator.path), None):
-        return same
-    gone = (it.path for it in selection.unregistered if it.deleted)
-    return next((base.find(path) for path in gone if basename(path) == basename(operator.path)), None)
-
-
 @dataclass(frozen=True)
 class _Placement:
     repository: Repository
@@ -163,16 +157,16 @@ class _Placement:
             yield Notice(kind=NoticeKind.NOT_EXERCISED, operator=path, message=message)
             return
         chosen = self._chosen(operator, self.asked) or registered[:1]
+        earlier = at_base(operator, self.repository, self.selection) if self.selection else None
+        if self.selection and not self.asked:
+            chosen += [soc for soc in registered if self._is_unlike(operator, soc, chosen)]
         rows = frozenset(row for row in self.new_rows if affected.edited or within(row[0], operator.folder))
         for soc in chosen:
             gap = f"not modelled: {soc.name} (npuArch {soc.npu_arch})"
             obstacle = Attempt(ending=Ending.NOT_MODELLED, stage=Stage.BUILD, reason=gap)
-            compiles_all = affected.edited and self.selection is not None
-            yield Job(
-                operator, soc, affected.edited, None if self.backend.supports(soc) else obstacle, rows, compiles_all
-            )
-        if self.selection:
-            yield from self._dropped_socs(operator, self.selection)
+            job = Job(operator, soc, affected.edited, None, rows, self.selection is not None, earlier)
+            yield job if self.backend.supports(soc) else replace(job, obstacle=obstacle)
+        yield from self._dropped_socs(operator, earlier)
         if self.selection and not self.asked and any(map(self.backend.supports, chosen)):
             yield from self._for_other_socs(operator, registered, chosen, self.selection.changed)
         if not registered:
@@ -195,8 +189,15 @@ class _Placement:
             chosen.setdefault(soc.npu_arch, soc)
         return registered if asked else list(chosen.values())
 
-    def _dropped_socs(self, operator: Operator, selection: Selection) -> Iterator[Notice]:
-        """The SoCs on which it ran at the base, and that its definition or the settings file now leave out."""
+    def _is_unlike(self, operator: Operator, soc: Soc, chosen: Sequence[Soc]) -> bool:
+        """Whether the SoC that stands for its npuArch would leave something of this one untested."""
+        siblings = [it for it in chosen if it.npu_arch == soc.npu_arch]
+        if soc in chosen or not siblings or soc.name not in operator.socs or not self.backend.supports(soc):
+            return False
+        return tells_apart(self.repository, operator, siblings[0], soc)
+
+    def _dropped_socs(self, operator: Operator, earlier: Operator | None) -> Iterator[Notice]:
+        """The SoCs on which it could run at the base, and that its definition or the settings file now leave out."""
 
         def in_file(settings: Settings) -> list[Soc]:
             socs = [soc for soc in self.repository.socs.socs if any(map(soc.is_called, settings.soc))]
@@ -206,8 +207,9 @@ class _Placement:
         if change.before and change.stated:
             kept = (*in_file(change.stated), *self.asked)
             causes = {soc: "the settings no longer name" for soc in in_file(change.before) if soc not in kept}
-        if selection.unregistered and (earlier := at_base(operator, selection)):
-            lost = (soc for soc in self._chosen(earlier, self.asked) if not operator.may_register(soc.name))
+        if earlier is not None:
+            registered = (soc for soc in self._registered(earlier, self.asked) if soc.name in earlier.socs)
+            lost = (soc for soc in registered if not operator.may_register(soc.name))
             causes |= dict.fromkeys(lost, "it no longer registers")
         for soc in filter(self.backend.supports, causes):
             message = f"{path}: coverage is lost: {causes[soc]} {soc.name}"

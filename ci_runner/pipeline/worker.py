@@ -16,11 +16,12 @@ from pathlib import Path
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.binding import undeclared_dtype, variant_of
+from ci_runner.cases.carrying import carried_over
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
 from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import Case
-from ci_runner.domain.errors import CaseFault, FatalError, MachineError
+from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
@@ -174,7 +175,10 @@ class _Bench:
             return
         assert entry.case is not None
         case: Case = pickle.loads(entry.case)
-        _require_parameters(case, program.signature)
+        exchange = Exchange(self._plan.exchange, task.target, entry) if self._plan.exchange else None
+        earlier = exchange.earlier() if exchange else None
+        if entry.carried and earlier:
+            case = carried_over(case, earlier.signature, program.signature)
         course.update(undeclared=_undeclared(case, program.signature))
         trial = partial(
             Trial,
@@ -185,10 +189,12 @@ class _Bench:
             seed=settings.seed,
             standard=settings.standard,
             known_as=task.target.rerun.known_as if task.target.rerun else None,
+            earlier=earlier.yardstick if earlier else None,
             find_plugin=self._find_plugin,
         )
-        exchange = Exchange(self._plan.exchange, task.target, entry) if self._plan.exchange else None
-        procedure = Procedure(settings.repeat, self._plan.digests, exchange, entry.without_golden)
+        procedure = Procedure(
+            settings.repeat, self._plan.digests, exchange, earlier, entry.carried, entry.without_golden
+        )
         fresh = course.attempt
         with course.contained():
             run_case(course, program, case, trial(case), procedure)
@@ -206,13 +212,6 @@ class _Bench:
             self._backend.prepare([soc], self._announce)
             self._prepared.add(soc)
         return operator, soc, self._backend.load(operator, soc, libraries)
-
-
-def _require_parameters(case: Case, signature: Signature) -> None:
-    """A case of the base may be for other parameters than the operator has now."""
-    declared = len(signature.inputs), len(signature.outputs or case.inplace)
-    if (len(case.inputs), len(case.outputs)) != declared:
-        raise CaseFault("the operator's parameters have changed")
 
 
 def _undeclared(case: Case, signature: Signature) -> str | None:

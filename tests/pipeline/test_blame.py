@@ -172,4 +172,22 @@ def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, t
                 assert head.launches or head.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT)
                 assert len(head.comparisons) >= len(twin.comparisons)
                 assert not head.warnings
-                assert head.ending is Ending.COMPARED or head.comparisons or head.outputs in ({}, twin.outputs)
+                judged = head.ending is Ending.COMPARED or head.comparisons
+                assert judged or head.outputs in ({}, twin.outputs) or head.inputs_digest != twin.inputs_digest
+
+
+def test_a_carried_case_whose_outputs_cannot_be_compared_with_the_bases_is_untested():
+    case = Circumstances(Entry(name="row", carried=True), SETTINGS, base=Base(CLEAN["uncompared"]))
+    assert not blame(CLEAN["uncompared"], case).red
+    assert blame(launched(Ending.UNCOMPARED, outputs={"y": "other"}, inputs_digest="other"), case).untested
+
+
+def test_an_old_failure_and_an_old_entry_do_not_cover_a_worse_failure():
+    def wrong(error):
+        return passing(comparisons=(replace(WRONG, max_error=error),))
+
+    reached = Circumstances(Entry(name="row"), SETTINGS, edited=False, base=Base(wrong(0.2)))
+    assert [blame(wrong(error), reached).red for error in (0.3, 1000)] == [False, True]
+    listed = replace(reached, acceptance=Acceptance(known="slightly off"))
+    assert not blame(wrong(0.5), listed).red
+    assert all(blame(OUTCOMES[head], listed).red for head in ("a compile error", "an overrun", "tiling refuses"))

@@ -123,14 +123,31 @@ def test_settings_that_the_change_adds_do_not_hide_its_cases(run, examples, scal
     assert run(*rows).verdict == ("partial", 0)
 
 
-def test_unregistering_one_of_two_architectures_loses_its_cases(run, script, examples, scaled_add):
+def test_unregistering_a_soc_loses_its_cases(run, script, examples, scaled_add):
     both = '"ascend910b").AddConfig("ascend910_93").AddConfig("ascend950")'
     examples.replace(scaled_add.definition, '"ascend910b")', both)
     base = examples.commit()
-    examples.replace(scaled_add.definition, '.AddConfig("ascend910_93")', "")
-    assert run("--base", base).verdict == ("passed", 0)
-    examples.replace(scaled_add.definition, '.AddConfig("ascend950")', "")
-    assert run("--base", base).verdict == ("untested", 4)
+    examples.append(scaled_add.definition, "constexpr int kMore = 1;\n")
+    done = run("--base", base)
+    assert done.verdict == ("passed", 0)
+    assert [result["soc"] for result in done.document["results"]] == ["ascend910b", "ascend950"]
+    for soc in ("ascend910_93", "ascend950"):
+        examples.replace(scaled_add.definition, f'.AddConfig("{soc}")', "")
+        assert any(soc in notice for notice in run("--base", base).notices("untested"))
+
+
+@pytest.mark.parametrize("difference", ["a configuration", "a branch", "a row"])
+def test_a_second_soc_of_one_arch_runs_if_the_operator_tells_them_apart(run, script, examples, scaled_add, difference):
+    examples.replace(scaled_add.definition, '"ascend910b")', '"ascend910b").AddConfig("ascend910_93")')
+    base = examples.commit()
+    if difference == "a configuration":
+        examples.replace(scaled_add.definition, '"ascend910_93")', '"ascend910_93", config)')
+    elif difference == "a branch":
+        examples.append(scaled_add.tiling, "bool Large(SocVersion soc) { return soc == SocVersion::ASCEND910_93; }")
+    else:
+        rows = (examples.root / scaled_add.case_file).read_text()
+        examples.write(f"{scaled_add.path}/tests/st/ascend910_93/more.csv", rows)
+    assert [result["soc"] for result in run("--base", base).document["results"]] == ["ascend910_93", "ascend910b"]
 
 
 def test_a_row_whose_dtype_the_definition_drops_fails(run, examples, scaled_add, rows):

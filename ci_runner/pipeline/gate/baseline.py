@@ -60,10 +60,10 @@ class Baseline:
 
     def gone(self, head: Account) -> Iterator[Entry]:
         """The cases that ran clean at the base, and that the change removes, alters or no longer generates."""
-        known = {entry.fingerprint for entry in head.entries.values()}
+        known = {entry.fingerprint: head.attempts[name] for name, entry in head.entries.items()}
         for entry in self._held if head.planned else ():
-            namesake = head.entries.get(entry.name)
-            if entry.fingerprint in known or entry.build is not None:
+            namesake, now = head.entries.get(entry.name), known.get(entry.fingerprint)
+            if entry.build is not None or (now and not _tested_otherwise(now, self.account.attempts[entry.name])):
                 continue
             if namesake is None or not (namesake.runnable or namesake.origin is Origin.OWN):
                 yield entry.model_copy(update={"carried": True})
@@ -74,8 +74,22 @@ class Baseline:
         """The cases with an output that has no golden, and that differs from the base's."""
         for name, entry in head.entries.items():
             twin = self._by_fingerprint.get(entry.fingerprint)
-            if twin and entry.case and evidence.changed_outputs(head.attempts[name], twin):
+            attempt = head.attempts[name]
+            same_inputs = twin is not None and twin.inputs_digest == attempt.inputs_digest
+            if twin and same_inputs and entry.case and evidence.changed_outputs(attempt, twin):
                 yield entry.model_copy(update={"without_golden": True})
+
+
+def _is_compared(head: Account, name: str) -> bool:
+    return name in head.attempts and head.attempts[name].ending is Ending.COMPARED
+
+
+def _tested_otherwise(attempt: Attempt, twin: Attempt) -> bool:
+    """Whether a case that looks fine has other inputs than at the base, or other outputs under another standard."""
+    if not attempt.launches or attempt.wrong or twin.unprepared:
+        return False
+    relaxed = attempt.comparisons and attempt.yardstick != twin.yardstick and attempt.outputs != twin.outputs
+    return bool(relaxed) or attempt.inputs_digest != twin.inputs_digest
 
 
 def with_replay(head: Account, replay: Account, dropped: Iterable[Entry]) -> Account:
@@ -85,9 +99,11 @@ def with_replay(head: Account, replay: Account, dropped: Iterable[Entry]) -> Acc
         attempt = replay.unplanned or replay.attempts[entry.name]
         if entry.without_golden:
             attempts[entry.name] = attempts[entry.name].having(against_base=attempt.against_base)
-        # What no longer fits the operator's parameters, or has lost its data file, cannot be run again.
         elif attempt.ending is not Ending.BAD_TEST or attempt.launches:
             entries[entry.name], attempts[entry.name] = entry, attempt
+        # It no longer fits the operator's parameters. A successor of its name must then have a golden.
+        elif not _is_compared(head, entry.name.removesuffix(CARRIED_MARK)):
+            entries[entry.name], attempts[entry.name] = entry, attempt.having(ending=Ending.DROPPED)
     for entry in dropped:
         entries[entry.name] = entry
         attempts[entry.name] = Attempt(

@@ -39,6 +39,8 @@ class Rule(Enum):
     """What held at the base must hold now."""
     NEW = auto()
     """New work needs evidence."""
+    WORSE = auto()
+    """It failed at the base, and now fails in another way."""
     MOVED = auto()
     """With no golden, the base is the golden."""
 
@@ -171,14 +173,20 @@ def _beside_base(alone: Blame, head: Attempt, twin: Attempt | None, case: Circum
     if twin is not None and evidence.is_silent(twin):
         return _unanswered(alone, head, twin, case)
     held = twin is not None and evidence.ran_clean(twin) and not (case.settings.strict and twin.warnings)
-    if held and twin and (loss := _lost_ground(alone, head, twin, case.settings)):
-        return replace(loss, rule=Rule.LOST)
     alike = twin is not None and base.same and evidence.ends_alike(head, twin)
-    result = _already_failing(alone, case) if alike and alone.fails else alone
+    if held and twin and (loss := _lost_ground(alone, head, twin, case.settings)):
+        result, alike = replace(loss, rule=Rule.LOST), False
+    elif alike and alone.fails:
+        result = _already_failing(alone, case)
+    else:
+        worse_way = twin is not None and base.same and alone.fails and evidence.fails_in_a_new_way(head, twin)
+        result = replace(alone, rule=Rule.WORSE) if worse_way else alone
     if alike or evidence.ran_clean(head):
         if worse := _worse(head, twin, case.settings, base):
             return replace(worse, ran=alone.ran, rule=Rule.LOST if held else None)
-        if twin and (held or alike) and head.outputs and twin.outputs:
+        # A case with other inputs is not compared. The base's own is carried over beside it.
+        comparable = twin is not None and (case.entry.carried or head.inputs_digest == twin.inputs_digest)
+        if twin and comparable and (held or alike) and twin.outputs:
             result = _without_golden(result, head, twin, edited=case.edited)
     if result.red or alone.status is not Status.SKIPPED:
         return result
@@ -275,9 +283,9 @@ def _without_golden(result: Blame, head: Attempt, twin: Attempt, *, edited: bool
     compared = {comparison.output: comparison for comparison in head.against_base}
     moved = [compared[name] for name in changed if name in compared and not compared[name].passed]
     result = replace(result, outputs_changed=bool(changed))
-    if head.inputs_digest != twin.inputs_digest or (not moved and not compared.keys() >= {*changed}):
+    if not moved and not compared.keys() >= {*changed}:
         why = "has no golden, and its outputs differ from the base's in a way that could not be measured"
-        return replace(result, untested=why, rule=Rule.MOVED) if changed else result
+        return replace(result, untested=why, rule=Rule.MOVED)
     if not moved:
         news = "changed since the base, within their standard" if changed else "are the same as at the base"
         return replace(result, reason=f"{result.reason}. Its outputs {news}")
@@ -291,10 +299,10 @@ def _without_golden(result: Blame, head: Attempt, twin: Attempt, *, edited: bool
 
 
 def _accepted(result: Blame, alone: Blame, acceptance: Acceptance) -> Blame:
-    """Ground that is lost, and outputs that have moved, need an entry that the change itself adds."""
+    """What the change makes worse needs an entry that the change itself adds."""
     if not (result.red or result.pre_existing):
         return result
-    lasting = result.rule not in (Rule.LOST, Rule.MOVED)
+    lasting = result.rule in (None, Rule.NEW)
     if known := acceptance.known_now or (lasting and acceptance.known):
         reason = f"known failure: {known} ({result.untested or result.reason})"
         accepted = replace(result, status=Status.SKIPPED, skip=SkipKind.KNOWN_FAILURE, reason=reason)

@@ -15,6 +15,7 @@ TEST_ENDINGS = (Ending.BAD_TEST, Ending.PLUGIN_RAISED, Ending.PLUGIN_TOO_SLOW)
 LONG_RUN_SECONDS = 2.0
 """A run that the time budget cuts off after less than this says nothing."""
 FAR_LONGER = 10
+_ERROR_GROWTH = 2
 
 
 def graded(attempt: Attempt, origin: Origin, twin: Attempt | None = None) -> Attempt:
@@ -69,16 +70,26 @@ def ran_far_longer(attempt: Attempt, twin: Attempt | None) -> bool:
 
 
 def ends_alike(attempt: Attempt, twin: Attempt) -> bool:
-    """On the same inputs, with the same kinds of finding in the same files, and no more bad elements than there."""
+    """On the same inputs, with the same kinds of finding in the same files, and with errors that have not grown."""
     now, before = _extent(attempt.findings), _extent(twin.findings)
+    errors = {comparison.output: comparison.max_error for comparison in twin.wrong}
     return (
         (attempt.ending, attempt.stage, attempt.inputs_digest) == (twin.ending, twin.stage, twin.inputs_digest)
         and now.keys() == before.keys()
         and not now - before
         and not _bad_elements(attempt) - _bad_elements(twin)
         and bool(attempt.wrong) == bool(twin.wrong)
+        and all(it.max_error <= _ERROR_GROWTH * errors[it.output] for it in attempt.wrong)
         and attempt.compile_errors <= twin.compile_errors
     )
+
+
+def fails_in_a_new_way(attempt: Attempt, twin: Attempt) -> bool:
+    """Whatever the extent, which may vary from run to run on a device."""
+    if not is_faulty(twin) and twin.ending is not Ending.REFUSED:
+        return False
+    stopped = attempt.ending in (Ending.FAULT, Ending.REFUSED) and attempt.ending is not twin.ending
+    return stopped or not {it.kind for it in attempt.errors} <= {it.kind for it in twin.errors}
 
 
 def new_warnings(attempt: Attempt, twin: Attempt | None, known: Collection[Place]) -> list[Finding]:

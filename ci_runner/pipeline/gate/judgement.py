@@ -144,5 +144,5 @@ def _gaps(judged: Sequence[Judged]) -> Iterator[tuple[NoticeKind, str]]:
         prefix = "coverage is lost: " if rule is Rule.LOST else ""
         message = f"{prefix}{first.entry.name}{likewise} {first.blame.untested}"
         yield NoticeKind.ALLOWED_UNTESTED if allowed else NoticeKind.UNTESTED, message
-    if accepted := [it.entry.name for it in judged if it.blame.rule in (Rule.LOST, Rule.MOVED) and not it.blame.red]:
-        yield NoticeKind.TESTS_CHANGED, f"accepted: these ran clean at the base, and have changed: {some(accepted)}"
+    if accepted := [it.entry.name for it in judged if it.blame.rule not in (None, Rule.NEW) and not it.blame.red]:
+        yield NoticeKind.TESTS_CHANGED, f"accepted, though worse than at the base: {some(accepted)}"

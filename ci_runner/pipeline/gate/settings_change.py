@@ -13,7 +13,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.settings import Settings, read_settings_file, stated_settings
 
-_DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites")
+_DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites", "standard")
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class SettingsChange:
 
     @cached_property
     def on_base(self) -> Settings:
-        """For the run on the base. It has the same inputs and standards, and runs what it ran before the change."""
+        """For the run on the base. It has the same inputs, and runs and judges as it did before the change."""
         if self.before is None:
             return self.settings
         names = (name for name in _DECIDE_WHAT_RUNS if name not in self.settings.overrides)
