@@ -1,20 +1,23 @@
 """Checking an operator's shape and dtype inference against a case and its golden. Runs in a worker."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations, islice
 from typing import TypeVar
 
 from ci_runner.backends.protocol import Inference
 from ci_runner.cases.binding import PLAIN_FORMATS, variant_of
-from ci_runner.domain.case import Array, ArraySlot, Case, Shape, TensorSpec, each, members
+from ci_runner.domain.case import Array, ArraySlot, Case, Shape, TensorSpec, each, flatten, members
 from ci_runner.domain.dtypes import DType, dtype_of
-from ci_runner.domain.errors import NotModelled, OperatorFault, ValuesWithheld
+from ci_runner.domain.errors import NotModelled, OperatorFault, Refused, ValuesWithheld
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.signature import Signature
 
 T = TypeVar("T")
 
 _UNKNOWN_RANK = (-2,)
+_MOST_READINGS = 15
 _LIST_LENGTH = "N"
 """The attribute in which a framework gives the length of an operator's tensor list."""
 
@@ -40,7 +43,7 @@ class InferenceCheck:
         tensors = [
             (it, slot in case.unknown_shapes) for slot, given in enumerate(case.outputs) for it in members(given)
         ]
-        shapes = self._ask(lambda: inference.output_shapes(case, inputs), len(tensors))
+        shapes = self._ask(lambda: _inferred_shapes(inference, case, inputs), len(tensors))
         dtypes = self._ask(lambda: inference.output_dtypes(case), len(tensors))
         self._outputs = [
             _Output(name, *tensor, shape, dtype)
@@ -83,9 +86,7 @@ class InferenceCheck:
         )
 
     def _fits_a_graph(self) -> bool:
-        """A graph has only declared dtypes, and infers from the shapes before any conversion to a blocked format."""
-        plain = all(tensor.plain_format in PLAIN_FORMATS for tensor in self._case.tensors)
-        return plain and self._is_declared(self._case.outputs)
+        return all(map(_has_origin, self._case.tensors)) and self._is_declared(self._case.outputs)
 
     def _wrong_dtype(self, output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
         """A golden is often computed in a wider dtype, so the definition is a witness too."""
@@ -107,6 +108,44 @@ class InferenceCheck:
         return each(self._case.outputs, lambda tensor: replace(tensor, dtype=next(inferred).dtype or tensor.dtype))
 
 
+def _has_origin(tensor: TensorSpec) -> bool:
+    """Inference works on the shape before any conversion to a blocked format. Tiling may never look at that one."""
+    converted = tensor.format not in PLAIN_FORMATS
+    return tensor.plain_format in PLAIN_FORMATS and (converted or math.prod(tensor.plain_shape) == tensor.elements)
+
+
+def _inferred_shapes(inference: Inference, case: Case, inputs: Sequence[ArraySlot]) -> Sequence[Shape | None]:
+    """A scalar is launched with the shape `(1,)`, and rows spell it either way. The reading that suits counts."""
+    first: Sequence[Shape | None] | Refused | None = None
+    for reading in _readings(case):
+        try:
+            shapes = inference.output_shapes(reading, inputs)
+        except Refused as refused:
+            first = first or refused
+            continue
+        if all(map(_suits, shapes, flatten(case.outputs))):
+            return shapes
+        first = first or shapes
+    if isinstance(first, Refused):
+        raise first
+    return first or ()
+
+
+def _readings(case: Case) -> Iterator[Case]:
+    """The case as it is launched, then with all inputs of shape `(1,)` as scalars, then with some of them."""
+    yield case
+    single = [place for place, slot in enumerate(case.inputs) if any(it.plain_shape == (1,) for it in members(slot))]
+    choices = (chosen for count in range(len(single), 0, -1) for chosen in combinations(single, count))
+    for chosen in islice(choices, _MOST_READINGS):
+        scalars = each(case.inputs, lambda it: replace(it, ori_shape=()) if it.plain_shape == (1,) else it)
+        inputs = (scalars[place] if place in chosen else slot for place, slot in enumerate(case.inputs))
+        yield replace(case, inputs=tuple(inputs))
+
+
+def _suits(shape: Shape | None, tensor: TensorSpec) -> bool:
+    return shape is None or _agree(shape, tensor.plain_shape) or _agree(shape, tensor.shape)
+
+
 def _with_list_length(case: Case, signature: Signature) -> Case:
     """Rows leave it out, since tiling counts the tensors itself."""
     lists = [slot for slot in case.inputs if isinstance(slot, tuple)]
@@ -117,7 +156,7 @@ def _with_list_length(case: Case, signature: Signature) -> Case:
 
 def _wrong_shape(output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
     shape, tensor = output.shape, output.tensor
-    if shape is None or output.depends_on_data or _agree(shape, tensor.plain_shape) or _agree(shape, tensor.shape):
+    if shape is None or output.depends_on_data or _suits(shape, tensor):
         return
     said = f"shape inference gives {shape} for output {output.name}, but the case has {tensor.plain_shape}"
     if golden is None:

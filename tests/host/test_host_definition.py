@@ -122,3 +122,9 @@ def test_inference_that_does_not_compile_is_a_fault_and_tiling_still_runs(shop):
 def test_an_operator_that_relies_on_the_toolkits_tiling_is_not_modelled(shop):
     with pytest.raises(NotModelled, match="registers none for Probe"):
         shop.build().tile(shop.case(), None)
+
+
+def test_a_dimension_that_is_set_past_the_rank_raises_the_rank_to_its_index(shop):
+    setting = "auto& y = *context->GetOutputShape(0); y.SetDimNum(1); y.SetDim(0, 5); y.SetDim(1, 6);"
+    program = shop.inference(f"{setting} y.SetDim(2, 7); return ge::GRAPH_SUCCESS;").build()
+    assert program.infer(shop.case()) == ((5, 6),)

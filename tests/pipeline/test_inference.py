@@ -97,5 +97,15 @@ def test_inference_gets_the_length_of_a_list_and_is_not_blamed_for_a_row_that_no
     case = Case("three", ((part,) * 3,), (whole,))
     assert check(case, signature, lambda case: (4 * case.attributes["N"],)) == []
     assert check(case, signature, lambda _: (4,)) == ["error"]
-    for odd in (replace(whole, dtype=find_dtype("int8")), replace(whole, ori_format="FRACTAL_NZ")):
+    for odd in (
+        replace(whole, dtype=find_dtype("int8")),
+        replace(whole, ori_format="FRACTAL_NZ"),
+        replace(whole, ori_shape=(2,)),
+    ):
         assert check(replace(case, outputs=(odd,)), signature, lambda _: (4,)) == ["warning"]
+
+
+def test_inference_may_take_one_element_for_a_scalar(run, examples, scaled_add):
+    scaled_add.rows(scalar={"shape": "()"}, vector={"shape": "(2,)"})
+    examples.replace(FILE, COPY, f"{COPY} if (!context->GetInputShape(1)->IsScalar()) return ge::GRAPH_FAILED;")
+    assert run("--op", "scaled_add").statuses == {"scalar": "passed", "vector": "failed"}

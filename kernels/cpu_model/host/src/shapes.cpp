@@ -50,15 +50,17 @@ void Shape::SetDimNum(size_t rank) {
   npuci_source = Source::kOperator;
 }
 
-// As in the toolkit, setting a dimension past the rank raises the rank.
+// As in the toolkit, setting a dimension past the rank raises the rank to that index, and not one further.
 void Shape::SetDim(size_t index, int64_t value) {
   if (index >= kMaxDimNum) return;
+  if (index >= rank_) SetDimNum(index);
   dims_[index] = value;
-  if (index >= rank_) SetDimNum(index + 1);
 }
 
 Shape& Shape::AppendDim(int64_t value) {
-  SetDim(rank_, value);
+  if (rank_ >= kMaxDimNum) return *this;
+  SetDimNum(rank_ + 1);
+  dims_[rank_ - 1] = value;
   return *this;
 }
 
