@@ -14,7 +14,8 @@ from ci_runner.repo.cmake import Command, Word
 from ci_runner.repo.declarations import SOURCE_DIR, values
 from ci_runner.repo.kernel_table import KERNEL_TABLE, table_row
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import basename, below, join, parent
+from ci_runner.repo.roles import is_host_unit
+from ci_runner.repo.tree import basename, below, join, parent, within
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,20 @@ def _host_sources(repository: Repository, folder: str, soc: Soc) -> Iterator[str
                 path = below(word.text, SOURCE_DIR) if word.text[0] == "/" else join(parent(command.file), word.text)
                 if path.endswith(cpp.UNIT_SUFFIXES):
                     yield from matching(parent(path), basename(path))
+
+
+def is_left_out_by_name(repository: Repository, file: str) -> bool:
+    """Whether the vendor's CMake, which finds host sources by their names, surely compiles this one for no SoC."""
+    folder = repository.layout.owner(file)
+    if folder is None or not within(file, join(folder, "op_host")) or not is_host_unit(file):
+        return False
+    declared = repository.declarations(folder)
+    lists_files = any(basename(file) in word.text or "*" in word.text for it in declared.commands for word in it.words)
+    return (
+        bool(declared.modules)
+        and not (lists_files or declared.named("target_sources") or declared.named("aux_source_directory"))
+        and not re.search("tiling|infer|proto|_def", below(file, folder))
+    )
 
 
 def _folders_by_convention(repository: Repository, folder: str, soc: Soc) -> tuple[str, ...]:

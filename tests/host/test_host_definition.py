@@ -128,3 +128,24 @@ def test_a_dimension_that_is_set_past_the_rank_raises_the_rank_to_its_index(shop
     setting = "auto& y = *context->GetOutputShape(0); y.SetDimNum(1); y.SetDim(0, 5); y.SetDim(1, 6);"
     program = shop.inference(f"{setting} y.SetDim(2, 7); return ge::GRAPH_SUCCESS;").build()
     assert program.infer(shop.case()) == ((5, 6),)
+
+
+TWO_TYPES, ONE_FORMAT = "DataType({ge::DT_FLOAT, ge::DT_INT32})", "Format({ge::FORMAT_ND})"
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (f"{TWO_TYPES}.{ONE_FORMAT}", "the DataType of x has 2, and the Format of n has 1"),
+        ("DataType({ge::DT_INT32})", "the DataType of x has 2, and the DataType of n has 1"),
+        (f"{TWO_TYPES}.{ONE_FORMAT}.ValueDepend(OPTIONAL)", None),
+        (f"{TWO_TYPES}.{ONE_FORMAT}.Scalar()", None),
+    ],
+)
+def test_lists_that_pair_by_position_need_one_length(shop, second, cause):
+    shop.define(f'Input("x").{TWO_TYPES}; Input("n").{second}; Output("y").Follow("x");', tensors="")
+    if cause:
+        with pytest.raises(OperatorFault, match=cause):
+            shop.build()
+    else:
+        assert columns(shop.build().signature.inputs[1]) == ["float32/ND", "int32/ND"]

@@ -89,7 +89,7 @@ def test_tiling_templates_may_live_in_a_declared_dependency(shop):
 
 def test_code_that_no_case_reaches_need_not_build(shop):
     shop.write("math/probe/op_host/others.h", "int ForAnotherSoc(); int Broken(); int Nowhere();")
-    shop.write("math/probe/op_host/arch35/other.cpp", "int ForAnotherSoc() { return 35; }")
+    shop.write("math/probe/op_host/arch35/other_tiling.cpp", "int ForAnotherSoc() { return 35; }")
     shop.write("math/probe/op_host/arch35/broken.cpp", "int Broken() { return misspelt; }")
     shop.tiling(
         """const int64_t size = context->GetInputTensor(0)->GetShapeSize();
@@ -180,3 +180,14 @@ def test_each_high_level_api_has_its_own_tiling_header(shop):
         AscendC::GetFmaMaxMinTmpSize(platform_ascendc::PlatformAscendC(nullptr), ge::Shape({8}), 4, false, max, min);
         report(max + min);"""
     assert shop.reported(shop.tiling(body, before=before).build()) == [0]
+
+
+@pytest.mark.parametrize("layout", ["\n", " "])
+def test_a_helper_links_only_from_a_file_that_the_vendors_cmake_compiles(shop, layout):
+    helper = layout.join(("namespace kit {", "long Grain() { return 7; }", "}"))
+    shop.tiling("report(kit::Grain());", before="namespace kit { long Grain(); }")
+    shop.write("math/probe/op_host/probe_util.cpp", helper)
+    with pytest.raises(OperatorFault, match=r"kit::Grain is defined in math/probe/op_host/probe_util.cpp.*\*_tiling"):
+        shop.reported(shop.build())
+    shop.write("math/probe/op_host/probe_util.cpp", "").write("math/probe/op_host/probe_tiling_util.cpp", helper)
+    assert shop.reported(shop.build()) == [7]

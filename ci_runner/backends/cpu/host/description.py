@@ -32,6 +32,7 @@ def describe(op_type: str, answer: Record, soc: Soc) -> Description:
     definition = answer["definition"]
     config = _config(definition["configs"], soc)
     inputs, outputs = (_merged(definition[side], config.get(side, ())) for side in ("inputs", "outputs"))
+    _require_equal_lengths([*inputs, *outputs], soc)
     columns = _columns([*inputs, *outputs])
     parameters = [
         _parameter(record, columns[2 * index], columns[2 * index + 1], index in answer["value_dependent"])
@@ -65,6 +66,29 @@ def _merged(records: Sequence[Record], overrides: Sequence[Record]) -> list[Reco
     return list(merged.values())
 
 
+def _paired_lists(record: Record) -> dict[str, list[str]]:
+    """The lists that pair by position. A scalar or a `ValueDepend` input is always ND, and `To` overrides dtypes."""
+    is_scalar = record.get("scalar", False)
+    columns = {
+        "DataType": None if is_scalar and "converted" in record else record.get("dtypes"),
+        "Format": None if is_scalar or "value_dependent" in record else record.get("formats"),
+    }
+    return {call: it["values"] for call, it in columns.items() if it and it.get("free") is False and it["values"]}
+
+
+def _require_equal_lengths(records: Sequence[Record], soc: Soc) -> None:
+    """The vendor's opbuild drops every dtype of such a definition, and then stops since it has none."""
+    by_length: dict[int, str] = {}
+    for record in records:
+        for call, values in _paired_lists(record).items():
+            by_length.setdefault(len(values), f"the {call} of {record['name']} has {len(values)}")
+    if len(by_length) > 1:
+        raise OperatorFault(
+            f"the definition's lists for {soc.name} differ in length, which the vendor's build rejects: "
+            f"{', and '.join(by_length.values())}. Give each list one entry for each variant"
+        )
+
+
 def _columns(records: Sequence[Record]) -> list[list[str]]:
     """The dtypes and then the formats of each parameter, with one entry for each variant."""
     any_format = {"values": ["ND"], "free": True}
@@ -73,10 +97,8 @@ def _columns(records: Sequence[Record]) -> list[list[str]]:
         for record in records
         for column in (record.get("dtypes") or record.get("converted") or {}, record.get("formats") or any_format)
     ]
-    lengths = [len(column["values"]) for column in columns if column.get("free") is False]
     free = [index for index, column in enumerate(columns) if column.get("free")]
-    # Lists of unequal length are the vendor's build to reject. One of a single entry can only mean "always".
-    rows = min((length for length in lengths if length != 1), default=1)
+    rows = max((len(values) for record in records for values in _paired_lists(record).values()), default=1)
     if rows * math.prod(len(columns[index]["values"]) for index in free) > _MAX_VARIANTS:
         raise NotModelled(f"a definition with over {_MAX_VARIANTS} variants")
     variants = list(product(range(rows), *(columns[index]["values"] for index in free)))

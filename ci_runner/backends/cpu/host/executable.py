@@ -18,7 +18,7 @@ from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo import cpp
-from ci_runner.repo.sources import OperatorSources
+from ci_runner.repo.sources import OperatorSources, is_left_out_by_name
 from ci_runner.settings import Settings
 
 _Failure = CaseStopped | LibraryMissing
@@ -187,6 +187,21 @@ class Executable:
                 if not isinstance(built, Path):
                     self._failures.setdefault(symbol, self._blame(source, built))
                 elif symbol in linkage(built).defines:
+                    if fault := self._left_out(source, symbol):
+                        self._failures.setdefault(symbol, fault)
+                        continue
                     self._objects[source] = built
                     return True
         return False
+
+    def _left_out(self, source: Path, symbol: str) -> OperatorFault | None:
+        file = repository_path(self._builder.stager.name(source))
+        if not file or not is_left_out_by_name(self._builder.repository, file):
+            return None
+        message = (
+            f"{source_name(symbol)} is defined in {file}, which the vendor's CMake does not compile: it takes only "
+            "*_tiling*.cpp and *_infershape*.cpp. Rename the file"
+        )
+        return OperatorFault(
+            f"does not link: {message}", [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, file, 1)]
+        )

@@ -115,6 +115,7 @@ def _definition(name: SourceName) -> re.Pattern[str]:
     declarator = last if name.whole else rf"{last}(<[^;{{}}()]*>)?::[^;{{}}()]*"
     function, variable = r"\([^;{}]*(\{|=\s*default)", r"(\[[^\]]*\])?\s*[={]"
     return re.compile(
-        rf'^[ \t]*(?!return\b|if\b|\s)[\w:<>,*&" \t]*\b{declarator}\s*({function}|{variable})|^\w[\w:<>,*& ]*::{last};',
+        rf'(?:^|[{{}};])[ \t]*(?!return\b|if\b|\s)[\w:<>,*&" \t]*\b{declarator}\s*({function}|{variable})'
+        rf"|^\w[\w:<>,*& ]*::{last};",
         re.MULTILINE,
     )
