@@ -5,6 +5,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,10 @@ from ci_runner.domain.spelling import name_key
 _LINE_START = rb"(?:\A[\x80-\xff]*|[\r\n])"
 _SPEC_MARKER = re.compile(_LINE_START + rb"(?:__spec__\s*[:=]|class \w+TestSpec\b)")
 _TABLE_MARKER = re.compile(_LINE_START + rb"[ \t]*__(?:golden|input)__\s*[:=]")
+_LIKE_A_MARKER = re.compile(
+    _LINE_START
+    + rb"""(__\w+|_\w+_|\w+__|\w+(?=\s*=\s*\{\s*["']kernel["']\s*:\s*\{))\s*(?::[^=\n]*)?=\s*(?:\{|dict\()"""
+)
 _INPUT_MARKER = re.compile(rb"__input__|customize_inputs")
 _OTHER_LEVELS = re.compile(r"aclnn|torch|tf\.")
 """How a spec's key starts if it is for an interface, and not for a kernel."""
@@ -110,7 +115,16 @@ def _is_plugin(text: bytes) -> bool:
     # Python refuses a file in UTF-16, and its author must hear of that.
     text = text.replace(b"\0", b"")
     for_others = b"kernel" not in text and any(level.encode() in text for level in _LEVELS)
-    return bool(_SPEC_MARKER.search(text) or (_TABLE_MARKER.search(text) and not for_others))
+    return bool(_SPEC_MARKER.search(text) or ((_TABLE_MARKER.search(text) or _near_miss(text)) and not for_others))
+
+
+def _near_miss(text: bytes) -> str | None:
+    """The fault, if a file assigns a table to almost a marker's name and never mentions that marker."""
+    for name in map(bytes.decode, _LIKE_A_MARKER.findall(text)):
+        for word in get_close_matches(name.strip("_").lower(), ("golden", "input", "spec"), n=1, cutoff=0.75):
+            if not re.search(rb"\b__%b__\b" % word.encode(), text):
+                return f"{name} is no plugin marker, so it declares nothing. Did you mean __{word}__?"
+    return None
 
 
 def may_prepare_inputs(root: Path, operator: Operator) -> bool:
@@ -138,8 +152,11 @@ def find_plugin(root: Path, operator: Operator, op_name: str | None) -> Plugin:
 def _entries(root: Path, files: tuple[tuple[Path, bytes], ...]) -> dict[str, dict[str, Any]]:
     scope = PluginScope(root)
     entries: dict[str, dict[str, Any]] = {}
-    for path, _ in files:
-        for op_name, member, value in _declared(scope.load(path), path.relative_to(root).as_posix(), scope):
+    for path, text in files:
+        file = path.relative_to(root).as_posix()
+        if fault := _near_miss(text):
+            raise CaseFault(f"{file}: {fault}")
+        for op_name, member, value in _declared(scope.load(path), file, scope):
             entries.setdefault(name_key(op_name), {}).setdefault(member, value)
     return entries
 

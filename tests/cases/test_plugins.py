@@ -377,3 +377,18 @@ def test_a_cell_of_values_near_the_limit_reaches_the_golden(sketch):
         "attributes": f"{{'x1': [{'1,' * 70_000}]}}",
     }
     assert judged(sketch().golden(ADD).trial(**row))[0].passed
+
+
+@pytest.mark.parametrize("name", ["__goldens__", "_golden_", "__Golden__", "__golden", "GOLDEN", "__inptu__", "_spec_"])
+def test_a_near_miss_of_a_marker_is_named(sketch, name):
+    op = sketch()
+    op.write("assets/golden.py", f"{name} = {{'kernel': {{'blend': 'numpy.add'}}}}")
+    with pytest.raises(CaseFault, match=f"golden.py: {name} is no plugin marker"):
+        judged(op.trial())
+
+
+def test_a_table_with_a_name_of_its_own_is_no_near_miss(sketch):
+    op = sketch().golden(ADD)
+    op.write("ut/data.py", "_golden = {'a': 1}\ninputs = {}\n__all__ = {}\nraise SystemExit")
+    op.write("assets/more.py", "_inputs_ = {'kernel': {}}\n__input__ = _inputs_")
+    assert judged(op.trial())[0].passed
