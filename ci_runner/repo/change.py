@@ -24,9 +24,14 @@ class Change:
             ignored = pool.submit(git.ignored_paths, repository.root)
             changed = git.changed_files(repository.root, self.base_commit)
         files = {file.path: file for file in changed}
+        self._ignored = frozenset(ignored.result())
         for path in self._read_by_runs(ignored.result()):
             files[path] = replace(files.get(path, git.ChangedFile(path)), is_tracked=False, is_ignored=True)
         self.files = {path: files[path] for path in sorted(files) if not self._is_stray(files[path])}
+
+    def is_ignored(self, path: str) -> bool:
+        """Whether git ignores a file, so that a commit will lack it."""
+        return not self._ignored.isdisjoint((path, *ancestors(path)))
 
     def _read_by_runs(self, ignored: Sequence[str]) -> Iterator[str]:
         """A run finds an operator's sources, goldens and rows on disk, whether git ignores them or not."""

@@ -26,6 +26,7 @@ RULES = {
     "unknown-soc": Severity.ERROR,
     "unknown-arch": Severity.ERROR,
     "missing-kernel-source": Severity.ERROR,
+    "ignored-header": Severity.ERROR,
     "soc-spelling": Severity.WARNING,
     "no-shared-soc": Severity.WARNING,
     "other-generation": Severity.WARNING,

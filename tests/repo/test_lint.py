@@ -136,3 +136,27 @@ def test_with_a_base_a_deletion_is_blamed_for_the_dependency_that_it_breaks(ops)
 def test_the_manual_lists_every_rule_with_its_severity():
     manual = (Path(__file__).parents[2] / "docs/lint.md").read_text(encoding="utf-8")
     assert dict(re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", manual, re.MULTILINE)) == RULES
+
+
+@pytest.mark.parametrize("header", ["math/a/op_kernel/a_impl.h", "common/inc/op_kernel/a_impl.h"])
+def test_a_new_include_of_a_header_that_git_ignores_is_an_error(ops, header):
+    kernel = "math/a/op_kernel/a.cpp"
+    ops.add("math/a", kernel='#include "generated_impl.h"')
+    ops.write(".gitignore", "*_impl.h\n")
+    ops.commit()
+    for path in (header, "math/a/op_kernel/generated_impl.h"):
+        ops.write(path, "int value;\n")
+    ops.append(kernel, '#include "a_impl.h"\n')
+    assert ops.linted("--base", "HEAD") == [("ignored-header", kernel, 3)]
+    ops.git("add", "-f", header)
+    assert ops.linted("--base", "HEAD") == []
+
+
+def test_taking_an_included_header_out_of_git_is_an_error(ops):
+    ops.add("math/a", kernel='#include "a.h"')
+    ops.write("math/a/op_kernel/a.h", "int value;\n")
+    ops.commit()
+    ops.write(".gitignore", "a.h\n")
+    assert ops.linted("--base", "HEAD") == []
+    ops.git("rm", "-q", "--cached", "math/a/op_kernel/a.h")
+    assert ops.linted("--base", "HEAD") == [("ignored-header", "math/a/op_kernel/a.cpp", 1)]
