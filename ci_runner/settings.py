@@ -364,7 +364,9 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
             f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in inner if "[" not in str(part)
         )
         where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
-        quotable = problem["type"] != "missing" and not (name == "kernels" and problem["type"] == "value_error")
+        # Our own checks of a table, or of a list of tables, name the entry that is wrong.
+        is_table = OPTIONS[name].file_only and isinstance(problem["input"], list | dict)
+        quotable = problem["type"] != "missing" and not (is_table and problem["type"] == "value_error")
         given = f", not {problem['input']!r}" if quotable else ""
         where = where or f"{root / SETTINGS_FILE}: {name}{key if OPTIONS[name].file_only else ''}"
         raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error

@@ -40,10 +40,10 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
         if "tests" not in folders or is_unit_test or (owner is not None and not repository.tree.is_dir(owner)):
             continue
         if is_case_file(file):
-            case_files[parent(file)].append(file)
-        elif _is_golden(file, before, now) and (owner is not None or before.is_file(file)):
+            case_files[tuple(folders[: folders.index("tests")])].append(file)
+        elif (kind := _kind(file, before, now)) and (owner is not None or before.is_file(file)):
             verb = "is added" if not before.is_file(file) else "is changed" if now.is_file(file) else "is deleted"
-            yield notice(f"the golden {file} {verb}")
+            yield notice(f"the {kind} {file} {verb}")
     for files in case_files.values():
         yield from map(notice, _changed_rows(_rows(before, files), _rows(now, files)))
 
@@ -74,10 +74,11 @@ def _changed_settings(before: Tree, now: Tree) -> list[str]:
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 
-def _is_golden(file: str, before: Tree, now: Tree) -> bool:
+def _kind(file: str, before: Tree, now: Tree) -> str | None:
+    """A data file may hold inputs or expected outputs."""
     if file.endswith(".py"):
-        return "/assets/" in file or roles.declares_tests(file, before, now)
-    return file.endswith((".npy", ".bin")) and before.is_file(file)
+        return "golden" if "/assets/" in file or roles.declares_tests(file, before, now) else None
+    return "data file" if file.endswith((".npy", ".bin")) and before.is_file(file) else None
 
 
 def _rows(tree: Tree, files: Sequence[str]) -> list[Row]:
@@ -97,14 +98,19 @@ def _meaning(row: Row) -> str:
 
 
 def _changed_rows(before: Sequence[Row], now: Sequence[Row]) -> Iterator[str]:
-    """For some files of one folder. A row may move between those files unnoticed."""
-    kept = set(map(_meaning, now))
-    by_name, by_file = {row.name: row for row in now}, {(row.file, row.name): row for row in now}
+    """For some files of one operator. A row may move within a folder unnoticed. Another folder may mean other SoCs."""
+    kept = {(parent(row.file), _meaning(row)) for row in now}
+    by_name, by_file = ({(place(row.file), row.name): row for row in now} for place in (parent, str))
+    known = {(parent(row.file), row.name) for row in before}
+    arrived = {row.name: row for row in now if (parent(row.file), row.name) not in known}
     found = defaultdict(list)
     for old in before:
-        if old.enabled and _meaning(old) not in kept:
-            new = by_file.get((old.file, old.name)) or by_name.get(old.name)
-            found[old.file, _difference(old, new)].append(old.name)
+        if old.enabled and (parent(old.file), _meaning(old)) not in kept:
+            new = by_file.get((old.file, old.name)) or by_name.get((parent(old.file), old.name))
+            if new is None and (new := arrived.get(old.name)):
+                found[old.file, f"rows moved to {parent(new.file)}"].append(old.name)
+            if new is None or _meaning(new) != _meaning(old):
+                found[old.file, _difference(old, new)].append(old.name)
     for (file, what), names in found.items():
         yield f"{file}: {what}: {some(names)}"
 

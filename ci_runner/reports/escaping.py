@@ -10,6 +10,8 @@ _LEADING_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)", re.MULTILINE)
 _INLINE_COMMAND = re.compile(r"##(?=\w*\[)")
 _BACKTICKS = re.compile("`+")
 _PLAIN_WORD = re.compile(r"\(?(?:[^\W_]+(?:['-][^\W\d_]+)*|\d[\d.,]*%?)\)?[,.;:]?")
+_WORD = re.compile(r"`[^`]+`[,.;:]?(?!\S)|\S+")
+"""What the sentence itself puts in backticks is one word."""
 _WORD_PARTS = re.compile(r"`([^`]+)`([,.;:]?)|(.+?)([,.;:]?)")
 
 
@@ -56,12 +58,17 @@ def prose(text: str) -> str:
     A backslash would not do: GitHub finds mentions, references and emoji in the text that escapes leave behind.
     """
     pieces = []
-    for plain, words in groupby(text.split(), key=lambda word: _PLAIN_WORD.fullmatch(word) is not None):
+    for kind, words in groupby(_WORD.findall(" ".join(text.split())), key=_kind_of_word):
         run = " ".join(words)
-        if not plain and (parts := _WORD_PARTS.fullmatch(run)):
+        if kind != "plain" and (parts := _WORD_PARTS.fullmatch(run)):
             run = code_span(parts[1] or parts[3]) + (parts[2] or parts[4] or "")
         pieces.append(run)
     return " ".join(pieces)
+
+
+def _kind_of_word(word: str) -> str:
+    """Neighbours of one kind share a code span. A word in backticks gets its own."""
+    return "plain" if _PLAIN_WORD.fullmatch(word) else word if word[0] == "`" else "code"
 
 
 def table_row(*cells: str) -> str:

@@ -54,6 +54,12 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, text, cause
     assert cause in str(refusal.value)
 
 
+def test_a_wrong_entry_of_a_list_of_tables_is_named_without_the_whole_list(tmp_path):
+    (tmp_path / SETTINGS_FILE).write_text('[[extra_socs]]\nname = "ascend910b"\nnpu_arch = "2002"')
+    with pytest.raises(UsageError, match=r"ascend910b is in the SoC table already, with the npu_arch 2201\.$"):
+        load_settings(tmp_path, {})
+
+
 def test_a_bad_variable_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("NPU_KERNEL_CI_FAIL_ON", "old")
     with pytest.raises(UsageError, match=r"NPU_KERNEL_CI_FAIL_ON: .*'new' or 'any'"):

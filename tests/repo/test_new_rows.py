@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci_runner.pipeline.changed_tests import new_rows
+from ci_runner.pipeline.changed_tests import changed_tests, new_rows
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import select
 
@@ -31,3 +31,29 @@ def test_a_row_is_new_if_it_tests_something_else(ops, files, expected):
         ops.write(file, HEADER + rows)
     repository = Repository(ops.root)
     assert new_rows(repository, select(repository, "HEAD")) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"tests/one.csv": FIRST}, ["rows moved to math/add/tests"]),
+        ({"tests/one.csv": FIRST.replace("8", "9")}, ["rows moved to math/add/tests", "rows changed"]),
+        ({"tests/st/two.csv": FIRST}, []),
+        ({"tests/st/arch35/one.csv": FIRST + OFF}, ["rows dropped"]),
+    ],
+    ids=["to another folder", "and changed", "within the folder", "another folder had it already"],
+)
+def test_rows_that_move_are_not_called_dropped(ops, files, expected):
+    ops.add("math/add")
+    for file in (ONE, "math/add/tests/st/arch35/one.csv"):
+        ops.write(file, HEADER + FIRST)
+    ops.write("math/add/tests/x.bin", "1234")
+    ops.commit()
+    ops.git("rm", "-q", ONE, "math/add/tests/x.bin")
+    for file, rows in files.items():
+        ops.write(f"math/add/{file}", HEADER + rows)
+    repository = Repository(ops.root)
+    assert [notice.message for notice in changed_tests(repository, select(repository, "HEAD"))] == [
+        "the data file math/add/tests/x.bin is deleted",
+        *(f"{ONE}: {what}: first" for what in expected),
+    ]

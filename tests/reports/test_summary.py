@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from ci_runner.domain.results import Notice
+from ci_runner.reports.escaping import prose
 from ci_runner.reports.headline import headline
 from ci_runner.reports.summary import render_summary
 from ci_runner.reports.text import describe
@@ -107,3 +108,15 @@ def test_users_text_never_commands_a_terminal_or_a_runner(text):
     block = describe(hostile(text).results[0])
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]|##\w*\[", block)
     assert not any(line.lstrip().startswith("::") for line in block.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("no golden. `npu-kernel-ci init math/a` writes one", "no golden. `npu-kernel-ci init math/a` writes one"),
+        ("in a/b `git add -f`. Then `x`", "in `a/b` `git add -f`. Then `x`"),
+        ("an open `tick and @name", "an open `` `tick `` and `@name`"),
+    ],
+)
+def test_a_command_in_backticks_stays_one_code_span(text, expected):
+    assert prose(text) == expected
