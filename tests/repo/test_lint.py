@@ -160,3 +160,36 @@ def test_taking_an_included_header_out_of_git_is_an_error(ops):
     assert ops.linted("--base", "HEAD") == []
     ops.git("rm", "-q", "--cached", "math/a/op_kernel/a.h")
     assert ops.linted("--base", "HEAD") == [("ignored-header", "math/a/op_kernel/a.cpp", 1)]
+
+
+PARSE = "namespace optiling {\nint Parse(gert::Context* context, const int n) { return 0; }\n}"
+
+
+@pytest.mark.parametrize(
+    ("path", "soc", "tiling", "clashes"),
+    [
+        ("math/b", "ascend910b", PARSE, True),
+        ("math/b", "ascend910b", PARSE.replace("* context", " *other"), True),
+        ("math/b", "ascend950", PARSE, False),
+        ("experimental/math/a", "ascend910b", PARSE, False),
+        *(("math/b", "ascend910b", PARSE.replace("int P", f"{it} int P"), False) for it in ("static", "inline")),
+        *(("math/b", "ascend910b", PARSE.replace("optiling", it), False) for it in ("", "optiling::b")),
+        ("math/b", "ascend910b", PARSE.replace("int n", "long n"), False),
+        ("math/b", "ascend910b", PARSE.replace("{ return 0; }", ";"), False),
+        ("math/b", "ascend910b", f"#ifdef ALONE\n{PARSE}\n#endif", False),
+    ],
+)
+def test_a_host_function_that_another_operator_defines_too_is_an_error(ops, path, soc, tiling, clashes):
+    ops.add("math/a", tiling=PARSE)
+    ops.commit()
+    ops.add(path, socs=[soc], tiling=tiling)
+    expected = [("duplicate-function", "math/b/op_host/b_tiling.cpp", 2)] if clashes else []
+    assert ops.linted("--base", "HEAD") == expected
+
+
+def test_a_duplicate_function_that_only_moves_is_not_new(ops):
+    for path in ("math/a", "math/b"):
+        ops.add(path, tiling=PARSE)
+    ops.commit()
+    ops.git("mv", "math/b/op_host/b_tiling.cpp", "math/b/op_host/b_tiling_main.cpp")
+    assert ops.linted("--base", "HEAD") == []

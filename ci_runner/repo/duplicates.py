@@ -1,0 +1,117 @@
+"""Host functions that two operators define. The vendor's build links all their host code into one library."""
+
+import re
+from collections.abc import Iterator
+
+from ci_runner.domain.findings import LintFinding
+from ci_runner.repo import roles
+from ci_runner.repo.change import Change
+from ci_runner.repo.layout import is_experimental
+from ci_runner.repo.lexer import Source
+from ci_runner.repo.lint_rules import RULES
+from ci_runner.repo.repository import Repository
+from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.tree import join
+
+_RULE = "duplicate-function"
+_NAMESPACE = re.compile(r"\s*namespace\s*([\w:]*)\s*")
+_FUNCTION = re.compile(r"\s*(\w[\w:<>,*&\s]*[\s*&])(\w+)\s*\(([^()=]*)\)\s*")
+_MAY_BE_LOCAL = re.compile(r"\b(?:static|inline|template|constexpr|__\w+|[A-Z_]{2,})\b")
+"""A macro may stand for one of these keywords."""
+_PARAMETER_NAME = re.compile(
+    r"(?<=[\s*&])(?<!const\s)(?!(?:int|long|short|char|double|const)\b)\w+\s*(?=,[^<>]*(?:<|$)|$)"
+)
+
+Function = tuple[str, str]
+"""A qualified name, and the types of its parameters as they are spelled."""
+
+
+def duplicate_functions(change: Change) -> Iterator[LintFinding]:
+    """Only a function that the change adds to a file starts the search through the other operators."""
+    now = change.now
+    for file in filter(_is_linked_by_name, change.files):
+        added = external_functions(now.tree.read(file))
+        for known in external_functions(change.earlier.tree.read(file)):
+            added.pop(known, None)
+        if not added or not (socs := _built_for(now, file)):
+            continue
+        names = {name.rpartition("::")[2].encode() for name, _ in added}
+        for other in _host_files_beside(now, file):
+            text = now.tree.read(other)
+            shared = added.keys() & external_functions(text) if any(name in text for name in names) else set()
+            if shared and socs & _built_for(now, other):
+                for function in sorted(shared - _clashes_at_base(change, other)):
+                    message = (
+                        f"{other} defines {function[0]} too, so the repository's host library does not link. "
+                        "Make the function static, or rename it."
+                    )
+                    yield LintFinding(_RULE, RULES[_RULE], message, file, added[function])
+
+
+def _clashes_at_base(change: Change, other: str) -> set[Function]:
+    """A function that only moves to another file clashed before, if it does now."""
+    earlier = change.earlier.tree
+    files = (file for file in change.files if file != other and _is_linked_by_name(file))
+    before = {function for file in files for function in external_functions(earlier.read(file))}
+    return before & external_functions(earlier.read(other)).keys()
+
+
+def _is_linked_by_name(file: str) -> bool:
+    return roles.is_host_unit(file) and re.search(r"_(tiling|infershape)[^/]*$", file) is not None
+
+
+def _host_files_beside(repository: Repository, file: str) -> Iterator[str]:
+    layout = repository.layout
+    for folder in layout.folders:
+        if folder != layout.owner(file):
+            yield from sorted(filter(_is_linked_by_name, repository.tree.walk(join(folder, "op_host"))))
+
+
+def _built_for(repository: Repository, file: str) -> set[str]:
+    """The SoCs whose host library surely has the file. None for operators that are built alone or from a list."""
+    folder = repository.layout.owner(file)
+    if folder is None or is_experimental(folder) or "examples" in folder.split("/"):
+        return set()
+    declared = repository.declarations(folder)
+    if not declared.modules or declared.named("add_op_to_compiled_list"):
+        return set()
+    return {
+        soc.name
+        for operator in repository.operators_in(folder)
+        for soc in map(repository.socs.require, operator.socs)
+        if repository.root / file in operator_sources(repository, operator, soc).host
+    }
+
+
+def external_functions(text: bytes) -> dict[Function, int]:
+    """The free functions that a source surely defines for the linker, with their lines."""
+    source = Source(text)
+    code = _unconditional(source)
+    own_types = set(re.findall(r"\b(?:struct|class|enum(?:\s+class)?|using(?!\s+namespace))\s+(\w+)", code))
+    found: dict[Function, int] = {}
+    scopes: list[str] = []
+    """The open braces: a namespace's name, or nothing for any other."""
+    start = 0
+    for mark in re.finditer("[{};]", code):
+        if mark[0] == "}":
+            del scopes[-1:]
+        elif mark[0] == "{":
+            function = _FUNCTION.fullmatch(code, start, mark.start()) if all(scopes) else None
+            if function and not _MAY_BE_LOCAL.search(function[1]):
+                types = _PARAMETER_NAME.sub("", function[3].strip())
+                declared_local = re.search(rf"\b(?:static|inline)\b[^;{{}}()]*\b{function[2]}\s*\(", code)
+                if not declared_local and own_types.isdisjoint(re.findall(r"\w+", types)):
+                    found["::".join((*scopes, function[2])), "".join(types.split())] = source.line(function.start(2))
+            namespace = _NAMESPACE.fullmatch(code, start, mark.start())
+            scopes.append(namespace[1] if namespace else "")
+        start = mark.end()
+    return found
+
+
+def _unconditional(source: Source) -> str:
+    """The code without its directives, and without all that lies under an `#if`."""
+    pieces, position, depth = [], 0, 0
+    for name, start, end in source.directives:
+        pieces += [" " * (start - position) if depth else source.code[position:start], " " * (end - start)]
+        position, depth = end, max(0, depth + name.startswith("if") - (name == "endif"))
+    return "".join((*pieces, "" if depth else source.code[position:]))
