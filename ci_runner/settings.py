@@ -35,6 +35,8 @@ ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
 NATIVE = "none"
 """The value of `container` for a run without one."""
+CLEARS = ("clear_l0", "clear_ub", "clear_l1", "clear_atomic")
+"""The settings that decide what a launch finds in memory."""
 _LARGEST_FILE = 1 << 20
 _LONGEST_SECONDS = 30 * 24 * 3600
 _CANN_DOWNLOADS = (

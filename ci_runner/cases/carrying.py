@@ -26,12 +26,10 @@ def carried_over(case: Case, before: Signature, now: Signature) -> Case:
 
 def _places(before: Sequence[Parameter], now: Sequence[Parameter], slots: Sequence[Slot]) -> list[int | None]:
     """For each parameter, where the case has its tensor. With as many as before, a new name is only a new name."""
-    if len(before) == len(now):
-        return list(range(len(now)))
     earlier = {parameter.name: place for place, parameter in enumerate(before)}
-    places = [earlier.get(parameter.name) for parameter in now]
+    places = [place if len(before) == len(now) else earlier.get(it.name) for place, it in enumerate(now)]
     for parameter, place in zip(now, places, strict=True):
-        if place is None and parameter.kind == "required":
+        if parameter.kind == "required" and (place is None or slots[place] is None):
             raise CaseFault(f"the operator now requires {parameter.name}")
     for name, place in earlier.items():
         if place not in places and slots[place] is not None:

@@ -96,6 +96,8 @@ class Procedure:
 
     repeat: int = 1
     digests: bool = False
+    clears: str = ""
+    """What the settings put into memory before a launch."""
     exchange: Exchange | None = None
     earlier: Earlier | None = None
     """For a replay."""
@@ -164,7 +166,7 @@ def _inputs(
             inputs, unprepared = trial.inputs(prepared=False), fault
             course.update(unprepared=fault.reason)
     if procedure.digests:
-        course.update(inputs_digest=_digest(flatten(inputs)))
+        course.update(inputs_digest=_digest(flatten(inputs)) + procedure.clears)
     return inputs, unprepared
 
 

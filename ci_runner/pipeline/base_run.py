@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.pipeline.gate import evidence
-from ci_runner.pipeline.gate.baseline import CARRIED_MARK, Baseline, with_replay
+from ci_runner.pipeline.gate.baseline import Baseline, with_replay
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.ledger import Account, Ledger
+from ci_runner.pipeline.patterns import CARRIED_MARK
 from ci_runner.pipeline.plan import Ended, Entry, Plan, Step, Target
 from ci_runner.pipeline.rerun import Question, on_base, relocated
 from ci_runner.pipeline.runner import Runner
@@ -49,7 +50,7 @@ class BaseRun:
 
     def _baseline(self, head: Account, question: Question, base: Account) -> Baseline:
         whole = not question.decides or not any(map(evidence.is_silent, base.ends()))
-        earlier = relocated(base, head.target.operator)
+        earlier = relocated(base, head, lambda file: not self.selection.base.tree.is_file(file))
         return Baseline(self.selection.base_commit, earlier, whole, self.change.lowers("time_budget"))
 
     def _replayed(self, heads: Sequence[Account], baselines: Sequence[Baseline]) -> Iterator[Account]:
@@ -57,7 +58,8 @@ class BaseRun:
         ledger = Ledger([target for target, _ in parts if target.replay])
         if self.runner.may_go_on:
             with self.runner.noting_fatal_errors():
-                self.runner.execute(self._plan(ledger), ledger, self._on_event)
+                plan = self._plan(ledger).model_copy(update={"settings": self.change.for_replay})
+                self.runner.execute(plan, ledger, self._on_event)
         self.runner.close(ledger)
         accounts = iter(ledger.accounts)
         for head, (target, dropped) in zip(heads, parts, strict=True):

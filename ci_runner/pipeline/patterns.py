@@ -4,6 +4,9 @@ import glob
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+CARRIED_MARK = "@base"
+"""It ends the name of a case of the base, where the change gives that name to another case."""
+
 
 def fits(name: str, pattern: str) -> bool:
     """A name that is pasted as it stands fits too, whatever brackets it holds."""
@@ -16,13 +19,17 @@ def covers(pattern: str, path: str) -> bool:
     return fits(path, pattern) or fits(path.rpartition("/")[2], pattern) or fits(path, f"{pattern}/*")
 
 
+def _selects(pattern: str, name: str) -> bool:
+    return fits(name, pattern) or fits(name, pattern.removesuffix(CARRIED_MARK))
+
+
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """No patterns at all match every name."""
-    return not patterns or any(fits(name, pattern) for pattern in patterns)
+    return not patterns or any(_selects(pattern, name) for pattern in patterns)
 
 
 def unmatched(patterns: Sequence[str], names: Sequence[str]) -> tuple[str, ...]:
-    return tuple(pattern for pattern in patterns if not any(fits(name, pattern) for name in names))
+    return tuple(pattern for pattern in patterns if not any(_selects(pattern, name) for name in names))
 
 
 def pattern_for(name: str) -> str:

@@ -1,6 +1,8 @@
 """What a run asks of the base commit: which cases, of which operators, over which files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from ci_runner import SETTINGS_FILE
@@ -17,13 +19,16 @@ from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
 from ci_runner.pipeline.scope import Job
 from ci_runner.repo import cpp, roles
+from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
 from ci_runner.repo.tree import join, within
+from ci_runner.settings import CLEARS
 
 _SAMPLES = 3
+_NO_TEST_DATA = (".md", ".png", "CMakeLists.txt", ".cmake")
 _NEVER_RUN = (Ending.DISABLED, Ending.OTHER_LEVEL, Ending.NO_CASES)
 
 
@@ -59,14 +64,14 @@ def question_for(job: Job, head: Account, selection: Selection, change: Settings
         return None
     names = [name for name in head.entries if needs_twin(head.attempts[name])]
     code_changed = any("tests" not in file.split("/") for file in selection.changed)
-    retested = code_changed and _may_be_tested_otherwise(job, selection, change)
+    retested = code_changed and _may_be_tested_otherwise(selection, change)
     for name, entry in head.entries.items():
         if (entry.new and (code_changed or not entry.runnable)) or (retested and head.attempts[name].launches):
             names.append(name)
     names += cases_to_profile(head, settings, edited=False)
-    if any("op_kernel" not in file.split("/") for file in selection.changed):
-        # Only the base can tell whether there was an inference.
-        names += [name for name, it in head.attempts.items() if len(it.inferred) < len(it.outputs)][:1]
+    if _may_drop_inference(selection.base, selection.changed):
+        # Only the base can tell whether a shape or a dtype was inferred.
+        names += [name for name, it in head.attempts.items() if len(it.inferred) < 2 * len(it.outputs)][:1]
     answered = not head.entries or not all(map(evidence.is_silent, head.ends()))
     may_differ = head.planned is not None and answered and _plans_may_differ(job, head, selection)
     samples = _SAMPLES if head.unplanned and (_in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
@@ -93,12 +98,16 @@ def question_for(job: Job, head: Account, selection: Selection, change: Settings
     return Question(target, decides)
 
 
-def _may_be_tested_otherwise(job: Job, selection: Selection, change: SettingsChange) -> bool:
-    """Whether the change may give unchanged rows other inputs or another standard."""
-    tests = join(job.operator.folder, "tests")
-    own = (file for file in selection.changed if within(file, tests) and not is_case_file(file))
-    is_plugin_or_data = any(not file.endswith((*cpp.SOURCE_SUFFIXES, ".md", ".txt")) for file in own)
-    return is_plugin_or_data or change.on_base.standard != change.settings.standard
+def _may_be_tested_otherwise(selection: Selection, change: SettingsChange) -> bool:
+    """Whether the change may give unchanged rows other inputs or another standard. Plugins import from anywhere."""
+    others = (file for file in selection.changed if file != SETTINGS_FILE and not is_case_file(file))
+    is_plugin_or_data = any(not file.endswith((*cpp.SOURCE_SUFFIXES, *_NO_TEST_DATA)) for file in others)
+    return is_plugin_or_data or change.alters("standard", *CLEARS)
+
+
+@lru_cache(maxsize=1)
+def _may_drop_inference(base: Repository, changed: tuple[str, ...]) -> bool:
+    return any(is_cmake(file) or b"Infer" in base.tree.read(file) for file in changed)
 
 
 def _plans_may_differ(job: Job, head: Account, selection: Selection) -> bool:
@@ -168,15 +177,20 @@ def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
     return {*folders, *(repository.layout.owner(file.relative_to(repository.root).as_posix()) for file in closure)}
 
 
-def relocated(base: Account, path: str) -> Account:
-    """The base's account, with its findings in the files that they are in now that the operator is at `path`."""
-    old = f"{base.target.operator}/"
+def relocated(base: Account, head: Account, is_added: Callable[[str], bool]) -> Account:
+    """The base's account, with its findings in the files where the change has put their code."""
+    old, path = f"{base.target.operator}/", head.target.operator
+    places = {evidence.place_of(it) for attempt in head.ends() for it in (*attempt.findings, *attempt.inference)}
+    in_new_files = {kind: file for kind, file in sorted(places, key=str) if file and is_added(file)}
+
+    def file_now(finding: Finding) -> str | None:
+        file = finding.file
+        if file and file.startswith(old):
+            file = f"{path}/{file.removeprefix(old)}"
+        return file if (finding.kind, file) in places else in_new_files.get(finding.kind, file)
 
     def in_place(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        return tuple(
-            replace(it, file=f"{path}/{it.file.removeprefix(old)}") if it.file and it.file.startswith(old) else it
-            for it in findings
-        )
+        return tuple(replace(finding, file=file_now(finding)) for finding in findings)
 
     def moved(attempt: Attempt) -> Attempt:
         return attempt.having(findings=in_place(attempt.findings), inference=in_place(attempt.inference))

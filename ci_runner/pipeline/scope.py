@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.backends.protocol import Backend
+from ci_runner.cases.discovery import is_for, operator_rows
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Affected, Operator, SelectionRules
 from ci_runner.domain.results import Notice, NoticeKind
@@ -19,6 +20,7 @@ from ci_runner.repo.lineage import at_base
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection, select
 from ci_runner.repo.tree import within
+from ci_runner.reports.wording import some
 from ci_runner.settings import Settings
 
 
@@ -167,6 +169,7 @@ class _Placement:
             job = Job(operator, soc, affected.edited, None, rows, self.selection is not None, earlier)
             yield job if self.backend.supports(soc) else replace(job, obstacle=obstacle)
         yield from self._dropped_socs(operator, earlier)
+        yield from self._misplaced_rows(operator, rows)
         if self.selection and not self.asked and any(map(self.backend.supports, chosen)):
             yield from self._for_other_socs(operator, registered, chosen, self.selection.changed)
         if not registered:
@@ -214,6 +217,17 @@ class _Placement:
         for soc in filter(self.backend.supports, causes):
             message = f"{path}: coverage is lost: {causes[soc]} {soc.name}"
             yield from change.acceptances.dropped(path, soc.name, message)
+
+    def _misplaced_rows(self, operator: Operator, new: frozenset[tuple[str, int]]) -> Iterator[Notice]:
+        """New rows for no SoC that the operator registers. They would only be borrowed if it had no others."""
+        socs, registered = self.repository.socs, self._registered(operator, ())
+        rows = operator_rows(self.repository.root, operator) if new else ()
+        foreign = [row for row in rows if not any(is_for(row, soc, socs) for soc in registered)]
+        if len(foreign) < len(rows) and (names := [row.name for row in foreign if (row.file, row.line) in new]):
+            message = (
+                f"{operator.path}: new rows are for no SoC that it registers, by folder or soc_series: {some(names)}"
+            )
+            yield Notice(kind=NoticeKind.NOT_EXERCISED, operator=operator.path, message=message)
 
     def _for_other_socs(
         self, operator: Operator, registered: Sequence[Soc], chosen: Sequence[Soc], changed: Sequence[str]

@@ -14,6 +14,7 @@ from ci_runner.pipeline.scope import Job, Request, Scope
 from ci_runner.repo.git import head_commit
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import join
+from ci_runner.settings import CLEARS
 
 # Rough figures for a hosted runner's core. Only their ratios decide which operator goes where.
 _BUILD_SECONDS = 5
@@ -35,10 +36,7 @@ _SHAPE_A_RUN = {
     "allow_untested",
     "known_failures",
     "suites",
-    "clear_l0",
-    "clear_ub",
-    "clear_l1",
-    "clear_atomic",
+    *CLEARS,
 }
 
 

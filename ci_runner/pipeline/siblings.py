@@ -8,6 +8,7 @@ from ci_runner.domain.socs import Soc
 from ci_runner.repo import cpp
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.tree import join
 
 _REGISTRATION = re.compile(r'AddConfig\s*\(\s*"(\w+)"\s*(?:,([^;]*?))?\)')
 
@@ -17,13 +18,15 @@ def tells_apart(repository: Repository, operator: Operator, first: Soc, second: 
     sources = operator_sources(repository, operator, first)
     if sources != operator_sources(repository, operator, second):
         return True
-    files = (file.relative_to(repository.root).as_posix() for file in sources.host)
-    code = "\n".join(cpp.live_code(repository.tree.text(file)) for file in files)
-    configs = {name.lower(): config.strip() for name, config in _REGISTRATION.findall(code)}
-    if configs.get(first.name) != configs.get(second.name):
+    files = repository.tree.walk(join(operator.folder, "op_host"), ("op_api",))
+    code = "\n".join(cpp.live_code(repository.tree.text(it)) for it in files if it.endswith(cpp.SOURCE_SUFFIXES))
+    calls = [call for call in _REGISTRATION.finditer(code) if call[1].lower() in (first.name, second.name)]
+    if len({(call[2] or "").strip() for call in calls}) > 1:
         return True
-    # An enumerator, such as SocVersion::ASCEND910_93.
-    if re.search(rf"\b({first.name.upper()}|{second.name.upper()})\b", code):
+    # One configuration may be altered between the two calls.
+    if calls and calls[0][2] and calls[0][2].strip() in _REGISTRATION.sub("", code[calls[0].end() : calls[-1].start()]):
+        return True
+    if re.search(rf"\b({first.name}|{second.name})\b", _REGISTRATION.sub("", code), re.IGNORECASE):
         return True
     rows = operator_rows(repository.root, operator)
     return any(is_for(row, second, repository.socs) and not is_for(row, first, repository.socs) for row in rows)

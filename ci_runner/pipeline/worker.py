@@ -48,7 +48,7 @@ from ci_runner.process import server
 from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
 from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
-from ci_runner.settings import GIB
+from ci_runner.settings import CLEARS, GIB
 
 _PROGRAMS_KEPT = 2
 _LARGE_LIBRARIES = ("torch", "tensorflow")
@@ -192,8 +192,9 @@ class _Bench:
             earlier=earlier.yardstick if earlier else None,
             find_plugin=self._find_plugin,
         )
+        clears = "".join(f" {getattr(settings, name)}" for name in CLEARS)
         procedure = Procedure(
-            settings.repeat, self._plan.digests, exchange, earlier, entry.carried, entry.without_golden
+            settings.repeat, self._plan.digests, clears, exchange, earlier, entry.carried, entry.without_golden
         )
         fresh = course.attempt
         with course.contained():

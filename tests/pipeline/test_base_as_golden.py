@@ -55,6 +55,27 @@ def test_a_reached_operator_fails_if_its_outputs_move_beyond_their_standard(
     assert all(result["outputs_changed"] for result in done.cases.values())
 
 
+@pytest.mark.parametrize(("mode", "verdict"), [("CAST_ROUND", ("partial", 0)), ("CAST_FLOOR", ("untested", 4))])
+def test_outputs_that_all_move_one_way_have_moved_however_little(run, examples, scaled_add, mode, verdict):
+    (examples.root / scaled_add.golden).unlink()
+    scaled_add.rows(half={"shape": "(4000,)", "alpha": 0.37})
+    examples.replace(scaled_add.case_file, "float32", "float16")
+    base = examples.commit()
+    examples.replace(scaled_add.kernel, "CAST_RINT", mode)
+    assert run("--base", base).verdict == verdict
+
+
+def test_an_entry_that_follows_its_operator_to_another_folder_is_not_new(run, examples, scaled_add):
+    (examples.root / scaled_add.golden).unlink()
+    examples.write(SETTINGS, 'allow_untested = ["math/scaled_add"]')
+    base = examples.commit()
+    scaled_add.in_kernel("if (alpha_ == 21) alpha_ = 20;")
+    (examples.root / "index").mkdir()
+    examples.git("mv", scaled_add.path, "index/scaled_add")
+    examples.write(SETTINGS, 'allow_untested = ["index/scaled_add"]')
+    assert run("--base", base).verdict == ("untested", 4)
+
+
 def test_a_golden_that_does_not_load_leaves_the_checks(run, examples, scaled_add):
     examples.append(scaled_add.golden, "import no_such_module\n")
     scaled_add.in_kernel("if (alpha_ == 21) yQueue_.DeQue<T>();")

@@ -176,6 +176,25 @@ def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, t
                 assert judged or head.outputs in ({}, twin.outputs) or head.inputs_digest != twin.inputs_digest
 
 
+@pytest.mark.parametrize("kind", ["carried", "altered", "built"])
+def test_what_held_must_hold_also_for_a_carried_case_an_altered_row_and_a_declared_build(kind):
+    twins = [OUTCOMES["built"]] if kind == "built" else CLEAN.values()
+    for twin, (head, attempt) in product(twins, {**BY_THE_CODE, **BY_SOMETHING_ELSE, **ERRORS}.items()):
+        for case in circumstances(twin):
+            entry = case.entry.model_copy(update={"carried": kind == "carried", "new": kind == "altered"})
+            case = replace(case, entry=entry, base=Base(twin, same=kind != "altered"))
+            launch_only = kind == "built" and attempt.launches
+            assert launch_only or blame(attempt, case).red, (head, twin, case)
+
+
+def test_a_golden_that_moves_from_one_output_to_another_loses_a_comparison():
+    outputs = {"y": "same", "z": "same"}
+    twin = launched(Ending.UNCOMPARED, outputs=outputs, comparisons=(RIGHT,))
+    case = Circumstances(Entry(name="row"), SETTINGS, base=Base(twin))
+    assert not blame(twin, case).red
+    assert blame(twin.having(comparisons=(replace(RIGHT, output="z"),)), case).untested
+
+
 def test_a_carried_case_whose_outputs_cannot_be_compared_with_the_bases_is_untested():
     case = Circumstances(Entry(name="row", carried=True), SETTINGS, base=Base(CLEAN["uncompared"]))
     assert not blame(CLEAN["uncompared"], case).red

@@ -44,6 +44,48 @@ def test_a_relaxed_standard_is_tried_on_the_inputs_that_the_plugin_prepares(run,
     assert run("--base", base).verdict == ("passed", 0)
 
 
+@pytest.mark.parametrize(("code", "exit_code"), [(SLIGHTLY_WRONG, 1), (HARMLESS, 0)], ids=["wrong", "harmless"])
+def test_a_module_that_plugins_share_does_not_hide_the_code_that_comes_with_it(
+    run, examples, scaled_add, code, exit_code
+):
+    examples.write("common/tests/drawing.py", "def prepare(x1, x2, **_):\n    return x1, x2\n")
+    imports = "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parents[4] / 'common/tests'))\n"
+    marker = 'from drawing import prepare\n__input__ = {"kernel": {"scaled_add": "prepare"}}\n'
+    examples.append(scaled_add.golden, imports + marker)
+    base = examples.commit()
+    examples.replace("common/tests/drawing.py", "return x1, x2", "return x1, 0 * x2")
+    scaled_add.in_kernel(code)
+    assert run("--base", base).exit_code == exit_code
+
+
+def test_a_clear_to_zero_does_not_hide_a_sum_that_starts_from_unwritten_memory(run, examples, scaled_add):
+    base = examples.commit()
+    examples.write(SETTINGS, 'clear_ub = "float32(0)"')
+    scaled_add.in_kernel(HARMLESS)
+    assert run("--base", base).verdict == ("passed", 0)
+    onto_sum = "Add(a, a, b, count); PipeBarrier<PIPE_V>(); Add(sum, sum, a, count);"
+    examples.replace(scaled_add.kernel, "Add(sum, a, b, count);", onto_sum)
+    assert run("--base", base).verdict == ("failed", 1)
+
+
+def test_the_bases_case_can_be_asked_for_and_accepted_by_its_own_name(run, examples, scaled_add):
+    base = examples.commit()
+    scaled_add.rows("plain", special={"alpha": 3})
+    scaled_add.in_kernel(SLIGHTLY_WRONG)
+    assert run("--base", base, "--case", "special@base").statuses == {"special": "passed", "special@base": "failed"}
+    examples.write(SETTINGS, '[[known_failures]]\noperator = "scaled_add"\ncase = "special@base"\nreason = "meant"\n')
+    assert run("--base", base).verdict == ("partial", 0)
+
+
+def test_a_new_row_in_the_folder_of_another_soc_is_not_exercised(run, examples, scaled_add):
+    base = examples.commit()
+    rows = (examples.root / scaled_add.case_file).read_text().replace("plain", "misplaced").replace("special", "too")
+    examples.write(scaled_add.case_file.replace("arch22", "arch35"), rows)
+    done = run("--base", base)
+    assert done.verdict == ("partial", 0)
+    assert "misplaced" in done.notices("not-exercised")[0]
+
+
 def add_an_input(examples, scaled_add, kind):
     declared = f'this->Input("bias").ParamType({kind}).DataType(dtypes).Format(formats);\n    this->Output('
     examples.replace(scaled_add.definition, "this->Output(", declared)
@@ -66,6 +108,17 @@ def test_a_case_that_no_longer_fits_the_operator_is_lost(run, examples, scaled_a
     add_an_input(examples, scaled_add, "REQUIRED")
     done = run("--base", base, "--case", "one_float32")
     assert done.verdict == ("untested", 4)
+    assert "now requires bias" in done.notices("untested")[0]
+
+
+def test_a_row_that_gets_a_newly_required_input_does_not_stand_for_the_bases(run, examples, scaled_add):
+    add_an_input(examples, scaled_add, "OPTIONAL")
+    base = examples.commit()
+    examples.replace(scaled_add.definition, "ParamType(OPTIONAL)", "ParamType(REQUIRED)")
+    examples.replace(scaled_add.case_file, "((100,), (100,))", "((100,), (100,), (100,))")
+    examples.replace(scaled_add.golden, "x1, x2,", "x1, x2, bias=None,")
+    done = run("--base", base)
+    assert (done.verdict, done.statuses["plain"]) == (("untested", 4), "passed")
     assert "now requires bias" in done.notices("untested")[0]
 
 

@@ -83,6 +83,19 @@ def test_inference_that_is_taken_away_is_lost_coverage(run, examples):
     assert "the shape of y" in done.notices("untested")[0]
 
 
+@pytest.mark.parametrize("file", [FILE, "common/inc/op_host/work_split.h"], ids=["its own", "a shared one"])
+def test_dtype_inference_that_is_taken_away_is_lost_coverage_too(run, examples, file):
+    rule = ".InferDataType([](gert::InferDataTypeContext* it) { return it->SetOutputDataType(0, ge::DT_FLOAT); })"
+    examples.replace(FILE, REGISTRATION, f"{REGISTRATION} DTYPE_RULE")
+    examples.replace(FILE, "namespace ops {", '#include "op_host/work_split.h"\nnamespace ops {')
+    examples.write(file, f"#define DTYPE_RULE {rule}\n{(examples.root / file).read_text()}")
+    options = "--base", examples.commit(), "--profile-cases", 0
+    examples.append(file, "#define MORE 1\n")
+    assert run(*options).verdict == ("passed", 0)
+    examples.replace(file, rule, "")
+    assert "the dtype of y" in run(*options).notices("untested")[0]
+
+
 def check(case, signature, shapes):
     inference = SimpleNamespace(output_shapes=lambda case, _: [shapes(case)], output_dtypes=lambda _: [None])
     golden = np.zeros(case.outputs[0].shape)

@@ -136,18 +136,37 @@ def test_unregistering_a_soc_loses_its_cases(run, script, examples, scaled_add):
         assert any(soc in notice for notice in run("--base", base).notices("untested"))
 
 
-@pytest.mark.parametrize("difference", ["a configuration", "a branch", "a row"])
+@pytest.mark.parametrize("difference", ["a configuration", "an altered one", "a branch", "a name", "a row"])
 def test_a_second_soc_of_one_arch_runs_if_the_operator_tells_them_apart(run, script, examples, scaled_add, difference):
     examples.replace(scaled_add.definition, '"ascend910b")', '"ascend910b").AddConfig("ascend910_93")')
     base = examples.commit()
     if difference == "a configuration":
         examples.replace(scaled_add.definition, '"ascend910_93")', '"ascend910_93", config)')
+    elif difference == "an altered one":
+        between = (
+            '"ascend910b", config); config.DynamicShapeSupportFlag(false); AICore().AddConfig("ascend910_93", config)'
+        )
+        examples.replace(scaled_add.definition, '"ascend910b").AddConfig("ascend910_93")', between)
+    elif difference == "a name":
+        examples.write(f"{scaled_add.path}/op_host/chips.h", 'constexpr const char* kLarge = "Ascend910_93";')
+        examples.append(scaled_add.tiling, '#include "chips.h"\n')
     elif difference == "a branch":
         examples.append(scaled_add.tiling, "bool Large(SocVersion soc) { return soc == SocVersion::ASCEND910_93; }")
     else:
         rows = (examples.root / scaled_add.case_file).read_text()
         examples.write(f"{scaled_add.path}/tests/st/ascend910_93/more.csv", rows)
     assert [result["soc"] for result in run("--base", base).document["results"]] == ["ascend910_93", "ascend910b"]
+
+
+def test_an_old_warning_is_not_new_in_a_file_that_the_change_renames(run, examples, scaled_add):
+    scaled_add.rows("plain")
+    examples.replace(scaled_add.kernel, "Store(y_[offset], y, count);", "DataCopy(y_[offset], y, 104);")
+    base = examples.commit()
+    examples.git("mv", scaled_add.kernel, scaled_add.kernel.replace("scaled_add.h", "body.h"))
+    examples.replace(f"{scaled_add.path}/op_kernel/scaled_add.cpp", '"scaled_add.h"', '"body.h"')
+    done = run("--base", base)
+    assert [it["severity"] for it in done.cases["plain"]["findings"]] == ["warning"]
+    assert done.verdict == ("passed", 0)
 
 
 def test_a_row_whose_dtype_the_definition_drops_fails(run, examples, scaled_add, rows):

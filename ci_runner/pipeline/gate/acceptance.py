@@ -25,24 +25,33 @@ class Acceptance:
 class Acceptances:
     def __init__(self, settings: Settings, stated: Settings | None = None, before: Settings | None = None) -> None:
         """`stated` is what the settings file says, and `before` what it said at the base, if the change alters it."""
-        self._settings = settings
+        self._settings, self._before = settings, before
         self._known_now: Sequence[KnownFailure] = ()
         self._allowed_now: Sequence[str] = ()
         if stated and before:
             self._known_now = [entry for entry in stated.known_failures if entry not in before.known_failures]
             self._allowed_now = [glob for glob in _globs(stated) if glob not in _globs(before)]
 
-    def of(self, path: str, soc: str = "", case: str = "") -> Acceptance:
-        def reason(entries: Iterable[KnownFailure]) -> str | None:
-            listing = (it for it in entries if covers(it.operator, path) and fits(soc, it.soc.lower()))
-            return next((it.reason for it in listing if fits(case, it.case)), None)
+    def of(self, path: str, soc: str = "", *names: str, moved_from: str | None = None) -> Acceptance:
+        """For the case with one of these names. An entry that only follows its operator to a new path is not new."""
 
-        allowed = any(covers(glob, path) for glob in _globs(self._settings))
+        def reasons(entries: Iterable[KnownFailure], where: str) -> list[str]:
+            listing = (it for it in entries if covers(it.operator, where) and fits(soc, it.soc.lower()))
+            return [it.reason for it in listing if any(fits(name, it.case) for name in names or ("",))]
+
+        def allows(globs: Iterable[str], where: str) -> bool:
+            return any(covers(glob, where) for glob in globs)
+
+        known_now, allowed_now = reasons(self._known_now, path), allows(self._allowed_now, path)
+        if self._before and moved_from not in (None, path):
+            known_now = [it for it in known_now if it not in reasons(self._before.known_failures, str(moved_from))]
+            allowed_now = allowed_now and not allows(_globs(self._before), str(moved_from))
+        allowed = allows(_globs(self._settings), path)
         return Acceptance(
-            known=reason(self._settings.known_failures),
-            known_now=reason(self._known_now),
+            known=next(iter(reasons(self._settings.known_failures, path)), None),
+            known_now=next(iter(known_now), None),
             allowed=allowed,
-            allowed_now=any(covers(glob, path) for glob in self._allowed_now),
+            allowed_now=allowed_now,
             allowed_by_run=allowed and "allow_untested" in self._settings.overrides,
         )
 

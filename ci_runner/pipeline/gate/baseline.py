@@ -9,10 +9,8 @@ from ci_runner.domain.status import Ending
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.blame import Base
 from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.patterns import CARRIED_MARK
 from ci_runner.pipeline.plan import Attempt, Entry, Stage
-
-CARRIED_MARK = "@base"
-"""It ends the name of a case of the base, where the change gives that name to another case."""
 
 
 @dataclass(frozen=True)
@@ -80,10 +78,6 @@ class Baseline:
                 yield entry.model_copy(update={"without_golden": True})
 
 
-def _is_compared(head: Account, name: str) -> bool:
-    return name in head.attempts and head.attempts[name].ending is Ending.COMPARED
-
-
 def _tested_otherwise(attempt: Attempt, twin: Attempt) -> bool:
     """Whether a case that looks fine has other inputs than at the base, or other outputs under another standard."""
     if not attempt.launches or attempt.wrong or twin.unprepared:
@@ -101,8 +95,7 @@ def with_replay(head: Account, replay: Account, dropped: Iterable[Entry]) -> Acc
             attempts[entry.name] = attempts[entry.name].having(against_base=attempt.against_base)
         elif attempt.ending is not Ending.BAD_TEST or attempt.launches:
             entries[entry.name], attempts[entry.name] = entry, attempt
-        # It no longer fits the operator's parameters. A successor of its name must then have a golden.
-        elif not _is_compared(head, entry.name.removesuffix(CARRIED_MARK)):
+        else:  # It no longer fits the operator's parameters.
             entries[entry.name], attempts[entry.name] = entry, attempt.having(ending=Ending.DROPPED)
     for entry in dropped:
         entries[entry.name] = entry

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ci_runner.domain.case import Origin
-from ci_runner.domain.comparison import drift
+from ci_runner.domain.comparison import Comparison, drift, may_have_drifted
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending, SkipKind, Status
 from ci_runner.pipeline.gate import evidence
@@ -229,7 +229,7 @@ def _lost_ground(alone: Blame, head: Attempt, twin: Attempt, settings: Settings)
     if alone.status is Status.FAILED:
         return alone
     if evidence.ran_clean(head):
-        if len(head.comparisons) < len(twin.comparisons):
+        if evidence.compares_less(head, twin):
             return lost(f"was compared at the base, and now is not: {alone.reason}")
         if len(head.inferred) < len(twin.inferred):
             gone = next(iter(sorted({*twin.inferred} - {*head.inferred})), "more")
@@ -281,7 +281,7 @@ def _without_golden(result: Blame, head: Attempt, twin: Attempt, *, edited: bool
         return result
     changed = evidence.changed_outputs(head, twin)
     compared = {comparison.output: comparison for comparison in head.against_base}
-    moved = [compared[name] for name in changed if name in compared and not compared[name].passed]
+    moved = [(name, how) for name in changed if name in compared and (how := _how_it_moved(compared[name]))]
     result = replace(result, outputs_changed=bool(changed))
     if not moved and not compared.keys() >= {*changed}:
         why = "has no golden, and its outputs differ from the base's in a way that could not be measured"
@@ -289,13 +289,22 @@ def _without_golden(result: Blame, head: Attempt, twin: Attempt, *, edited: bool
     if not moved:
         news = "changed since the base, within their standard" if changed else "are the same as at the base"
         return replace(result, reason=f"{result.reason}. Its outputs {news}")
-    message = f"output {moved[0].output} has no golden, and differs from the base's: {moved[0].message}"
+    message = "output {} has no golden, and differs from the base's: {}".format(*moved[0])
     finding = Finding(Kind.OUTPUTS_MOVED, Severity.WARNING if edited else Severity.ERROR, message)
     result = replace(result, findings=(*result.findings, finding), rule=Rule.MOVED)
     if edited:
         reason = f"{result.reason}. Its outputs changed since the base"
         return replace(result, reason=reason, untested=f"needs a golden: {message}")
     return replace(result, status=Status.FAILED, skip=None, pre_existing=False, reason=_quote(finding))
+
+
+def _how_it_moved(against_base: Comparison) -> str | None:
+    """Rounding every element in one direction stays within any tolerance, and still moves the output."""
+    if not against_base.passed:
+        return against_base.message or "beyond its standard"
+    if may_have_drifted(against_base):
+        return "nearly all its differences have one sign, or are far more than rounding"
+    return None
 
 
 def _accepted(result: Blame, alone: Blame, acceptance: Acceptance) -> Blame:

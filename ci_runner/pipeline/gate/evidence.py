@@ -108,6 +108,13 @@ def without_golden(attempt: Attempt) -> dict[str, str]:
     return {name: digest for name, digest in attempt.outputs.items() if name not in compared}
 
 
+def compares_less(attempt: Attempt, twin: Attempt) -> bool:
+    """Whether an output that a golden judged at the base is no longer judged."""
+    now, before = without_golden(attempt), without_golden(twin)
+    pairs = zip(attempt.outputs, twin.outputs, strict=False)
+    return len(attempt.comparisons) < len(twin.comparisons) or any(a in now and b not in before for a, b in pairs)
+
+
 def changed_outputs(attempt: Attempt, twin: Attempt) -> list[str]:
     """Those without a golden that differ from the base's in any bit. They go by position: a change may rename one."""
     earlier = dict(zip(attempt.outputs, twin.outputs.values(), strict=False))

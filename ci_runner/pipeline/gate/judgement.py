@@ -9,11 +9,12 @@ from ci_runner.domain.findings import Kind
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
 from ci_runner.pipeline.gate.acceptance import Acceptances
-from ci_runner.pipeline.gate.baseline import CARRIED_MARK, Baseline
+from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.blame import Blame, Circumstances, Rule, blame
 from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.ledger import Account
+from ci_runner.pipeline.patterns import CARRIED_MARK
 from ci_runner.pipeline.plan import Attempt, Entry, Stage
 from ci_runner.reports.wording import some
 from ci_runner.settings import Settings
@@ -57,7 +58,9 @@ class Judgement:
 
     def judge(self, entry: Entry, attempt: Attempt, files: Files) -> Judged:
         target = self.head.target
-        acceptance = self.acceptances.of(target.operator, target.soc, entry.name.removesuffix(CARRIED_MARK))
+        names = entry.name, entry.name.removesuffix(CARRIED_MARK)
+        earlier = self.base.account.target.operator if self.base else None
+        acceptance = self.acceptances.of(target.operator, target.soc, *names, moved_from=earlier)
         base = self.base.of(entry, self.head) if self.base else None
         case = Circumstances(entry, self.settings, self.edited, base, acceptance)
         blamed = blame(attempt, case)

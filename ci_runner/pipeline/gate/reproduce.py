@@ -7,7 +7,7 @@ from pathlib import Path
 from ci_runner.pipeline.ledger import WHOLE_OPERATOR
 from ci_runner.pipeline.patterns import pattern_for
 from ci_runner.pipeline.plan import Target
-from ci_runner.settings import Settings, flag_of, read_settings_file
+from ci_runner.settings import CLEARS, Settings, flag_of, read_settings_file
 
 _SHAPE_A_RESULT = (
     "backend",
@@ -19,10 +19,7 @@ _SHAPE_A_RESULT = (
     "library",
     "compiler",
     "strict",
-    "clear_l0",
-    "clear_ub",
-    "clear_l1",
-    "clear_atomic",
+    *CLEARS,
 )
 _SHAPE_A_COMPARISON = ("max_growth", "fail_on")
 

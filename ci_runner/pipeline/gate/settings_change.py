@@ -11,9 +11,9 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import Selection
-from ci_runner.settings import Settings, read_settings_file, stated_settings
+from ci_runner.settings import CLEARS, Settings, read_settings_file, stated_settings
 
-_DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites", "standard")
+_DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites", "standard", *CLEARS)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,13 @@ class SettingsChange:
         earlier = {name: getattr(self.before, name) for name in names}
         earlier["timeout"] = max(earlier.get("timeout", 0), self.settings.timeout)
         return self.settings.model_copy(update=earlier)
+
+    @cached_property
+    def for_replay(self) -> Settings:
+        return self.settings.model_copy(update={name: getattr(self.on_base, name) for name in CLEARS})
+
+    def alters(self, *names: str) -> bool:
+        return any(getattr(self.settings, name) != getattr(self.on_base, name) for name in names)
 
     def lowers(self, limit: str) -> bool:
         now: float = getattr(self.settings, limit) or math.inf
