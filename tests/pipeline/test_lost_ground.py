@@ -158,6 +158,13 @@ def test_a_second_soc_of_one_arch_runs_if_the_operator_tells_them_apart(run, scr
     assert [result["soc"] for result in run("--base", base).document["results"]] == ["ascend910_93", "ascend910b"]
 
 
+@pytest.mark.parametrize(("start", "exit_code"), [("", 1), (" = 0", 0)], ids=["never set", "set"])
+def test_a_tiling_variable_that_is_never_set_is_not_zero(run, examples, scaled_add, rows, start, exit_code):
+    summed = f"float alpha{start}; alpha += *context->GetAttrs()->GetFloat(0); tiling->alpha = alpha;"
+    examples.replace(scaled_add.tiling, "tiling->alpha = *context->GetAttrs()->GetFloat(0);", summed)
+    assert run(*rows).exit_code == exit_code
+
+
 def test_an_old_warning_is_not_new_in_a_file_that_the_change_renames(run, examples, scaled_add):
     scaled_add.rows("plain")
     examples.replace(scaled_add.kernel, "Store(y_[offset], y, count);", "DataCopy(y_[offset], y, 104);")

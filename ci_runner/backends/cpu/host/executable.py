@@ -33,8 +33,8 @@ _DIALECT = Dialect(
         "-O0",
         # What the vendor's compiler, g++, lets through.
         *("-fno-strict-return", "-Wno-non-pod-varargs", "-Wno-register", "-Wno-dynamic-exception-spec"),
-        # The same case gives the same tiling, even where a variable is never set.
-        "-ftrivial-auto-var-init=zero",
+        # A variable that is never set has the same value in every run. Zero would hide the fault.
+        "-ftrivial-auto-var-init=pattern",
         f"-idirafter{TOOLKIT}",
     ),
     HOST,
