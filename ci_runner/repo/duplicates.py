@@ -1,4 +1,4 @@
-"""Host functions that two operators define. The vendor's build links all their host code into one library."""
+"""Types and host functions that two operators define. The vendor's build links all their host code into one library."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,26 @@ _PARAMETER_NAME = re.compile(
 
 Function = tuple[str, str]
 """A qualified name, and the types of its parameters as they are spelled."""
+
+
+def duplicate_types(change: Change) -> Iterator[LintFinding]:
+    """Only a type that the change brings into a folder starts the search through the other operators."""
+    now, earlier = change.now, change.earlier
+    owners = {now.layout.owner(file) for file in change.files if roles.is_host_unit(file)}
+    for folder in sorted(owner for owner in owners if owner is not None and _is_built_with_others(now, owner)):
+        for operator in now.operators_in(folder):
+            known = earlier.layout.is_operator(folder) and operator.op_type in _types_in(earlier, folder)
+            if known or operator.definition is None:
+                continue
+            twins = [it for it in now.operators if it.op_type == operator.op_type and it.folder != folder]
+            for twin in twins:
+                if _is_built_with_others(now, twin.folder) and not {*twin.socs}.isdisjoint(operator.socs):
+                    message = f"{twin.path} registers {operator.op_type} too, so only one of them would run. Rename it."
+                    yield LintFinding("duplicate-type", RULES["duplicate-type"], message, operator.definition, 1)
+
+
+def _types_in(repository: Repository, folder: str) -> set[str | None]:
+    return {operator.op_type for operator in repository.operators_in(folder)}
 
 
 def duplicate_functions(change: Change) -> Iterator[LintFinding]:
@@ -67,13 +87,18 @@ def _host_files_beside(repository: Repository, file: str) -> Iterator[str]:
             yield from sorted(filter(_is_linked_by_name, repository.tree.walk(join(folder, "op_host"))))
 
 
-def _built_for(repository: Repository, file: str) -> set[str]:
-    """The SoCs whose host library surely has the file. None for operators that are built alone or from a list."""
-    folder = repository.layout.owner(file)
-    if folder is None or is_experimental(folder) or "examples" in folder.split("/"):
-        return set()
+def _is_built_with_others(repository: Repository, folder: str) -> bool:
+    """False for an operator that is built alone or from a list."""
+    if is_experimental(folder) or "examples" in folder.split("/"):
+        return False
     declared = repository.declarations(folder)
-    if not declared.modules or declared.named("add_op_to_compiled_list"):
+    return bool(declared.modules) and not declared.named("add_op_to_compiled_list")
+
+
+def _built_for(repository: Repository, file: str) -> set[str]:
+    """The SoCs whose host library surely has the file."""
+    folder = repository.layout.owner(file)
+    if folder is None or not _is_built_with_others(repository, folder):
         return set()
     return {
         soc.name

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from ci_runner.domain.findings import LintFinding
 from ci_runner.repo import roles
 from ci_runner.repo.change import Change
-from ci_runner.repo.duplicates import duplicate_functions
+from ci_runner.repo.duplicates import duplicate_functions, duplicate_types
 from ci_runner.repo.ignored_headers import ignored_headers
 from ci_runner.repo.layout import VENDORED
 from ci_runner.repo.lint_rules import check_folder, check_tables
@@ -41,7 +41,7 @@ def introduced(change: Change, ignored: Container[str] = ()) -> tuple[LintFindin
         exists = [it.tree.is_file(finding.file) or it.tree.is_dir(finding.file) for it in (now, earlier)]
         return finding.file if all(exists) else None
 
-    new = [*ignored_headers(change), *duplicate_functions(change)]
+    new = [*ignored_headers(change), *duplicate_types(change), *duplicate_functions(change)]
     if not (current := findings(now)):
         return tuple(new)
     known = Counter((finding.rule, finding.message, place(finding)) for finding in findings(earlier))

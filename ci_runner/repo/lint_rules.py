@@ -27,6 +27,7 @@ RULES = {
     "unknown-arch": Severity.ERROR,
     "missing-kernel-source": Severity.ERROR,
     "ignored-header": Severity.ERROR,
+    "duplicate-type": Severity.ERROR,
     "duplicate-function": Severity.ERROR,
     "soc-spelling": Severity.WARNING,
     "no-shared-soc": Severity.WARNING,

@@ -187,6 +187,22 @@ def test_a_host_function_that_another_operator_defines_too_is_an_error(ops, path
     assert ops.linted("--base", "HEAD") == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "soc", "clashes"),
+    [("math/b", "ascend910b", True), ("math/b", "ascend950", False), ("experimental/math/b", "ascend910b", False)],
+)
+def test_a_copy_that_keeps_its_type_is_an_error(ops, path, soc, clashes):
+    ops.add("math/a")
+    ops.commit()
+    ops.add(path, socs=[soc])
+    definition = f"{path}/op_host/b_def.cpp"
+    ops.replace(definition, "OP_ADD(B)", "OP_ADD(A)")
+    assert ops.linted("--base", "HEAD") == ([("duplicate-type", definition, 1)] if clashes else [])
+    ops.commit()
+    ops.append(definition, "constexpr int kMore = 1;\n")
+    assert ops.linted("--base", "HEAD") == []
+
+
 def test_a_duplicate_function_that_only_moves_is_not_new(ops):
     for path in ("math/a", "math/b"):
         ops.add(path, tiling=PARSE)
