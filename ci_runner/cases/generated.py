@@ -12,8 +12,8 @@ from ci_runner.cases.guessing.choices import choices
 from ci_runner.cases.guessing.draft import Draft
 from ci_runner.cases.guessing.search import search
 from ci_runner.cases.oracle import Accepted, Oracle, Probe
-from ci_runner.cases.references.drafting import reference_case
-from ci_runner.cases.references.matching import Match, find_reference
+from ci_runner.cases.references.table import Match, find_reference
+from ci_runner.cases.references.valid_cases import reference_case
 from ci_runner.cases.sizes import ALIGNED, TAIL, Form, Size, sizes
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.cases.variants import Variant, usable_variants

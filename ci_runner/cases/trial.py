@@ -22,7 +22,7 @@ from ci_runner.cases.doubts import is_undefined, mismatch_excuse
 from ci_runner.cases.plugin_scope import PluginRaised
 from ci_runner.cases.plugins import Hook, Plugin, find_plugin, may_prepare_inputs
 from ci_runner.cases.references.evaluation import NotCovered, evaluate, nearest
-from ci_runner.cases.references.matching import find_reference
+from ci_runner.cases.references.table import find_reference
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, TensorSpec, each, flatten, members
 from ci_runner.domain.comparison import Comparison

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ci_runner.cases.references.entry import CONTEXT
-from ci_runner.cases.references.matching import REFERENCES
+from ci_runner.cases.references.table import REFERENCES
 from ci_runner.domain.case import flatten
 from ci_runner.domain.signature import Attribute
 

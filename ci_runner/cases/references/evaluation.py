@@ -10,7 +10,7 @@ from ci_runner.cases.calling import as_arguments, as_complex, nested
 from ci_runner.cases.columns import leaves
 from ci_runner.cases.plugin_scope import TORCH_INSTALL
 from ci_runner.cases.references.entry import Either
-from ci_runner.cases.references.matching import Match
+from ci_runner.cases.references.table import Match
 from ci_runner.cases.tensors import to_numpy, to_torch
 from ci_runner.domain.case import Array, ArraySlot, Case, TensorSpec, each, flatten
 from ci_runner.domain.signature import Signature

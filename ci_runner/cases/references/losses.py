@@ -1,4 +1,4 @@
-"""Losses, their gradients, normalisations and optimiser steps."""
+"""Losses and their gradients."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,6 @@ from ci_runner.cases.references.entry import Reference, functional
 from ci_runner.domain.case import Shape
 
 _SIGNS = (-1, -1, 1)
-_NARROW = (-1, 1)
 _PROBABILITY = (0.0625, 0.9375)
 _REDUCTIONS = {"reduction": ("none", "mean", "sum", "none", "mean")}
 
@@ -40,55 +39,7 @@ def _gaussian_nll(x: Any, target: Any, var: Any, *, reduction: str, full: bool =
     return functional.gaussian_nll_loss(x, target, var, full=full, eps=eps, reduction=reduction)
 
 
-def _adagrad(var: Any, accum: Any, lr: Any, grad: Any, *, update_slots: bool = True, use_locking: bool = False) -> Any:
-    accum = accum + grad * grad * update_slots
-    return var - lr * grad / accum.sqrt(), accum
-
-
-def _adam(
-    var: Any,
-    m: Any,
-    v: Any,
-    beta1_power: Any,
-    beta2_power: Any,
-    lr: Any,
-    beta1: Any,
-    beta2: Any,
-    eps: Any,
-    grad: Any,
-    *,
-    use_locking: bool = False,
-    use_nesterov: bool = False,
-) -> Any:
-    m, v = m.lerp(grad, 1 - beta1), v.lerp(grad * grad, 1 - beta2)
-    step = m.lerp(grad, 1 - beta1) if use_nesterov else m
-    return var - lr * (1 - beta2_power).sqrt() / (1 - beta1_power) * step / (v.sqrt() + eps), m, v
-
-
-def _adam_apply_one(
-    input0: Any,
-    input1: Any,
-    input2: Any,
-    input3: Any,
-    input4: Any,
-    mul0_x: Any,
-    mul1_x: Any,
-    mul2_x: Any,
-    mul3_x: Any,
-    add2_y: Any,
-) -> Any:
-    v, m = input0 * input0 * mul3_x + input1 * mul2_x, input2 * mul0_x + input0 * mul1_x
-    return v, m, input3 - m / (v.sqrt() + add2_y) * input4
-
-
-def _rms_norm(x: Any, gamma: Any, *, eps: float = 1e-6) -> Any:
-    rstd = (x.square().mean(tuple(range(-gamma.dim(), 0)), keepdim=True) + eps).rsqrt()
-    return x * rstd * gamma, rstd
-
-
-_ADAM_SCALARS = "beta1_power beta2_power lr beta1 beta2 eps"
-
-TRAINING = (
+LOSSES = (
     _loss("mse_loss", lambda x, target, *, reduction: _reduced((x - target) ** 2, reduction)),
     _loss("l1_loss lp_loss", lambda x, target, *, reduction, p=1: _reduced((x - target).abs() ** p, reduction)),
     _loss(
@@ -183,39 +134,5 @@ TRAINING = (
         shapes=lambda shape: {"x": (shape[0], shape[1] + 7), "target": shape[:1]},
         output=lambda *_: (1,),
         largest="cores",
-    ),
-    Reference(
-        "adam_apply_one",
-        _adam_apply_one,
-        outputs=3,
-        ranges=dict.fromkeys(("input1", "input4", "mul0_x", "mul1_x", "mul2_x", "mul3_x", "add2_y"), (0.25, 1)),
-    ),
-    Reference(
-        "rms_norm",
-        _rms_norm,
-        outputs=2,
-        ranks=(2,),
-        shapes=lambda shape: {"gamma": shape[-1:]},
-        output=lambda shape, _: [shape, (*shape[:-1], 1)],
-    ),
-    Reference(
-        "sync_batch_norm_backward_reduce",
-        lambda sum_dy, sum_dy_dx_pad, mean, invert_std: (xmu := sum_dy_dx_pad - mean * sum_dy, xmu * invert_std),
-        outputs=2,
-        ranges={"mean": _NARROW, "invert_std": (0.25, 1)},
-    ),
-    Reference(
-        "apply_gradient_descent",
-        lambda var, alpha, delta: var - alpha * delta,
-        scalars="alpha",
-        ranges={"alpha": (0.25, 1)},
-    ),
-    Reference("apply_adagrad", _adagrad, outputs=2, scalars="lr", ranges={"accum": (0.5, 4), "lr": (0.25, 1)}),
-    Reference(
-        "apply_adam",
-        _adam,
-        outputs=3,
-        scalars=_ADAM_SCALARS,
-        ranges={"v": (0.5, 4), **dict.fromkeys(_ADAM_SCALARS.split(), (0.25, 0.75))},
     ),
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ci_runner.cases.columns import leaves
-from ci_runner.cases.references.matching import Match
+from ci_runner.cases.references.table import Match
 from ci_runner.cases.sizes import Size
 from ci_runner.cases.variants import INTEGERS, Variant, fitted
 from ci_runner.domain.case import Case, Guess, Slot

@@ -10,13 +10,15 @@ from ci_runner.cases.references.activations import ACTIVATIONS
 from ci_runner.cases.references.arithmetic import ARITHMETIC
 from ci_runner.cases.references.entry import CONTEXT, SYNONYMS, Reference
 from ci_runner.cases.references.lists import LISTS
+from ci_runner.cases.references.losses import LOSSES
+from ci_runner.cases.references.norms import NORMS
+from ci_runner.cases.references.optimisers import OPTIMISERS
 from ci_runner.cases.references.structure import STRUCTURE
-from ci_runner.cases.references.training import TRAINING
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Attribute, Signature
 from ci_runner.domain.spelling import name_key
 
-REFERENCES = (*ARITHMETIC, *ACTIVATIONS, *TRAINING, *STRUCTURE, *LISTS)
+REFERENCES = (*ARITHMETIC, *ACTIVATIONS, *LOSSES, *NORMS, *OPTIMISERS, *STRUCTURE, *LISTS)
 
 _VERSION = re.compile(r"(_?v\d+|_d|_custom|_with_agent)(?=_|$)")
 
