@@ -43,7 +43,7 @@ def _own_environment(monkeypatch, build_cache):
     """Keeps out the settings of whoever runs the tests, and those of the CI job around them."""
     machine = (f"{ENV_PREFIX}TOOLCHAIN_DIR", f"{ENV_PREFIX}COMPILER")
     for name in list(os.environ):
-        if name.startswith((ENV_PREFIX, "GITHUB_")) and name not in machine:
+        if name.startswith((ENV_PREFIX, "GITHUB_", "ATOMGIT_", "GITCODE_", "MERGE_ID")) and name not in machine:
             monkeypatch.delenv(name)
     monkeypatch.setenv(f"{ENV_PREFIX}CACHE_DIR", str(build_cache))
 

@@ -22,7 +22,8 @@ _SUMMARIES = {
     "detect": "Describe the device here, or a named SoC.",
     "matrix": "Compute a CI job matrix from the selection.",
     "report": "Merge the results of shards, and render them again.",
-    "publish": "Send results to GitHub.",
+    "base": "In a CI job, fetch the base of the change and print its commit.",
+    "publish": "Send results to GitHub or GitCode.",
     "doctor": "Test each assumption about this machine, and say how to mend what fails.",
     "prepare": "Do this machine's one-time set-up ahead of the first run.",
 }

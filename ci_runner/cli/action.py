@@ -19,11 +19,11 @@ from ci_runner.container.packages import imported_packages
 from ci_runner.container.release import built_name, runner_image, source_tag
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.operator import Operator
-from ci_runner.github.annotations import Annotation, annotations, workflow_commands
-from ci_runner.github.base import find_base
-from ci_runner.github.job import Job
-from ci_runner.github.outputs import outputs_of, write_outputs
-from ci_runner.github.scratch import Scratch
+from ci_runner.forges.github.annotations import Annotation, annotations, workflow_commands
+from ci_runner.forges.github.base import find_base
+from ci_runner.forges.github.job import Job
+from ci_runner.forges.github.outputs import outputs_of, write_outputs
+from ci_runner.forges.github.scratch import Scratch
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import select
 from ci_runner.reports.escaping import inert

@@ -4,7 +4,7 @@ import json
 import shutil
 from importlib.resources import files
 
-from ci_runner.github.annotations import annotations
+from ci_runner.forges.github.annotations import annotations
 from ci_runner.reports.reader import read_results
 from tests.conftest import Checkout
 from tests.npu.conftest import KERNEL, SCALED_ADD, add_row, table

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ci_runner.domain.errors import MachineError
-from ci_runner.github.job import Job
+from ci_runner.forges.github.job import Job
 from ci_runner.repo import git
 
 

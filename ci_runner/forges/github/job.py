@@ -1,12 +1,12 @@
 """The GitHub Actions job that a command runs in."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ci_runner.domain.errors import UsageError
+from ci_runner.forges.event import field_of, read_event
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,9 @@ class Job:
     def described_by(variables: Mapping[str, str]) -> "Job":
         if not (repository := variables.get("GITHUB_REPOSITORY")):
             raise UsageError("GITHUB_REPOSITORY is not set. Outside GitHub Actions, set it to OWNER/NAME.")
-        event_file = variables.get("GITHUB_EVENT_PATH")
-        try:
-            payload = json.loads(Path(event_file).read_bytes()) if event_file else {}
-        except (OSError, ValueError) as error:
-            raise UsageError(f"GITHUB_EVENT_PATH: cannot read the event in {event_file}: {error}.") from error
         return Job(
             event=variables.get("GITHUB_EVENT_NAME", ""),
-            payload=payload,
+            payload=read_event(variables, "GITHUB_EVENT_PATH"),
             repository=repository,
             sha=variables.get("GITHUB_SHA", ""),
             ref=variables.get("GITHUB_REF", ""),
@@ -43,11 +38,7 @@ class Job:
         )
 
     def field(self, path: str) -> str:
-        """A value of the event, such as `pull_request.head.sha`, or nothing where the event lacks it."""
-        value = self.payload
-        for key in path.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return "" if value is None else str(value)
+        return field_of(self.payload, path)
 
     @property
     def head(self) -> str:

@@ -11,13 +11,6 @@ HUMAN = {"login": "somebody", "type": "User"}
 
 
 @pytest.fixture
-def waits(monkeypatch):
-    seconds = []
-    monkeypatch.setattr("ci_runner.github.api.time.sleep", seconds.append)
-    return seconds
-
-
-@pytest.fixture
 def publish(cli, github, tmp_path, waits):
     def send(results, *arguments, call=(), event="pull_request", payload=PULL_REQUEST, **variables):
         if results:
@@ -148,6 +141,30 @@ def test_it_waits_as_the_rate_limits_say(publish, github, waits):
     assert publish(every_status()).exit_code == 0
     assert waits == [7, pytest.approx(200, abs=30), 60]
     assert len(github.comments) == 1
+
+
+def test_each_further_wait_for_a_secondary_rate_limit_is_twice_as_long(publish, github, waits):
+    secondary = (403, {}, "You have exceeded a secondary rate limit")
+    github.refusals = [secondary, secondary, (422, {}, "was submitted too quickly")]
+    assert publish(every_status()).exit_code == 0
+    assert waits == [60, 120, 240]
+
+
+def test_it_pauses_between_the_batches_of_annotations(publish, waits):
+    publish(large(400))
+    assert waits == [1, 1, 1]
+
+
+def test_a_write_that_is_redirected_is_still_a_write(publish, github):
+    github.refusals = [None, (301, {"Location": f"{github.url}/repos/org/ops/issues/7/comments"}, "Moved")]
+    assert "posted" in publish(every_status()).stdout
+    assert len(github.comments) == 1
+
+
+def test_options_stand_in_for_a_job(publish, github):
+    options = ("--to=github", "--api-url", github.url, "--repository=org/ops", "--pull-request=7", "--no-check")
+    done = publish(every_status(), *options, payload={}, GITHUB_API_URL="", GITHUB_REPOSITORY="", GITHUB_SHA="")
+    assert (done.exit_code, len(github.comments)) == (0, 1)
 
 
 def test_a_lost_answer_does_not_double_the_comment(publish, github):

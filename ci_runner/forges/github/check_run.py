@@ -1,18 +1,21 @@
 """The check run on the commit under test."""
 
+import time
 from functools import partial
 
 from ci_runner.domain.results import Results
 from ci_runner.domain.status import Verdict
-from ci_runner.github.annotations import Annotation
-from ci_runner.github.api import Api
-from ci_runner.github.job import Job
+from ci_runner.forges.api import Api
+from ci_runner.forges.github.annotations import Annotation
+from ci_runner.forges.github.job import Job
 from ci_runner.reports.headline import headline
 from ci_runner.reports.summary import render_summary
 
 _SUMMARY_BYTES = 65_535
 _PER_REQUEST = 50
 _MOST_ANNOTATIONS = 250
+_PAUSE_SECONDS = 1
+"""GitHub asks for this between writes, to stay under its secondary rate limits."""
 
 _CONCLUSIONS = {
     Verdict.PASSED: "success",
@@ -51,5 +54,6 @@ def publish_check_run(api: Api, job: Job, results: Results, name: str, notes: li
     created = api.persist(partial(api.call, "POST", path, body))
     for start in range(_PER_REQUEST, len(placed), _PER_REQUEST):
         further = {"output": {**output, "annotations": placed[start : start + _PER_REQUEST]}}
-        api.persist(partial(api.call, "PATCH", f"{path}/{created['id']}", further))
+        time.sleep(_PAUSE_SECONDS)
+        api.persist(partial(api.write, "PATCH", f"{path}/{created['id']}", further))
     return f"created, as {conclusion}"
