@@ -13,8 +13,9 @@ from ci_runner.backends.cpu.host import prepare_host
 from ci_runner.backends.cpu.kernel.build import launcher
 from ci_runner.backends.cpu.program import CpuProgram
 from ci_runner.cases.budget import spread
+from ci_runner.cases.context import CaseContext
+from ci_runner.cases.inputs import make_inputs
 from ci_runner.cases.planning import plan_cases
-from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.operator import Operator
@@ -54,8 +55,7 @@ def _build_seconds(bench: Bench, operator: Operator, soc: Soc) -> tuple[float, f
             rows = plan_cases(repository.root, operator, soc, repository.socs, signature, program.infer, program.probe)
             for case in spread([row for row in rows if isinstance(row, Case)], ROWS):
                 with suppress(CaseStopped):
-                    trial = Trial(repository.root, operator, soc, signature, case, seed=0, standard=None)
-                    program.launch(case, trial.inputs())
+                    program.launch(case, make_inputs(CaseContext(repository.root, operator, soc, signature, case)))
         return time.perf_counter() - began
 
     filled = bench.folder()

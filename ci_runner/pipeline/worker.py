@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 
@@ -17,9 +17,9 @@ from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.binding import undeclared_dtype, variant_of
 from ci_runner.cases.carrying import carried_over
+from ci_runner.cases.context import CaseContext
 from ci_runner.cases.planning import plan_cases, row_names
 from ci_runner.cases.plugins import find_plugin
-from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.libraries import Libraries
@@ -27,7 +27,7 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.attempt import Course, Procedure, outvoted, resizing_note, run_case
+from ci_runner.pipeline.attempt import Procedure, resizing_note, run_case, with_corrected_shapes
 from ci_runner.pipeline.choice import choose
 from ci_runner.pipeline.exchange import Exchange
 from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, as_json, build_schemas
@@ -43,6 +43,7 @@ from ci_runner.pipeline.plan import (
     Stage,
     Unplanned,
 )
+from ci_runner.pipeline.recorder import Course
 from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process import server
 from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
@@ -180,12 +181,12 @@ class _Bench:
         if entry.carried and earlier:
             case = carried_over(case, earlier.signature, program.signature)
         course.update(undeclared=_undeclared(case, program.signature))
-        trial = partial(
-            Trial,
+        context = CaseContext(
             self._plan.root,
             operator,
             soc,
             program.signature,
+            case,
             seed=settings.seed,
             standard=settings.standard,
             known_as=task.target.rerun.known_as if task.target.rerun else None,
@@ -198,10 +199,10 @@ class _Bench:
         )
         fresh = course.attempt
         with course.contained():
-            run_case(course, program, case, trial(case), procedure)
-        if resized := outvoted(course, program, case, trial):
-            course.attempt = fresh.having(findings=(resizing_note(resized),), seconds=course.attempt.seconds)
-            run_case(course, program, resized, trial(resized), procedure)
+            run_case(course, program, context, procedure)
+        if corrected := with_corrected_shapes(course, program, context):
+            course.attempt = fresh.having(findings=(resizing_note(corrected.case),), seconds=course.attempt.seconds)
+            run_case(course, program, corrected, procedure)
 
     def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
         with course.stage(Stage.BUILD):

@@ -7,8 +7,11 @@ from textwrap import dedent
 
 import pytest
 
+from ci_runner.cases.comparer import OutputComparer
+from ci_runner.cases.context import CaseContext
+from ci_runner.cases.golden import Golden, compute_golden
+from ci_runner.cases.inputs import make_inputs
 from ci_runner.cases.planning import plan_cases
-from ci_runner.cases.trial import Trial
 from ci_runner.domain.case import flatten
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.operator import Operator
@@ -31,6 +34,30 @@ def _parameter(text, dtypes):
     kind = {"?": "optional", "*": "dynamic"}.get(name[-1], "required")
     types = tuple(find_dtype(fixed or dtype) for dtype in dtypes)
     return Parameter(name.rstrip("?*$"), kind, types, ("ND",) * len(types), value_dependent=name.endswith("$"))
+
+
+@dataclass
+class Trial:
+    """The steps that a worker takes for one case, without the launch."""
+
+    context: CaseContext
+
+    def inputs(self):
+        return make_inputs(self.context)
+
+    def golden(self, inputs):
+        golden = compute_golden(self.context, inputs)
+        return golden if isinstance(golden, Golden) else None
+
+    @property
+    def why_uncompared(self):
+        return compute_golden(self.context, self.inputs()).reason
+
+    def comparer(self, outputs, golden):
+        return OutputComparer(self.context, outputs, golden)
+
+    def compare(self, outputs, golden):
+        return self.comparer(outputs, golden).comparisons
 
 
 @dataclass
@@ -71,9 +98,8 @@ class Sketch:
         return case
 
     def trial(self, case=None, *, seed=0, standard=None, **row):
-        return Trial(
-            self.root, self.operator, SOC, self.signature, case or self.case(**row), seed=seed, standard=standard
-        )
+        case = case or self.case(**row)
+        return Trial(CaseContext(self.root, self.operator, SOC, self.signature, case, seed, standard))
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def excuse(op, case, kernel):
         outputs, golden = (kernel(*inputs),), trial.golden(inputs)
     comparisons = trial.compare(outputs, golden)
     assert not comparisons[0].passed
-    return trial.excuse(outputs, golden, comparisons)
+    return trial.comparer(outputs, golden).doubt()
 
 
 def test_a_generated_case_is_not_held_to_the_golden_where_that_is_undefined(sketch):

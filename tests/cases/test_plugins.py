@@ -327,7 +327,11 @@ def test_the_arrays_of_a_failure_are_saved_for_compare(sketch, cli, tmp_path):
     trial = sketch().golden(ADD).trial()
     inputs = trial.inputs()
     golden, outputs = trial.golden(inputs), [inputs[0]]
-    files = trial.save_failure(tmp_path / "saved", outputs, golden, trial.compare(outputs, golden))
+    saved = trial.comparer(outputs, golden).failed_arrays()
+    assert list(saved) == ["y.actual", "y.golden"]
+    files = [tmp_path / f"{stem}.npy" for stem in saved]
+    for file, content in zip(files, saved.values(), strict=True):
+        file.write_bytes(content)
     assert np.array_equal(np.load(files[0]), inputs[0])
     assert cli("compare", *files).exit_code == 1
 
