@@ -1,4 +1,4 @@
-"""Runs the model's programs, each request in a fresh fork of one start. The other end is `server/fork_server.h`."""
+"""Runs the model's programs, each request in a fresh fork of one start. The other end is `fork_server.h`."""
 
 import atexit
 import os

@@ -76,7 +76,7 @@ def test_the_generated_struct_reads_back_every_field(declared):
                  t.wide, t.ratio, t.softmax.srcM, t.softmax.srcK);
         }}"""
     builder = Builder(Repository(shop.root), shop.settings())
-    plain = Dialect(("shared",), "npuci/data_types.h", (), "host")
+    plain = Dialect(("include/shared",), "npuci/data_types.h", (), "host")
     reader = builder.link([builder.compile(plain, Staged({"reader.cpp": source.encode()}), "reader.cpp")])
     assert subprocess.check_output([reader], text=True) == "-1 2 3 4 5 -6 0.5 7 8"
 

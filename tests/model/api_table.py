@@ -12,6 +12,7 @@ from ci_runner.backends.cpu.kernel.build import dialect_of
 from ci_runner.backends.cpu.toolchain import BundledClang
 from ci_runner.domain.socs import SocTable
 
+ONLY_3510 = ("arch3510/", "reg/", "simt/")
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}
 TOKEN = re.compile(r'^# \d+ "(?P<file>[^"]*)".*|^#.*|"(?:\\.|[^"\\])*"|\[\[.*?\]\]|[{};]|[^{};"\[#]+|.', re.MULTILINE)
 FUNCTION = re.compile(r"\b(?:inline|constexpr)\b[^=]*?(?<![\w:])(?!decltype|enable_if|__attribute__)(\w+)\s*\(")
@@ -40,12 +41,12 @@ def declared(soc):
     command = [*BundledClang(None).compiler, "-std=gnu++17", "-w", "-E", "-xc++", *dialect.flags]
     command += [*(f"-I{folder}" for folder in dialect.include_dirs), "-include", dialect.prelude]
     text = subprocess.run(
-        [*command, "device/lib/matmul_intf.h"], cwd=MODEL, check=True, capture_output=True, text=True
+        [*command, "include/kernel/lib/matmul_intf.h"], cwd=MODEL, check=True, capture_output=True, text=True
     ).stdout
     names, methods_of, scopes, head, file = {}, {}, [Scope(open=True)], "", ""
     for token in TOKEN.finditer(text):
         file = token["file"] or file
-        if not file.startswith("device/npuci/") or token[0][0] == "#":
+        if not file.startswith("include/kernel/npuci/") or token[0][0] == "#":
             continue
         if token[0] not in "{};":
             head += token[0]
@@ -83,9 +84,9 @@ def page():
             headers.setdefault(name, header)
     rows = defaultdict(list)
     for name in sorted(archs, key=str.lower):
-        rows[str(Path(headers[name]).relative_to("device/npuci")), ", ".join(sorted(archs[name]))].append(name)
+        rows[str(Path(headers[name]).relative_to("include/kernel/npuci")), ", ".join(sorted(archs[name]))].append(name)
     lines = [INTRODUCTION, "| Header | npuArch | Names |", "|---|---|---|"]
-    for (header, where), names in sorted(rows.items(), key=lambda row: ("/" in row[0][0], row[0])):
+    for (header, where), names in sorted(rows.items(), key=lambda row: (row[0][0].startswith(ONLY_3510), row[0])):
         lines.append(f"| {header} | {where} | {' '.join(f'`{name}`' for name in names)} |")
     return "\n".join(lines) + "\n"
 

@@ -92,7 +92,7 @@ def test_a_changed_model_file_or_flag_is_rebuilt(tmp_path, monkeypatch):
         unit = Staged({"unit.cpp": b"int unit = kValue + FLAG * 100;"})
         built = (
             build.compile(Dialect(("side",), "prelude.h", flags, "host"), unit, "unit.cpp"),
-            *build.runtime("side", (), flags),
+            *build.runtime(["side"], (), flags),
         )
         forget_headers()
         return [path.read_bytes() for path in built]

@@ -6,6 +6,7 @@ from string import Formatter
 
 import pytest
 
+from ci_runner.backends.cpu.builder import MODEL
 from ci_runner.backends.cpu.kernel import wording_header
 from ci_runner.backends.cpu.kernel.wording import VARIANTS, Facts, word
 from ci_runner.domain.case import ABSENT
@@ -26,7 +27,7 @@ def test_the_header_is_current():
 
 def test_the_runtime_uses_every_variant_and_kind():
     """The compiler checks the reverse: it knows no variant, and no count of values, but the header's."""
-    code = "".join(path.read_text() for path in wording_header.HEADER.parent.rglob("*.cpp"))
+    code = "".join(path.read_text() for path in MODEL.rglob("*.cpp"))
 
     assert set(re.findall(r"\bfact::(\w+)", code)) == set(VARIANTS)
     used = {name.upper() for name in re.findall(r"\bKind::k(\w+)", code)}

@@ -43,7 +43,7 @@ def ask(tmp_path_factory):
     folder = tmp_path_factory.mktemp("server")
     toolchain = BundledClang(Store(load_settings(folder, {}).toolchain_dir))
     (folder / "main.cpp").write_text(PROGRAM)
-    run_setup([*toolchain.compiler, "-std=c++17", f"-I{MODEL / 'server'}", "-c", "main.cpp"], folder)
+    run_setup([*toolchain.compiler, "-std=c++17", f"-I{MODEL / 'frontends/server'}", "-c", "main.cpp"], folder)
     run_setup(toolchain.link_program([Path("main.o")], "program"), folder)
     usual = {"pass_fds": (), "memory_bytes": 1 << 30, "timeout": 60}
     yield lambda *words, **limits: server.run(folder / "program", words, **usual | limits)

@@ -24,8 +24,8 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
 MODEL = Path(str(files("ci_runner"))) / "kernels" / "cpu_model"
-_SERVER = "server"
-_STAND_INS = MODEL / "host/include/op_common/op_host"
+_SERVER = "frontends/server"
+_STAND_INS = MODEL / "include/host/op_common/op_host"
 
 _EVERY_BUILD = ("-std=gnu++17", "-fPIC", "-ffp-contract=off", "-fno-omit-frame-pointer", "-fno-strict-aliasing")
 _MODEL_BUILD = (*_EVERY_BUILD, "-Wall", "-Wextra", "-Werror", "-ffunction-sections")
@@ -61,6 +61,10 @@ def _files_in(folder: str, pattern: str) -> dict[str, bytes]:
         f"{parent}/{name}" for parent, _, held in os.walk(MODEL / folder) for name in fnmatch.filter(held, pattern)
     )
     return {name.removeprefix(f"{MODEL}/"): Path(name).read_bytes() for name in sorted(names)}
+
+
+def _sources(folders: Sequence[str]) -> dict[str, bytes]:
+    return {name: text for folder in folders for name, text in _files_in(folder, "*.cpp").items()}
 
 
 @cache
@@ -131,9 +135,11 @@ class Builder:
         entry = self._set_up(digest("prelude", self._toolchain.identity, str(header), *command), build)
         return [*command, "-include-pch", str(entry / "prelude.pch"), "-Xclang", "-fno-validate-pch"]
 
-    def runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> tuple[Path, ...]:
-        """Compiles the model's own sources in one folder."""
-        folders, flags = (source_dir, *include_dirs, _SERVER), (*_MODEL_BUILD, *flags)
+    def runtime(
+        self, source_dirs: Sequence[str], include_dirs: Sequence[str], flags: Sequence[str]
+    ) -> tuple[Path, ...]:
+        """Compiles the model's own sources in these folders."""
+        folders, flags = (*source_dirs, *include_dirs, _SERVER), (*_MODEL_BUILD, *flags)
         _headers(folders)  # Once, and not by each thread.
 
         def build(source: Path, folder: Path) -> None:
@@ -146,16 +152,16 @@ class Builder:
             return self._set_up(key, partial(build, MODEL / name)) / "out.o"
 
         with ThreadPoolExecutor(self._jobs) as pool:
-            sources = _files_in(source_dir, "*.cpp")
+            sources = _sources(source_dirs)
             return tuple(pool.map(one, sources, sources.values()))
 
-    def linked_runtime(self, source_dir: str, include_dirs: tuple[str, ...], flags: Sequence[str]) -> Path:
+    def linked_runtime(self, source_dirs: Sequence[str], include_dirs: Sequence[str], flags: Sequence[str]) -> Path:
         """An executable of those. Its key covers the whole folders, so that finding it asks for no object."""
 
         def build(folder: Path) -> None:
-            run_setup(self._toolchain.link_program(self.runtime(source_dir, include_dirs, flags), "out"), folder)
+            run_setup(self._toolchain.link_program(self.runtime(source_dirs, include_dirs, flags), "out"), folder)
 
-        read = (Staged(_files_in(source_dir, "*.cpp")), _headers((source_dir, *include_dirs, _SERVER)))
+        read = (Staged(_sources(source_dirs)), _headers((*source_dirs, *include_dirs, _SERVER)))
         key = digest("linked", self._toolchain.identity, *_MODEL_BUILD, *flags, *(part.digest for part in read))
         return self._set_up(key, build) / "out"
 

@@ -19,7 +19,7 @@ _SYSTEM = re.compile(
 
 @cache
 def _merged_headers() -> frozenset[str]:
-    lines = (MODEL / "device" / "headers.txt").read_text().splitlines()
+    lines = (MODEL / "include/kernel/headers.txt").read_text().splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
@@ -30,9 +30,10 @@ def is_merged_header(path: str) -> bool:
 
 @cache
 def _model_headers() -> frozenset[str]:
-    """Each under every path that ends in it."""
-    paths = (path.relative_to(MODEL).parts for path in MODEL.rglob("*.h*"))
-    return frozenset("/".join(parts[start:]) for parts in paths for start in range(len(parts)))
+    """The headers that operators include, each under every path that ends in it."""
+    paths = (path.relative_to(MODEL).parts for path in (MODEL / "include").rglob("*.h*"))
+    public = (parts for parts in paths if "npuci" not in parts)
+    return frozenset("/".join(parts[start:]) for parts in public for start in range(len(parts)))
 
 
 def _is_supplied(spelled: str) -> bool:

@@ -75,5 +75,5 @@ class BareSource(KernelSource):
             launch,
             f"NPUCI_ENTRY({ENTRY});\n",
         )
-        own = {MAIN: "\n".join(lines).encode(), _HELPER: (MODEL / "bare" / _HELPER).read_bytes()}
+        own = {MAIN: "\n".join(lines).encode(), _HELPER: (MODEL / "include/bare" / _HELPER).read_bytes()}
         return Staged(self._files | own)

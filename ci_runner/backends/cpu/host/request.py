@@ -1,4 +1,4 @@
-"""Encoding a request for the host executable. `host/src/node.cpp` reads it in the same order."""
+"""Encoding a request for the host executable. `frontends/tiling/node.cpp` reads it in the same order."""
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence

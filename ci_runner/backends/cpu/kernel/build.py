@@ -14,7 +14,7 @@ from ci_runner.domain.case import Case
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import Soc
 
-_INCLUDE_DIRS = ("device", "shared")
+_INCLUDE_DIRS = ("include/kernel", "include/shared")
 _CORE_NAMES = {"2201": "220", "3510": "310"}
 CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
 
@@ -58,7 +58,8 @@ def _vector_extensions() -> tuple[str, ...]:
 @cache
 def launcher(builder: Builder) -> Path:
     flags = ("-O2", "-fwrapv", "-fno-math-errno", "-fno-exceptions", "-fno-optimize-sibling-calls", "-D__NPU_ARCH__=0")
-    return builder.linked_runtime("runtime", _INCLUDE_DIRS, (*flags, *_vector_extensions()))
+    sources, includes = ("runtime", "frontends/launcher"), (*_INCLUDE_DIRS, "protocol/launch")
+    return builder.linked_runtime(sources, includes, (*flags, *_vector_extensions()))
 
 
 def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
