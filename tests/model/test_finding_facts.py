@@ -7,8 +7,8 @@ from string import Formatter
 import pytest
 
 from ci_runner.backends.cpu.builder import MODEL
-from ci_runner.backends.cpu.kernel import wording_header
-from ci_runner.backends.cpu.kernel.wording import VARIANTS, Facts, word
+from ci_runner.backends.cpu.device import protocol
+from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Kind, Trait
 
@@ -22,7 +22,7 @@ SNIPPETS = {
 
 
 def test_the_header_is_current():
-    assert wording_header.HEADER.read_text() == wording_header.text()
+    assert protocol.HEADER.read_text() == protocol.text()
 
 
 def test_the_runtime_uses_every_variant_and_kind():

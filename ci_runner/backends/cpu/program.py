@@ -10,11 +10,11 @@ from ci_runner.backends.cpu.bare.source import BareSource
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
-from ci_runner.backends.cpu.kernel.clearing import poison_after_helpers
+from ci_runner.backends.cpu.kernel.clear_helpers import poison_after_helpers
+from ci_runner.backends.cpu.kernel.confirmation import confirm_suspicions
 from ci_runner.backends.cpu.kernel.declared import DeclaredBuilds
 from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube
 from ci_runner.backends.cpu.kernel.source import KernelSource
-from ci_runner.backends.cpu.kernel.witness import settle
 from ci_runner.backends.protocol import Execution, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import OperatorFault
@@ -79,7 +79,7 @@ class CpuProgram(Program):
             try:
                 with _timed(seconds, "launch"):
                     outcome = launch.run(modules, poison)
-                    findings = settle(launch, modules, poison, outcome)
+                    findings = confirm_suspicions(launch, modules, poison, outcome)
                 break
             except NeedsCube:
                 continue

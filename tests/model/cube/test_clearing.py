@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ci_runner.backends import clearing
-from ci_runner.backends.cpu.kernel import clearing as on_the_model
+from ci_runner.backends.cpu.kernel import clear_helpers as on_the_model
 from ci_runner.domain.clearing import l0_matmul_shape, parse_clear_value
 from ci_runner.domain.socs import SocTable
 

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from ci_runner.backends.cpu.device.records import Record, RecordReader, profile_of
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.host.platform_file import bias_table_and_fixpipe_bytes
-from ci_runner.backends.cpu.kernel.records import Record, RecordReader, profile_of
 from ci_runner.backends.cpu.kernel.task_type import inferred_task_type, may_wait_for_cube
 from ci_runner.backends.cpu.kernel.tensors import Layout, Role
 from ci_runner.domain.case import ArraySlot, Case

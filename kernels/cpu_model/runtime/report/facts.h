@@ -1,4 +1,4 @@
-// What a finding says, as data: a variant and its values. Python words them, in backends/cpu/kernel/wording.py.
+// What a finding says, as data: a variant and its values. Python words them, in backends/cpu/device/wording.py.
 #pragma once
 
 #include <cstdint>

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ci_runner.backends.cpu.device.records import Record, RecordReader
 from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcome, Poison
-from ci_runner.backends.cpu.kernel.records import Record, RecordReader
 from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import Array, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
@@ -28,7 +28,9 @@ _RACES: dict[Kind, tuple[Order, ...]] = {
 _MOST_FINDINGS = 3
 
 
-def settle(launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Outcome) -> tuple[Finding, ...]:
+def confirm_suspicions(
+    launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Outcome
+) -> tuple[Finding, ...]:
     def suspected(kind: Kind) -> list[Record]:
         return [record for record in outcome.suspicions if record["kind"] == kind]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
 from ci_runner.backends.cpu.host import Tiling
 from ci_runner.backends.cpu.kernel.tensors import Role
-from ci_runner.backends.cpu.kernel.wording import VARIANTS, Facts, word
 from ci_runner.backends.cpu.symbols import Place, locate
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity

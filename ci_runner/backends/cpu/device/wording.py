@@ -1,7 +1,7 @@
 """The words for all that the model's runtime reports.
 
 The runtime sends a variant and its values. After a change to a key of the table, write the runtime's `facts_table.h`
-again, with `python -m ci_runner.backends.cpu.kernel.wording_header`.
+again, with `python -m ci_runner.backends.cpu.device.protocol`.
 """
 
 from collections.abc import Mapping
