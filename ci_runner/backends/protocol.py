@@ -123,7 +123,9 @@ class Backend(Protocol):
 
     name: str
     is_model: bool = True
-    """A compile error may then be a gap of its own."""
+    """It needs no toolkit, so the runner image serves it."""
+    builds_whole_repository: bool = False
+    """Its build reads every operator's files, and not only those that the selected ones include."""
 
     def supports(self, soc: Soc) -> bool: ...
 

@@ -30,8 +30,8 @@ class _Seat:
     """A worker, and what it is doing."""
 
     worker: Worker
-    briefed: bool = False
-    """It has been sent the plan."""
+    plan: Plan | None = None
+    """The last one that it was sent."""
     proven: bool = False
     """It has answered at least once."""
     task: Task | None = None
@@ -55,12 +55,13 @@ class _Seat:
 
 
 class LocalExecutor:
-    """A context manager. Each plan gets workers of its own, so that nothing of one tree's Python serves another."""
+    """A context manager. Workers serve plan after plan, but never two trees, whose Python must not mix."""
 
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
         self._settings = settings
         self._seats: list[_Seat] = []
+        self._tree: Path | None = None
 
     def __enter__(self) -> "LocalExecutor":
         self._began = time.time()
@@ -69,20 +70,23 @@ class LocalExecutor:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self.dismiss()
+        self._dismiss()
         self._scratch.cleanup()
         for store in (self._settings.cache_dir, self._settings.toolchain_dir):
             trim(store, self._settings.cache_limit * GIB, self._began)
 
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
-        schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
+        if plan.root != self._tree:
+            self._dismiss()
+        self._tree = plan.root
         try:
-            yield from self.work(plan, schedule, stop)
+            yield from self._work(plan, stop)
         finally:
-            self.dismiss()
+            if any(seat.task for seat in self._seats):  # Such a worker would give its answer to the next plan.
+                self._dismiss()
 
-    def work(self, plan: Plan, schedule: Schedule, stop: Callable[[], bool]) -> Generator[Event, None, None]:
-        """Does what is waiting, and keeps the workers for more of the same plan."""
+    def _work(self, plan: Plan, stop: Callable[[], bool]) -> Iterator[Event]:
+        schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
         while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
             self._assign(plan, schedule)
             message_reader()  # While the first worker starts, and not when its answer waits.
@@ -99,7 +103,7 @@ class LocalExecutor:
         memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
         return _Seat(Worker(NURSERY, Path(self._scratch.name), [self._root], memory))
 
-    def dismiss(self) -> None:
+    def _dismiss(self) -> None:
         """An idle worker may end its own children, so that their use of the machine counts as this process's."""
         for seat in self._seats:
             seat.worker.release()
@@ -120,8 +124,8 @@ class LocalExecutor:
             self._send(seat, task, plan)
 
     def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
-        seat.worker.send(pickle.dumps(task if seat.briefed else replace(task, plan=plan)))
-        seat.task, seat.briefed, seat.began = task, True, time.monotonic()
+        seat.worker.send(pickle.dumps(task if seat.plan is plan else replace(task, plan=plan)))
+        seat.task, seat.plan, seat.began = task, plan, time.monotonic()
 
     def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
         for line in seat.worker.receive(ready):
@@ -158,9 +162,10 @@ class LocalExecutor:
                 raise ValueError(message)
             seat.worker.take_output()
             seat.task = None
-            schedule.add(task.index, (entry for entry in message.planned.entries if entry.runnable))
             entries = message.planned.entries
-            if not plan.digests:  # Only a replay needs the cases again.
+            if not task.target.lists_only:
+                schedule.add(task.index, (entry for entry in entries if entry.runnable))
+            if not (plan.digests or task.target.lists_only):  # Only a replay needs the cases again.
                 entries = tuple(entry.model_copy(update={"case": None}) for entry in entries)
             yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
             yield from message.ended

@@ -68,7 +68,8 @@ class Ledger:
         elif account.planned is not None:
             return None
         elif isinstance(event, Planned):
-            account.planned, account.entries = event, {entry.name: entry for entry in event.entries}
+            awaited = (entry for entry in event.entries if not (account.target.lists_only and entry.runnable))
+            account.planned, account.entries = event, {entry.name: entry for entry in awaited}
             self.total += len(account.entries)
         else:
             account.unplanned = _kept(event.attempt)

@@ -34,7 +34,7 @@ class Task:
     target: Target
     entry: Entry | None = None
     plan: Plan | None = None
-    """Comes with a worker's first task."""
+    """Comes with a worker's first task of each plan."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""Cases as a caller asks for them, by the workers and the judgement of a run."""
+"""Cases as Python or pytest asks for them. They go through the same runner and the same gate as a run's."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,14 +10,15 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import CaseResult
+from ci_runner.pipeline.clock import Clock
 from ci_runner.pipeline.executor import LocalExecutor
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.pipeline.gate.judgement import Files, Judgement
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.gate.verdict import blocks
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
-from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Running, Step, Target
-from ci_runner.pipeline.schedule import Schedule
+from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account, Ledger
+from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Step, Target, Unplanned
+from ci_runner.pipeline.runner import Runner, Silent
 from ci_runner.pipeline.scope import Job, Request, survey_here
 from ci_runner.pipeline.supply import Supply
 from ci_runner.repo.bare import declared_kernels
@@ -33,35 +35,38 @@ class Answer:
     """Its kernel was started, or the settings accept that its operator goes untested."""
 
 
-class _HeldSchedule(Schedule):
-    """Plans its one target, holds each case back until it is released, and keeps its end until that is collected."""
+@dataclass(frozen=True)
+class _Listing:
+    """An operator's cases, and the ends of those that cannot run."""
 
-    def __init__(self, target: Target) -> None:
-        super().__init__([target], breadth_first=False)
-        self.planned: Planned | None = None
-        self.ends: dict[str, Attempt] = {}
-        self.released: set[str] = set()
-        self._held: dict[str, Entry] = {}
+    entries: Sequence[Entry]
+    ends: dict[str, Attempt]
 
-    def add(self, index: int, entries: Iterable[Entry]) -> None:
-        self._held = {entry.name: entry for entry in entries}
 
-    def release(self, names: Iterable[str]) -> None:
-        new = {name: self._held[name] for name in names if name in self._held}
-        super().add(0, (it for name, it in new.items() if name not in self.released and name not in self.ends))
-        self.released |= new.keys() - self.ends.keys()
+class _Batch:
+    """Cases of one operator that workers run side by side. The runner goes on only while a caller waits for one."""
 
-    def record(self, event: Step) -> None:
-        if isinstance(event, Planned):
-            self.planned = event
-        else:
-            name = event.case if isinstance(event, Ended) else WHOLE_OPERATOR
-            self.ends[name] = event.attempt
-            self.released.discard(name)
+    def __init__(self, target: Target, steps: Generator[tuple[Account, Step], None, None]) -> None:
+        self._target, self._steps = target, steps
+        self._uncollected = {entry.name for entry in target.replay}
+        self._ends: dict[str, Attempt] = {}
+
+    def has(self, target: Target, name: str) -> bool:
+        return (target.operator, target.soc) == (self._target.operator, self._target.soc) and name in self._uncollected
 
     def collect(self, name: str) -> Attempt:
-        """A case that is asked for again runs again."""
-        return self.ends.pop(name) if name in self._held else self.ends[name]
+        uncollected, self._uncollected = self._uncollected, set()  # An interrupted batch has nothing more to give.
+        while name not in self._ends:
+            _, event = next(self._steps)
+            if isinstance(event, Ended):
+                self._ends[event.case] = event.attempt
+            elif isinstance(event, Unplanned):
+                self._ends = dict.fromkeys(uncollected, event.attempt)
+        self._uncollected = uncollected - {name}
+        return self._ends.pop(name)
+
+    def close(self) -> None:
+        self._steps.close()
 
 
 class OnDemand:
@@ -75,21 +80,18 @@ class OnDemand:
         self.backend = open_backend(settings.backend, self.repository, settings)
         self._supply = Supply(self.repository, settings)
         self._reproducer = Reproducer(root, settings, cwd)
-        self._executor: LocalExecutor | None = None
-        self._last: Target | None = None
-        self._planned: dict[Target, _HeldSchedule] = {}
+        self._opened = ExitStack()
+        self._runner: Runner | None = None
+        self._batch: _Batch | None = None
+        self._listings: dict[Target, _Listing] = {}
 
     def __enter__(self) -> "OnDemand":
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        if self._executor is not None:
-            self._abandon_released()
-            self._executor.__exit__()
-            self._executor = None
+        self._close_batch()
+        self._opened.close()
+        self._runner = None
 
     def jobs(self, operator: Operator) -> tuple[Job, ...]:
         """One for each SoC that `run --op` would take."""
@@ -97,72 +99,67 @@ class OnDemand:
         return survey_here(request, self.repository, self.backend).jobs
 
     def libraries(self, job: Job) -> Libraries:
-        return self._supply.libraries(self.repository, job.operator, job.soc, lambda _: None)
+        return self._supply.libraries(self.repository, job.operator, job.soc, Silent().announce)
 
     def answers(self, job: Job, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
         """Runs the case of that name, or all. One that the settings leave out has no answer.
 
-        Other workers may begin the `upcoming` cases meanwhile.
+        Other workers may begin the `upcoming` cases meanwhile. A case that is asked for again runs again.
         """
-        schedule = self._plan(job)
+        if job.target not in self._listings:
+            self._listings[job.target] = self._list(job)
+        listing = self._listings[job.target]
+        if not listing.entries:
+            yield from (self._answer(job, Entry(name=name), attempt) for attempt in listing.ends.values())
+        wanted = [entry for entry in listing.entries if name in (entry.name, WHOLE_OPERATOR)]
+        for entry in wanted:
+            if entry.runnable:
+                batch = self._batch_with(job, entry, {*upcoming, *(it.name for it in wanted)})
+                yield self._answer(job, entry, batch.collect(entry.name))
+            else:
+                yield self._answer(job, entry, listing.ends[entry.name])
+
+    def _list(self, job: Job) -> _Listing:
+        if job.obstacle:
+            return _Listing((), {WHOLE_OPERATOR: job.obstacle})
+        entries: Sequence[Entry] = ()
+        ends = {}
+        for _, event in self._start(job.target.model_copy(update={"lists_only": True})):
+            if isinstance(event, Planned):
+                entries = event.entries
+            else:
+                ends[event.case if isinstance(event, Ended) else WHOLE_OPERATOR] = event.attempt
+        return _Listing(entries, ends)
+
+    def _batch_with(self, job: Job, entry: Entry, names: set[str]) -> _Batch:
+        if self._batch is None or not self._batch.has(job.target, entry.name):
+            entries = tuple(it for it in self._listings[job.target].entries if it.runnable and it.name in names)
+            target = job.target.model_copy(update={"replay": entries})
+            self._batch = _Batch(target, self._start(target))
+        return self._batch
+
+    def _start(self, target: Target) -> Generator[tuple[Account, Step], None, None]:
+        self._close_batch()
+        root = self.repository.root
+        if self._runner is None:
+            executor = self._opened.enter_context(LocalExecutor(root, self.settings))
+            self._runner = Runner(executor, self._supply, Silent(), Clock(None, lambda: False))
+        plan = Plan(root=root, backend=self.backend.name, settings=self.settings, targets=(target,))
+        return self._runner.steps(plan, Ledger([target]))
+
+    def _close_batch(self) -> None:
+        if self._batch is not None:
+            self._batch.close()
+            self._batch = None
+
+    def _answer(self, job: Job, entry: Entry, attempt: Attempt) -> Answer:
         acceptances = Acceptances(self.settings)
         judgement = Judgement(self.settings, acceptances, self._reproducer, Account(job.target), edited=True, base=None)
-        accepted = acceptances.of(job.operator.path).allowed
-
-        def answer(entry: Entry, attempt: Attempt) -> Answer:
-            judged = judgement.judge(entry, attempt, Files())
-            result = judged.result
-            if job.operator.bare not in (None, *declared_kernels(self.repository.tree)):
-                result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
-            return Answer(result, attempt.log, judged.blame.ran or accepted)
-
-        if schedule.planned is None:
-            yield answer(Entry(name=name), schedule.collect(WHOLE_OPERATOR))
-            return
-        entries = {entry.name: entry for entry in schedule.planned.entries if name in (entry.name, WHOLE_OPERATOR)}
-        schedule.release((*entries, *upcoming))
-        self._work(job, schedule, lambda: schedule.ends.keys() >= entries.keys())
-        yield from (answer(entry, schedule.collect(entry.name)) for entry in entries.values())
-
-    def _plan(self, job: Job) -> _HeldSchedule:
-        if job.target not in self._planned:
-            schedule = _HeldSchedule(job.target.model_copy(update={"libraries": self.libraries(job)}))
-            if job.obstacle:
-                schedule.ends[WHOLE_OPERATOR] = job.obstacle
-            else:
-                self._work(job, schedule, lambda: False)
-            self._planned[job.target] = schedule
-        return self._planned[job.target]
-
-    def _work(self, job: Job, schedule: _HeldSchedule, enough: Callable[[], bool]) -> None:
-        root = self.repository.root
-        if self._last != job.target:
-            self._abandon_released()
-            if not self.backend.is_model:
-                self.close()  # A device's package holds only the operators of the plan that it was built for.
-        self._last = job.target
-        if self._executor is None:
-            self._executor = LocalExecutor(root, self.settings).__enter__()
-        plan = Plan(root=root, backend=self.backend.name, settings=self.settings, targets=(job.target,))
-        try:
-            for event in self._executor.work(plan, schedule, enough):
-                if isinstance(event, Aborted):
-                    raise event.error
-                if not isinstance(event, Announced | Running):
-                    schedule.record(event)
-        except BaseException:
-            self._abandon(job.target)
-            raise
-
-    def _abandon_released(self) -> None:
-        if self._last in self._planned and self._planned[self._last].released:
-            self._abandon(self._last)
-
-    def _abandon(self, target: Target) -> None:
-        """A worker may still be at its task, and would give that answer to the next question."""
-        assert self._executor is not None
-        self._executor.dismiss()
-        self._planned.pop(target, None)
+        judged = judgement.judge(entry, attempt, Files())
+        result = judged.result
+        if job.operator.bare not in (None, *declared_kernels(self.repository.tree)):
+            result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
+        return Answer(result, attempt.log, judged.blame.ran or acceptances.of(job.operator.path).allowed)
 
 
 def broken(answers: Iterable[Answer]) -> str:

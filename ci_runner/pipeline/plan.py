@@ -175,6 +175,8 @@ class Target(Record):
     """The file and line of each row that the change adds or alters."""
     compiles_all: bool = False
     """Each variant that it declares is compiled, whether or not a case reaches it."""
+    lists_only: bool = False
+    """Its cases are planned and not run. A later plan may replay them."""
     rerun: Rerun | None = None
     replay: tuple[Entry, ...] = ()
     """Cases of an earlier plan, to run in place of all cases."""
@@ -202,10 +204,11 @@ class Announced(Record):
 
 
 class Planned(Record):
-    """A target's cases. An `Ended` follows for each. Targets are counted in the plan's order, from 0."""
+    """A target's cases. An `Ended` follows for each, unless it is only listed and can run."""
 
     event: Literal["planned"] = "planned"
     target: int
+    """Its place in the plan, from 0."""
     entries: tuple[Entry, ...]
     unmatched: tuple[str, ...] = ()
     """The patterns that match none of its cases."""

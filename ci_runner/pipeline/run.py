@@ -107,7 +107,7 @@ class Run:
         if self._runner.may_go_on:
             operators = plural(len(self._questions), "operator")
             self._observer.announce(f"running {operators} on the base, {selection.base_commit[:12]}")
-        lean = self._backend.is_model and not any(question.decides for _, question in self._questions)
+        lean = not (self._backend.builds_whole_repository or any(question.decides for _, question in self._questions))
         run = BaseRun(self._runner, self._plan, selection, self._scope.change, scratch, self._book.file)
         for head, base in run.answer(self._questions, lean=lean):
             if not base.whole:

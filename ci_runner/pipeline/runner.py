@@ -1,6 +1,6 @@
 """Executes the plans of one run, so that each case gets an end whatever stops the run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Protocol
 
@@ -25,7 +25,20 @@ class Observer(Protocol):
         """The final results of one operator on one SoC."""
 
 
+class Silent(Observer):
+    def announce(self, text: str) -> None:
+        return
+
+    def advance(self, done: int, total: int) -> None:
+        return
+
+    def judged(self, results: Sequence[CaseResult]) -> None:
+        return
+
+
 class Runner:
+    """The one loop over an executor's events, for the command line, Python and pytest."""
+
     def __init__(self, executor: Executor, supply: Supply, observer: Observer, clock: Clock) -> None:
         self._executor, self._supply, self._observer, self._clock = executor, supply, observer, clock
         self.fatal: FatalError | None = None
@@ -41,7 +54,15 @@ class Runner:
     def execute(
         self, plan: Plan, ledger: Ledger, listener: Listener | None = None, spare: Callable[[], float] = float
     ) -> None:
-        """`spare` gives the seconds of the time budget that are kept for later plans."""
+        with closing(self.steps(plan, ledger, spare)) as steps:
+            for account, event in steps:
+                if listener:
+                    listener(account, event)
+
+    def steps(
+        self, plan: Plan, ledger: Ledger, spare: Callable[[], float] = float
+    ) -> Generator[tuple[Account, Step], None, None]:
+        """Each event that the ledger takes. `spare` gives the seconds of the time budget to keep for later plans."""
         stopped = False
 
         def stop() -> bool:
@@ -61,8 +82,7 @@ class Runner:
                     continue
                 if (account := ledger.record(event)) and not isinstance(event, Running):
                     self._note_own_fault(account, event)
-                    if listener:
-                        listener(account, event)
+                    yield account, event
                 self._observer.advance(ledger.done, ledger.total)
         if ledger.done < ledger.total and not stop():
             raise MachineError("the process that ran the cases ended before they did.")

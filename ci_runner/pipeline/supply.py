@@ -44,6 +44,7 @@ class Supply:
     def __init__(self, repository: Repository, settings: Settings, selection: Selection | None = None) -> None:
         self._repository, self._settings, self._selection = repository, settings, selection
         self._checkouts: dict[Dependency, Path | MachineError] = {}
+        self._trees = {repository.root: repository}
         self._missing: dict[Repository, MissingHeaders] = {}
         self.notices: list[Notice] = []
 
@@ -71,7 +72,9 @@ class Supply:
             yield from executor.execute(ready, stop)
 
     def _completed(self, plan: Plan, announce: Announce) -> Plan:
-        repository = Repository(plan.root, plan.settings.soc_table, kernels=plan.settings.kernels)
+        if plan.root not in self._trees:
+            self._trees[plan.root] = Repository(plan.root, plan.settings.soc_table, kernels=plan.settings.kernels)
+        repository = self._trees[plan.root]
         targets = []
         for target in plan.targets:
             operator, soc = repository.find(target.operator), repository.socs.require(target.soc)

@@ -118,6 +118,14 @@ class _Bench:
         operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
         self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce))
 
+    def serves(self, plan: Plan) -> bool:
+        """Whether what it has loaded is of use to that plan, which differs only in the cases that it asks for."""
+
+        def essentials(plan: Plan) -> tuple[object, ...]:
+            return [target.operator for target in plan.targets], plan.model_copy(update={"targets": ()})
+
+        return essentials(plan) == essentials(self._plan)
+
     def do(self, task: Task) -> Message:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
         # What is wrong with the base's files is nothing that the user of this run can mend.
@@ -238,7 +246,7 @@ def serve(descriptor: int, slate: int) -> None:
     bench = None
     for task in channel.tasks():
         try:
-            if task.plan is not None:
+            if task.plan is not None and not (bench and bench.serves(task.plan)):
                 bench = _Bench(task.plan, channel)
             assert bench is not None
             channel.send(bench.do(task))

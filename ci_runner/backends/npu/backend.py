@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class NpuBackend(Backend):
     name = "npu"
     is_model = False
+    builds_whole_repository = True
 
     def __init__(self, repository: Repository, settings: Settings) -> None:
         self._repository = repository

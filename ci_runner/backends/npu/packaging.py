@@ -54,7 +54,10 @@ class Packages:
                 "package. --backend cpu needs neither"
             )
         key = ("packages", str(self._repository.root), repr(project))
-        build = self._site.once(key, Builds, lambda: self._build_project(project))[operator.path]
+        builds = self._site.once(key, Builds, lambda: self._build_project(project))
+        if operator.path not in builds:  # An earlier plan built the package for other operators.
+            builds = self._site.once((*key, *self._selected), Builds, lambda: self._build_project(project))
+        build = builds[operator.path]
         if build.vendor is None:
             fault = OperatorFault if build.findings else CaseFault
             raise fault(build.reason, build.findings[:_FINDINGS_SHOWN], build.log)
