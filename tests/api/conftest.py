@@ -9,17 +9,25 @@ import pytest
 from tests.conftest import PROJECT
 
 
+def blocks_of(page):
+    """The fenced blocks of a page of the manual, each with its language and the text before it."""
+    return re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def write_kernel(checkout, page):
+    for before, _, text in blocks_of(page):
+        checkout.write(re.search(r"`(.*)`:$", before)[1], text)
+
+
 @pytest.fixture(scope="session")
 def blocks():
-    """The fenced blocks of a page of the manual, each with its language and the text before it."""
-    return lambda page: re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)```", (PROJECT / "docs" / page).read_text(), re.DOTALL)
+    return lambda page: blocks_of(PROJECT / "docs" / page)
 
 
 @pytest.fixture
-def repo(examples, blocks):
+def repo(examples):
     """The examples, with the bare kernel of docs/kernels.md."""
-    for before, _, text in blocks("kernels.md"):
-        examples.write(re.search(r"`(.*)`:$", before)[1], text)
+    write_kernel(examples, PROJECT / "docs/kernels.md")
     return examples
 
 

@@ -1,12 +1,16 @@
-"""What release 1.0.0 wrote, or was given, opens whole. The results come from a run of that release on an example."""
+"""What release 1.0.0 wrote or was given opens whole, and the Python of its manual runs.
+
+The files here never change. The results come from a run of that release on an example.
+"""
 
 import json
 import shutil
 from pathlib import Path
 
 from ci_runner.settings import load_settings
+from tests.api.conftest import blocks_of, write_kernel
 
-STORED = Path(__file__).parent / "release_1_0_0"
+STORED = Path(__file__).parent
 
 
 def is_within(old, new):
@@ -30,3 +34,11 @@ def test_its_settings_mean_the_same(tmp_path):
     assert (settings.allow_untested, settings.max_cases) == (("experimental/*",), 20)
     assert [(it.case, it.reason) for it in settings.known_failures] == [("one_element_*", "rounds twice")]
     assert settings.selection.ignore == ("docs",)
+
+
+def test_the_python_examples_of_its_manual_run_unchanged(examples, monkeypatch):
+    write_kernel(examples, STORED / "kernels.md")
+    monkeypatch.chdir(examples.root)
+    code = [text for _, language, text in blocks_of(STORED / "python.md") if language == "python"]
+    assert len(code) == 4
+    exec("\n".join(code), {})
