@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from ci_runner import __version__
-from ci_runner.backends.npu.checks import Check, attempt, check_machine
+from ci_runner.backends.npu.doctor.checks import Check, attempt, check_machine
 from ci_runner.backends.npu.presence import sign_of_device
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option

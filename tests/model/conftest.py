@@ -9,81 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ci_runner.backends.cpu.backend import CpuBackend
-from ci_runner.domain.case import Case, TensorSpec
-from ci_runner.domain.dtypes import find_dtype
+from ci_runner.backends.npu.doctor.conformance.model import ModelBench, kernel_source, padded
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import SocTable
-from ci_runner.repo.repository import Repository
+from ci_runner.kernels.conformance.benches import VECTOR
+from ci_runner.kernels.conformance.tables import exact
 from ci_runner.settings import ENV_PREFIX, Settings
-
-HOST = """#include "register/op_def_registry.h"
-#include "register/op_impl_registry.h"
-namespace ops {
-struct Bench : OpDef {
-  explicit Bench(const char* name) : OpDef(name) {
-    Input("a").ParamType(REQUIRED).DataType({ge::DT_UINT8}).Format({ge::FORMAT_ND});
-    Input("b").ParamType(REQUIRED).DataType({ge::DT_UINT8}).Format({ge::FORMAT_ND});
-    Output("y").ParamType(REQUIRED).DataType({ge::DT_UINT8}).Format({ge::FORMAT_ND});
-    Attr("snippet").Int();
-    Attr("cores").Int();
-    AICore().AddConfig("ascend910b");
-    AICore().AddConfig("ascend950");
-  }
-};
-OP_ADD(Bench);
-}
-static ge::graphStatus Tile(gert::TilingContext* context) {
-  *context->GetTilingData<int64_t>() = *context->GetAttrs()->GetInt(0);
-  context->SetBlockDim(*context->GetAttrs()->GetInt(1));
-  context->GetWorkspaceSizes(1)[0] = (16 << 20) + 4096;
-  return ge::GRAPH_SUCCESS;
-}
-IMPL_OP_OPTILING(Bench).Tiling(Tile);
-"""
-
-KERNEL = """#include "kernel_operator.h"
-using namespace AscendC;
-constexpr uint32_t kBytes = %(bytes)d;
-
-// A, B, Y and T are buffers in UB. GA, GB, GY and GW are the inputs, the output and the workspace.
-// Inlining these into each snippet would double the time of the build.
-struct Bench {
-  TPipe pipe;
-  TBuf<> buffers[4];
-  GM_ADDR memory[4];
-  template <class T> LocalTensor<T> Local(int i) { return buffers[i].Get<T>(); }
-  template <class T> GlobalTensor<T> Global(int i) {
-    GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(memory[i]));
-    return tensor;
-  }
-#define VIEW(name, Kind, i) template <class T = float> [[gnu::noinline]] auto name() { return Kind<T>(i); }
-  VIEW(A, Local, 0) VIEW(B, Local, 1) VIEW(Y, Local, 2) VIEW(T_, Local, 3)
-  VIEW(GA, Global, 0) VIEW(GB, Global, 1) VIEW(GY, Global, 2) VIEW(GW, Global, 3)
-  template <HardEvent event> void Sync() { SetFlag<event>(0); WaitFlag<event>(0); }
-  [[gnu::noinline]] void Load() {
-    DataCopy(A<uint8_t>(), GA<uint8_t>(), kBytes);
-    DataCopy(B<uint8_t>(), GB<uint8_t>(), kBytes);
-    Duplicate(Y<uint16_t>(), uint16_t{0xABAB}, kBytes / 2);
-    PipeBarrier<PIPE_ALL>();
-  }
-  [[gnu::noinline]] void Store() {
-    PipeBarrier<PIPE_ALL>();
-    DataCopy(GY<uint8_t>(), Y<uint8_t>(), kBytes);
-  }
-%(snippets)s
-};
-
-__global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
-  GET_TILING_DATA_WITH_STRUCT(int64_t, snippet, tiling);
-  Bench bench;
-  bench.memory[0] = a, bench.memory[1] = b, bench.memory[2] = y, bench.memory[3] = workspace;
-  for (auto& buffer : bench.buffers) bench.pipe.InitBuffer(buffer, kBytes);
-  void (Bench::*const snippets[])() = {%(table)s};
-  (bench.*snippets[snippet])();
-}
-"""
 
 
 @dataclass(frozen=True)
@@ -101,40 +32,39 @@ class Bench:
     BYTES = 4096
     UNTOUCHED = 0xAB
 
-    def __init__(self, root, cache, snippets, auto_sync=True, kernel=KERNEL, size=BYTES, soc="ascend910b", **given):
+    def __init__(self, root, cache, snippets, auto_sync=True, kernel=VECTOR, size=BYTES, soc="ascend910b", **given):
         self._size = size
         self._names = list(snippets)
-        bodies = "\n".join(f"  void Snippet{i}() {{ {code} }}" for i, code in enumerate(snippets.values()))
-        table = ", ".join(f"&Bench::Snippet{i}" for i in range(len(snippets)))
-        option = "" if auto_sync else "add_kernel_sources(KERNEL_SRC bench.cpp AUTO_SYNC false)"
-        files = {
-            "CMakeLists.txt": f"add_all_modules_sources(OPTYPE bench ACLNNTYPE aclnn)\n{option}\n",
-            "op_host/bench_def.cpp": HOST,
-            "op_kernel/bench.cpp": kernel % {"bytes": size, "snippets": bodies, "table": table},
-        }
-        for name, text in files.items():
-            (root / "math/bench" / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / "math/bench" / name).write_text(text)
         machine = {name: os.environ.get(ENV_PREFIX + name.upper()) for name in ("toolchain_dir", "compiler")}
         settings = Settings(cache_dir=cache, **given, **{name: value for name, value in machine.items() if value})
-        repository = Repository(root)
-        self._program = CpuBackend(repository, settings).load(repository.find("math/bench"), SocTable().require(soc))
+        source = kernel_source(kernel, size, list(snippets.values()))
+        self._model = ModelBench(root, source, SocTable().require(soc), settings, auto_sync=auto_sync)
 
     def run(self, name, a=(), b=(), *, cores=1, b_bytes=None, output_bytes=None):
         """The inputs are padded with zeros. A launch that does not reach its end has no `y`."""
-        inputs = [np.zeros(self._size, np.uint8), np.zeros(b_bytes or self._size, np.uint8)]
-        for padded, array in zip(inputs, (a, b), strict=True):
-            data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-            padded[: data.size] = data
-        whole, second = (TensorSpec(array.shape, find_dtype("uint8")) for array in inputs)
-        output = TensorSpec((output_bytes or self._size,), whole.dtype)
-        case = Case(name, (whole, second), (output,), {"snippet": self._names.index(name), "cores": cores})
+        inputs, number = [padded(a, self._size), padded(b, b_bytes or self._size)], self._names.index(name)
         try:
-            execution = self._program.launch(case, inputs)
+            execution = self._model.launch(number, number, inputs, output_bytes or self._size, cores)
         except OperatorFault as fault:
             assert all(finding.kind != "compile-error" for finding in fault.findings), fault.log
             return Ran(None, fault.findings)
         return Ran(execution.outputs[0], execution.findings, execution.profile)
+
+    def check(self, name, row):
+        """That a row of a table gives what numpy gives, and leaves every other byte alone."""
+        a, b = row.inputs()
+        expected = np.full(self.BYTES, self.UNTOUCHED, np.uint8).view(row.target)
+        with np.errstate(all="ignore"):
+            row.expect(a, b, expected)
+
+        ran = self.run(name, a, b)
+
+        assert ran.findings == ()
+        actual, expected = ran.y.view(row.compared), expected.view(row.compared)
+        if row.ulps:
+            np.testing.assert_array_max_ulp(actual, expected, row.ulps)
+        else:
+            np.testing.assert_array_equal(exact(actual), exact(expected))
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.model.conftest import KERNEL
+from ci_runner.kernels.conformance.benches import VECTOR
 
 SORTER = """
 template <class Unused>
@@ -14,7 +14,7 @@ struct Sorter {
 
 
 def test_a_config_may_be_a_static_member_of_a_class_template(new_bench):
-    kernel = KERNEL.replace("using namespace AscendC;", f"using namespace AscendC;{SORTER}")
+    kernel = VECTOR.replace("using namespace AscendC;", f"using namespace AscendC;{SORTER}")
     bench = new_bench({"sort": "Load(); Sorter<int>().Run(Y(), A()); Store();"}, kernel=kernel, soc="ascend950")
     values = np.arange(64, dtype=np.float32)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.model.tables import f32
+from ci_runner.kernels.conformance.tables import f32
 
 A, B = np.random.default_rng(0).uniform(1, 2, (2, 1024)).astype(f32)
 SOCS = ("ascend910b", "ascend950")

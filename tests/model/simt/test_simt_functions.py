@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 from ml_dtypes import finfo
 
-from tests.model.simt.snippets import simt
-from tests.model.tables import (
+from ci_runner.kernels.conformance.tables import (
     COMPARISONS,
     CPP,
     ROUNDINGS,
@@ -26,6 +25,7 @@ from tests.model.tables import (
     u32,
     u64,
 )
+from tests.model.simt.snippets import simt
 
 COUNT = 256
 T = np.arange(COUNT)

@@ -33,25 +33,18 @@ class Row:
     ulps: int
     b: object
 
-    def check(self, bench, name):
+    def inputs(self):
         real = f32 if self.source == c64 else self.source
         drawn = np.random.default_rng(0).uniform(*self.domain, (2, BYTES // real.itemsize))
         a, b = drawn.astype(real).view(self.source)
         if self.b is not None:
             b[: len(self.b)] = self.b
-        expected = np.full(BYTES, bench.UNTOUCHED, u8).view(self.target)
-        with np.errstate(all="ignore"):
-            self.expect(a, b, expected)
+        return a, b
 
-        ran = bench.run(name, a, b)
-
-        assert ran.findings == ()
-        compared = {c64: f32, truth: u8}.get(self.target, self.target)
-        actual, expected = ran.y.view(compared), expected.view(compared)
-        if self.ulps:
-            np.testing.assert_array_max_ulp(actual, expected, self.ulps)
-        else:
-            np.testing.assert_array_equal(exact(actual), exact(expected))
+    @property
+    def compared(self):
+        """The type in which its output is compared."""
+        return {c64: f32, truth: u8}.get(self.target, self.target)
 
 
 class Table(dict):

@@ -1,0 +1,1 @@
+"""What `doctor` checks of a machine with a device."""
