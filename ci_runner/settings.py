@@ -25,7 +25,7 @@ from pydantic import (
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.bare import BareKernel
-from ci_runner.domain.clearing import parse_clear_value
+from ci_runner.domain.clearing import OFF, parse_clear_value
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.machine import MOST_JOBS, usable_cores, usable_memory
 from ci_runner.domain.operator import SelectionRules
@@ -83,6 +83,8 @@ def _clear_value(value: object) -> str | None:
     text = str(value).strip()
     if text.lower() in ("true", "false", "none"):
         return "0" if text.lower() == "true" else None
+    if text.lower() == OFF:
+        return OFF
     parse_clear_value(text)
     return text
 
@@ -118,7 +120,7 @@ def _command(value: str) -> str:
 _Listed = BeforeValidator(_items)
 # Workers have another current folder, and no shell expands `~` in a variable or after `=`.
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-_Clearing = Annotated[str | None, BeforeValidator(_clear_value), Option("[VALUE]", "a poison", bare="0")]
+_Clearing = Annotated[str | None, BeforeValidator(_clear_value), Option("[VALUE|off]", "a poison", bare="0")]
 
 
 class KnownFailure(BaseModel):

@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from ci_runner.domain.dtypes import DType, find_dtype
 from ci_runner.domain.socs import Chip
 
+OFF = "off"
+"""In the place of a value: launch no helper for that buffer."""
+
 _FORMATS = {
     "int8": "b",
     "int16": "h",

@@ -50,6 +50,9 @@ class Machine:
         for name in ("bisheng", "cmake", "package-operators"):
             shutil.copy(STAND_INS / name, self.home / "bin")
         shutil.copytree(STAND_INS / "ttk", root / "opt/ttk/ttk")
+        self._put("opt/ttk/ml_dtypes.py", "bfloat16 = int4 = None")
+        self._put("opt/ttk/en_dtypes.py", "__version__ = '0.0.4'")
+        self._put(self.home / "asc/include/tensor_api/tensor.h", "")
         for name in ("opt/ttk/.venv/bin/python", "usr/local/bin/python3"):
             (root / name).symlink_to(Path(sys.executable).resolve())
         (root / "dev/davinci_manager").symlink_to(os.devnull)
@@ -70,6 +73,10 @@ class Machine:
     def add_device(self, number):
         (self.root / f"dev/davinci{number}").symlink_to(os.devnull)
         self.set(f"busy-{number}")
+
+    def uninstall(self, module):
+        """From TTK's Python."""
+        self._put(f"opt/ttk/{module}.py", f"raise ModuleNotFoundError('No module named {module}')")
 
     def set(self, name, content="yes"):
         self._put(self.state / name, content)

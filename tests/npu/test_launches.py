@@ -24,7 +24,7 @@ def test_a_run_builds_once_launches_our_inputs_and_records_what_ran(run, machine
     assert fine["provenance"]["kernel_sha256"] == hashlib.sha256(sources).hexdigest()
     assert [fine["provenance"][key] for key in ("cann", "driver", "device")] == ["9.0.0", "25.2.0", "/dev/davinci2"]
     [note] = done.notices("note")
-    assert note.count("launched, not verified") == 2
+    assert note.count("launched, not verified") == 3
 
     assert fine["profile"] == {"block_dim": 8, "tiling_key": 1, "device_us": 2.5, "runs": 3}
     [msprof] = done.out.glob("profile/*fine*op_summary*.csv")

@@ -17,6 +17,7 @@ from ci_runner.backends.cpu.kernel.launch import Launch, NeedsCube
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.protocol import Execution, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
+from ci_runner.domain.clearing import OFF
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -72,7 +73,7 @@ class CpuProgram(Program):
         )
         with _timed(seconds, "build"):
             values = (self._settings.clear_l0, self._settings.clear_ub, self._settings.clear_l1)
-            poison = poison_after_helpers(self._builder, self._soc, *values)
+            poison = poison_after_helpers(self._builder, self._soc, *(None if it == OFF else it for it in values))
         for cube in (self._kernels.uses_cube, True):
             with _timed(seconds, "build"):
                 modules = self._kernels.modules(case, tiling, cube=cube)

@@ -5,7 +5,6 @@ from functools import cache, partial
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu.devices import Devices
-from ci_runner.backends.npu.package import Packaged
 from ci_runner.backends.npu.packaging import Packages
 from ci_runner.backends.npu.program import NpuProgram
 from ci_runner.backends.npu.site import Site
@@ -38,26 +37,26 @@ class Bench:
             raise NothingToRun("it has no AI Core definition. A suite in the settings can test it")
         if (found := self.site.machine.soc) != soc:
             raise MachineError(f"the run is for {soc.name}, but the device that it got is an {found.name}.")
-        Ttk(self.site).check()
+        (ttk := Ttk(self.site)).check()
+        host = self._host(operator, soc, libraries)
+        if not isinstance(host, CaseStopped):
+            ttk.require(dtype for parameter in host.signature.parameters for dtype in parameter.dtypes)
         package = self._packages.of(operator)
         if packaged := package.find(operator.op_type):
-            host = self._host(operator, soc, libraries, packaged)
+            if not isinstance(host, CaseStopped) and _names(host.signature) != _names(packaged.signature):
+                host = NotModelled("its definition, in which the vendor's build finds other parameters")
             return NpuProgram(self.site, self._devices, package, packaged, host)
         stop = CaseFault if soc.name in operator.socs else NothingToRun
         raise stop(f"the build left {operator.op_type} out of the package for {soc.name}, so it cannot be tested here")
 
-    def _host(
-        self, operator: Operator, soc: Soc, libraries: Libraries, packaged: Packaged
-    ) -> HostProgram | CaseStopped:
+    def _host(self, operator: Operator, soc: Soc, libraries: Libraries) -> HostProgram | CaseStopped:
         try:
             sources = operator_sources(self._repository, operator, soc)
-            host = HostProgram(self._builder(libraries), operator, sources, soc, self.site.settings)
+            return HostProgram(self._builder(libraries), operator, sources, soc, self.site.settings)
         except CaseStopped as gap:
             return gap
         except MachineError as error:
             return NotModelled(f"anything on this machine: {error}")
-        agree = _names(host.signature) == _names(packaged.signature)
-        return host if agree else NotModelled("its definition, in which the vendor's build finds other parameters")
 
 
 def _names(signature: Signature) -> list[str]:

@@ -16,7 +16,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ci_runner.backends.npu.clears import Clears
 from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.faults import Fault, fault_of_status
 from ci_runner.backends.npu.leases import POLL_SECONDS, Lease, try_lock
@@ -138,9 +137,9 @@ class Queue:
         }
 
     def _uncleared(self, session: Session) -> str | None:
-        if session.cleared < session.clean:
+        if self._site.clears.l0 and session.cleared < session.clean:
             return "TTK does not log that its L0 helper ran, so the buffers may not have been cleared"
-        if session.verified < session.clean and Clears.of(self._site.settings).l0_is_verified(self._site.machine.soc):
+        if session.verified < session.clean and self._site.clears.l0_is_verified:
             return "TTK does not log that it verified the clearing of L0, as it should on this chip"
         return None
 

@@ -7,13 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ci_runner.backends.clearing import Helper, helpers
-from ci_runner.backends.npu.clears import Clears
+from ci_runner.backends.npu.clears import L0_POISON, POISON
 from ci_runner.backends.npu.faults import fault_of_code
 from ci_runner.backends.npu.leases import Lease
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import ACL_CALLS
 from ci_runner.backends.npu.tools import after, ending, follow
-from ci_runner.settings import Settings
 
 _BUILD_SECONDS = 600
 _CHECK_SECONDS = 180
@@ -70,8 +69,7 @@ class Health:
     def _helpers(self) -> tuple[Helper, ...]:
         chip = self._site.machine.chip
         assert chip is not None
-        clears = Clears.of(Settings())  # A value of the user's, such as 0 or NaN, might prove nothing.
-        return helpers(chip, clears.l0, clears.ub, clears.l1)
+        return helpers(chip, L0_POISON, POISON, POISON)  # A value of the user's, such as 0, might prove nothing.
 
     @cached_property
     def _built(self) -> _Built:

@@ -4,16 +4,18 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu import replay
-from ci_runner.backends.npu.clears import Clears
 from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.dispatch import Answer, Queue
 from ci_runner.backends.npu.faults import Fault
+from ci_runner.backends.npu.outputs.fills import POISON, SECOND_POISON, ZEROS, Fill, may_be_unwritten, unwritten
 from ci_runner.backends.npu.package import Package, Packaged, file_hash
 from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.ttk import STATUS
+from ci_runner.backends.npu.ttk import STATUS, Ttk
 from ci_runner.backends.protocol import Execution, Measurement, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ToolFault
@@ -41,6 +43,7 @@ class NpuProgram(Program):
         self._site, self._devices, self._package, self._packaged, self._host = site, devices, package, packaged, host
         self.signature = packaged.signature if isinstance(host, CaseStopped) else host.signature
         self.inference = None if isinstance(host, CaseStopped) else host
+        self._fill = ZEROS if site.settings.clear_atomic else POISON
         self.measures = site.settings.profile_runs > 0
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
@@ -56,8 +59,15 @@ class NpuProgram(Program):
         return self._host.tile(case, None).decisions
 
     def launch(self, case: Case, inputs: Sequence[ArraySlot]) -> Execution:
-        began, site = time.perf_counter(), self._site
-        with self._answered(case, inputs, profiled=False) as (answer, outputs):
+        began, execution = time.perf_counter(), self._launch(case, inputs, self._fill)
+        findings = execution.findings
+        if self._fill is POISON and may_be_unwritten(self.signature, case, execution.outputs):
+            second = self._launch(case, inputs, SECOND_POISON)
+            findings += (*second.findings, *unwritten(self.signature, case, execution.outputs, second.outputs))
+        return replace(execution, findings=findings, seconds={"launch": time.perf_counter() - began})
+
+    def _launch(self, case: Case, inputs: Sequence[ArraySlot], fill: Fill) -> Execution:
+        with self._answered(case, inputs, fill, profiled=False) as (answer, outputs):
             # A tiling that fails leaves no block dim either, and its own status in place of the key.
             key = answer.row.get("bin_tiling_key", "").partition(" ")[0]
             status = key if key in _REFUSALS else answer.row[STATUS]
@@ -66,17 +76,17 @@ class NpuProgram(Program):
                 raise _stop_for(status)
             provenance = self._provenance(answer)
             findings = () if nothing_to_do else self._overruns(answer, case)
-            arrays = outputs()
-        site.note(f"cleared before each launch: {provenance['clears']}")
+            arrays = outputs(launched=not nothing_to_do)
+        self._site.note(f"cleared before each launch: {provenance['clears']}")
         cells = {"block_dim": answer.row.get("bin_block_dim", ""), "tiling_key": key}
         profile = {name: int(cell) for name, cell in cells.items() if cell.isdecimal()}
-        return Execution(arrays, findings, profile, {"launch": time.perf_counter() - began}, provenance=provenance)
+        return Execution(arrays, findings, profile, provenance=provenance)
 
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
         runs = self._site.settings.profile_runs
         if not any(tensor.elements for tensor in flatten(case.outputs)):
             return Measurement({}, {})
-        with self._answered(case, inputs, profiled=True) as (answer, outputs):
+        with self._answered(case, inputs, self._fill, profiled=True) as (answer, outputs):
             status, microseconds = answer.row[STATUS], math.nan
             with suppress(ValueError):
                 microseconds = float(status)
@@ -90,16 +100,17 @@ class NpuProgram(Program):
 
     @contextmanager
     def _answered(
-        self, case: Case, inputs: Sequence[ArraySlot], *, profiled: bool
-    ) -> Iterator[tuple[Answer, Callable[[], tuple[ArraySlot, ...]]]]:
+        self, case: Case, inputs: Sequence[ArraySlot], fill: Fill, *, profiled: bool
+    ) -> Iterator[tuple[Answer, Callable[..., tuple[ArraySlot, ...]]]]:
         """Gives an answer without a device error, and a function that reads the outputs."""
+        Ttk(self._site).require(tensor.dtype for tensor in case.tensors)
         queue = Queue(self._site, self._devices, self._package, profiled=profiled)
         row = replay.table_row(self._packaged, self.signature, case, inputs)
-        with queue.served(row, lambda folder: replay.write_data(folder, case, inputs)) as (name, answer):
+        with queue.served(row, lambda folder: replay.write_data(folder, case, inputs, fill)) as (name, answer):
             try:
                 if answer.fault or answer.doubt:
                     raise _stop_for_fault(answer, profiled=profiled)
-                yield answer, lambda: replay.read_outputs(queue.data, name, case)
+                yield answer, partial(replay.read_outputs, queue.data, name, case)
             except CaseStopped as stop:
                 stop.log = f"On {answer.device}, TTK ran this case as {name}.\n{answer.log}"
                 raise
@@ -117,7 +128,7 @@ class NpuProgram(Program):
             "kernel": binary.name,
             "kernel_sha256": file_hash(binary),
             "tiling_sha256": self._package.tiling_hash,
-            "clears": Clears.of(self._site.settings).account(self._site.machine.soc),
+            "clears": self._site.clears.account,
         }
 
     def _overruns(self, answer: Answer, case: Case) -> tuple[Finding, ...]:

@@ -3,6 +3,7 @@
 The names and sizes of the files are those of ttk:core_modules/manual_data.py.
 """
 
+import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
+from ci_runner.backends.npu.outputs.fills import Fill
 from ci_runner.backends.npu.package import Packaged
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, Slot, TensorSpec, members
 from ci_runner.domain.errors import ToolFault
@@ -48,9 +50,17 @@ def table_row(packaged: Packaged, signature: Signature, case: Case, inputs: Sequ
     return {"op_name": packaged.interface} | {name: _literal(cell) for name, cell in cells.items()}
 
 
-def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot]) -> None:
+def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot], fill: Fill) -> None:
     """TTK insists on goldens, from which it takes the outputs' shapes. It gets zeros, and its verdict is ignored."""
     folder.mkdir()
+    fills = [
+        fill.byte_of(tensor) if tensor and index not in case.inplace else None
+        for index, slot in enumerate(case.outputs)
+        for tensor in _places([slot])
+    ]
+    # Zeros in the place of the shapes mean that the kernel has reported none, as on the model.
+    orders = {"outputs": fills + [0] * bool(_unknown(case)), "workspace": fill.workspace}
+    folder.with_name(f"{folder.name}_fills.json").write_text(json.dumps(orders))
     for index, (tensor, array) in enumerate(zip(_places(case.inputs), _places(inputs), strict=True)):
         if tensor is None:
             (folder / f"input_{index}_none.bin").touch()
@@ -65,8 +75,10 @@ def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot]) -> None:
             file.truncate(tensor.device_bytes)
 
 
-def read_outputs(dumps: Path, name: str, case: Case) -> tuple[ArraySlot, ...]:
-    """Raises `ToolFault` for a dump that is missing or of the wrong size."""
+def read_outputs(dumps: Path, name: str, case: Case, *, launched: bool = True) -> tuple[ArraySlot, ...]:
+    """Raises `ToolFault` for a dump that is missing or of the wrong size. Only empty outputs need no launch."""
+    if launched and not (dumps / f"{name}_filled").exists():
+        raise ToolFault("TTK did not fill the outputs as it was told, so an unwritten element could pass")
 
     def dump(index: int, size: int) -> Array:
         file = dumps / f"{name}_bin_output_{index}.bin"
@@ -77,7 +89,7 @@ def read_outputs(dumps: Path, name: str, case: Case) -> tuple[ArraySlot, ...]:
 
     tensors, unknown = list(_places(case.outputs)), _unknown(case)
     arrays = {index: from_device(dump(index, it.device_bytes), it) for index, it in enumerate(tensors) if it}
-    if unknown:
+    if unknown and launched:
         reported = dump(len(tensors), len(unknown) * SHAPE_WORDS * 8)
         # Without this mark the words have 32 bits (ttk:core_modules/npu/op/profiling.py).
         words: Array = reported.view(np.uint64) if reported[3] == 0x80 else reported.view(np.uint32)
@@ -115,14 +127,17 @@ def _unknown(case: Case) -> list[int]:
 
 
 def _column(slots: Sequence[Slot], of: Callable[[TensorSpec], object], absent: object) -> tuple[object, ...]:
-    return tuple(tuple(map(of, slot)) if isinstance(slot, tuple) else of(slot) if slot else absent for slot in slots)
+    """An empty list is absent, since TTK would read `()` as a scalar."""
+    return tuple(
+        absent if not slot else tuple(map(of, slot)) if isinstance(slot, tuple) else of(slot) for slot in slots
+    )
 
 
 def _stored(tensor: TensorSpec) -> tuple[str, Shape]:
     if tensor.dtype.name == "complex32":
         return "float16", (*tensor.shape, 2)
     if tensor.dtype.name == "uint1":
-        return "uint8", (tensor.device_bytes,)
+        return "uint8", (tensor.device_bytes,) if tensor.shape else ()
     return tensor.dtype.name, tensor.shape
 
 

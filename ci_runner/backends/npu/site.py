@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from ci_runner.backends.npu.clears import Clears
 from ci_runner.backends.npu.detection import Machine, detect
 from ci_runner.backends.npu.toolkit import Toolkit, require_toolkit
 from ci_runner.cache.store import Store, digest
@@ -31,6 +32,10 @@ class Site:
     @cached_property
     def machine(self) -> Machine:
         return self.once(("machine",), Machine, lambda: detect(self.settings, self.toolkit))
+
+    @cached_property
+    def clears(self) -> Clears:
+        return Clears.of(self.settings, self.toolkit, self.machine.soc)
 
     def once(self, key: tuple[str, ...], kind: type[T], work: Callable[[], T]) -> T:
         """The first worker that asks does the work, and the others wait for its answer."""

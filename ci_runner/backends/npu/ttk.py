@@ -9,18 +9,19 @@ import json
 import math
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ci_runner.backends.npu.checkout import make_writable
-from ci_runner.backends.npu.clears import Clears
 from ci_runner.backends.npu.faults import Fault, fault_in_line, fault_of_status
 from ci_runner.backends.npu.leases import Lease
+from ci_runner.backends.npu.outputs.patching import can_be_patched, patch
 from ci_runner.backends.npu.package import Package
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.tools import after, ending, follow
+from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import MachineError
 
 REVISION = "5e337a932a472a0712adf89ade34c831367fdfc2"
@@ -30,8 +31,18 @@ STATUS = "bin_perf_us"
 _START_SECONDS = 900
 """For TTK's imports and for what it compiles: its helpers at each start, and its extensions at the first."""
 _AFTER_LAUNCH_SECONDS = 2
-_NEEDED_FLAGS = ("--clear-l0", "--clear-ub", "--clear-l1", "--manual-data-dirs", "--task-prof", "--npu-timeout")
+_NEEDED_FLAGS = ("--manual-data-dirs", "--task-prof", "--npu-timeout")
 _PROFILE_BYTES = 4 << 20
+_DTYPE_MODULES = {
+    "ml_dtypes": ("bfloat16", "int4", "float8_e4m3fn", "float8_e5m2"),
+    "en_dtypes": ("float8_e8m0", "float4_e2m1", "float4_e1m2", "hifloat8"),
+}
+"""What ttk:utilities/dtypes.py imports, and for which dtypes. It rejects an `en_dtypes` before 0.0.4."""
+_PACKAGES = {"ml_dtypes": "ml_dtypes", "en_dtypes": "en_dtypes>=0.0.4"}
+_IMPORTS = {
+    "ml_dtypes": "from ml_dtypes import bfloat16, int4",
+    "en_dtypes": "import en_dtypes; assert list(map(int, en_dtypes.__version__.split('.'))) >= [0, 0, 4]",
+}
 
 Row = dict[str, str]
 
@@ -64,14 +75,31 @@ class Session:
 class Ttk:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._clears = Clears.of(site.settings)
         self._checkout = site.settings.ttk
         own = self._checkout / ".venv/bin/python"
-        self._command = [str(own) if own.exists() else "python3", "-m", "ttk", "kernel"]
+        self._python = str(own) if own.exists() else "python3"
+        self._command = [self._python, "-m", "ttk", "kernel"]
 
     def check(self) -> None:
         """Raises `MachineError`."""
         self._site.once(("ttk",), bool, self._check)
+
+    def require(self, dtypes: Iterable[DType | None]) -> None:
+        """Raises `MachineError` if TTK's Python lacks a module that it imports for one of these."""
+        for dtype in filter(None, dtypes):
+            module = next((module for module, names in _DTYPE_MODULES.items() if dtype.name in names), None)
+            if module and not self._has_module(module):
+                raise MachineError(
+                    f"TTK cannot run {dtype} tensors, since its Python does not import {_PACKAGES[module]}. "
+                    f"Install it: {self._python} -m pip install 'numpy<2' '{_PACKAGES[module]}'"
+                )
+
+    def _has_module(self, module: str) -> bool:
+        def imports() -> bool:
+            command, env = [self._python, "-c", _IMPORTS[module]], self._site.toolkit.env
+            return follow(command, cwd=self._copy("help"), env=env, give_up=after(_START_SECONDS)).ok
+
+        return self._site.once(("ttk", module), bool, imports)
 
     def run(self, rows: Mapping[str, Row], package: Package, lease: Lease, data: Path, *, profiled: bool) -> Session:
         """`data` holds a folder for each row, and gets the dumps."""
@@ -83,7 +111,7 @@ class Ttk:
             writer = csv.DictWriter(file, ["testcase_name", *next(iter(rows.values()))])
             writer.writeheader()
             writer.writerows({"testcase_name": name, **row} for name, row in rows.items())
-        verifies = self._clears.l0_is_verified(self._site.machine.soc)
+        verifies = self._site.clears.l0_is_verified
         watch = _Watch(root / "result.csv", self._site.settings.timeout, verifies=verifies, profiled=profiled)
         env = package.environment(self._site.toolkit.env)
         done = follow(
@@ -129,10 +157,9 @@ class Ttk:
             *("--manual-data-dirs", str(data), "--dump", "out", "--dump-format", "bin"),
             f"--npu-timeout={min(math.ceil(settings.timeout * 1000), 2**31 - 1)}",
             f"--proc-timeout={math.ceil(_START_SECONDS + settings.timeout)}",
-            *["--clear-atomic=bin"] * settings.clear_atomic,
             # A time takes the place of the status, and a helper would count as a run of the kernel.
             *(["--task-prof=true", f"--run={settings.profile_runs + 1}"] if profiled else []),
-            *([] if profiled else ["--task-prof=false", "--run=1", *self._clears.flags]),
+            *([] if profiled else ["--task-prof=false", "--run=1", *self._site.clears.flags]),
         ]
 
     def _root(self, lease: Lease) -> Path:
@@ -146,6 +173,7 @@ class Ttk:
             partial = root.with_suffix(".partial")
             shutil.copytree(self._checkout, partial, ignore=left_out, dirs_exist_ok=True, ignore_dangling_symlinks=True)
             make_writable(partial)
+            patch(partial)
             partial.rename(root)
         return root
 
@@ -153,6 +181,8 @@ class Ttk:
         advice = f"Check out ops-test-kit at {REVISION[:12]}, and name it with --ttk. docs/npu.md says how."
         if not (self._checkout / "ttk/__main__.py").is_file():
             raise MachineError(f"{self._checkout} is no checkout of TTK. {advice}")
+        if not can_be_patched(self._checkout):
+            raise MachineError(f"the TTK in {self._checkout} prepares its outputs in an unknown way. {advice}")
         lines: list[str] = []
         try:
             done = follow(
@@ -166,7 +196,8 @@ class Ttk:
             raise MachineError(f"TTK has no Python: {error}. {advice}") from error
         if not done.ok:
             raise MachineError(f"the TTK in {self._checkout} does not start. It {ending(done)}. {advice}")
-        if missing := [flag for flag in _NEEDED_FLAGS if not any(flag in line for line in lines)]:
+        needed = (*_NEEDED_FLAGS, *(flag.partition("=")[0] for flag in self._site.clears.flags))
+        if missing := [flag for flag in needed if not any(flag in line for line in lines)]:
             raise MachineError(f"the TTK in {self._checkout} has no {missing[0]}. {advice}")
         return True
 

@@ -6,6 +6,8 @@ A case whose `alpha` the state lists shows a fault. Sources are below `ttk/`:
     rows                        core_modules/testcase_manager/testcase_op.py and field_parser.py
     files                       core_modules/manual_data.py
     finding the operator        core_modules/operator/op_info_keeper.py and registries.py
+    dtypes and their modules    utilities/dtypes.py
+    building the L0 helper      core_modules/operator/tbe_interface.py
     statuses, dumps, profiles   core_modules/npu/op/profiling.py and rts_sequence.py
     helpers and the log         core_modules/runtime/rts_interface.py
     the result, exit status 0   core_modules/infra/instance_base.py
@@ -18,18 +20,19 @@ import json
 import math
 import os
 import re
-import struct
 import sys
 import time
 from pathlib import Path
 
 from ttk import kernels
+from ttk.core_modules.npu.op.output_generation import outputs_of
+from ttk.core_modules.npu.op.profiling_structure import RTSProfilingParam
+from ttk.tensors import Tensor
 
 ROOT = Path(__file__).parent.parent
 MACHINE = Path(os.environ["STAND_IN_ROOT"] or "/")
 STATE = MACHINE / "usr/local/Ascend/driver/lib64/stand-in"
 COLUMNS = ("bin_perf_us", "bin_kernel_name", "bin_block_dim", "bin_tiling_key", "bin_oob_result", "precision_status")
-FORMATS = {"float32": "f", "float16": "e", "int32": "i", "int64": "q"}
 DEVICE_ERRORS = {
     "trap": ("TRAP", "Reached AICORE Trap Exception"),
     "ai-core": ("AIC_ERROR", "AIC_ERROR encountered"),
@@ -85,12 +88,13 @@ def replay(name, row):
     folder, sizes, inputs = Path(flags.manual_data_dirs[0], name), {}, []
     for role, side in (("input", "input"), ("golden", "output")):
         for index, (shape, dtype) in enumerate(tensors(row, side)):
-            suffix = f"__shape_{'x'.join(map(str, shape or ()))}" if role == "golden" else ""
+            suffix = f"__shape_{'x'.join(map(str, shape or ())) or 'scalar'}" if role == "golden" else ""
             file = f"{role}_{index}_none.bin" if shape is None else f"{role}_{index}_{dtype}{suffix}.bin"
-            layout = "" if shape is None else f"<{math.prod(shape)}{FORMATS[dtype]}"
-            sizes[file] = struct.calcsize(layout)
+            tensor = None if shape is None else Tensor(shape, dtype)
+            sizes[file] = tensor.file_bytes if tensor else 0
             if role == "input":
-                inputs.append(None if shape is None else struct.unpack(layout, (folder / file).read_bytes()))
+                inputs.append(tensor)
+                tensor and tensor.load((folder / file).read_bytes())
     if sizes != {file.name: file.stat().st_size for file in folder.iterdir()}:
         raise OSError(f"{folder} does not hold {sizes}")
     return inputs
@@ -170,28 +174,38 @@ def run(name, row):
     if any("valueDepend" in it and it["name"] not in attributes for it in parameters):
         return dict.fromkeys(COLUMNS, "OPTILING_FAILURE")
     try:
-        inputs = replay(name, row)
-    except (OSError, struct.error) as error:
+        inputs, shared = replay(name, row), eval(row["output_inplace_indexes"])
+        outputs = outputs_of(tensors(row, "output"), shared, eval(row["output_shape_unknown_indexes"]))
+    except Exception as error:
         return dict.fromkeys(COLUMNS, f"MANUAL_DATA_READ_FAILURE: {error}")
     folder = Path(os.environ["ASCEND_OPP_PATH"], "built-in") if fault == "built-in" else binary.parent
     if fault != "no-origin":
         note = {"kernel_name": binary.stem, "kernel_dir": str(folder)}
         (ROOT / "kernel_meta" / f"{hash(row['op_name'] + row['attributes'])}.ttk").write_text(json.dumps(note))
+    memory = RTSProfilingParam(name, inputs, outputs, (Tensor((8,), "uint8", bytearray(b"anything")),))
+    try:
+        memory.prepare(flags.clear_atomic, 1 if fault == "initialised" else None)
+    except AttributeError:
+        return dict.fromkeys(COLUMNS, "FAILURE")
     clear(fault)
     status = launch(fault)
-    outputs, guards = tensors(row, "output"), "UNKNOWN"
+    guards = "UNKNOWN"
     if status == "OK":
-        values = getattr(kernels, row["op_name"])(inputs, attributes, row)
+        values = getattr(kernels, row["op_name"])([it and it.values for it in inputs], attributes, row)
         if fault == "wrong" or "stand-in: wrong" in binary.read_text():
             values[0][-1] += 1
-        if fault == "unsteady":
-            values[0][0] *= 1 + 2**-22 * (journal_length % 2)
+        if fault in ("unsteady", "erratic"):
+            values[0][0] += abs(values[0][0]) * (2**-22 if fault == "unsteady" else 0.5) * (1 - journal_length % 2)
+        if fault in ("unwritten", "initialised"):
+            values[0][-1] = None
+        if fault == "needs-zeros":
+            values[0][-1] += memory.flatten_output_arrays[0].values[-1] + sum(memory.workspace_arrays[0].values)
         guards = {"overrun": "FAIL,OK", "unguarded": "UNKNOWN"}.get(fault, ",".join(["OK"] * (len(values) + 1)))
-        for index, ((shape, dtype), value) in enumerate(zip([*outputs, ((9,), "int64")], values, strict=False)):
-            if shape is not None and fault != "no-dump" and flags.dump == "out":
-                padded = [*value, *[1] * (math.prod(shape) - len(value))][fault == "short-dump" :]
+        for index, (tensor, value) in enumerate(zip(memory.flatten_output_arrays, values, strict=True)):
+            if tensor is not None and fault != "no-dump" and flags.dump == "out":
+                tensor.write(value)
                 dump = Path(os.environ["NPU_DUMP_PATH"], f"{name}_bin_output_{index}.bin")
-                dump.write_bytes(struct.pack(f"<{len(padded)}{FORMATS[dtype]}", *padded))
+                dump.write_bytes(tensor.dump()[4 * (fault == "short-dump") :])
     if flags.task_prof:  # Whatever became of the launch.
         status = "UNKNOWN" if fault == "no-msprof" else profile(name, binary.stem)
     # The goldens are zeros, so TTK's own verdict on a right output is FAIL.
@@ -204,6 +218,9 @@ assert os.environ["ASCEND_OPP_PATH"], "Install path of opp or compiler is not fo
 assert flags.plat == (STATE / "chip").read_text(), "no platform file has that name"
 assert flags.d == "false", "it would also compile and run a kernel of its own"
 assert "ASCEND_RT_VISIBLE_DEVICES" not in os.environ, "that renumbers the devices, and breaks profiling"
+if flags.clear_l0 is not None and "950" in flags.plat:
+    header = Path(os.environ["ASCEND_HOME_PATH"], "asc/include/tensor_api/tensor.h")
+    assert header.is_file(), "clear_l0 ccec compilation failed: 'tensor_api/tensor.h' file not found"
 device = sorted(int(node.name[7:]) for node in MACHINE.glob("dev/davinci[0-9]*"))[flags.device_whitelist]
 busy = (STATE / f"busy-{device}").open()
 try:

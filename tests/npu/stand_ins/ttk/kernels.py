@@ -24,3 +24,13 @@ def pick(inputs, attributes, row):
     assert eval(row["output_inplace_indexes"]) == (None, len(inputs) - 1)
     assert eval(row["output_shape_unknown_indexes"]) == (0,)
     return [[it for member in members for it in member][:count], [it + 1 for it in total], [1 + 2**31, count]]
+
+
+def doctor_join(inputs, attributes, row):
+    return [[it for member in inputs if member is not None for it in member]]
+
+
+def mirror(inputs, attributes, row):
+    """Of a list, a tensor and a total: the tensor, an optional output, and the total plus 1. It reports no shape."""
+    *_, values, total = inputs
+    return [list(values), [], [it + 1 for it in total]] + [[]] * len(eval(row["output_shape_unknown_indexes"]))

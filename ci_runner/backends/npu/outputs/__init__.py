@@ -1,0 +1,1 @@
+"""What outputs hold before a launch, and what their content after it proves."""
