@@ -9,6 +9,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,6 +34,8 @@ from ci_runner.domain.socs import SocTable
 
 ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
+NO_DEVICE = -1
+"""As the only item of `devices`: the runner's environment hides all of them."""
 NATIVE = "none"
 """The value of `container` for a run without one."""
 CLEARS = ("clear_l0", "clear_ub", "clear_l1", "clear_atomic")
@@ -98,7 +101,10 @@ def _percent(value: object) -> object:
 
 
 def _user_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "npu-kernel-ci"
+    try:
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "npu-kernel-ci"
+    except RuntimeError:  # A container's user may have no home. Only a command that builds needs one.
+        return Path("/nonexistent/.cache/npu-kernel-ci")
 
 
 def _half_of_the_memory() -> float:
@@ -106,7 +112,11 @@ def _half_of_the_memory() -> float:
 
 
 def _visible_devices() -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", os.environ.get("ASCEND_RT_VISIBLE_DEVICES", ""))))
+    """As the runtime reads it: up to the first item that is no number (runtime:src/runtime/core/src/runtime.cc)."""
+    if (text := os.environ.get("ASCEND_RT_VISIBLE_DEVICES")) is None:
+        return ()
+    numbers = takewhile(re.compile("[0-9]{1,9}").fullmatch, text.split(","))
+    return tuple(map(int, numbers)) or (NO_DEVICE,)
 
 
 def _toolkit_in_use() -> Path | None:
@@ -120,7 +130,7 @@ def _command(value: str) -> str:
 _Listed = BeforeValidator(_items)
 # Workers have another current folder, and no shell expands `~` in a variable or after `=`.
 _Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-_Clearing = Annotated[str | None, BeforeValidator(_clear_value), Option("[VALUE|off]", "a poison", bare="0")]
+_Clearing = Annotated[str | None, BeforeValidator(_clear_value), Option("[VALUE]", "a poison", bare="0")]
 
 
 class KnownFailure(BaseModel):
@@ -216,9 +226,11 @@ class Settings(BaseModel):
     repeat: Annotated[int, Option("N")] = Field(
         default=1, ge=1, description="Launches of each case. Every one of them must hold."
     )
-    clear_l0: _Clearing = Field(default=None, description="Fill L0A, L0B and L0C before each launch. Alone, with 0.")
-    clear_ub: _Clearing = Field(default=None, description="Fill UB before each launch. Alone, with 0.")
-    clear_l1: _Clearing = Field(default=None, description="Fill L1 before each launch. Alone, with 0.")
+    clear_l0: _Clearing = Field(
+        default=None, description="Fill L0A, L0B and L0C before each launch. Alone, with 0. `off` skips it."
+    )
+    clear_ub: _Clearing = Field(default=None, description="Fill UB before each launch. Alone, with 0. `off` skips it.")
+    clear_l1: _Clearing = Field(default=None, description="Fill L1 before each launch. Alone, with 0. `off` skips it.")
     clear_atomic: Annotated[bool, Option()] = Field(
         default=False, description="Zero the outputs and the workspace before each launch."
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ci_runner.cache import usage
 from ci_runner.cache.manifest import MARK, is_intact, write_manifest
-from ci_runner.domain.errors import MachineError
+from ci_runner.domain.errors import MachineError, remedy_for
 
 LAYERS = "layers"
 ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.partial|\.lock)?")
@@ -84,7 +84,8 @@ class Store:
             yield
         except OSError as error:
             raise MachineError(
-                f"cannot build into the cache at {self.root}: {error}. Free some space, or choose another folder."
+                f"cannot build into the cache at {self.root}: {error}. {remedy_for(error)}, or choose another: "
+                "XDG_CACHE_HOME moves both caches out of the home folder, and --cache-dir and --toolchain-dir one each."
             ) from error
 
 

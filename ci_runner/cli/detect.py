@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @repo_option
 @soc_option
 @json_option
-@with_settings("toolkit", "devices")
+@with_settings("toolkit", "devices", "driver_root")
 def command(repo: Path, soc: Soc | None, as_json: bool, settings: Settings) -> None:
     """Describe the device here, or a named SoC."""
     described = _of_soc(soc)
@@ -29,7 +29,7 @@ def command(repo: Path, soc: Soc | None, as_json: bool, settings: Settings) -> N
         from ci_runner.backends.npu.toolkit import find_toolkit
 
         toolkit = find_toolkit(settings)
-        machine = detect(settings, toolkit)
+        machine = detect(settings.model_copy(update={"soc": (soc.name,)}) if soc else settings, toolkit)
         machine.require([soc] if soc else [])
         described = _of_machine(machine) | {"cann": toolkit and toolkit.version}
     if as_json:

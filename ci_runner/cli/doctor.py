@@ -36,6 +36,7 @@ _MACHINE = (
     "ttk",
     "skip_helpers",
     "lease_dir",
+    "driver_root",
     "cache_dir",
     "toolchain_dir",
     "compiler",

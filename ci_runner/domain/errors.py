@@ -1,5 +1,6 @@
 """Failures that end a whole command, and those that end only a case."""
 
+import errno
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -23,6 +24,12 @@ class MachineError(FatalError):
     """The machine is not fit: a device, a daemon, the base commit, a download, a full disk."""
 
     exit_code = 3
+
+
+def remedy_for(error: OSError) -> str:
+    """What to do about a folder that cannot be written."""
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return "Free some space" if full else "Make it a folder that this user can write"
 
 
 class CaseStopped(Exception):

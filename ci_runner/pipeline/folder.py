@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from pydantic_core import to_json
 
-from ci_runner.domain.errors import FatalError, MachineError, UsageError
+from ci_runner.domain.errors import FatalError, MachineError, UsageError, remedy_for
 from ci_runner.pipeline.ownership import (
     CASE_FOLDERS,
     REPORTS,
@@ -165,5 +165,5 @@ def _disk_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = "Remove it if another user's run left it" if isinstance(error, PermissionError) else "Free some space"
+        advice = "Remove it if another user's run left it" if isinstance(error, PermissionError) else remedy_for(error)
         raise MachineError(f"cannot write into {path}: {error}. {advice}, or choose another --out.") from error

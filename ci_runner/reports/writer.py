@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ci_runner.domain.errors import MachineError
+from ci_runner.domain.errors import MachineError, remedy_for
 from ci_runner.domain.results import Results
 from ci_runner.reports.html import render_html
 from ci_runner.reports.junit import render_junit
@@ -21,7 +21,7 @@ def write_reports(results: Results, out: Path) -> None:
         _replace(out / "report.html", render_html(results, logs))
     except OSError as error:
         raise MachineError(
-            f"cannot write the reports into {out}: {error}. Free some space, or choose another folder with --out."
+            f"cannot write the reports into {out}: {error}. {remedy_for(error)}, or choose another folder with --out."
         ) from error
 
 

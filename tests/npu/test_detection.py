@@ -75,3 +75,55 @@ def test_asking_for_npu_without_a_device_is_exit_3(cli, examples, tmp_path):
     done = cli("run", "--repo", examples, "--all", "--backend", "npu", "--out", tmp_path / "out", env=env)
     assert done.exit_code == 3
     assert "no Ascend device" in done.stderr
+
+
+def test_soc_names_a_chip_for_which_npu_smi_gives_no_npu_name(cli, machine):
+    machine.set("chip", "Ascend910_9392")
+    machine.set("no-npu-name")
+    env = {"ASCEND_HOME_PATH": None}
+    found = cli("detect", "--soc", "ascend910_93", "--json", env=env).json
+    assert (found["soc"], len(found["devices"])) == ("ascend910_93", 1)
+    assert cli("detect", "--soc", "ascend910", "--json", env=env).json["npu_arch"] == "1001"
+    for options in ((), ("--soc", "ascend950")):
+        done = cli("detect", *options, env=env)
+        assert done.exit_code == 3
+        assert "Name it with --soc ascend910_93" in done.stderr
+
+
+@pytest.mark.parametrize("status", ["0", "187"])
+def test_a_device_that_another_container_holds_is_explained(cli, machine, status):
+    machine.set("runtime-is-silent")
+    machine.set("smi-in-use", status)
+    done = cli("detect")
+    assert done.exit_code == 3
+    assert "ret is -8020" in done.stderr
+    assert "another container holds the device" in done.stderr
+
+
+def test_detect_and_doctor_take_the_drivers_root_as_a_flag(cli, machine, tmp_path):
+    env = {"NPU_KERNEL_CI_DRIVER_ROOT": None}
+    assert cli("detect", "--driver-root", machine.root, "--json", env=env).json["driver"] == "25.2.0"
+    shutil.rmtree(machine.root / "opt/ttk")
+    (machine.home / "bin/bisheng").unlink()
+    checks = cli("doctor", "--driver-root", machine.root, "--json", "--out", tmp_path / "out.json", env=env).json
+    assert "version 25.2.0, with davinci2" in [check["detail"] for check in checks["checks"]]
+
+
+@pytest.mark.parametrize(("text", "ids"), [("0,1", [0, 1]), ("0, 1", [0]), ("1,x,0", [1]), ("-1", None), ("", None)])
+def test_the_visible_devices_are_read_as_the_runtime_reads_them(cli, machine, text, ids):
+    machine.add_device(5)
+    done = cli("detect", "--json", env={"ASCEND_RT_VISIBLE_DEVICES": text})
+    if ids:
+        assert [device["id"] for device in done.json["devices"]] == ids
+    else:
+        assert (done.exit_code, "hides every device" in done.stderr) == (2, True)
+
+
+def test_an_unusable_home_folder_is_not_taken_for_a_full_disk(cli, tmp_path):
+    (tmp_path / "home").touch()
+    env = {"HOME": str(tmp_path / "home"), "XDG_CACHE_HOME": None, "NPU_KERNEL_CI_TOOLCHAIN_DIR": None}
+    done = cli("prepare", "--backend", "cpu", env=env)
+    assert done.exit_code == 3
+    assert "a folder that this user can write" in done.stderr
+    assert "XDG_CACHE_HOME" in done.stderr
+    assert "space" not in done.stderr

@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from ci_runner.domain.dtypes import find_dtype
 from tests.npu.conftest import SCALED_ADD, kinds, table
 
 MIRROR = """
@@ -14,9 +15,9 @@ MIRROR = """
 class Mirror : public OpDef {
   explicit Mirror(const char* name) : OpDef(name) {
     this->Input("xs").ParamType(DYNAMIC).DataType({ge::DT_FLOAT});
-    this->Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT});
+    this->Input("x").ParamType(REQUIRED).DataType({ge::ANY});
     this->Input("total").ParamType(REQUIRED).DataType({ge::DT_INT32});
-    this->Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT});
+    this->Output("y").ParamType(REQUIRED).DataType({ge::ANY});
     this->Output("spare").ParamType(OPTIONAL).DataType({ge::DT_FLOAT});
     this->Output("total").ParamType(REQUIRED).DataType({ge::DT_INT32});
     this->Attr("alpha").AttrType(OPTIONAL).Float(9);
@@ -50,7 +51,8 @@ def mirror(run, repo):
     """Runs an operator that copies a tensor of any dtype, beside an absent output and an input that it updates."""
 
     def run_rows(rows, *options):
-        repo.write("math/mirror/op_host/mirror_def.cpp", MIRROR)
+        declared = find_dtype(rows[0]["input_dtypes"][1]).ge_name
+        repo.write("math/mirror/op_host/mirror_def.cpp", MIRROR.replace("ANY", declared))
         repo.write("math/mirror/op_kernel/mirror.cpp", "// The stand-in computes it.\n")
         repo.write("math/mirror/tests/assets/golden.py", MIRROR_GOLDEN)
         repo.write("math/mirror/tests/st/cases.csv", table(*rows))
@@ -153,5 +155,5 @@ def test_each_clear_can_be_turned_off_alone_and_the_report_says_so(run, repo, ma
     assert passed == {"l0", "ub", "l1"} - {buffer}
     said = f"{buffer.upper()}: not cleared, since --clear-{buffer} is off"
     assert said in done.cases["fine"]["provenance"]["clears"]
-    assert said in (done.out / "summary.md").read_text().replace("\\", "")
+    assert said in (done.out / "summary.md").read_text().replace("`", "")
     assert run(f"--clear-{buffer}=off", "--backend=cpu").verdict == ("passed", 0)

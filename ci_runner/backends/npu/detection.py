@@ -8,13 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ci_runner import SETTINGS_FILE
+from ci_runner.backends.npu.faults import explanation
 from ci_runner.backends.npu.presence import device_numbers, sign_of_device
 from ci_runner.backends.npu.toolkit import ACL_CALLS, DRIVER, QUERY_SECONDS, Toolkit, version_in
 from ci_runner.backends.npu.tools import ending
 from ci_runner.domain.errors import MachineError, UsageError
 from ci_runner.domain.socs import Chip, Soc, SocTable
 from ci_runner.process import child
-from ci_runner.settings import Settings
+from ci_runner.settings import NO_DEVICE, Settings
+
+_CALLED_910 = ("ascend910_93", "ascend910")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def detect(settings: Settings, toolkit: Toolkit | None) -> Machine:
     if not (sign := sign_of_device(settings.driver_root)):
         raise MachineError("there is no Ascend device here: no /dev/davinci*, and no npu-smi. Use --backend cpu.")
     try:
-        name = (toolkit and _name_from_runtime(toolkit)) or _name_from_smi()
+        name = (toolkit and _name_from_runtime(toolkit)) or _name_from_smi(settings)
         numbers = device_numbers(settings.driver_root)
         devices = [Device(*both) for both in enumerate(numbers)] or _devices_from_smi()
     except _NoAnswer as error:
@@ -64,6 +67,8 @@ def detect(settings: Settings, toolkit: Toolkit | None) -> Machine:
             f"{sign} shows an Ascend device, but it cannot be queried: {error}. "
             "`npu-kernel-ci doctor` checks the driver, and --backend cpu runs without it."
         ) from error
+    if settings.devices == (NO_DEVICE,):
+        raise UsageError("ASCEND_RT_VISIBLE_DEVICES hides every device. Correct or unset it, or use --backend cpu.")
     if unknown := set(settings.devices).difference(device.id for device in devices):
         raise UsageError(
             f"there is no device {min(unknown)} here, only {', '.join(str(device.id) for device in devices)}. "
@@ -88,6 +93,9 @@ def _smi(*arguments: str) -> str:
         done = child.run(command, timeout=QUERY_SECONDS)
     except OSError as error:
         raise _NoAnswer(f"npu-smi does not start ({error.strerror})") from error
+    # It may report such an error and exit with 0.
+    if failure := re.search(r"^.{0,200}\bret is (-\d+)", done.output, re.MULTILINE):
+        raise _NoAnswer(f"`{' '.join(command)}` says {failure[0].strip()!r}{explanation(int(failure[1]))}")
     if not done.ok:
         raise _NoAnswer(f"`{' '.join(command)}` {ending(done)}")
     return done.output
@@ -103,7 +111,7 @@ def _card_ids() -> list[str]:
     raise _NoAnswer("`npu-smi info -l` lists no NPU")
 
 
-def _name_from_smi() -> str:
+def _name_from_smi(settings: Settings) -> str:
     """The fields of each family are those that vllm-ascend:setup.py reads."""
     query = ("-t", "board", "-i", _card_ids()[0])
     board = _smi(*query)
@@ -116,8 +124,17 @@ def _name_from_smi() -> str:
     if not chip.startswith("Ascend"):
         return (kind or "Ascend") + chip
     if chip == "Ascend910" and not model:
-        raise _NoAnswer("npu-smi calls the chip Ascend910, as it does an A3, and gives no NPU Name")
+        return _named_by_user(settings)
     return f"{chip}_{model}" if model else chip
+
+
+def _named_by_user(settings: Settings) -> str:
+    """`npu-smi` calls two SoCs Ascend910. Only the NPU Name tells them apart."""
+    named = {soc.short_name for soc in map(settings.soc_table.find, settings.soc) if soc and soc.name in _CALLED_910}
+    if len(named) != 1:
+        choices = " or ".join(f"--soc {name}" for name in _CALLED_910)
+        raise _NoAnswer(f"npu-smi calls the chip Ascend910, and gives no NPU Name. Name it with {choices}")
+    return named.pop()
 
 
 def _devices_from_smi() -> list[Device]:

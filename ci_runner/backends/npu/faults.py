@@ -67,6 +67,20 @@ _LINES = {
 }
 
 
+_HELD_ELSEWHERE = (-8020, -8005, 507008)
+"""What `npu-smi` and the runtime answer in a second container, as users of the vendor's images report."""
+
+
+def explanation(code: int) -> str:
+    """A sentence to follow the error, or nothing."""
+    if code not in _HELD_ELSEWHERE:
+        return ""
+    return (
+        ". That usually means that another container holds the device, and only one can at a time. "
+        "Stop that container, or give this one another device"
+    )
+
+
 def fault_of_status(cell: str) -> Fault | None:
     """The cell holds a status for each repeat."""
     return next((_STATUSES[status] for status in cell.split(",") if status in _STATUSES), None)

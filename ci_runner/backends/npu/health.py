@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ci_runner.backends.clearing import Helper, helpers
 from ci_runner.backends.npu.clears import L0_POISON, POISON
-from ci_runner.backends.npu.faults import fault_of_code
+from ci_runner.backends.npu.faults import explanation, fault_of_code
 from ci_runner.backends.npu.leases import Lease
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import ACL_CALLS
@@ -60,7 +60,7 @@ class Health:
             pass_fds=lease.locks,
         )
         if failed := re.search(r"^\w+ failed with error (\d+)$", done.output, re.MULTILINE):
-            return f"{failed[0]} ({fault_of_code(int(failed[1]))})"
+            return f"{failed[0]} ({fault_of_code(int(failed[1]))}){explanation(int(failed[1]))}"
         if not done.ok:
             return f"the check {ending(done)}"
         faults = (helper.verify((folder / f"{helper.name}.readback").read_bytes()) for helper in launched)
