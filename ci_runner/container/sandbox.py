@@ -12,6 +12,8 @@ from ci_runner.domain.errors import MachineError
 class Sandbox:
     """Each folder keeps its path, so a plan and its findings mean the same on both sides."""
 
+    trees: tuple[Path, ...]
+    """The code under test and its libraries. Each is in `readable`, or below a folder that is."""
     readable: tuple[Path, ...]
     writable: tuple[Path, ...]
     hidden: tuple[Path, ...]
@@ -38,7 +40,8 @@ def sandbox(
     # A mount of its own would uncover a "library" that the repository's settings name inside `.git`.
     readable = tuple(folder for folder in folders if folders.keys().isdisjoint(folder.parents))
     hidden = tuple(dict.fromkeys(entry for tree in trees for entry in _git_entries(tree)))
-    return Sandbox(readable, (layer, exchange) if exchange else (layer,), hidden, nodes, mounts)
+    writable = (layer, exchange) if exchange else (layer,)
+    return Sandbox(tuple(filter(Path.is_dir, trees)), readable, writable, hidden, nodes, mounts)
 
 
 def _git_entries(tree: Path) -> Iterator[Path]:
