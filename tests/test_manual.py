@@ -24,7 +24,7 @@ PAGES = {
     for pattern in ("README.md", "CHANGELOG.md", "examples/README.md", "docs/*.md")
     for page in sorted(PROJECT.glob(pattern))
 }
-WORKFLOWS = sorted(PROJECT.glob("docs/workflows/*"))
+WORKFLOWS = sorted(PROJECT.glob("docs/*/*.yml"))
 BLOCK = re.compile(r"(?ms)^```(\w*)\n(.*?)^```")
 # An image's entry point is the command.
 COMMAND = re.compile(r"(?m)(?:(?:^|[` ])npu-kernel-ci|/npu-kernel-ci:v\d+) +([a-z][^`\n#]*)")

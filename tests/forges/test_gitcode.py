@@ -1,9 +1,14 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
+import yaml
 
 from ci_runner.reports.writer import write_reports
+from tests.conftest import PROJECT
 from tests.reports.samples import case, every_status, hostile, large, run
 
 PASSED = run(case(), verdict="passed")
@@ -174,6 +179,30 @@ def test_the_job_summary_needs_no_token_and_no_pull_request(publish, gitcode, jo
     done = publish(PASSED, *arguments, options=(), GITCODE_TOKEN="", **job)
     assert (done.exit_code, gitcode.requests) == (exit_code, [])
     assert "npu-kernel-ci: passed" in (tmp_path / "summary").read_text()
+
+
+def test_the_workflow_to_copy_tests_a_pull_request_and_publishes_from_another_job(gitcode, job, examples, tmp_path):
+    workflow = yaml.safe_load((PROJECT / "docs/gitcode/kernels.yml").read_text())
+    [test], [publish] = workflow["stages"]["test"]["jobs"].values(), workflow["post"]["jobs"].values()
+    assert "secrets." not in json.dumps({**workflow, "post": None})
+    assert "checkout" not in json.dumps(publish)
+
+    def play(steps, **given):
+        [step] = [step for step in steps if "run" in step]
+        assert step["env"].keys() == given.keys()
+        script = f'npu-kernel-ci() {{ "{sys.executable}" -m ci_runner "$@"; }}\n{step["run"]}'
+        env = {**os.environ, **job, **given, "ATOMGIT_BASE_REF": "main", "PYTHONPATH": str(PROJECT), "no_proxy": "*"}
+        return subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env).returncode
+
+    examples.commit()
+    examples.git("remote", "add", "origin", str(examples))
+    examples.git("checkout", "--detach")
+    examples.replace("math/scaled_add/op_kernel/scaled_add.h", "Add(sum, a, b, count)", "Sub(sum, a, b, count)")
+    examples.commit()
+    assert play(test["steps"], CHECKOUT=str(examples)) == 1
+    (examples.root / "npu-kernel-ci-results").rename(tmp_path / "results")
+    assert play(publish["steps"], GITCODE_TOKEN=gitcode.token, PULL_REQUEST="7") == 0
+    assert verdicts(gitcode) == ["failed"]
 
 
 def test_a_golden_inherits_no_token(cli, examples, tmp_path):
