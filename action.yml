@@ -85,6 +85,9 @@ inputs:
     description: Where this action's released images are, in place of `ghcr.io/OWNER/NAME`.
   build-args:
     description: "`NAME=VALUE` arguments for the Dockerfile. With any, the image is built and not pulled."
+  upload:
+    description: Whether to upload the results as an artifact. `auto` does, except on GitHub Enterprise Server.
+    default: auto
   artifact-name:
     description: The name of the artifact, in place of `npu-kernel-ci-JOB-INDEX`.
   publish:
@@ -134,6 +137,9 @@ outputs:
   results:
     description: The results folder.
     value: ${{ steps.run.outputs.results }}
+  artifact:
+    description: The name for the artifact with that folder.
+    value: ${{ steps.run.outputs.artifact }}
   base:
     description: The commit that the change was held against, if any.
     value: ${{ steps.fetch.outputs.base }}
@@ -144,8 +150,7 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Check the event, and look for Python
-      id: start
+    - name: Check the event
       shell: bash
       env:
         INPUT_COMMAND: ${{ inputs.command }}
@@ -162,29 +167,18 @@ runs:
         if [ ! -O "$GITHUB_WORKSPACE" ] && command -v git >/dev/null; then
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
         fi
-        if python3 -I -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
-          echo "python=python3" >>"$GITHUB_OUTPUT"
-        fi
-
-    - name: Set up Python
-      id: python
-      if: steps.start.outputs.python == ''
-      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-      with:
-        python-version: "3.12"
-        update-environment: false
-        token: ""
 
     - name: Install npu-kernel-ci
       shell: bash
-      env:
-        PYTHON: ${{ steps.start.outputs.python || steps.python.outputs.python-path }}
       # -I keeps the checkout, which is the current folder, off Python's path. The compiler is four fifths of the
       # download, and the image has its own, so a native run installs it later.
       run: |
         venv=$RUNNER_TEMP/npu-kernel-ci/venv
         grep -qsxF "$GITHUB_ACTION_PATH" "$venv/source" && exit 0 # An earlier step of this job has used the action.
-        "$PYTHON" -I -m venv "$venv"
+        store=${RUNNER_TOOL_CACHE:-}
+        [ -w "$store" ] || store=$RUNNER_TEMP
+        python=$(bash "$GITHUB_ACTION_PATH/scripts/find-python" "$store/npu-kernel-ci")
+        "$python" -I -m venv "$venv"
         "$venv/bin/pip" install --quiet --no-compile --no-deps "$GITHUB_ACTION_PATH"
         "$venv/bin/python" -I -c 'import importlib.metadata as m; print(*m.requires("npu-kernel-ci"), sep="\n")' |
           grep -v ^ziglang >"$venv/requirements.txt"
@@ -205,6 +199,8 @@ runs:
         INPUT_CACHE_DIR: ${{ inputs.cache-dir }}
         INPUT_CONTAINER: ${{ inputs.container }}
         JOB_INDEX: ${{ strategy.job-index }}
+        JOB_WORKFLOW_REF: ${{ job.workflow_ref }}
+        JOB_CHECK_RUN_ID: ${{ job.check_run_id }}
       run: exec "$RUNNER_TEMP/npu-kernel-ci/venv/bin/npu-kernel-ci" action fetch
 
     - name: Restore the build cache
@@ -225,6 +221,8 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         BASE: ${{ steps.fetch.outputs.base }}
         JOB_INDEX: ${{ strategy.job-index }}
+        JOB_WORKFLOW_REF: ${{ job.workflow_ref }}
+        JOB_CHECK_RUN_ID: ${{ job.check_run_id }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_REPO: ${{ inputs.repo }}
         INPUT_OP: ${{ inputs.op }}
@@ -261,12 +259,13 @@ runs:
         INPUT_PACKAGES: ${{ inputs.packages }}
         INPUT_REGISTRY: ${{ inputs.registry }}
         INPUT_BUILD_ARGS: ${{ inputs.build-args }}
+        INPUT_UPLOAD: ${{ inputs.upload }}
         INPUT_ARTIFACT_NAME: ${{ inputs.artifact-name }}
       # exec lets a cancel's signal reach the command, which then ends its container and writes the reports.
       run: exec "$RUNNER_TEMP/npu-kernel-ci/venv/bin/npu-kernel-ci" action run
 
     - name: Upload the results
-      if: always() && steps.run.outputs.results != ''
+      if: always() && steps.run.outputs.results != '' && steps.run.outputs.upload == 'true'
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: ${{ steps.run.outputs.artifact }}

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
@@ -15,11 +16,13 @@ import click
 
 from ci_runner.backends.registry import open_backend
 from ci_runner.container.cann import cann_image
+from ci_runner.container.nesting import is_container_without_daemon
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.release import built_name, runner_image, source_tag
 from ci_runner.domain.errors import FatalError, MachineError, UsageError
 from ci_runner.domain.operator import Operator
 from ci_runner.forges.github.annotations import Annotation, annotations, workflow_commands
+from ci_runner.forges.github.artifacts import call_suffix, can_upload, downloaded
 from ci_runner.forges.github.base import find_base
 from ci_runner.forges.github.job import Job
 from ci_runner.forges.github.outputs import outputs_of, write_outputs
@@ -32,6 +35,12 @@ from ci_runner.reports.summary import render_breakdown, render_summary
 from ci_runner.settings import NATIVE, OPTIONS, Settings, items_of, load_settings, variable_of
 
 _PUBLISH_FLAGS = {"true": (), "false": (), "comment": ("--no-check",), "check": ("--no-comment",)}
+_NO_SANDBOX = Annotation(
+    False,
+    "npu-kernel-ci runs without a sandbox",
+    "This runner is a container with no Docker daemon, so the code under test can read whatever the job can. "
+    "Give it a daemon, or accept this with `container: none`.",
+)
 
 
 @click.group("action")
@@ -55,7 +64,8 @@ def fetch() -> None:
         if not everything and not _input("op"):
             _output(base=find_base(job, _repo(), _input("base"), os.environ.get("GITHUB_TOKEN", "")) or "")
         if _input("command") == "run" and not _input("cache_dir"):
-            toolchain = source_tag(_project()) + ("-native" if _input("container") == NATIVE else "-image")
+            native = _input("container") == NATIVE or is_container_without_daemon()
+            toolchain = source_tag(_project()) + ("-native" if native else "-image")
             keys = _scratch().cache_keys(toolchain, f"{job.run_id}-{os.environ.get('GITHUB_RUN_ATTEMPT')}")
             _output(cache=_scratch().cache, **keys)
 
@@ -67,6 +77,8 @@ def run() -> None:
     out, artifact, cached = scratch.results, _input("artifact_name") or scratch.artifact, scratch.cached_files()
     os.environ.update({variable_of(name): _input(name) for name in OPTIONS if _input(name)})
     with _explained():
+        upload = _choice("upload", "auto", "true", "false")
+        _output(upload=str(can_upload(job.server_url)).lower() if upload == "auto" else upload)
         try:
             what = _choice("command", "run", "matrix", "report", "publish")
             code = _matrix() if what == "matrix" else _report(out) if what == "report" else _run(job, scratch, out)
@@ -83,8 +95,15 @@ def run() -> None:
 def publish() -> None:
     """Send the results to GitHub. After a run, a failure to do so leaves the verdict alone."""
     flags = _PUBLISH_FLAGS[_choice("publish", *_PUBLISH_FLAGS)]
+    named = Path(_input("results") or ".")
+    folder, *others = [named] if (named / "results.json").exists() else downloaded(named) or [named]
+    if others:
+        raise UsageError(
+            f"{named} holds the results of several jobs, such as {folder.name} and {others[0].name}. "
+            "Download one, or merge shards with `command: report`."
+        )
     try:
-        _call("publish", f"--repo={_repo()}", *_flags("name"), *flags, "--", _input("results") or ".")
+        _call("publish", "--to=github", f"--repo={_repo()}", *_flags("name"), *flags, "--", str(folder))
     except MachineError as error:
         if _input("command") == "publish":
             raise
@@ -100,6 +119,13 @@ def _run(job: Job, scratch: Scratch, out: Path) -> int:
     repository = Repository(_repo(), settings.soc_table)
     # A change that affects no operator waits for no image and no download.
     operators = _operators(repository, settings)
+    if settings.container is None and operators and is_container_without_daemon():
+        _tell("", [_NO_SANDBOX])
+        os.environ[variable_of("container")] = NATIVE
+        settings = load_settings(_repo(), {})
+    if settings.container != NATIVE:
+        scratch.temporary.mkdir(parents=True, exist_ok=True)
+        tempfile.tempdir = str(scratch.temporary)  # The container must see the export of the base.
     if settings.container is None:
         os.environ[variable_of("container")] = (
             _image(repository, settings) if operators else built_name(source_tag(_project()))
@@ -121,13 +147,11 @@ def _matrix() -> int:
 
 
 def _report(out: Path) -> int:
-    # download-artifact gives each of several artifacts a folder, and a single one none.
     folder = Path(_input("results") or ".")
-    found = [*folder.glob("results.json"), *sorted(folder.glob("*/results.json"))]
-    if not found:
+    if not (found := downloaded(folder)):
         raise UsageError(f"{folder} holds no results. Download the shards' artifacts, and name their folder `results`.")
     socs = (f"--soc={soc}" for soc in items_of(_input("soc")))
-    return _call("report", *socs, f"--out={out}", "--", *(str(file.parent) for file in found))
+    return _call("report", *socs, f"--out={out}", "--", *map(str, found))
 
 
 def _targets() -> list[str]:
@@ -229,4 +253,4 @@ def _project() -> Path:
 
 def _scratch() -> Scratch:
     job = f"{os.environ.get('GITHUB_JOB')}-{os.environ.get('JOB_INDEX') or 0}"
-    return Scratch(Path(os.environ["RUNNER_TEMP"], "npu-kernel-ci"), job)
+    return Scratch(Path(os.environ["RUNNER_TEMP"], "npu-kernel-ci"), job, call_suffix(os.environ))

@@ -1,7 +1,14 @@
 """The project as users get it: a copy of its sources, and its image."""
 
+import hashlib
+import io
 import os
+import re
 import shutil
+import sys
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
 
 import docker
 import pytest
@@ -44,3 +51,42 @@ def image(request, sources, build_arguments):
         pytest.skip("builds an image, which takes minutes: give --images")
     request.getfixturevalue("daemon")
     return runner_image(sources, "", build_arguments, print)
+
+
+@dataclass(frozen=True)
+class OldHost:
+    """A machine whose every Python is too old, and a mirror with a stand-in for the pinned build."""
+
+    programs: Path
+    mirror: Path
+    script: str
+    """scripts/find-python, with the stand-in's SHA-256 as its pin."""
+
+    @property
+    def env(self):
+        return {"PATH": f"{self.programs}:{os.environ['PATH']}", "PYTHON_MIRROR": str(self.mirror)}
+
+    def install(self, name, line):
+        (self.programs / name).write_text(f"#!/bin/sh\n{line}\n")
+        (self.programs / name).chmod(0o755)
+
+
+@pytest.fixture
+def old_host(tmp_path):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        program = f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'.encode()
+        entry = tarfile.TarInfo("python/bin/python3")
+        entry.size, entry.mode = len(program), 0o755
+        archive.addfile(entry, io.BytesIO(program))
+    script = (PROJECT / "scripts/find-python").read_text()
+    pinned = re.sub("[0-9a-f]{64}", hashlib.sha256(packed.getvalue()).hexdigest(), script)
+    host = OldHost(tmp_path / "programs", tmp_path / "mirror", pinned)
+    host.programs.mkdir()
+    for minor in ("", *(f".{minor}" for minor in range(10, 20))):
+        host.install(f"python3{minor}", "exit 1")
+    host.install("uname", "echo aarch64")
+    file = host.mirror / re.search("(?m)^archive=(.*)", script)[1].replace("$(uname -m)", "aarch64")
+    file.parent.mkdir(parents=True)
+    file.write_bytes(packed.getvalue())
+    return host

@@ -23,8 +23,8 @@ TOKEN = "dummy-token-for-tests"
 
 CHECKOUT = "git init -q && git remote add origin $ORIGIN && git fetch -q --depth=1 origin $SHA && git checkout -q $SHA"
 STAND_INS = {
-    "setup-python": "exit 1",
-    "upload-artifact": 'rm -rf "$KEPT/$NAME" && cp -r "$FOLDER" "$KEPT/$NAME"',
+    "upload-artifact": '[ $GITHUB_SERVER_URL = https://github.com ] && rm -rf "$KEPT/$NAME" && '
+    'cp -r "$FOLDER" "$KEPT/$NAME"',
     "cache/restore": '[ ! -d "$KEPT/cache" ] || cp -r "$KEPT/cache" "$FOLDER"',
     "cache/save": 'cp -rT "$FOLDER" "$KEPT/cache" && echo saved the cache',
 }
@@ -69,7 +69,7 @@ def act(need, sources, build_arguments, examples, tmp_path):
     kept.mkdir()
     empty.mkdir()
 
-    def play(*uses, event="pull_request"):
+    def play(*uses, event="pull_request", action=sources, server="https://github.com", machine=()):
         head = examples.commit()
         examples.git("checkout", "--detach", base)
         examples.git("merge", "--no-ff", "topic", "-m", "Merge")
@@ -100,11 +100,11 @@ def act(need, sources, build_arguments, examples, tmp_path):
                 *("--action-offline-mode", f"--action-cache-path={tmp_path / 'act'}", "--container-daemon-socket=-"),
                 *(f"--workflows={tmp_path / 'workflow.yml'}", f"--eventpath={tmp_path / 'event.json'}"),
                 *(f"--secret=GITHUB_TOKEN={TOKEN}", "--env=GITHUB_REPOSITORY=org/ops"),
-                f"--local-repository={USES}={sources}",
+                *(f"--env=GITHUB_SERVER_URL={server}", f"--local-repository={USES}={action}"),
                 *stand_ins(tmp_path / "stand-ins"),
             ],
             cwd=empty,
-            env={**outside, "ACT_DISABLE_VERSION_CHECK": "1", "XDG_CONFIG_HOME": str(tmp_path)},
+            env={**outside, **dict(machine), "ACT_DISABLE_VERSION_CHECK": "1", "XDG_CONFIG_HOME": str(tmp_path)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -174,6 +174,20 @@ def test_it_runs_natively_and_explains_a_wrong_input_without_running_it(act):
     assert not (job.kept / "ran").exists()
 
 
+def test_a_host_whose_python_is_too_old_gets_one(act, sources, old_host, tmp_path):
+    action = shutil.copytree(sources, tmp_path / "action", symlinks=True)
+    (action / "scripts/find-python").write_text(old_host.script)
+    job = act(action=action, machine=old_host.env)
+    assert (job.succeeded, job.outputs[0]["verdict"]) == (True, "nothing-to-test")
+    assert "Downloading" in job.log
+
+
+def test_on_enterprise_server_a_passing_run_passes_and_uploads_nothing(act):
+    job = act(server="https://github.corp.invalid")
+    assert (job.succeeded, job.outputs[0]["artifact"]) == (True, "npu-kernel-ci-test-0")
+    assert not any(job.kept.glob("npu-kernel-ci-*"))
+
+
 @pytest.mark.parametrize("event", ["pull_request_target", "workflow_run"])
 def test_it_refuses_events_that_hold_the_repositorys_secrets(act, event):
     job = act(event=event)
@@ -190,6 +204,12 @@ def test_every_option_of_run_is_an_input_that_reaches_it():
     passed = {item for step in ACTION["runs"]["steps"] for item in step.get("env", {}).items()}
     for name in ACTION["inputs"].keys() - {"token", "results"}:
         assert (f"INPUT_{name.upper().replace('-', '_')}", f"${{{{ inputs.{name} }}}}") in passed
+
+
+def test_the_steps_that_name_the_cache_and_the_artifact_know_the_call_of_a_reusable_workflow():
+    call = {"JOB_WORKFLOW_REF": "${{ job.workflow_ref }}", "JOB_CHECK_RUN_ID": "${{ job.check_run_id }}"}
+    steps = ACTION["runs"]["steps"]
+    assert [step["id"] for step in steps if call.items() <= step.get("env", {}).items()] == ["fetch", "run"]
 
 
 def test_no_script_holds_an_expression_and_only_two_steps_see_the_token():

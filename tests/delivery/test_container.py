@@ -150,7 +150,7 @@ def test_a_golden_finds_no_token_and_changes_nothing_of_the_host(run, examples, 
     examples.write("npu-kernel-ci.toml", 'library = [".git/modules"]')
     folders = [str(folder) for folder in (examples, cache, layer_of_main, shared, tmp_path / "out", "/opt", "/tmp")]
     examples.append(GOLDEN, PROBE.format(repo=str(examples), token=TOKEN[::-1], folders=folders))
-    [result] = run(examples, *options, env={"GITHUB_TOKEN": TOKEN}).json["results"]
+    [result] = run(examples, *options, env={"GITHUB_TOKEN": TOKEN, "GITCODE_TOKEN": TOKEN}).json["results"]
 
     log = (tmp_path / "out" / result["log"]).read_text()
     assert json.loads(log.partition("PROBE")[2].splitlines()[0]) == {

@@ -126,6 +126,15 @@ def test_in_the_action_an_outage_after_a_run_is_only_a_warning(publish, github, 
     assert (done.exit_code, "::warning " in done.stdout, github.checks) == (exit_code, not exit_code, [])
 
 
+@pytest.mark.parametrize(("second", "exit_code", "comments"), [("attempt2-12", 0, 1), ("attempt1-12", 2, 0)])
+def test_the_action_publishes_a_calls_newest_attempt(publish, github, tmp_path, second, exit_code, comments):
+    write_reports(run(case(), verdict="passed"), tmp_path / "all/npu-kernel-ci-test-0-attempt1-11")
+    write_reports(every_status(), tmp_path / f"all/npu-kernel-ci-test-0-{second}")
+    done = publish(None, call=("action", "publish"), INPUT_COMMAND="publish", INPUT_RESULTS=str(tmp_path / "all"))
+    assert done.exit_code == exit_code
+    assert ["npu-kernel-ci: failed" in comment["body"] for comment in github.comments] == [True] * comments
+
+
 def test_a_read_only_token_is_said_so_and_is_no_failure(publish, github, waits):
     github.read_only = True
     done = publish(every_status())

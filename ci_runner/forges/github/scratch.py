@@ -12,11 +12,18 @@ from pathlib import Path
 class Scratch:
     root: Path
     job: str
-    """Distinct for each job of a workflow run, those of a matrix included."""
+    """Distinct for each job of a workflow, those of a matrix included."""
+    call: str
+    """Distinct for each call of that workflow, if it is a reusable one."""
 
     @property
     def cache(self) -> Path:
         return self.root / "cache"
+
+    @property
+    def temporary(self) -> Path:
+        """Unlike /tmp, it is on the volume that a runner in a container shares with its Docker daemon."""
+        return self.root / "tmp"
 
     @property
     def results(self) -> Path:
@@ -25,7 +32,7 @@ class Scratch:
 
     @property
     def artifact(self) -> str:
-        return f"npu-kernel-ci-{self.job}{self._use}"
+        return f"npu-kernel-ci-{self.job}{self._use}{self.call}"
 
     @property
     def _use(self) -> str:
@@ -36,7 +43,7 @@ class Scratch:
         """An entry cannot be changed, so each run saves its own. Each month starts afresh, which bounds its growth."""
         any_job = f"npu-kernel-ci-{platform.machine()}-{toolchain}-{datetime.now(timezone.utc):%Y-%m}-"
         this_job = f"{any_job}{self.job}{self._use}/"
-        return {"cache-key": this_job + run, "cache-of-job": this_job, "cache-of-any-job": any_job}
+        return {"cache-key": this_job + run + self.call, "cache-of-job": this_job, "cache-of-any-job": any_job}
 
     def cached_files(self) -> set[tuple[str, str]]:
         return {(folder, file) for folder, _, files in os.walk(self.cache) for file in files}
