@@ -23,7 +23,13 @@ def gradient(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
 
 def _kinked(function: Callable[[Any], Any], x: Any, grad: Any) -> Either:
     """Frameworks differ on which side's slope a kink takes."""
-    return Either(*(gradient(function, x + side * 1e-12, grad) for side in (0, -1, 1)))
+    step = 1e-12 * (1 + x.abs())
+    return Either(*(gradient(function, point, grad) for point in (x, x - step, x + step)))
+
+
+def _gated(grad: Any, x: Any, threshold: float) -> Either:
+    """`grad` where x is above the threshold. torch selects and TensorFlow multiplies, which differs at NaN and inf."""
+    return Either(grad.masked_fill(x <= threshold, 0), grad * (x > threshold))
 
 
 def _elu(x: Any, *, alpha: float = 1.0, scale: float = 1.0, input_scale: float = 1.0) -> Any:
@@ -39,6 +45,11 @@ def _elu_grad(
 def _selu_grad(grad: Any, result: Any) -> Either:
     below = grad * (result + _SELU_SCALE * _SELU_ALPHA)
     return Either(*(below.where(negative, grad * _SELU_SCALE) for negative in (result <= 0, result < 0)))
+
+
+def _hardtanh_grad(result: Any, grad: Any, *, min_val: float = -1.0, max_val: float = 1.0) -> Either:
+    """CANN calls the forward input `result`."""
+    return _kinked(lambda x: functional.hardtanh(x, min_val, max_val), result, grad)
 
 
 def _dim(dim: int | tuple[int, ...]) -> int:
@@ -63,7 +74,11 @@ ACTIVATIONS = (
     Reference("celu", lambda x, *, alpha=1.0: functional.celu(x, alpha), samples={"alpha": (1.0, 1.5)}),
     Reference("selu", lambda x: functional.selu(x)),
     Reference("gelu", lambda x: Either(*(form(x) for form in _GELU_FORMS))),
-    Reference("gelu", lambda x, *, approximate="none": functional.gelu(x, approximate=approximate)),
+    Reference(
+        "gelu",
+        lambda x, *, approximate: functional.gelu(x, approximate=approximate),
+        samples={"approximate": ("none", "tanh")},
+    ),
     Reference("sigmoid", lambda x: x.sigmoid()),
     Reference("log_sigmoid", lambda x: functional.logsigmoid(x)),
     Reference("hard_sigmoid", lambda x, *, alpha=1 / 6, beta=0.5: (alpha * x + beta).clamp(0, 1)),
@@ -80,9 +95,9 @@ ACTIVATIONS = (
     Reference("softmax", lambda x, *, dim=-1: x.softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
     Reference("log_softmax", lambda x, *, dim=-1: x.log_softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
     # The features of the first may be a mask, which is 1 where the forward input was positive.
-    Reference("relu_grad", lambda grad, x: grad * (x > 0), integers=True, ranges={"x": (-1, 1, 0)}),
-    Reference("relu_grad", lambda x, y: y * (x > 0), integers=True),
-    Reference("threshold_grad", lambda grad, x, *, threshold=1.0: grad * (x > threshold), integers=True),
+    Reference("relu_grad", lambda grad, x: _gated(grad, x, 0), integers=True, ranges={"x": (-1, 1, 0)}),
+    Reference("relu_grad", lambda x, y: _gated(y, x, 0), integers=True),
+    Reference("threshold_grad", lambda grad, x, *, threshold=1.0: _gated(grad, x, threshold), integers=True),
     Reference(
         "leaky_relu_grad",
         lambda grad, x, *, negative_slope: grad.where(x > 0, grad * negative_slope),
@@ -100,11 +115,8 @@ ACTIVATIONS = (
     Reference("tanh_grad", lambda result, grad: grad * (1 - result * result), ranges={"result": (-1, 1)}),
     Reference("hard_sigmoid_grad", lambda grad, x: _kinked(functional.hardsigmoid, x, grad)),
     Reference("hard_swish_grad", lambda grad, x: _kinked(functional.hardswish, x, grad)),
-    Reference(
-        "hardtanh_grad",
-        lambda result, grad, *, min_val=-1.0, max_val=1.0: _kinked(lambda x: x.clamp(min_val, max_val), result, grad),
-    ),
-    Reference("hard_shrink_grad softshrink_grad", lambda grad, x, *, lambd=0.5: grad * (x.abs() > lambd)),
+    Reference("hardtanh_grad", _hardtanh_grad),
+    Reference("hard_shrink_grad softshrink_grad", lambda grad, x, *, lambd=0.5: _gated(grad, x.abs(), lambd)),
     Reference(
         "softplus_grad",
         lambda grad, x, *, beta=1.0, threshold=20.0: torch.ops.aten.softplus_backward(grad, x, beta, threshold),

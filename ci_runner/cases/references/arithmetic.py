@@ -29,7 +29,30 @@ def _division(rounding: str) -> Callable[..., Either]:
 
 
 def _remainder(rounding: str) -> Callable[..., Either]:
-    return lambda x, other, *, unit: Either(*(x - other * whole for whole in _quotients(x, other, unit, rounding)))
+    def formula(x: Any, other: Any, *, unit: float) -> Either:
+        exact = x.remainder(other) if rounding == "floor" else x.fmod(other)
+        quotient, *near = _quotients(x, other, unit, rounding)
+        # Another quotient moves the remainder by one divisor. An infinite divisor leaves no such choice.
+        divisor = other.nan_to_num(posinf=0, neginf=0)
+        return Either(exact, *(exact + (quotient - whole).sign() * divisor for whole in near))
+
+    return formula
+
+
+def _divide_by_mode(x: Any, other: Any, *, mode: int, unit: float) -> Any:
+    if mode == 0:
+        return x / other
+    return Either(*_quotients(x, other, unit, {1: "trunc", 2: "floor"}[mode]))
+
+
+def _round(x: Any, *, decimals: int = 0) -> Any:
+    if decimals >= 0 and not x.is_floating_point():
+        return x
+    return x.double().round(decimals=decimals)
+
+
+def _bitwise(names: str, formula: Callable[..., Any]) -> Reference:
+    return Reference(names, formula, integers=True, bitwise=True, ranges={"x": BITS, "other": BITS})
 
 
 def _exp(x: Any, *, base: float = -1.0, scale: float = 1.0, shift: float = 0.0) -> Any:
@@ -52,7 +75,7 @@ ARITHMETIC = (
     Reference("ceil", lambda x: x.ceil(), integers=True),
     Reference("floor", lambda x: x.floor(), integers=True),
     Reference("trunc", lambda x: x.trunc(), integers=True),
-    Reference("round rint", lambda x, *, decimals=0: x.double().round(decimals=decimals), integers=True),
+    Reference("round rint", _round, integers=True),
     Reference("sqrt", lambda x: x.sqrt(), ranges={"x": POSITIVE}),
     Reference("rsqrt", lambda x: x.rsqrt(), ranges={"x": POSITIVE}),
     Reference("reciprocal inv", lambda x: 1 / x, ranges={"x": [(0.25, 4), (-4, -0.25)]}),
@@ -85,14 +108,7 @@ ARITHMETIC = (
     Reference("assign_sub", lambda x, value: x - value, integers=True),
     Reference("mul multiply", lambda x, other: x * other, integers=True),
     Reference("div real_div", lambda x, other: x / other, ranges={"other": DIVISOR}),
-    Reference(
-        "div",
-        lambda x, other, *, mode, unit: (
-            _division(("trunc", "floor")[mode - 1])(x, other, unit=unit) if mode else x / other
-        ),
-        ranges={"other": DIVISOR},
-        samples={"mode": (0, 1, 2)},
-    ),
+    Reference("div", _divide_by_mode, ranges={"other": DIVISOR}, samples={"mode": (0, 1, 2)}),
     Reference("floor_div", _division("floor"), integers=True, ranges={"other": DIVISOR}),
     Reference("truncate_div", _division("trunc"), integers=True, ranges={"other": DIVISOR}),
     Reference("floor_mod remainder", _remainder("floor"), integers=True, ranges={"other": DIVISOR}),
@@ -109,12 +125,17 @@ ARITHMETIC = (
     Reference("polar", lambda x, angle: torch.polar(x, angle), ranges={"x": POSITIVE}),
     Reference("lerp", lambda start, end, weight: start.lerp(end, weight), ranges={"weight": (0, 1)}),
     Reference("axpy", lambda x1, x2, scalar: x1 + scalar * x2, integers=True, scalars="scalar"),
-    Reference("axpy", lambda x1, x2, *, alpha=1.5: x1 + alpha * x2),
-    Reference("axpy", lambda x, y, *, a=1.5: a * x + y),
+    Reference("axpy", lambda x1, x2, *, alpha: x1 + alpha * x2, samples={"alpha": (1.5,)}),
+    Reference("axpy", lambda x, y, *, a: a * x + y, samples={"a": (1.5,)}),
     Reference("addcmul", lambda x, x1, x2, scalar: x + scalar * x1 * x2, integers=True, scalars="scalar"),
     Reference("addcdiv", lambda x, x1, x2, scalar: x + scalar * x1 / x2, scalars="scalar", ranges={"x2": DIVISOR}),
     Reference("fused_mul_add_n", lambda x1, x2, scalar: x1 * scalar + x2, integers=True, scalars="scalar"),
-    Reference("masked_scale", lambda x, mask, *, scale=1.5: x * mask * scale, ranges={"mask": (0, 0, 1)}),
+    Reference(
+        "masked_scale",
+        lambda x, mask, *, scale: x * mask * scale,
+        ranges={"mask": (0, 0, 1)},
+        samples={"scale": (1.5,)},
+    ),
     Reference("accumulate_n add_n", lambda x, *, n=2: sum(x), integers=True, samples={"n": (2,)}),
     Reference(
         "clip_by_value clamp",
@@ -125,9 +146,9 @@ ARITHMETIC = (
     ),
     Reference(
         "nan_to_num",
-        lambda x, *, nan=0.5, posinf=100.0, neginf=-100.0: x.nan_to_num(nan, posinf, neginf),
+        lambda x, *, nan=0.0, posinf, neginf: x.nan_to_num(nan, posinf, neginf),
         ranges={"x": NON_FINITE},
-        samples={"posinf": (100.0,), "neginf": (-100.0,)},
+        samples={"nan": (0.5,), "posinf": (100.0,), "neginf": (-100.0,)},
     ),
     Reference("equal", lambda x, other: x == other, integers=True),
     Reference("not_equal", lambda x, other: x != other, integers=True),
@@ -144,10 +165,10 @@ ARITHMETIC = (
     Reference("logical_not", lambda x: x.logical_not(), integers=True),
     Reference("logical_and", lambda x, other: x.logical_and(other), integers=True),
     Reference("logical_or", lambda x, other: x.logical_or(other), integers=True),
-    Reference("bitwise_not invert", lambda x: ~x, integers=True, ranges={"x": BITS}),
-    Reference("bitwise_and", lambda x, other: x & other, integers=True, ranges={"x": BITS, "other": BITS}),
-    Reference("bitwise_or", lambda x, other: x | other, integers=True, ranges={"x": BITS, "other": BITS}),
-    Reference("bitwise_xor", lambda x, other: x ^ other, integers=True, ranges={"x": BITS, "other": BITS}),
+    _bitwise("bitwise_not invert", lambda x: ~x),
+    _bitwise("bitwise_and", lambda x, other: x & other),
+    _bitwise("bitwise_or", lambda x, other: x | other),
+    _bitwise("bitwise_xor", lambda x, other: x ^ other),
     Reference("right_shift", lambda x, other: x >> other, integers=True, ranges={"x": BITS, "other": (0, 7)}),
     Reference("select where", lambda condition, x, other: x.where(condition != 0, other), integers=True),
     Reference("masked_fill", lambda x, mask, scalar: x.where(mask == 0, scalar), integers=True, scalars="scalar"),

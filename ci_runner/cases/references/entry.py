@@ -36,6 +36,8 @@ class Reference:
     """Takes the inputs as float64 or int64 tensors and, by keyword, the attributes."""
     integers: bool = False
     """It holds for integer inputs too."""
+    bitwise: bool = False
+    """The result is a pattern of bits, so it never saturates."""
     outputs: int = 1
 
     # The rest shapes generated cases.

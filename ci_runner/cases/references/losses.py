@@ -39,6 +39,16 @@ def _gaussian_nll(x: Any, target: Any, var: Any, *, reduction: str, full: bool =
     return functional.gaussian_nll_loss(x, target, var, full=full, eps=eps, reduction=reduction)
 
 
+def _soft_margin(x: Any, target: Any, *, reduction: int = 1) -> Any:
+    return _reduced(functional.softplus(-x * target), {0: "none", 1: "mean", 2: "sum"}[reduction])
+
+
+def _smooth_l1_grad(x: Any, target: Any, grad: Any, *, reduction: str, sigma: float = 1.0) -> Any:
+    error = x - target
+    slope = (error / sigma).clamp(-1, 1) if sigma else error.sign()
+    return _scaled(grad * slope, reduction)
+
+
 LOSSES = (
     _loss("mse_loss", lambda x, target, *, reduction: _reduced((x - target) ** 2, reduction)),
     _loss("l1_loss lp_loss", lambda x, target, *, reduction, p=1: _reduced((x - target).abs() ** p, reduction)),
@@ -77,9 +87,7 @@ LOSSES = (
     ),
     Reference(
         "soft_margin_loss",
-        lambda x, target, *, reduction=1: _reduced(
-            functional.softplus(-x * target), ("none", "mean", "sum")[reduction]
-        ),
+        _soft_margin,
         ranges={"target": _SIGNS},
         samples={"reduction": (0, 1, 2, 0, 1)},
         output=lambda shape, attributes: (1,) if attributes.get("reduction", 1) else shape,
@@ -90,12 +98,8 @@ LOSSES = (
     _loss_grad("mse_loss_grad", lambda x, target, grad, *, reduction: _scaled(2 * grad * (x - target), reduction)),
     _loss_grad("l1_loss_grad", lambda grad, x, target, *, reduction: _scaled(grad * (x - target).sign(), reduction)),
     _loss_grad("huber_loss_grad", lambda x, target, *, delta=1.0: (x - target).clamp(-delta, delta)),
-    Reference(
-        "smooth_l1_loss_grad",
-        lambda x, target, grad, *, reduction, sigma=1.0: _scaled(grad * ((x - target) / sigma).clamp(-1, 1), reduction),
-        samples={"reduction": ("none",), "sigma": (1.0, 0.5)},
-    ),
-    _loss_grad("hinge_loss_grad", lambda x, target, grad: -target * grad * (x * target < 1), target=_SIGNS),
+    Reference("smooth_l1_loss_grad", _smooth_l1_grad, samples={"reduction": ("none",), "sigma": (1.0, 0.5)}),
+    _loss_grad("hinge_loss_grad", lambda x, target, grad: (-target * grad).where(x * target < 1, 0), target=_SIGNS),
     _loss_grad(
         "soft_margin_loss_grad",
         lambda x, target, grad, *, reduction: _scaled(-target * grad * (-target * x).sigmoid(), reduction),

@@ -52,6 +52,12 @@ def _length(shape: Shape) -> int:
     return min(shape[0], 120)
 
 
+def _diag_part(x: Any) -> Any:
+    """The first half of the axes index the rows of a square matrix, and the second half its columns."""
+    side = math.isqrt(x.numel())
+    return x.reshape(side, side).diagonal()
+
+
 def _unpacked(x: Any) -> Either:
     bits = (x.reshape(-1, 1) >> torch.arange(8)) & 1
     return Either(2 * bits - 1, bits)
@@ -146,7 +152,7 @@ STRUCTURE = (
     ),
     Reference(
         "diag_part",
-        lambda x: x.reshape(math.isqrt(x.numel()), -1).diagonal(),
+        _diag_part,
         integers=True,
         ranks=(2,),
         shapes=lambda shape: {"x": _square(shape)},
@@ -268,6 +274,7 @@ STRUCTURE = (
         lambda x, other, *, dim=None: x.cross(other, x.shape.index(3) if dim is None else dim),
         integers=True,
         ranges={"x": (-2, 2), "other": (-2, 2)},
+        samples={"dim": (-1,)},
         ranks=(1,),
         shapes=lambda shape: dict.fromkeys(("x", "other"), (shape[0] + 3, 3)),
         output=lambda shape, _: (shape[0] + 3, 3),

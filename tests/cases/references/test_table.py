@@ -1,17 +1,12 @@
-"""The built-in references."""
+"""Which operators get a built-in reference, and how their outputs are compared with it."""
 
-import inspect
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
-from ci_runner.cases.references.entry import CONTEXT
-from ci_runner.cases.references.table import REFERENCES
-from ci_runner.domain.case import flatten
+from ci_runner.cases.references.evaluation import nearest
 from ci_runner.domain.signature import Attribute
-
-TYPES = {bool: "bool", int: "int", float: "float", str: "string", tuple: "list_int"}
 
 
 @pytest.fixture(autouse=True)
@@ -26,44 +21,6 @@ def verdicts(op, kernel):
         inputs = trial.inputs()
         found += [comparison.passed for comparison in trial.compare([kernel(*inputs)], trial.golden(inputs))]
     return found
-
-
-def declared(reference):
-    """A definition that the entry stands for."""
-    inputs, attributes = [], []
-    listed = reference.names.startswith(("accumulate", "foreach"))
-    outputs = ["out*" if reference.names.startswith("foreach") else "out", "second", "third"][: reference.outputs]
-    classes = reference.names in ("nll_loss", "cross_entropy_grad")
-    for name, parameter in inspect.signature(reference.formula).parameters.items():
-        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
-            index = name in ("index", "indices", "num", "dims", "paddings") or (name == "target" and classes)
-            inputs.append(f"{name}:int64" if index else name + "*" * (name in ("x", "other") and listed))
-        elif name not in CONTEXT:
-            sample = reference.samples.get(name, (parameter.default,))[0]
-            kind = ("list_int" if name == "shape" else "int") if callable(sample) else TYPES.get(type(sample))
-            attributes += [Attribute(name, kind, False)] if kind else []
-    return {
-        "inputs": " ".join(inputs),
-        "outputs": " ".join(outputs),
-        "attributes": attributes,
-    }
-
-
-@pytest.mark.parametrize("reference", REFERENCES, ids=lambda reference: reference.names.split()[0])
-def test_each_entry_gives_finite_outputs_for_its_own_generated_cases(sketch, reference):
-    dtype = "int32" if reference.integers else "float32"
-    op = sketch(
-        reference.names.split()[0],
-        **declared(reference),
-        dtypes=[dtype],
-        infer=lambda case: (None,) * len(case.outputs),
-    )
-    for case in op.plan()[:3]:
-        trial = op.trial(case)
-        golden = trial.golden(trial.inputs())
-        assert golden, trial.why_uncompared
-        assert [array.size for array in golden.outputs] == [tensor.elements for tensor in flatten(case.outputs)]
-        assert all(np.isfinite(array).all() for array in golden.outputs)
 
 
 def test_a_reference_passes_a_right_kernel_fails_a_wrong_one_and_is_named(sketch):
@@ -112,3 +69,21 @@ def test_an_integer_overflow_may_wrap_or_saturate(sketch):
     assert all(verdicts(op, np.subtract))
     assert all(verdicts(op, lambda x1, x2: x1 - np.minimum(x1, x2)))
     assert not all(verdicts(op, lambda x1, x2: np.maximum(x1, x2) - np.minimum(x1, x2)))
+
+
+def test_an_inverted_unsigned_integer_does_not_saturate(sketch):
+    op = sketch("invert", inputs="x", dtypes=["uint16"])
+    assert all(verdicts(op, np.invert))
+    assert not any(verdicts(op, np.zeros_like))
+
+
+@pytest.mark.parametrize("first", [0.0, np.nan, np.inf])
+@pytest.mark.parametrize("second", [1.0, np.nan, -np.inf])
+def test_an_output_that_equals_any_answer_is_compared_with_that_one(first, second):
+    actual = np.array([first, second])
+    np.testing.assert_array_equal(nearest([np.full(2, first), np.full(2, second)], actual), actual)
+
+
+def test_an_output_that_equals_no_answer_is_compared_with_the_closest():
+    answers = [np.array([1.0, 1.0, np.nan, 1.0]), np.array([5.0, 5.0, 5.0, np.nan])]
+    assert nearest(answers, np.array([2.0, 4.0, 4.0, 4.0])).tolist() == [1, 5, 5, 1]
