@@ -1,6 +1,6 @@
 # The runner on a CANN base. bases.json names a BASE for each SoC, and RUNNER is an image of ../Dockerfile.
 ARG RUNNER=npu-kernel-ci:latest
-ARG BASE=ascendai/cann:9.0.0-910b-ubuntu22.04-py3.11-devel
+ARG BASE=ascendai/cann:9.1.0-910b-ubuntu22.04-py3.11-devel
 
 FROM ${RUNNER} AS runner
 
@@ -15,7 +15,8 @@ RUN [ -d /opt/ttk ] || { \
     && git -C /opt/ttk fetch --quiet --depth=1 "$TTK_URL" 5e337a932a472a0712adf89ade34c831367fdfc2 \
     && git -C /opt/ttk checkout --quiet FETCH_HEAD \
     && python3 -m venv --system-site-packages /opt/ttk/.venv \
-    && /opt/ttk/.venv/bin/pip install --quiet --no-cache-dir 'numpy<2' attrs decorator openpyxl pandas psutil pyyaml six sympy; }
+    && /opt/ttk/.venv/bin/pip install --quiet --no-cache-dir \
+        'numpy<2' attrs decorator 'en_dtypes>=0.0.4' ml_dtypes openpyxl pandas psutil pyyaml six sympy; }
 
 # The runner keeps an environment of its own, since CANN's tools need an older numpy. It is bound to the base's
 # Python here, which must be of the same minor version: otherwise the last command finds no package, and fails.

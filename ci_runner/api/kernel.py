@@ -60,8 +60,9 @@ class Kernel:
         scratch = tempfile.mkdtemp(prefix="npu-kernel-ci-")
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         backend.prepare([job.soc], _LOG.info)
-        backend.begin(Shift([job.operator.path], Path(scratch), _LOG.info))
-        return backend.load(job.operator, job.soc, self._bench.libraries(job))
+        libraries = self._bench.libraries(job)
+        backend.begin(Shift([job.operator.path], Path(scratch), _LOG.info, libraries.folders))
+        return backend.load(job.operator, job.soc, libraries)
 
     @property
     def signature(self) -> Signature:

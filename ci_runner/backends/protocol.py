@@ -58,6 +58,8 @@ class Shift:
     scratch: Path
     """A folder that all workers share, and that is removed after the run."""
     announce: Callable[[str], None]
+    libraries: Sequence[Path] = ()
+    """Those that were downloaded for any of the operators."""
 
 
 @dataclass(frozen=True)

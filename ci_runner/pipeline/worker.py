@@ -116,7 +116,8 @@ class _Bench:
         self._find_plugin = lru_cache(_PROGRAMS_KEPT)(find_plugin)
         self._prepared: set[Soc] = set()
         operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
-        self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce))
+        libraries = [folder for target in plan.targets for folder in target.libraries.folders]
+        self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce, libraries))
 
     def serves(self, plan: Plan) -> bool:
         """Whether what it has loaded is of use to that plan, which differs only in the cases that it asks for."""

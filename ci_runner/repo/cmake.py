@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ci_runner.repo.cmake_grammar import lex
@@ -19,6 +19,8 @@ class Word:
     text: str
     file: str
     line: int
+    token: int = field(default=0, compare=False)
+    """Its index among the file's tokens."""
 
     @property
     def known(self) -> bool:
@@ -78,7 +80,7 @@ def assigned(words: Sequence[Word]) -> list[Word]:
 def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
     name, first_line, depth = "", 0, 0
     words: list[Word] = []
-    for token, line in ((it.text, it.line) for it in lex(text) if not it.is_layout):
+    for index, token, line in ((at, it.text, it.line) for at, it in enumerate(lex(text)) if not it.is_layout):
         if token == "(":
             depth += 1
         elif token == ")":
@@ -87,7 +89,7 @@ def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
                 name = ""
             depth = max(depth - 1, 0)
         elif depth:
-            words.append(Word(token[1:-1] if token[0] == '"' else token, file, line))
+            words.append(Word(token[1:-1] if token[0] == '"' else token, file, line, index))
         else:
             name, first_line, words = token.lower(), line, []
 
@@ -101,4 +103,5 @@ def _expand(word: Word, variables: Mapping[str, list[Word]]) -> list[Word]:
 
     if (whole := _VARIABLE.fullmatch(word.text)) and value(whole) != whole[0]:
         return variables[whole[1]]
-    return [Word(text, word.file, word.line) for text in _VARIABLE.sub(value, word.text).split(";") if text]
+    texts = _VARIABLE.sub(value, word.text).split(";")
+    return [Word(text, word.file, word.line, word.token) for text in texts if text]

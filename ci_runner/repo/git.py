@@ -20,6 +20,7 @@ _EXPORT_BATCH = 2000
 _FETCHED_BASE = "refs/npu-kernel-ci/base"
 _DEPTH_FACTORS = (1, 30)
 _CLONE_SECONDS = 600
+_PROTOCOLS = frozenset(("file", "git", "http", "https", "ssh"))
 _CREDENTIALS = re.compile(r"(?:(?<=http://)|(?<=https://))[^/@\s]*@")
 
 
@@ -49,9 +50,9 @@ def merge_base(root: Path, base: str) -> str:
     state = _run(root, "rev-parse", "--is-shallow-repository")
     if state.returncode:
         raise MachineError(f"cannot compare with {base!r}: git cannot read {root}.\n{_complaint(state)}")
-    if not _is_commit(root, "HEAD"):
+    if not is_commit(root, "HEAD"):
         raise MachineError(f"cannot compare with {base!r}: {root} has no commit yet.")
-    known = _is_commit(root, base)
+    known = is_commit(root, base)
     cause = f"{base!r} and HEAD have no common ancestor" if known else f"the base {base!r} is not a commit"
     if state.stdout.strip() == b"true":
         raise MachineError(
@@ -60,7 +61,7 @@ def merge_base(root: Path, base: str) -> str:
         )
     if known:
         raise MachineError(f"{cause} in {root}. Name a base from the same history.")
-    if _is_commit(root, f"origin/{base}"):
+    if is_commit(root, f"origin/{base}"):
         raise MachineError(f"{cause} in {root}. Did you mean origin/{base}?")
     raise MachineError(f"{cause} in {root}. Check its spelling, or fetch it with `git fetch`.")
 
@@ -84,12 +85,18 @@ def branch(root: Path) -> str | None:
     return commit and (os.fsdecode(_run(root, "symbolic-ref", "--quiet", "HEAD").stdout).strip() or commit)
 
 
+def config_variables(config: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """The environment that gives git these settings."""
+    env = {"GIT_CONFIG_COUNT": str(len(config))}
+    for position, (key, value) in enumerate(config):
+        env |= {f"GIT_CONFIG_KEY_{position}": key, f"GIT_CONFIG_VALUE_{position}": value}
+    return env
+
+
 def fetch_base(root: Path, base: str, config: Sequence[tuple[str, str]]) -> str:
     """Fetches a commit or branch of `origin`, with as much history as it takes to give its merge base with `HEAD`."""
     # Unlike a command line, the environment is hidden from the machine's other users.
-    env = {"GIT_TERMINAL_PROMPT": "0", "GIT_CONFIG_COUNT": str(len(config))}
-    for position, (key, value) in enumerate(config):
-        env |= {f"GIT_CONFIG_KEY_{position}": key, f"GIT_CONFIG_VALUE_{position}": value}
+    env = {"GIT_TERMINAL_PROMPT": "0", **config_variables(config)}
 
     def fetch(depth: Sequence[str], *more: str) -> subprocess.CompletedProcess[bytes]:
         options = ("--quiet", "--no-tags", "--no-recurse-submodules", *depth)
@@ -110,19 +117,22 @@ def fetch_base(root: Path, base: str, config: Sequence[tuple[str, str]]) -> str:
 
 
 def clone_revision(url: str, revision: str, folder: Path) -> None:
-    """Checks out one commit or tag of another repository, without its history."""
-    folder.mkdir()
+    """Checks out one commit or tag of another repository, without its history and its submodules."""
+    folder.mkdir(exist_ok=True)
     _output(folder, "init", "--quiet")
     _output(folder, "config", "remote.origin.url", _CREDENTIALS.sub("", url))
     # A server hands out a commit only by its full name.
     abbreviated = re.fullmatch(r"[0-9a-f]{7,39}", revision)
     wanted = ("--", url, "+refs/*:refs/all/*") if abbreviated else ("--depth=1", "--", url, revision)
-    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh"}
+    allowed = _PROTOCOLS.intersection(os.environ.get("GIT_ALLOW_PROTOCOL", ":".join(_PROTOCOLS)).split(":"))
+    env = {**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": ":".join(sorted(allowed))}
     fetch = ("git", "fetch", "--quiet", "--no-recurse-submodules", *wanted)
     if not (done := child.run(fetch, cwd=folder, env=env, timeout=_CLONE_SECONDS)).ok:
         cause = f"it took over {_CLONE_SECONDS} s" if done.timed_out else _CREDENTIALS.sub("", done.output.strip())
         raise MachineError(f"git cannot fetch {revision}: {cause}")
     _output(folder, "checkout", "--quiet", "--detach", revision if abbreviated else "FETCH_HEAD")
+    if not is_commit(folder, revision):  # A build may check it out again by that name.
+        _output(folder, "update-ref", f"refs/tags/{revision.removeprefix('refs/tags/')}", "HEAD")
 
 
 def origin(root: Path) -> str:
@@ -236,10 +246,10 @@ def export_tree(root: Path, commit: str, destination: Path, wanted: Callable[[st
 def _has_commit(root: Path, checkout: Path, commit: str) -> bool:
     # No commit can hold a `.git`, so this is a checkout that the user made, and not a repository that a change plants.
     is_checkout = (checkout / ".git").exists() and checkout.resolve().is_relative_to(root.resolve())
-    return is_checkout and _is_commit(checkout, commit)
+    return is_checkout and is_commit(checkout, commit)
 
 
-def _is_commit(root: Path, name: str) -> bool:
+def is_commit(root: Path, name: str) -> bool:
     return _run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").returncode == 0
 
 

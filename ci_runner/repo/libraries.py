@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from io import StringIO
-from itertools import pairwise
 from pathlib import Path
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.errors import UsageError
-from ci_runner.repo import cmake, git
-from ci_runner.repo.tree import Tree, basename, join
+from ci_runner.repo import git
+from ci_runner.repo.recipes import git_recipes, project_commands
+from ci_runner.repo.tree import Tree, basename
 
 _FLOATING = re.compile(r"master|main|dev|develop|trunk|HEAD|(origin|refs/heads)/.*")
 _REVISION = re.compile(r"\w[\w./+-]*")
@@ -57,16 +57,8 @@ def submodules(tree: Tree, commit: str = "") -> Iterator[Dependency]:
 
 
 def git_dependencies(tree: Tree, project: str) -> Iterator[Dependency]:
-    """Of several values for a variable, the last in the file counts."""
-    main = join(project, "CMakeLists.txt")
-    files = [main, *sorted(file for file in tree.walk(join(project, "cmake")) if file.endswith((".cmake", ".txt")))]
-    declaring = [file for file in files if b"GIT_REPOSITORY" in tree.read(file)]
-    inherited: dict[str, list[cmake.Word]] = {}
-    for file in dict.fromkeys((main, *declaring) if declaring else ()):
-        for command in cmake.commands(tree.text(file), file, inherited if file == main else dict(inherited)):
-            following = dict(pairwise(word.text for word in command.words))
-            if "GIT_REPOSITORY" in following:
-                yield Dependency(following["GIT_REPOSITORY"], following.get("GIT_TAG", ""))
+    for recipe in git_recipes(project_commands(tree, project, b"GIT_REPOSITORY")):
+        yield Dependency(recipe.address, recipe.revision)
 
 
 def named_in_settings(tree: Tree) -> list[Path]:

@@ -9,13 +9,14 @@ import pytest
 from ci_runner.container.cann import cann_image
 from ci_runner.container.release import built_name, source_tag
 from ci_runner.domain.socs import SocTable
+from ci_runner.repo.repository import Repository
 from tests.conftest import Checkout
 from tests.delivery.conftest import build_arguments, daemon, image, sources  # noqa: F401
 from tests.delivery.test_action import act  # noqa: F401
 from tests.delivery.test_container import ONE_CASE, docker_run
 from tests.npu.conftest import KERNEL
 from tests.npu.machine import TOOLKIT, Machine
-from tests.npu.test_downloads import CLONE
+from tests.npu.recipes import PINNED_CHECKOUT
 from tests.npu.test_leases import await_, start
 
 # ruff: noqa: F811
@@ -49,7 +50,9 @@ def cann(image, daemon, sources, library, tmp_path_factory):
     # The name under which the action looks for a runner that was built without arguments.
     runner = built_name(source_tag(sources))
     daemon.images.get(image).tag(runner)
-    built = cann_image(sources, runner, SocTable().require("ascend910b"), {}, print)
+    built = cann_image(
+        sources, runner, SocTable().require("ascend910b"), Repository(context.root, SocTable()), {}, print
+    )
     yield built
     for name in (built, BASE, *{runner} - {image}):
         daemon.images.remove(name)
@@ -75,9 +78,8 @@ def test_a_container_gets_the_leased_device_alone_and_what_the_build_would_downl
     repo.append("math/scaled_add/tests/assets/golden.py", LOOK_AROUND)
     library = Checkout(tmp_path / "origin/opbase.git")
     library.write("README", "")
-    repo.write(
-        "cmake/opbase.cmake", CLONE.format(name="opbase", url="https://a.invalid/opbase.git", tag=library.commit())
-    )
+    pin = {"name": "opbase", "url": "https://a.invalid/opbase.git", "tag": library.commit()}
+    repo.write("cmake/opbase.cmake", PINNED_CHECKOUT.substitute(pin))
     repo.write("cmake/needed", "opbase/README")
     env = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": f"url.{library.root.parent.as_uri()}.insteadOf"}
     env |= {"GIT_CONFIG_VALUE_0": "https://a.invalid", "NPU_KERNEL_CI_DOWNLOAD_FROM": "https://a.invalid"}

@@ -63,6 +63,13 @@ def test_a_build_that_fails_for_every_operator_alike_is_an_error(run, repo):
     assert "no opbase" in (done.out / done.cases["fine"]["log"]).read_text()
 
 
+def test_a_build_that_cannot_work_on_this_machine_is_never_an_old_failure(run, repo):
+    repo.write("cmake/needed", "opbase")
+    base = repo.commit()
+    repo.append("common/inc/op_host/work_split.h", "constexpr int kHarmless = 0;\n")
+    assert run("--base", base).exit_code == 3
+
+
 def test_a_compile_error_that_the_base_has_too_is_no_gap_in_a_model(run, repo):
     repo.append("common/inc/op_host/work_split.h", "#error it is broken\n")
     base = repo.commit()
@@ -88,3 +95,10 @@ def test_an_msopgen_project_is_built_for_this_device_and_without_a_broken_operat
     results = run("--all", root=project).document["results"]
     assert {it["status"] for it in results if "doctor_add" in it["operator"]} == {"passed"}
     assert {finding["file"] for it in results for finding in it["findings"]} == {"op_kernel/broken.cpp"}
+
+
+def test_a_script_that_exits_with_0_after_a_compile_error_still_gives_the_line(run, repo):
+    repo.write("build.sh", (repo.root / "build.sh").read_text().replace("set -eo pipefail", "set -e"))
+    repo.write(KERNEL, "#error it is broken\n")
+    case = run().cases["fine"]
+    assert (case["status"], case["findings"][0]["file"]) == ("failed", KERNEL)

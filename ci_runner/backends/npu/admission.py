@@ -60,7 +60,7 @@ def _downloads(
         return {_THIRD_PARTY: settings.third_party}
     downloads = Downloads(settings, announce)
     projects = (project_of(repository, repository.find(path)) for path in operators)
-    for folder in sorted({project.folder for project in projects if project and project.selective}):
+    for folder in sorted({project.folder for project in projects if project}):
         downloads.fetch(repository.tree, folder)
     return {_THIRD_PARTY / name: path for name, path in downloads.fetched.items()}
 

@@ -26,7 +26,7 @@ class Bench:
         self.site = Site(settings, shift.scratch, shift.announce)
         self._repository = repository
         self._devices = Devices(self.site)
-        self._packages = Packages(repository, self.site, shift.operators)
+        self._packages = Packages(repository, self.site, shift.operators, shift.libraries)
         self._builder = cache(partial(Builder, repository, settings))
         self.suites = Suites(repository.root, self.site, self._devices)
 

@@ -27,7 +27,7 @@ def _left_out(folder: str, names: Sequence[str]) -> list[str]:
 
 
 def copy_checkout(root: Path, destination: Path) -> None:
-    shutil.copytree(root, destination, symlinks=True, ignore=_left_out)
+    shutil.copytree(root, destination, symlinks=True, ignore=_left_out, dirs_exist_ok=True)
     make_writable(destination)
 
 

@@ -62,5 +62,9 @@ class CompileErrors:
             _, found, inside = relative.rpartition(f"/{operator.name}/")
             if found or operator.folder == self._project:
                 candidates.append(join(operator.folder, f"op_kernel/{inside if found else path.name}"))
+        # That copy has the repository's shared kernel headers in inc/.
+        _, found, inside = relative.rpartition("/ascendc/inc/")
+        if found:
+            candidates.append(join(self._project, f"common/inc/op_kernel/{inside}"))
         built = relative.startswith((join(self._project, "build/"), join(self._project, "build_out/")))
         return next((file for file in candidates[built:] if self._repository.tree.is_file(file)), None)

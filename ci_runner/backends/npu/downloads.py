@@ -1,37 +1,27 @@
-"""What a repository's build.sh would download, fetched for a container, which has no network.
+"""What a repository's build would download, fetched for a container, which has no network.
 
-The build takes each from `third_party/` if it is there. Its CMake files are read as text: nothing of them runs here.
+The result has the layout that `--third-party` takes, and `third_party.py` gives it to the build.
 """
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 import requests
 
+from ci_runner.backends.npu.third_party import FOLDER, build_commands, places_of
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import MachineError
 from ci_runner.repo import git
+from ci_runner.repo.libraries import Dependency, submodules
+from ci_runner.repo.recipes import FileRecipe, file_recipes, git_recipes, shared_commands
 from ci_runner.repo.tree import Tree, basename, join
 from ci_runner.settings import Settings
 
-_URL = r"https?://[\w.:/+~-]+"
-_ARCHIVE = rf"({_URL}\.(?:tar\.gz|tgz|zip))\b"
-_FLOATING = ("master", "main")
-_PACKAGER = "makeself-fetch"
-"""Making a .run file needs it, though no repository asks for it (ops-nn:scripts/tools/third_lib_download.py)."""
 _MOST_DOWNLOADS = 64
 _LARGEST_BYTES = 2 << 30
 _SILENT_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class _Clone:
-    name: str
-    url: str
-    revision: str
 
 
 class Downloads:
@@ -39,69 +29,83 @@ class Downloads:
         self._store = Store(settings.cache_dir, *settings.shared_cache)
         self._sources = tuple(source.rstrip("/") + "/" for source in settings.download_from)
         self._announce = announce
+        self._addresses: set[str] = set()
+        self._count = 0
         self.fetched: dict[str, Path] = {}
         """By its name in `third_party/`."""
 
     def fetch(self, tree: Tree, project: str) -> None:
         """Raises `MachineError`."""
-        files = (*tree.files(join(project, "cmake")), *tree.files(join(project, "cmake/third_party")))
-        texts = [_code(tree.text(file)) for file in (join(project, "CMakeLists.txt"), *files)]
-        wanted = {_PACKAGER, *re.findall(r"add_cann_third_party\(\s*([\w-]+)", "".join(texts))}
-        # Older repositories hold the recipes themselves, and look for an archive in pkg/ (vllm-ascend:csrc/cmake).
-        for url in re.findall(_ARCHIVE, "".join(texts)):
-            self._get(f"pkg/{basename(url)}", url, "", partial(_download, url))
-        for clone in filter(None, map(_pinned_clone, texts)):
-            if folder := self._get(clone.name, clone.url, clone.revision, partial(_clone, clone)):
-                for url in _archives(Tree(folder), wanted):
-                    self._get(basename(url), url, "", partial(_download, url))
+        own = build_commands(tree, project)
+        files = list(file_recipes(own))
+        for recipe in git_recipes(own):
+            folder, dependency = join(project, f"{FOLDER}/{recipe.name}"), Dependency(recipe.address, recipe.revision)
+            if not recipe.name or not dependency.is_pinned:
+                continue
+            if tree.entries(folder) and folder not in tree.checkouts:
+                checkout = tree.root / folder  # The repository has a copy of its own, which its build prefers.
+            elif self._allows(recipe.address):
+                key = ("checkout", recipe.address, recipe.revision)
+                checkout = self._get(recipe.name, key, partial(self._clone, recipe.address, recipe.revision))
+            else:
+                continue
+            files += file_recipes(shared_commands(Tree(checkout), own))
+        self._fetch_files(files)
 
-    def _get(self, name: str, url: str, revision: str, fetch: Callable[[Path], None]) -> Path | None:
-        """A change can name any address, so only those of the machine's own list are asked."""
-        if not url.startswith(self._sources) or ".." in url or name in self.fetched:
-            return None
-        if len(self.fetched) >= _MOST_DOWNLOADS:
-            raise MachineError(f"the build names over {_MOST_DOWNLOADS} downloads. Supply them with --third-party.")
+    def _fetch_files(self, recipes: Iterable[FileRecipe]) -> None:
+        for recipe in sorted(recipes, key=lambda it: not it.sha256):
+            address = recipe.address.text
+            if self._allows(address) and address not in self._addresses:
+                self._addresses.add(address)
+                unique, usual, _ = places_of(recipe)
+                name = unique if usual in self.fetched else usual
+                self._get(name, ("file", address, recipe.sha256), partial(self._download, recipe))
 
+    def _allows(self, address: str) -> bool:
+        """A change can name any address, so only those below the machine's own list are asked."""
+        return address.startswith(self._sources) and ".." not in address and "%2e" not in address.lower()
+
+    def _get(self, name: str, key: tuple[str, str, str], fetch: Callable[[Path], None]) -> Path:
         def fill(entry: Path) -> None:
-            self._announce(f"downloading {url}")
             try:
                 fetch(entry / basename(name))
             except (requests.RequestException, MachineError) as error:
-                raise MachineError(f"cannot download {url}: {error}. Supply it with --third-party.") from error
+                raise MachineError(f"cannot download {key[1]}: {error}. Supply it with --third-party.") from error
 
-        self.fetched[name] = self._store.get(digest("download", url, revision, name), fill) / basename(name)
+        if name not in self.fetched:
+            self.fetched[name] = self._store.get(digest(*key, basename(name)), fill) / basename(name)
         return self.fetched[name]
 
+    def _begin(self, address: str) -> None:
+        self._count += 1
+        if self._count > _MOST_DOWNLOADS:
+            raise MachineError(f"the build names over {_MOST_DOWNLOADS} downloads")
+        self._announce(f"downloading {address}")
 
-def _code(text: str) -> str:
-    return re.sub(r"(?m)^\s*#.*", "", text)
+    def _clone(self, address: str, revision: str, folder: Path) -> None:
+        """With its submodules, as CMake clones it."""
+        self._begin(address)
+        git.clone_revision(address, revision, folder)
+        for submodule in submodules(Tree(folder)):
+            place, location = folder / str(submodule.folder), submodule.location(folder)
+            if not submodule.is_pinned or place.is_symlink() or not place.is_dir() or any(place.iterdir()):
+                continue  # .gitmodules names it, and the commit has no submodule there.
+            if not self._allows(location):
+                raise MachineError(f"its submodule {location} is not below an address in download_from")
+            self._clone(location, submodule.revision, place)
 
-
-def _pinned_clone(text: str) -> _Clone | None:
-    url, tag = re.search(rf"({_URL}\.git)\b", text), re.search(r"GIT_TAG\s+\"?(?:\$\{(\w+)\}|(\w[\w.-]*))", text)
-    name = re.search(r"\$\{CANN_3RD_LIB_PATH\}/([\w-]+)\"", text)
-    value = tag and tag[1] and re.search(rf"set\(\s*{tag[1]}\s+\"?(\w[\w.-]*)", text)
-    revision = value[1] if value else tag and tag[2]
-    return _Clone(name[1], url[1], revision) if url and name and revision and revision not in _FLOATING else None
-
-
-def _archives(recipes: Tree, wanted: set[str]) -> Iterator[str]:
-    """CANN's shared CMake repository has a recipe for each library, which may include those of others."""
-    names = sorted(wanted)
-    for name in names:
-        text = _code(recipes.text(f"third_party/{name}.cmake"))
-        names += [it for it in dict.fromkeys(re.findall(r"include\(\S*/([\w-]+)\.cmake\)", text)) if it not in names]
-        yield from re.findall(_ARCHIVE, text)
-
-
-def _clone(clone: _Clone, folder: Path) -> None:
-    git.clone_revision(clone.url, clone.revision, folder)
-
-
-def _download(url: str, file: Path) -> None:
-    with requests.get(url, stream=True, timeout=_SILENT_SECONDS) as response, file.open("wb") as stream:
-        response.raise_for_status()
-        for chunk in response.iter_content(1 << 20):
-            if stream.tell() > _LARGEST_BYTES:
-                raise MachineError("it is larger than 2 GiB")
-            stream.write(chunk)
+    def _download(self, recipe: FileRecipe, file: Path) -> None:
+        address, hasher = recipe.address.text, hashlib.sha256()
+        self._begin(address)
+        with requests.get(address, stream=True, timeout=_SILENT_SECONDS) as response, file.open("wb") as stream:
+            response.raise_for_status()
+            for chunk in response.iter_content(1 << 20):
+                if stream.tell() > _LARGEST_BYTES:
+                    raise MachineError("it is larger than 2 GiB")
+                stream.write(chunk)
+                hasher.update(chunk)
+        # CMake would reject it too, but only after the cache had kept it for every later run.
+        if recipe.sha256 not in ("", hasher.hexdigest()):
+            raise MachineError(
+                f"its SHA-256 is {hasher.hexdigest()}, and {recipe.address.file} expects {recipe.sha256}"
+            )

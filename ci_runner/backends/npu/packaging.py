@@ -9,19 +9,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from ci_runner.backends.npu import third_party
 from ci_runner.backends.npu.checkout import content_of, copy_checkout, make_writable
 from ci_runner.backends.npu.compile_errors import CompileErrors
 from ci_runner.backends.npu.package import TILING_LIBRARY, Package
 from ci_runner.backends.npu.projects import Project, project_of
+from ci_runner.backends.npu.releases import needs_of
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import ACL_CALLS
 from ci_runner.backends.npu.tools import BUILD_SECONDS, after, ending, follow
 from ci_runner.cache.store import Store, digest
-from ci_runner.domain.errors import CaseFault, CaseStopped, OperatorFault
+from ci_runner.domain.errors import CaseFault, CaseStopped, OperatorFault, ToolFault
 from ci_runner.domain.findings import Finding
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.tree import join
+from ci_runner.repo.tree import basename, join
 
 _FINDINGS_SHOWN = 5
 
@@ -34,6 +36,8 @@ class _Build:
     reason: str = ""
     findings: tuple[Finding, ...] = ()
     log: str = ""
+    unexplained: bool = False
+    """The vendor's tools failed and named no line."""
 
 
 Builds = dict[str, _Build]
@@ -41,31 +45,42 @@ Builds = dict[str, _Build]
 
 
 class Packages:
-    def __init__(self, repository: Repository, site: Site, selected: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, site: Site, selected: Sequence[str], libraries: Sequence[Path]) -> None:
         self._repository, self._site, self._selected = repository, site, selected
+        self._libraries = tuple(dict.fromkeys((*site.settings.library, *libraries)))
         self._store = Store(site.settings.cache_dir, *site.settings.shared_cache)
 
     def of(self, operator: Operator) -> Package:
-        """Builds it together with the other selected operators of its project. Raises `CaseStopped`."""
+        """Builds it together with the other selected operators of its project. Raises `CaseStopped`.
+
+        Raises `MachineError` if the project requires another toolkit.
+        """
         project = project_of(self._repository, operator)
         if project is None:
             raise CaseFault(
                 "nothing builds it for a device: no folder above it has a build.sh, and its CMakeLists.txt makes no "
                 "package. --backend cpu needs neither"
             )
+        needs = needs_of(self._repository.tree, project.folder)
+        if note := needs.check(self._site.toolkit.version, self._site.machine.soc):
+            self._site.note(note)
         key = ("packages", str(self._repository.root), repr(project))
         builds = self._site.once(key, Builds, lambda: self._build_project(project))
         if operator.path not in builds:  # An earlier plan built the package for other operators.
             builds = self._site.once((*key, *self._selected), Builds, lambda: self._build_project(project))
         build = builds[operator.path]
         if build.vendor is None:
-            fault = OperatorFault if build.findings else CaseFault
+            # Only another operator's package shows that the machine can build one.
+            is_machines = build.unexplained and not any(it.vendor for it in builds.values())
+            fault = OperatorFault if build.findings else ToolFault if is_machines else CaseFault
             raise fault(build.reason, build.findings[:_FINDINGS_SHOWN], build.log)
         return Package(build.vendor, self._site.machine.soc)
 
     @cached_property
     def _content(self) -> str:
-        return content_of(self._repository.root)
+        names = set(map(basename, self._repository.layout.submodules))
+        libraries = (library for library in self._libraries if library.name in names)
+        return digest(*map(content_of, (self._repository.root, *libraries)))
 
     def _build_project(self, project: Project) -> Builds:
         selected = map(self._repository.find, self._selected)
@@ -116,7 +131,7 @@ class Packages:
         try:
             entry = self._store.get(key, lambda folder: self._fill(folder, project, operators))
         except CaseStopped as stop:
-            return _Build(None, stop.reason, stop.findings, stop.log)
+            return _Build(None, stop.reason, stop.findings, stop.log, isinstance(stop, ToolFault))
         return _Build(_vendor_in(entry))
 
     def _fill(self, entry: Path, project: Project, operators: Sequence[Operator]) -> None:
@@ -126,21 +141,32 @@ class Packages:
         site.announce(f"building {subject} for {soc.name} with CANN {site.toolkit.version}")
         errors = CompileErrors(self._repository, copy, project.folder, operators)
 
-        def run(what: str, *argv: str | Path) -> None:
-            done = follow(argv, cwd=folder, env=site.toolkit.env, give_up=after(BUILD_SECONDS), on_line=errors.read)
+        # The copy has no .git, and the build's own git commands must not find one above the cache.
+        env = {**site.toolkit.env, "GIT_CEILING_DIRECTORIES": str(copy.parent)}
+
+        def run(what: str, *argv: str | Path) -> str:
+            done = follow(argv, cwd=folder, env=env, give_up=after(BUILD_SECONDS), on_line=errors.read)
             log = f"$ {' '.join(map(str, argv))}\n{done.output}".replace(f"{copy}/", "")
             if not done.ok and errors.findings:
                 raise OperatorFault(_compile_reason(errors.findings), errors.findings, log)
             if not done.ok:
-                raise CaseFault(f"{what} {ending(replace(done, output=''))}, and named no line. See its log", log=log)
+                raise ToolFault(f"{what} {ending(replace(done, output=''))}, and named no line. See its log", log=log)
+            return log
 
         try:
             self._copy_sources(copy, project, operators)
-            for command in project.commands(operators, soc, site.toolkit, site.settings.jobs):
-                run("the package build", *command)
+            if site.settings.third_party:
+                env |= third_party.supply(site.settings.third_party, copy, project.folder)
+            commands = project.commands(operators, soc, site.toolkit, site.settings.jobs)
+            log = "".join(run("the package build", *command) for command in commands)
             installers = sorted((folder / "build_out").glob("*.run"))
+            # A script that pipes its output exits with 0 after a failure (ops-transformer:build.sh).
+            if not installers and errors.findings:
+                raise OperatorFault(_compile_reason(errors.findings), errors.findings, log)
             if len(installers) != 1:
-                raise CaseFault(f"the package build left {len(installers)} .run files in build_out, and not one")
+                raise ToolFault(
+                    f"the package build left {len(installers)} .run files in build_out, and not one", log=log
+                )
             run("the package's installer", "bash", installers[0], "--quiet", f"--install-path={copy.parent}")
             make_writable(entry)
             if library := _tiling_library(_vendor_in(entry)):
@@ -154,13 +180,8 @@ class Packages:
         site = self._site
         copy_checkout(self._repository.root, copy)
         project.configure(copy, site.machine.soc, site.toolkit)
-        if project.selective and site.settings.third_party:
-            # The default of --cann_3rd_lib_path. The build unpacks into it.
-            downloads = copy / project.folder / "third_party"
-            if downloads.is_symlink():
-                downloads.unlink()
-            shutil.copytree(site.settings.third_party, downloads, symlinks=True, dirs_exist_ok=True)
-            make_writable(downloads)
+        third_party.fill_submodules(copy, self._repository.layout.submodules, self._libraries)
+        third_party.restore_history(self._repository.root, copy, project.folder)
         if not project.selective:
             left_out = set(self._repository.operators_in(project.folder)).difference(operators)
             for file in self._repository.tree.walk(join(project.folder, "op_host")):
