@@ -1,0 +1,68 @@
+# find_package(ASC), with the rules of asc-devkit:cmake/asc/fwk_modules/func.cmake. Sources are only preprocessed, so
+# every include must be found where the real build would look. package-operators then makes the package.
+set(ASCEND_AUTOGEN_PATH ${CMAKE_BINARY_DIR}/autogen)
+set(toolkit_include ${ASCEND_CANN_PACKAGE_PATH}/include)
+
+function(require condition message)
+  if(NOT ${condition})
+    message(FATAL_ERROR "${message}")
+  endif()
+endfunction()
+
+function(npu_op_package name)
+  cmake_parse_arguments(ARG "" TYPE CONFIG ${ARGN})
+  require(ARG_TYPE "a package needs a TYPE")
+endfunction()
+
+# It runs while CMake configures, as C++11, and with no include folder but the toolkit's and those in its options.
+function(npu_op_code_gen)
+  cmake_parse_arguments(ARG "" "OUT_DIR;PACKAGE" "SRC;COMPILE_OPTIONS" ${ARGN})
+  foreach(argument SRC OUT_DIR PACKAGE)
+    require(ARG_${argument} "code generation needs ${argument}")
+  endforeach()
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -E -std=c++11 ${ARG_COMPILE_OPTIONS} -I${toolkit_include} ${ARG_SRC}
+    OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  file(WRITE ${ARG_OUT_DIR}/op_proto.cc "")
+  file(WRITE ${ARG_OUT_DIR}/aclnn_operators.cpp "")
+  set_property(GLOBAL PROPERTY generated TRUE)
+endfunction()
+
+function(npu_op_library name type)
+  add_library(${name} OBJECT ${ARGN})
+  target_compile_options(${name} PRIVATE -E -I${toolkit_include})
+  set_property(GLOBAL PROPERTY library_${type} ${name})
+endfunction()
+
+function(npu_op_kernel_sources name)
+  cmake_parse_arguments(ARG "" "OP_TYPE;KERNEL_DIR;KERNEL_FILE" "" ${ARGN})
+  get_property(generated GLOBAL PROPERTY generated)
+  require(generated "npu_op_code_gen comes first")
+  if(ARG_OP_TYPE OR ARG_KERNEL_FILE)
+    require(ARG_OP_TYPE "KERNEL_FILE needs OP_TYPE")
+    require(ARG_KERNEL_FILE "OP_TYPE needs KERNEL_FILE")
+    set_property(GLOBAL APPEND PROPERTY kernel_files ${ARG_KERNEL_DIR}/${ARG_KERNEL_FILE})
+  endif()
+endfunction()
+
+function(npu_op_kernel_library name)
+  cmake_parse_arguments(ARG "" "SRC_BASE;TILING_LIBRARY" "" ${ARGN})
+  require(ARG_SRC_BASE "kernels need SRC_BASE")
+  get_property(files GLOBAL PROPERTY kernel_files)
+  list(TRANSFORM files PREPEND ${ARG_SRC_BASE}/)
+  add_custom_target(${name} COMMAND ${CMAKE_CXX_COMPILER} -E -I${toolkit_include} ${files} >/dev/null)
+  add_dependencies(${name} ${ARG_TILING_LIBRARY})
+  set_property(GLOBAL PROPERTY library_KERNEL ${name})
+endfunction()
+
+function(npu_op_package_add name)
+  cmake_parse_arguments(ARG "" "" LIBRARY ${ARGN})
+  get_property(kernels GLOBAL PROPERTY library_KERNEL)
+  if(kernels IN_LIST ARG_LIBRARY)
+    get_property(files GLOBAL PROPERTY kernel_files)
+    list(TRANSFORM files REPLACE ".*/|\\.cpp$" "")
+    list(JOIN files , names)
+    add_custom_target(binary DEPENDS ${kernels})
+    add_custom_target(package COMMAND package-operators ${ASCEND_COMPUTE_UNIT} ${name} . ${names}
+      WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+  endif()
+endfunction()
