@@ -184,7 +184,8 @@ def test_a_host_whose_python_is_too_old_gets_one(act, sources, old_host, tmp_pat
 
 def test_on_enterprise_server_a_passing_run_passes_and_uploads_nothing(act):
     job = act(server="https://github.corp.invalid")
-    assert (job.succeeded, job.outputs[0]["artifact"]) == (True, "npu-kernel-ci-test-0")
+    assert (job.outputs[0]["exit-code"], job.succeeded) == ("0", True)
+    assert job.outputs[0]["artifact"] == "npu-kernel-ci-test-0"
     assert not any(job.kept.glob("npu-kernel-ci-*"))
 
 
