@@ -7,16 +7,16 @@ from ci_runner.cases.references.entry import Either, Reference, functional, torc
 
 _SELU_ALPHA = 1.6732632423543772
 _SELU_SCALE = 1.0507009873554805
-# The erf form, its usual approximation, and the one with a refitted cubic term that Ascend kernels use.
+# The forms of GELU: with erf, with tanh, and with a refitted cubic term that Ascend kernels use.
 _GELU_FORMS: tuple[Callable[[Any], Any], ...] = (
     lambda x: functional.gelu(x),
     lambda x: functional.gelu(x, approximate="tanh"),
     lambda x: x * (1.595769122 * (x + 0.0455399241 * x**3)).sigmoid(),
 )
-_LAST = {"dim": (lambda shape, _: len(shape) - 1,)}
+_LAST_AXIS = {"dim": (lambda shape, _: len(shape) - 1,)}
 
 
-def gradient(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
+def _gradient(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
     x = x.detach().requires_grad_()
     return torch.autograd.grad((function(x) * grad).sum(), x)[0]
 
@@ -24,7 +24,7 @@ def gradient(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
 def _kinked(function: Callable[[Any], Any], x: Any, grad: Any) -> Either:
     """Frameworks differ on which side's slope a kink takes."""
     step = 1e-12 * (1 + x.abs())
-    return Either(*(gradient(function, point, grad) for point in (x, x - step, x + step)))
+    return Either(*(_gradient(function, point, grad) for point in (x, x - step, x + step)))
 
 
 def _gated(grad: Any, x: Any, threshold: float) -> Either:
@@ -44,7 +44,8 @@ def _elu_grad(
 
 def _selu_grad(grad: Any, result: Any) -> Either:
     below = grad * (result + _SELU_SCALE * _SELU_ALPHA)
-    return Either(*(below.where(negative, grad * _SELU_SCALE) for negative in (result <= 0, result < 0)))
+    above = grad * _SELU_SCALE
+    return Either(below.where(result <= 0, above), below.where(result < 0, above))
 
 
 def _hardtanh_grad(result: Any, grad: Any, *, min_val: float = -1.0, max_val: float = 1.0) -> Either:
@@ -53,6 +54,7 @@ def _hardtanh_grad(result: Any, grad: Any, *, min_val: float = -1.0, max_val: fl
 
 
 def _dim(dim: int | tuple[int, ...]) -> int:
+    """One axis, which may come as a list. Several axes raise `ValueError`."""
     (only,) = dim if isinstance(dim, tuple) else (dim,)
     return only
 
@@ -92,9 +94,9 @@ ACTIVATIONS = (
     Reference("swish silu", lambda x, *, scale=1.0: x * (scale * x).sigmoid()),
     Reference("silu_mul", lambda x, other: functional.silu(x) * other),
     Reference("swiglu_clamp", _swiglu_clamp, ranks=(2,), shapes=lambda shape: {"x": (shape[0], 2 * shape[1])}),
-    Reference("softmax", lambda x, *, dim=-1: x.softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
-    Reference("log_softmax", lambda x, *, dim=-1: x.log_softmax(_dim(dim)), samples=_LAST, ranks=(2, 3, 4)),
-    # The features of the first may be a mask, which is 1 where the forward input was positive.
+    Reference("softmax", lambda x, *, dim=-1: x.softmax(_dim(dim)), samples=_LAST_AXIS, ranks=(2, 3, 4)),
+    Reference("log_softmax", lambda x, *, dim=-1: x.log_softmax(_dim(dim)), samples=_LAST_AXIS, ranks=(2, 3, 4)),
+    # In the first relu_grad, x may be a mask, which is 1 where the forward input was positive.
     Reference("relu_grad", lambda grad, x: _gated(grad, x, 0), integers=True, ranges={"x": (-1, 1, 0)}),
     Reference("relu_grad", lambda x, y: _gated(y, x, 0), integers=True),
     Reference("threshold_grad", lambda grad, x, *, threshold=1.0: _gated(grad, x, threshold), integers=True),
@@ -106,7 +108,7 @@ ACTIVATIONS = (
     Reference("elu_grad", lambda grad, result: grad * (result.clamp(max=0) + 1), ranges={"result": (-1, 4)}),
     Reference("elu_grad", _elu_grad),
     Reference("selu_grad", _selu_grad, ranges={"result": (-1.75, 4)}),
-    Reference("gelu_grad", lambda grad, x, result: Either(*(gradient(form, x, grad) for form in _GELU_FORMS))),
+    Reference("gelu_grad", lambda grad, x, result: Either(*(_gradient(form, x, grad) for form in _GELU_FORMS))),
     Reference(
         "gelu_grad",
         lambda grad, x, *, approximate="none": torch.ops.aten.gelu_backward(grad, x, approximate=approximate),
@@ -122,8 +124,8 @@ ACTIVATIONS = (
         lambda grad, x, *, beta=1.0, threshold=20.0: torch.ops.aten.softplus_backward(grad, x, beta, threshold),
     ),
     Reference("softsign_grad", lambda grad, x: grad / (1 + x.abs()) ** 2),
-    Reference("mish_grad", lambda grad, x: gradient(functional.mish, x, grad)),
-    Reference("silu_grad", lambda grad, x: gradient(functional.silu, x, grad)),
+    Reference("mish_grad", lambda grad, x: _gradient(functional.mish, x, grad)),
+    Reference("silu_grad", lambda grad, x: _gradient(functional.silu, x, grad)),
     Reference(
         "softmax_grad",
         lambda result, grad: result * (grad - (grad * result).sum(-1, keepdim=True)),

@@ -20,7 +20,8 @@ def _quotients(x: Any, other: Any, unit: float, rounding: str) -> list[Any]:
     if not x.is_floating_point():
         return [exact]
     quotient = x / other
-    near = (getattr(quotient * (1 + side * unit), rounding)() for side in (-1, 1))
+    to_whole = getattr(torch, rounding)
+    near = [to_whole(quotient * (1 - unit)), to_whole(quotient * (1 + unit))]
     return [exact, *(torch.where(quotient == exact, exact, whole) for whole in near)]
 
 
@@ -55,12 +56,17 @@ def _bitwise(names: str, formula: Callable[..., Any]) -> Reference:
     return Reference(names, formula, integers=True, bitwise=True, ranges={"x": BITS, "other": BITS})
 
 
+def _natural_log(base: float) -> float:
+    """A base of -1 stands for e."""
+    return 1 if base == -1 else log(base)
+
+
 def _exp(x: Any, *, base: float = -1.0, scale: float = 1.0, shift: float = 0.0) -> Any:
-    return ((x * scale + shift) * (1 if base == -1 else log(base))).exp()
+    return ((x * scale + shift) * _natural_log(base)).exp()
 
 
 def _log(x: Any, *, base: float = -1.0, scale: float = 1.0, shift: float = 0.0) -> Any:
-    return (x * scale + shift).log() / (1 if base == -1 else log(base))
+    return (x * scale + shift).log() / _natural_log(base)
 
 
 def _is_close(x: Any, other: Any, *, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
@@ -172,7 +178,7 @@ ARITHMETIC = (
     Reference("right_shift", lambda x, other: x >> other, integers=True, ranges={"x": BITS, "other": (0, 7)}),
     Reference("select where", lambda condition, x, other: x.where(condition != 0, other), integers=True),
     Reference("masked_fill", lambda x, mask, scalar: x.where(mask == 0, scalar), integers=True, scalars="scalar"),
-    # CANN calls the forward input of these two `y`.
+    # CANN calls the forward input of asin_grad and acos_grad `y`.
     Reference("asin_grad", lambda y, grad: grad / (1 - y * y).sqrt(), ranges={"y": (-0.75, 0.75)}),
     Reference("acos_grad", lambda y, grad: -grad / (1 - y * y).sqrt(), ranges={"y": (-0.75, 0.75)}),
     Reference("atan_grad", lambda x, grad: grad / (1 + x * x)),

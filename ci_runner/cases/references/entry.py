@@ -1,4 +1,4 @@
-"""One row of the table of references, and the words in which its formula names inputs and attributes."""
+"""One entry of the table of references, and the names that its formula gives to inputs and attributes."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,35 +22,39 @@ SYNONYMS = {
     "negative_slope": "slope",
     "eps": "epsilon",
 }
-"""What else a definition may call a formula's parameter. Letter case and underscores do not count."""
+"""The other names that a definition may give to a formula's parameter. Letter case and underscores do not count."""
 
 CONTEXT = ("unit",)
-"""Keyword parameters that are no attributes. `unit` is the relative spacing of the first input's dtype."""
+"""Keyword parameters that are not attributes. `unit` is the relative spacing of the first input's dtype."""
 
 
 @dataclass(frozen=True)
 class Reference:
     names: str
-    """The operators that it stands for, without a version suffix."""
+    """The operators that the entry stands for, separated by spaces, without a version suffix."""
     formula: Callable[..., Any]
-    """Takes the inputs as float64 or int64 tensors and, by keyword, the attributes."""
+    """A function of the inputs, as float64 or int64 tensors, and of the attributes, by keyword.
+
+    A keyword's default is the value for an operator that lacks the attribute. Values to try belong in `samples`.
+    """
     integers: bool = False
-    """It holds for integer inputs too."""
+    """The formula is right for integer inputs too."""
     bitwise: bool = False
     """The result is a pattern of bits, so it never saturates."""
     outputs: int = 1
 
-    # The rest shapes generated cases.
+    # The remaining fields describe the generated cases.
     ranges: Mapping[str, Range | list[Range]] = field(default_factory=dict)
-    """Valid data, by input. The cases take turns over a list."""
+    """The valid data of each input. From a list, each case takes the next range."""
     scalars: str = ""
     """The inputs with one element."""
     samples: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    """Attribute values to take turns over. A function gets the case's shape and its last output's dtype."""
+    """The values of each attribute, used in turn. A function gets the case's shape and its last output's dtype."""
     ranks: tuple[int, ...] = (1, 2, 3, 4, 5)
     shapes: Callable[[Shape], Mapping[str, Shape | list[Any]]] = lambda shape: {}
     """The inputs that do not have the case's shape: another shape, or exact values in a list or a list of lists."""
     output: Callable[[Shape, Mapping[str, Any]], Shape | list[Shape]] = lambda shape, attributes: shape
+    """The shape of all outputs, or a list with the shape of each."""
     largest: str = "tiles"
     """The last size to generate, where a larger one would overflow or take long."""
 
@@ -62,8 +66,8 @@ class Either:
         self.answers = answers
 
 
-class _Lazy:
-    """Planning reads the table, and must not pay for torch."""
+class _LazyModule:
+    """A module that is imported on first use. Planning reads the table, and must not wait for torch to load."""
 
     def __init__(self, module: str) -> None:
         self._module = module
@@ -72,5 +76,5 @@ class _Lazy:
         return getattr(import_module(self._module), name)
 
 
-torch = _Lazy("torch")
-functional = _Lazy("torch.nn.functional")
+torch = _LazyModule("torch")
+functional = _LazyModule("torch.nn.functional")

@@ -1,4 +1,4 @@
-"""Computing a reference for one case."""
+"""The right answers of a reference for one case, and the choice among them."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -12,7 +12,7 @@ from ci_runner.cases.plugin_scope import TORCH_INSTALL
 from ci_runner.cases.references.entry import Either
 from ci_runner.cases.references.table import Match
 from ci_runner.cases.tensors import to_numpy, to_torch
-from ci_runner.domain.case import Array, ArraySlot, Case, TensorSpec, each, flatten
+from ci_runner.domain.case import Array, ArraySlot, Case, TensorSpec, flatten
 from ci_runner.domain.signature import Signature
 from ci_runner.precision.tolerances import figures
 
@@ -25,38 +25,64 @@ class NotCovered(Exception):
 
 def evaluate(match: Match, signature: Signature, case: Case, inputs: Sequence[ArraySlot]) -> list[tuple[Array, ...]]:
     """For each output tensor, the right answers: the usual one first."""
-    tensors, outputs = list(flatten(case.inputs)), list(flatten(case.outputs))
-    covered = len(match.inputs)
-    if None in case.inputs[: match.required] or any(case.inputs[covered:]):
+    _check_covered(match, case, inputs)
+    keywords = _keywords(match, signature, case)
+    if find_spec("torch") is None:
+        raise NotCovered(f"needs torch: {TORCH_INSTALL}")
+    arguments = _arguments(case, inputs)[: len(match.inputs)]
+    try:
+        results = match.reference.formula(*arguments, **keywords)
+    except (RuntimeError, ValueError, IndexError, KeyError, TypeError, ZeroDivisionError) as error:
+        raise NotCovered(f"rejects this case: {str(error)[:200]}") from None
+    answers = [_answers(result) for result in leaves(results)]
+    outputs = list(flatten(case.outputs))
+    if [first.size for first, *_ in answers] != [output.elements for output in outputs]:
+        raise NotCovered("gives outputs of other shapes than the case's")
+    saturates = not match.reference.bitwise
+    narrowed = []
+    for choices, output in zip(answers, outputs, strict=True):
+        narrowed.append(tuple(value for answer in choices for value in _narrowed(answer, output, saturates)))
+    return narrowed
+
+
+def _check_covered(match: Match, case: Case, inputs: Sequence[ArraySlot]) -> None:
+    lacks_input = None in case.inputs[: match.required]
+    has_further_input = any(case.inputs[len(match.inputs) :])
+    if lacks_input or has_further_input:
         raise NotCovered("does not cover this choice of optional inputs")
-    if any(tensor.ori_shape or tensor.dtype.bits < 8 for tensor in (*tensors, *outputs)):
+    if any(tensor.ori_shape or tensor.dtype.bits < 8 for tensor in case.tensors):
         raise NotCovered("covers only plain formats and whole bytes")
-    if not match.reference.integers and tensors[0].dtype.kind not in ("float", "complex"):
-        raise NotCovered(f"does not say what the operator does with {tensors[0].dtype}")
-    keywords = {"unit": 2.0 ** -figures(tensors[0].dtype.name).mantissa_bits} if "unit" in match.keywords else {}
+    dtype = next(flatten(case.inputs)).dtype
+    if not match.reference.integers and dtype.kind not in ("float", "complex"):
+        raise NotCovered(f"does not say what the operator does with {dtype}")
+    if not match.reference.bitwise and any(map(_exceeds_int64, flatten(inputs))):
+        raise NotCovered("covers only integers that fit in int64")
+
+
+def _keywords(match: Match, signature: Signature, case: Case) -> dict[str, Any]:
+    keywords: dict[str, Any] = {}
+    if "unit" in match.keywords:
+        dtype = next(flatten(case.inputs)).dtype
+        keywords["unit"] = 2.0 ** -figures(dtype.name).mantissa_bits
     for attribute in signature.attributes:
         value: Any = case.attributes.get(attribute.name, attribute.default)
         if value is None:
             raise NotCovered(f"needs a value for the attribute {attribute.name}")
-        # An operator gets a float attribute as a float32, which matters where it is a threshold.
+        # An operator gets a float attribute as a float32, which matters where the attribute is a threshold.
         keywords[match.attributes[attribute.name]] = _as_float32(value) if attribute.type == "float" else value
-    if find_spec("torch") is None:
-        raise NotCovered(f"needs torch: {TORCH_INSTALL}")
-    if not match.reference.bitwise and any(map(_exceeds_int64, flatten(inputs))):
-        raise NotCovered("covers only integers that fit in int64")
-    wide = [_widened(array, tensor) for array, tensor in zip(flatten(inputs), tensors, strict=True)]
-    try:
-        result = match.reference.formula(*as_arguments(each(nested(wide, case.inputs)[:covered], to_torch)), **keywords)
-    except (RuntimeError, ValueError, IndexError, KeyError, TypeError, ZeroDivisionError) as error:
-        raise NotCovered(f"turns this case down: {str(error)[:200]}") from None
-    answers = [[to_numpy(a) for a in (r.answers if isinstance(r, Either) else (r,))] for r in leaves(result)]
-    if [first.size for first, *_ in answers] != [tensor.elements for tensor in outputs]:
-        raise NotCovered("gives outputs of other shapes than the case's")
-    saturates = not match.reference.bitwise
-    return [
-        tuple(n for a in each_answer for n in _narrowed(a, t, saturates))
-        for each_answer, t in zip(answers, outputs, strict=True)
-    ]
+    return keywords
+
+
+def _arguments(case: Case, inputs: Sequence[ArraySlot]) -> list[Any]:
+    """The inputs as wide torch tensors, with a list for each tensor list."""
+    pairs = zip(flatten(inputs), flatten(case.inputs), strict=True)
+    tensors = [to_torch(_widened(array, spec)) for array, spec in pairs]
+    return as_arguments(nested(tensors, case.inputs))
+
+
+def _answers(result: Any) -> list[Array]:
+    choices = result.answers if isinstance(result, Either) else (result,)
+    return [to_numpy(choice) for choice in choices]
 
 
 def _as_float32(value: float) -> float:

@@ -30,11 +30,10 @@ def _binary(name: str) -> Iterator[Reference]:
         return [base.formula(*pair) for pair in zip(left, right, strict=True)]
 
     base = _elementwise(name)
-    ranges = {
-        **base.ranges,
-        **{alias: base.ranges["other"] for alias in ("scalar", "scalars") if "other" in base.ranges},
-    }
-    base = replace(base, ranges=ranges)
+    if "other" in base.ranges:
+        # A scalar takes the place of the second operand, and has its range.
+        second = base.ranges["other"]
+        base = replace(base, ranges={**base.ranges, "scalar": second, "scalars": second})
     yield replace(base, names=f"foreach_{name}_list", formula=lambda x, other: pairwise(x, other))
     if name in ("add", "sub"):
         yield replace(

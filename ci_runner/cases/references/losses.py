@@ -12,11 +12,16 @@ _REDUCTIONS = {"reduction": ("none", "mean", "sum", "none", "mean")}
 
 
 def _reduced(loss: Any, reduction: str) -> Any:
-    return loss if reduction == "none" else {"mean": loss.mean, "sum": loss.sum}[reduction]()
+    if reduction == "none":
+        return loss
+    reduce = {"mean": loss.mean, "sum": loss.sum}[reduction]
+    return reduce()
 
 
 def _scaled(gradient: Any, reduction: str) -> Any:
-    return gradient / {"none": 1, "sum": 1, "mean": gradient.numel()}[reduction]
+    """The gradient of a reduced loss, from the gradient of its elements."""
+    divisors = {"none": 1, "sum": 1, "mean": gradient.numel()}
+    return gradient / divisors[reduction]
 
 
 def _loss_shape(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
@@ -35,12 +40,24 @@ def _kl_div(x: Any, target: Any, *, reduction: str, log_target: bool = False) ->
     return _reduced(functional.kl_div(x, target, reduction="none", log_target=log_target), reduction)
 
 
+def _kl_div_grad(grad: Any, x: Any, target: Any, *, reduction: str, log_target: bool = False) -> Any:
+    probability = target.exp() if log_target else target
+    return _scaled(-grad * probability, reduction)
+
+
+def _nll(x: Any, target: Any, *, reduction: str, ignore_index: int = -100) -> Any:
+    loss = functional.nll_loss(x, target, ignore_index=ignore_index, reduction=reduction)
+    total_weight = (target != ignore_index).sum()
+    return loss, total_weight
+
+
 def _gaussian_nll(x: Any, target: Any, var: Any, *, reduction: str, full: bool = False, eps: float = 1e-6) -> Any:
     return functional.gaussian_nll_loss(x, target, var, full=full, eps=eps, reduction=reduction)
 
 
 def _soft_margin(x: Any, target: Any, *, reduction: int = 1) -> Any:
-    return _reduced(functional.softplus(-x * target), {0: "none", 1: "mean", 2: "sum"}[reduction])
+    names = {0: "none", 1: "mean", 2: "sum"}
+    return _reduced(functional.softplus(-x * target), names[reduction])
 
 
 def _smooth_l1_grad(x: Any, target: Any, grad: Any, *, reduction: str, sigma: float = 1.0) -> Any:
@@ -105,13 +122,7 @@ LOSSES = (
         lambda x, target, grad, *, reduction: _scaled(-target * grad * (-target * x).sigmoid(), reduction),
         target=_SIGNS,
     ),
-    _loss_grad(
-        "kl_div_loss_grad",
-        lambda grad, x, target, *, reduction, log_target=False: _scaled(
-            -grad * (target.exp() if log_target else target), reduction
-        ),
-        target=_PROBABILITY,
-    ),
+    _loss_grad("kl_div_loss_grad", _kl_div_grad, target=_PROBABILITY),
     _loss_grad(
         "sigmoid_cross_entropy_with_logits_grad",
         lambda x, target, grad, *, reduction="none": _scaled(grad * (x.sigmoid() - target), reduction),
@@ -127,10 +138,7 @@ LOSSES = (
     ),
     Reference(
         "nll_loss",
-        lambda x, target, *, reduction, ignore_index=-100: (
-            functional.nll_loss(x, target, ignore_index=ignore_index, reduction=reduction),
-            (target != ignore_index).sum(),
-        ),
+        _nll,
         outputs=2,
         ranges={"x": (-4, 0), "target": (0, 7)},
         samples={"reduction": ("mean",)},

@@ -6,8 +6,14 @@ from ci_runner.cases.references.entry import Reference
 
 
 def _rms_norm(x: Any, gamma: Any, *, eps: float = 1e-6) -> Any:
-    rstd = (x.square().mean(tuple(range(-gamma.dim(), 0)), keepdim=True) + eps).rsqrt()
+    last_axes = tuple(range(-gamma.dim(), 0))
+    rstd = (x.square().mean(last_axes, keepdim=True) + eps).rsqrt()
     return x * rstd * gamma, rstd
+
+
+def _batch_norm_sums(sum_dy: Any, sum_dy_dx_pad: Any, mean: Any, invert_std: Any) -> Any:
+    centred = sum_dy_dx_pad - mean * sum_dy
+    return centred, centred * invert_std
 
 
 NORMS = (
@@ -21,7 +27,7 @@ NORMS = (
     ),
     Reference(
         "sync_batch_norm_backward_reduce",
-        lambda sum_dy, sum_dy_dx_pad, mean, invert_std: (xmu := sum_dy_dx_pad - mean * sum_dy, xmu * invert_std),
+        _batch_norm_sums,
         outputs=2,
         ranges={"mean": (-1, 1), "invert_std": (0.25, 1)},
     ),

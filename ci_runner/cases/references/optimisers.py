@@ -8,7 +8,8 @@ _ADAM_SCALARS = "beta1_power beta2_power lr beta1 beta2 eps"
 
 
 def _adagrad(var: Any, accum: Any, lr: Any, grad: Any, *, update_slots: bool = True, use_locking: bool = False) -> Any:
-    accum = accum + grad * grad * update_slots
+    if update_slots:
+        accum = accum + grad * grad
     return var - lr * grad / accum.sqrt(), accum
 
 
@@ -27,9 +28,12 @@ def _adam(
     use_locking: bool = False,
     use_nesterov: bool = False,
 ) -> Any:
-    m, v = m.lerp(grad, 1 - beta1), v.lerp(grad * grad, 1 - beta2)
+    """TensorFlow's form of Adam, which adds `eps` before it corrects the bias."""
+    m = m.lerp(grad, 1 - beta1)
+    v = v.lerp(grad * grad, 1 - beta2)
     step = m.lerp(grad, 1 - beta1) if use_nesterov else m
-    return var - lr * (1 - beta2_power).sqrt() / (1 - beta1_power) * step / (v.sqrt() + eps), m, v
+    rate = lr * (1 - beta2_power).sqrt() / (1 - beta1_power)
+    return var - rate * step / (v.sqrt() + eps), m, v
 
 
 def _adam_apply_one(
@@ -44,8 +48,11 @@ def _adam_apply_one(
     mul3_x: Any,
     add2_y: Any,
 ) -> Any:
-    v, m = input0 * input0 * mul3_x + input1 * mul2_x, input2 * mul0_x + input0 * mul1_x
-    return v, m, input3 - m / (v.sqrt() + add2_y) * input4
+    """An Adam step with no bias correction. The four `mul` inputs are beta1, 1 - beta1, beta2 and 1 - beta2."""
+    grad, var, lr, eps = input0, input3, input4, add2_y
+    v = input1 * mul2_x + grad * grad * mul3_x
+    m = input2 * mul0_x + grad * mul1_x
+    return v, m, var - m / (v.sqrt() + eps) * lr
 
 
 OPTIMISERS = (

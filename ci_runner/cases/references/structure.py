@@ -11,10 +11,20 @@ _FIRST_AND_LAST = {"dim": (lambda shape, _: len(shape) - 1, 0), "keepdim": (1,)}
 _SMALL = (-0.25, 0.25)
 
 
-def _without(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
+def _reduced_shape(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
     dim = attributes["dim"]
     axis = (dim[0] if isinstance(dim, tuple) else dim) % len(shape)
-    return shape[:axis] + (1,) * bool(attributes.get("keepdim")) + shape[axis + 1 :]
+    kept = (1,) if attributes.get("keepdim") else ()
+    return shape[:axis] + kept + shape[axis + 1 :]
+
+
+def _concatenated_shape(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
+    return tuple(2 * size if axis == attributes["dim"] else size for axis, size in enumerate(shape))
+
+
+def _stacked_shape(shape: Shape, attributes: Mapping[str, Any]) -> Shape:
+    axis = attributes["dim"]
+    return (*shape[:axis], 2, *shape[axis:])
 
 
 def _reduction(
@@ -28,7 +38,7 @@ def _reduction(
         ranges={"x": data},
         samples=_FIRST_AND_LAST,
         ranks=(2, 3),
-        output=_without,
+        output=_reduced_shape,
     )
 
 
@@ -37,18 +47,25 @@ def _square(shape: Shape) -> Shape:
 
 
 def _matmul(x: Any, other: Any, bias: Any = None, *, transpose_x1: bool = False, transpose_x2: bool = False) -> Any:
-    product = (x.mT if transpose_x1 else x) @ (other.mT if transpose_x2 else other)
+    left = x.mT if transpose_x1 else x
+    right = other.mT if transpose_x2 else other
+    product = left @ right
     return product if bias is None else product + bias
 
 
 def _invertible(shape: Shape) -> dict[str, Shape | list[Any]]:
-    """Random matrices are ill-conditioned too often. This one has a heavy diagonal."""
-    order = range(min(shape[-1], 41))
-    return {"x": [[4.0 * (row == column) + math.sin(7 * row + column**2) / 16 for column in order] for row in order]}
+    """A matrix with a heavy diagonal. Random matrices are ill-conditioned too often."""
+
+    def element(row: int, column: int) -> float:
+        small = math.sin(7 * row + column**2) / 16
+        return 4 + small if row == column else small
+
+    indices = range(min(shape[-1], 41))
+    return {"x": [[element(row, column) for column in indices] for row in indices]}
 
 
 def _length(shape: Shape) -> int:
-    """Of a sequence of whole numbers that every dtype holds exactly."""
+    """The length of a sequence of whole numbers that every dtype holds exactly."""
     return min(shape[0], 120)
 
 
@@ -58,7 +75,21 @@ def _diag_part(x: Any) -> Any:
     return x.reshape(side, side).diagonal()
 
 
+def _slice(x: Any, begin: Any, size: Any) -> Any:
+    """A negative size reaches to the end of its axis."""
+    ends = [None if length < 0 else start + length for start, length in zip(begin, size, strict=True)]
+    return x[tuple(map(slice, begin, ends))]
+
+
+def _bias_add(x: Any, bias: Any, *, data_format: str = "NHWC") -> Any:
+    if data_format[1] != "C":
+        return x + bias
+    channels_last = x.movedim(1, -1)
+    return (channels_last + bias).movedim(-1, 1)
+
+
 def _unpacked(x: Any) -> Either:
+    """The bits of each byte, lowest first. The vendor's operators give -1 or 0 for a clear bit."""
     bits = (x.reshape(-1, 1) >> torch.arange(8)) & 1
     return Either(2 * bits - 1, bits)
 
@@ -173,7 +204,7 @@ STRUCTURE = (
         integers=True,
         ranks=(2,),
         samples={"dim": (0, 1)},
-        output=lambda shape, given: tuple(size * (1 + (axis == given["dim"])) for axis, size in enumerate(shape)),
+        output=_concatenated_shape,
     ),
     Reference(
         "pack stack",
@@ -181,7 +212,7 @@ STRUCTURE = (
         integers=True,
         ranks=(2,),
         samples={"dim": (0, 1)},
-        output=lambda shape, given: (*shape[: given["dim"]], 2, *shape[given["dim"] :]),
+        output=_stacked_shape,
     ),
     Reference(
         "transpose transposev",
@@ -218,7 +249,7 @@ STRUCTURE = (
     ),
     Reference(
         "slice",
-        lambda x, begin, size: x[tuple(slice(b, None if n < 0 else b + n) for b, n in zip(begin, size, strict=True))],
+        _slice,
         integers=True,
         ranks=(2,),
         shapes=lambda shape: {"x": (shape[0] + 1, shape[1] + 3), "begin": [1, 2], "size": list(shape)},
@@ -260,6 +291,7 @@ STRUCTURE = (
     _reduction("reduce_prod", lambda x, dim: x.prod(dim), (0.984375, 1.015625)),
     _reduction("reduce_max", lambda x, dim: x.amax(dim)),
     _reduction("reduce_min", lambda x, dim: x.amin(dim)),
+    # arg_max_with_value and arg_min_with_value give the index first, where torch gives the value first.
     _reduction("arg_max_with_value", lambda x, dim: x.max(dim)[::-1], outputs=2),
     _reduction("arg_min_with_value", lambda x, dim: x.min(dim)[::-1], outputs=2),
     Reference(
@@ -282,9 +314,7 @@ STRUCTURE = (
     ),
     Reference(
         "bias_add",
-        lambda x, bias, *, data_format="NHWC": (
-            (x.movedim(1, -1) + bias).movedim(-1, 1) if data_format[1] == "C" else x + bias
-        ),
+        _bias_add,
         integers=True,
         ranks=(2, 4),
         shapes=lambda shape: {"bias": shape[-1:]},

@@ -1,4 +1,4 @@
-"""The table of references, and which entry, if any, is an operator."""
+"""The table of references, and the lookup of an operator's entry."""
 
 import inspect
 import re
@@ -30,7 +30,7 @@ class Match:
     inputs: tuple[str, ...]
     """The formula's name for each leading input. The signature's further inputs are optional, and not covered."""
     required: int
-    """How many of them the formula cannot do without."""
+    """The number of inputs that the formula requires."""
     attributes: Mapping[str, str]
     """The formula's name for each declared attribute."""
     keywords: Mapping[str, Any]
@@ -48,33 +48,53 @@ def find_reference(operator: Operator, signature: Signature) -> Match | None:
 
 
 def _is_called(parameter: str, declared: str) -> bool:
-    return name_key(declared) in map(name_key, (parameter, *SYNONYMS.get(parameter, "").split()))
+    names = (parameter, *SYNONYMS.get(parameter, "").split())
+    return name_key(declared) in map(name_key, names)
 
 
 def _match(reference: Reference, name: str, signature: Signature) -> Match | None:
-    parameters = inspect.signature(reference.formula).parameters.values()
-    positional = [p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-    inputs = tuple(p.name for p in positional[: len(signature.inputs)])
-    required = sum(p.default is p.empty for p in positional)
-    keywords = {p.name: None if p.default is p.empty else p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
-    needed = {p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.default is p.empty} - set(CONTEXT)
-    attributes = {
-        attribute.name: keyword
-        for attribute in signature.attributes
-        for keyword, default in keywords.items()
-        if _is_called(keyword, attribute.name) and _same_kind(attribute, reference.samples.get(keyword, (default,))[0])
-    }
+    positional, keywords, needed = [], {}, set()
+    for parameter in inspect.signature(reference.formula).parameters.values():
+        has_default = parameter.default is not parameter.empty
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            keywords[parameter.name] = parameter.default if has_default else None
+            if not has_default and parameter.name not in CONTEXT:
+                needed.add(parameter.name)
+        else:
+            positional.append(parameter)
+    inputs = tuple(parameter.name for parameter in positional[: len(signature.inputs)])
+    required = sum(parameter.default is parameter.empty for parameter in positional)
+    attributes = _attribute_names(reference, keywords, signature)
+    matched = set(attributes.values())
     fits = (
         len(signature.outputs) == reference.outputs
-        and required <= len(signature.inputs)
-        and all(_is_called(wanted, given.name) for wanted, given in zip(inputs, signature.inputs, strict=False))
-        and all(parameter.kind == "optional" for parameter in signature.inputs[len(inputs) :])
-        and len(set(attributes.values())) == len(signature.attributes)
-        and needed <= set(attributes.values())
+        and _inputs_fit(inputs, required, signature)
+        and len(matched) == len(signature.attributes)
+        and needed <= matched
     )
     return Match(reference, name, inputs, required, attributes, keywords) if fits else None
 
 
+def _inputs_fit(inputs: tuple[str, ...], required: int, signature: Signature) -> bool:
+    leading, further = signature.inputs[: len(inputs)], signature.inputs[len(inputs) :]
+    return (
+        required <= len(leading)
+        and all(_is_called(wanted, given.name) for wanted, given in zip(inputs, leading, strict=True))
+        and all(parameter.kind == "optional" for parameter in further)
+    )
+
+
+def _attribute_names(reference: Reference, keywords: Mapping[str, Any], signature: Signature) -> dict[str, str]:
+    """The formula's name for each declared attribute that it has."""
+    names = {}
+    for attribute in signature.attributes:
+        for keyword, default in keywords.items():
+            example = reference.samples.get(keyword, (default,))[0]
+            if _is_called(keyword, attribute.name) and _same_kind(attribute, example):
+                names[attribute.name] = keyword
+    return names
+
+
 def _same_kind(attribute: Attribute, example: Any) -> bool:
-    """A reduction given by number may count its modes in any order, so it is not one given by name."""
+    """Both are strings, or neither is: an operator that numbers its reductions may number them in any order."""
     return (attribute.type == "string") == isinstance(example, str)
