@@ -87,3 +87,4 @@ def test_an_output_that_equals_any_answer_is_compared_with_that_one(first, secon
 def test_an_output_that_equals_no_answer_is_compared_with_the_closest():
     answers = [np.array([1.0, 1.0, np.nan, 1.0]), np.array([5.0, 5.0, 5.0, np.nan])]
     assert nearest(answers, np.array([2.0, 4.0, 4.0, 4.0])).tolist() == [1, 5, 5, 1]
+    assert nearest(answers, np.full(4, 3.0)).tolist() == [1, 1, 5, 1]

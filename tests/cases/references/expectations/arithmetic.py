@@ -43,6 +43,7 @@ FLOATS, WHOLE = operands(SPECIAL, SPECIAL), operands(INTEGERS, INTEGERS)
 TRUTHS = operands(torch.tensor([False, True]), torch.tensor([False, True]))
 BYTES = integers(0, 1, 0x5A, 0x80, 0xFF, dtype=torch.uint8)
 WORDS = torch.from_numpy(np.array([0, 5, 2**63 + 6, 2**64 - 1], np.uint64))
+SMALL_WORDS = torch.from_numpy(np.array([5, 0, 2**63 - 1], np.uint64))
 MASK = whole(3, 4, seed=7) > 0
 # No quotient of these is near a whole number without being one.
 DIVIDED = operands(floats(-7, -6, -0.5, 0, 1.25, 6, 9.5), floats(-4, -1.5, 0.75, 2, 3))
@@ -192,6 +193,7 @@ EXPECTATIONS = [
     *expect("equal", torch.eq, [FLOATS, WHOLE, TRUTHS]),
     *same_name("not_equal greater greater_equal less less_equal", [FLOATS, WHOLE]),
     *same_name("greater", operands(LARGE["x"], LARGE["x"] - 1)),
+    *expect("greater", lambda x1, x2: x1.numpy() > x2.numpy(), {"x1": SMALL_WORDS, "x2": SMALL_WORDS[:1]}),
     *expect(
         "is_close",
         torch.isclose,
