@@ -29,6 +29,8 @@ class Execution:
     log: str = ""
     provenance: Mapping[str, str] = field(default_factory=dict)
     """What ran, and on what."""
+    adds_atomically: bool | None = None
+    """Whether the kernel has atomic adds, which a device orders anew in each launch. None on the model."""
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,6 @@ from ci_runner.pipeline.inference import InferenceCheck
 from ci_runner.pipeline.plan import Stage
 from ci_runner.pipeline.recorder import Course
 
-# A sum by atomic adds differs from launch to launch, and is no fault.
-_UNSTEADY = Finding(Kind.NONDETERMINISTIC, Severity.NOTE, "the outputs differ between launches on the same inputs")
-
 
 @dataclass(frozen=True)
 class Procedure:
@@ -51,16 +48,13 @@ def run_case(course: Course, program: Program, context: CaseContext, procedure: 
             check = InferenceCheck(program.inference, program.signature, case, inputs, context.output_names)
         course.update(inferred=check.given, inference=check.findings(None))
     golden: Golden | NoGolden = NoGolden("it ran only to be compared with the base")
-    seen = set()
+    first: tuple[Array, ...] = ()
     for launch in range(1, procedure.repeat + 1):
         with course.stage(Stage.LAUNCH):
             execution = program.launch(case, inputs)
         _record(course, execution)
-        if procedure.repeat > 1:
-            seen.add(_digest(flatten(execution.outputs)))
-        if len(seen) > 1 and _UNSTEADY not in course.attempt.findings:
-            course.update(findings=(*course.attempt.findings, _UNSTEADY))
         if launch == 1:
+            first = tuple(flatten(execution.outputs))
             offer = _keep_outputs(course, program, context, inputs, execution.outputs, procedure)
             if unprepared:
                 raise unprepared
@@ -72,6 +66,8 @@ def run_case(course: Course, program: Program, context: CaseContext, procedure: 
                 course.update(inference=check.findings(golden.outputs))
         if isinstance(golden, Golden):
             _compare(course, context, execution.outputs, golden)
+        if launch > 1:
+            _compare_with_first(course, context, execution.outputs, first)
         if course.attempt.errors or course.attempt.wrong:
             break
     else:
@@ -144,6 +140,20 @@ def _compare(course: Course, context: CaseContext, outputs: Sequence[ArraySlot],
         course.update(doubt=comparer.doubt(), arrays=comparer.failed_arrays())
 
 
+def _compare_with_first(
+    course: Course, context: CaseContext, outputs: Sequence[ArraySlot], first: Sequence[Array]
+) -> None:
+    if _digest(flatten(outputs)) == _digest(first):
+        return
+    course.update(unsteady=True)
+    if unjudged := {*context.output_names} - {it.output for it in course.attempt.comparisons}:
+        with course.timed_stage(Stage.COMPARE):
+            strays = (
+                it for it in compare_with_base(context, outputs, first) if not it.passed and it.output in unjudged
+            )
+            course.update(strays=(*course.attempt.strays, *strays))
+
+
 def with_corrected_shapes(course: Course, program: Program, context: CaseContext) -> CaseContext | None:
     """The case with other output sizes, if shape inference and the golden agree on them against its row.
 
@@ -174,6 +184,7 @@ def _record(course: Course, execution: Execution) -> None:
         findings=tuple(dict.fromkeys((*course.attempt.findings, *execution.findings))),
         profile=dict(execution.profile),
         provenance=dict(execution.provenance),
+        adds_atomically=execution.adds_atomically,
         log=execution.log,
         launches=course.attempt.launches + 1,
     )

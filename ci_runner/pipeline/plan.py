@@ -81,6 +81,12 @@ class Attempt(Record):
     """What ended it early, or why an output has no golden."""
     launches: int = 0
     """How many launches ran to their end."""
+    unsteady: bool = False
+    """Its outputs differ between launches."""
+    adds_atomically: bool | None = None
+    """As in `Execution`."""
+    strays: tuple[Comparison, ...] = ()
+    """Outputs without a golden that are beyond their standard of the first launch's."""
     doubt: str | None = None
     """Why its golden may not apply to this case, which is generated or borrowed."""
     unprepared: str | None = None

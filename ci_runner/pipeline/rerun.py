@@ -46,7 +46,9 @@ def _in_doubt(attempt: Attempt) -> bool:
     if evidence.is_silent(attempt):
         return attempt.ending is Ending.NO_TIME and evidence.ran_far_longer(attempt, None)
     clean = attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT) and not evidence.is_faulty(attempt)
-    return bool(attempt.warnings or attempt.inference) or not (clean or attempt.ending in _NEVER_RUN)
+    return bool(attempt.warnings or attempt.inference or attempt.unsteady) or not (
+        clean or attempt.ending in _NEVER_RUN
+    )
 
 
 def needs_twin(attempt: Attempt) -> bool:

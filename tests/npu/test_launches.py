@@ -6,9 +6,11 @@ import shutil
 
 import pytest
 
+from ci_runner.backends.npu.outputs.atomics import names_an_atomic_add
 from ci_runner.backends.npu.ttk import REVISION
+from ci_runner.repo.lexer import Source
 from tests.conftest import PROJECT
-from tests.npu.conftest import SCALED_ADD, kinds, table
+from tests.npu.conftest import KERNEL, SCALED_ADD, kinds, table
 
 
 def test_a_run_builds_once_launches_our_inputs_and_records_what_ran(run, machine, repo):
@@ -153,11 +155,40 @@ def test_a_950_must_verify_its_clearing_of_l0_where_the_value_allows(run, repo, 
     assert "L0 with float32(nan): launched, not verified" in with_nan["provenance"]["clears"]
 
 
-def test_outputs_that_differ_between_repeats_are_reported(run, faults):
+def test_outputs_that_differ_between_repeats_fail_where_no_atomic_add_explains_it(run, repo, faults):
+    repo.append(KERNEL, "// SetAtomicAdd is not called.\n")
     faults("unsteady", "fine")
     done = run("--repeat=2")
+    assert done.statuses == {"unsteady": "failed", "fine": "passed"}
     assert {name: kinds(case) for name, case in done.cases.items()} == {"unsteady": ["nondeterministic"], "fine": []}
+
+
+@pytest.mark.parametrize("status", ["passed", "uncompared"])
+def test_a_kernel_that_adds_atomically_may_differ_within_its_standard(run, repo, faults, status):
+    repo.append(KERNEL, '#include "../../../common/summing.h"\n')
+    repo.write("common/summing.h", "inline void Begin() { AscendC::SetAtomicAdd<float>(); }\n")
+    if status == "uncompared":
+        (repo.root / SCALED_ADD / "tests/assets/golden.py").unlink()
+    faults("unsteady", "erratic")
+    done = run("--repeat=2")
+    assert done.statuses == {"unsteady": status, "erratic": "failed"}
+    assert [it["severity"] for it in done.cases["unsteady"]["findings"]] == ["note"]
     assert any("outputs differ between launches" in note for note in done.notices("note"))
+
+
+@pytest.mark.parametrize(
+    ("code", "adds"),
+    [
+        ("asc_atomic_add(y, 1);", True),
+        ("mm.template IterateAll<false>(y[f(a, b)], enAtomic, true);", True),
+        ("mm.GetTensorC(y, 1);", True),
+        ("mm.IterateAll(y[f(a, b)]); g(a, b);", False),
+        ("mm.GetTensorC(y, 0, true);", False),
+        ('SetAtomicMax<float>(); SetAtomicNone(); printf("AtomicAdd"); bool isAtomicAdd;', False),
+    ],
+)
+def test_only_a_call_counts_as_an_atomic_add(code, adds):
+    assert names_an_atomic_add(Source(code)) == adds
 
 
 @pytest.mark.parametrize(("state", "words"), [("old", "has no --clear-l0"), ("absent", "is no checkout of TTK")])

@@ -5,6 +5,7 @@ from functools import cache, partial
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu.devices import Devices
+from ci_runner.backends.npu.outputs.atomics import adds_atomically
 from ci_runner.backends.npu.packaging import Packages
 from ci_runner.backends.npu.program import NpuProgram
 from ci_runner.backends.npu.site import Site
@@ -45,7 +46,8 @@ class Bench:
         if packaged := package.find(operator.op_type):
             if not isinstance(host, CaseStopped) and _names(host.signature) != _names(packaged.signature):
                 host = NotModelled("its definition, in which the vendor's build finds other parameters")
-            return NpuProgram(self.site, self._devices, package, packaged, host)
+            atomic = adds_atomically(self._repository, operator, soc, libraries)
+            return NpuProgram(self.site, self._devices, package, packaged, host, adds_atomically=atomic)
         stop = CaseFault if soc.name in operator.socs else NothingToRun
         raise stop(f"the build left {operator.op_type} out of the package for {soc.name}, so it cannot be tested here")
 

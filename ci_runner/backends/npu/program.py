@@ -38,8 +38,16 @@ class NpuProgram(Program):
     where the model cannot build it: the package then gives the signature, and every row still runs."""
 
     def __init__(
-        self, site: Site, devices: Devices, package: Package, packaged: Packaged, host: HostProgram | CaseStopped
+        self,
+        site: Site,
+        devices: Devices,
+        package: Package,
+        packaged: Packaged,
+        host: HostProgram | CaseStopped,
+        *,
+        adds_atomically: bool,
     ) -> None:
+        self._adds_atomically = adds_atomically
         self._site, self._devices, self._package, self._packaged, self._host = site, devices, package, packaged, host
         self.signature = packaged.signature if isinstance(host, CaseStopped) else host.signature
         self.inference = None if isinstance(host, CaseStopped) else host
@@ -80,7 +88,7 @@ class NpuProgram(Program):
         self._site.note(f"cleared before each launch: {provenance['clears']}")
         cells = {"block_dim": answer.row.get("bin_block_dim", ""), "tiling_key": key}
         profile = {name: int(cell) for name, cell in cells.items() if cell.isdecimal()}
-        return Execution(arrays, findings, profile, provenance=provenance)
+        return Execution(arrays, findings, profile, provenance=provenance, adds_atomically=self._adds_atomically)
 
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
         runs = self._site.settings.profile_runs

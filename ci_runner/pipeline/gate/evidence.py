@@ -23,6 +23,8 @@ def graded(attempt: Attempt, origin: Origin, twin: Attempt | None = None) -> Att
 
     Nobody wrote a borrowed or generated case for this operator, so inference is only held to what it did at the base.
     """
+    if attempt.unsteady:
+        attempt = attempt.having(findings=(*attempt.findings, _unsteadiness(attempt)))
     if origin is Origin.OWN:
         return attempt.having(findings=(*attempt.findings, *attempt.inference)) if attempt.inference else attempt
     if origin is Origin.BORROWED and any(finding.kind is Kind.MISSING_KERNEL for finding in attempt.errors):
@@ -41,6 +43,16 @@ def graded(attempt: Attempt, origin: Origin, twin: Attempt | None = None) -> Att
             *(replace(it, severity=Severity.ERROR if inference_held else Severity.NOTE) for it in attempt.inference),
         )
     )
+
+
+def _unsteadiness(attempt: Attempt) -> Finding:
+    """On a device, only atomic adds may change an output, and only within its standard."""
+    severity, cause = Severity.NOTE, ""
+    if attempt.adds_atomically is False:
+        severity, cause = Severity.ERROR, ", and the kernel has no atomic add to explain that"
+    elif attempt.adds_atomically and attempt.strays:
+        severity, cause = Severity.ERROR, f", and {attempt.strays[0].output} beyond its standard"
+    return Finding(Kind.NONDETERMINISTIC, severity, f"the outputs differ between launches on the same inputs{cause}")
 
 
 def is_faulty(attempt: Attempt) -> bool:
