@@ -43,12 +43,21 @@ def tiles(order):
     ).astype(f32)
 
 
+def computed(expressions):
+    """A row that stores each expression, which has this value. A variable makes the kernel work it out as it runs."""
+    stores = (
+        f"{{ int32_t value = {code}; GY<int32_t>().SetValue({i}, value); }}" for i, code in enumerate(expressions)
+    )
+    return " ".join(stores), (), (), i32(list(expressions.values()))
+
+
 a, b, c = A.astype(f16), B.astype(f16), C.astype(f32)
 FACTORS = then(B.astype(i8), SCALES.view(np.uint32).astype(np.uint64))
 STAGE_FACTORS = "Product<int8_t, int32_t>(30, 40, 70); DataCopy(X<uint64_t>(), GB<uint64_t>()[2048], 48); All();"
 BIASED = "LoadA(30, 70); LoadB(40, 70); All(); DataCopy(X<{0}>(), GB<{0}>()[16384 / sizeof({0})], 64); All(); DataCopy(Table<float>(), X<{0}>(), DataCopyParams(1, sizeof({0}) * (__NPU_ARCH__ == 2201 ? 1 : 2), 0, 0)); All(); Mmad(C<float>(), A(), B(), Table<float>(), Sides(30, 40, 70, 0, false)); All(); Out(30, 40);"
 IMPL = "MatmulImpl<Of<half>, Of<half>, Of<float>> mm;"
 TILES = "Start(mm, Tiling(30, 40, 70, {})); const int sizes[] = {{{}}}; for (int i = 0, at = 0; mm.Iterate(); at += sizes[i++]) mm.GetTensorC(GY<float>()[at], 0, true);"
+SHAPED = "GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulShapeParams{20, 40, 50, 16, 32, 16})"
 CONFIGURED = (
     "static constexpr auto config = {}; MatmulImpl<Of<half>, Of<half>, Of<float>, Of<float>, config> mm; Start(mm, {});"
 )
@@ -96,7 +105,19 @@ ON_CUBE = {
     **{f"Matmul by {config}": (CONFIGURED.format(config, "Tiling(30, 40, 70)") + "mm.IterateAll(GY<float>());", a, b, c) for config in ("GetMDLConfig()", "GetSpecialMDLConfig()", "GetIBShareNormConfig()", "GetBasicConfig(16, 32, 32)")},
     "Matmul takes its order from its configuration": (CONFIGURED.format("GetNormalConfig(false, false, false, BatchMode::NONE, true, IterateOrder::ORDER_N)", "Tiling(30, 40, 70)") + TILES.partition(";")[2].format("512, 128, 448, 112"), a, b, tiles(1)),
     "Matmul with a constant tiling": (CONFIGURED.format("GetMatmulApiTiling<Of<half>, Of<half>, Of<float>, Of<float>>(GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulShapeParams{20, 40, 50, 16, 16, 16}))", "Tiling(30, 40, 70)") + "static_assert(ToMatmulConfig(config).basicN == 16); mm.IterateAll(GY<float>());", a, b, (A[:20, :50] @ B[:, :50].T).astype(f32)),
-    "the Matmul header's own functions": ("int i = 0; for (int value : {int{CeilDiv(7, 2)}, CeilAlign(70000, 64), Align(7, 4), AuxGetC0Size<half>(), PhyPosIsGM(P::GM) + 2 * PhyPosIsUB(P::VECIN) + 4 * PhyPosIsL1(P::TSCM) + 8 * PhyPosIsL0C(P::CO1) + 16 * PhyPosIsL1(P::A2)}) GY<int32_t>().SetValue(i++, value);", (), (), i32([4, 70016, 8, 16, 15])),
+    "the Matmul header's own functions": computed({
+        "CeilDiv(7, 2)": 4, "CeilAlign(70000, 64)": 70016, "Align(7, 4)": 8, "AuxGetC0Size<half>()": 16,
+        "PhyPosIsGM(P::GM)": 1, "PhyPosIsUB(P::VECIN)": 1, "PhyPosIsL1(P::TSCM)": 1, "PhyPosIsL0C(P::CO1)": 1,
+        "PhyPosIsGM(P::A1)": 0, "PhyPosIsUB(P::GM)": 0, "PhyPosIsL1(P::A2)": 0, "PhyPosIsL0C(P::B2)": 0,
+    }),
+    "the fields of Matmul's configurations": computed({
+        "GetNormalConfig().doNorm": 1, "GetNormalConfig().doMultiDataLoad": 0,
+        "GetMDLConfig().doMultiDataLoad": 1, "GetMDLConfig().doNorm": 0,
+        "GetSpecialMDLConfig().doSpecialMDL": 1, "GetIBShareNormConfig().doIBShareNorm": 1,
+        "GetBasicConfig(16, 32, 48).doBasicBlock": 1, "GetBasicConfig(16, 32, 48).basicK": 48,
+        f"{SHAPED}.singleCoreN": 40, f"ToMatmulConfig({SHAPED}).basicM": 16,
+        f"GetMatmulApiTiling<Of<half>, Of<half>, Of<float>, Of<float>>({SHAPED}).baseN": 32,
+    }),
     "Matmul of a batch": ("using N = MatmulType<P::GM, CubeFormat::ND, half, true, LayoutMode::NORMAL>; MatmulImpl<N, N, Of<float>> mm; Start(mm, Tiling(10, 40, 70)); mm.SetBatchNum(3, 1); mm.IterateBatch(GY<float>(), false, 0, false);", a, b, c),
 }  # fmt: skip
 

@@ -191,6 +191,7 @@ for dtype in (u8, u16, u32):
     row("plt", f"left = 5; k = plt_b{8 * dtype.itemsize}(left, POST_UPDATE); vdup(y, 9, k, MODE_ZEROING)", lambda a, b: [9] * 5, dtype)
     row("pset", f"k = pset_b{8 * dtype.itemsize}(PAT_VL1); j = pset_b{8 * dtype.itemsize}(PAT_ALL); vdup(y, 3, j, MODE_ZEROING); vdup(y, 9, k, MODE_MERGING)", lambda a, b: [9] + [3] * (a.size - 1), dtype)
 row("GetRound", "Truncate<S, GetRound<RoundMode::CAST_CEIL>()>(y, a, m)", lanewise(lambda a, b: np.ceil(a)))
+row("GetRound at run time", "auto mode = GetRound<RoundMode::CAST_CEIL>(); Duplicate(y, mode == RoundMode::CAST_CEIL, m)", lambda a, b: [1] * TAIL)
 row("LocalMemBar", "__VEC_SCOPE__ { StoreAlign(pb, a, m); LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(); LoadAlign(y, pb); }", lambda a, b: np.r_[a[:TAIL], b[TAIL:]])
 for name, code, function in [
     ("And", "And(k, k, j, m)", lambda k, j, m: k & j & m),

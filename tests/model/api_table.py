@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -28,15 +28,15 @@ case with "not modelled".
 @dataclass
 class Scope:
     name: str = ""
-    methods: set | None = None
-    """The public ones of a class, inherited ones too."""
+    methods: dict | None = None
+    """The public ones of a class, inherited ones too, each with the scopes that define it."""
     open: bool = False
     """Whether a kernel can name what is declared in it now."""
 
 
 @cache
 def declared(soc):
-    """Maps each public name to its header and, for a class, its methods."""
+    """Maps each public name to its header, and to a class's methods. A function is its own method, named ""."""
     dialect = dialect_of(SocTable().require(soc), cube=False)
     command = [*BundledClang(None).compiler, "-std=gnu++17", "-w", "-E", "-xc++", *dialect.flags]
     command += [*(f"-I{folder}" for folder in dialect.include_dirs), "-include", dialect.prelude]
@@ -59,20 +59,31 @@ def declared(soc):
         elif "operator" not in head and (found := FUNCTION.search(head)):
             name = found[1]
         elif (found := CLASS.search(head)) and "enum" not in head and token[0] == "{":
-            name, inherited = found[1], (methods_of.get(base, ()) for base in re.findall(r"\w+", found[2] or ""))
-            inner = Scope(name, methods_of.setdefault(name, set().union(*inherited)), open=True)
+            name, inherited = found[1], (methods_of.get(base, {}) for base in re.findall(r"\w+", found[2] or ""))
+            inner = Scope(name, methods_of.setdefault(name, dict(ChainMap(*inherited))), open=True)
         if token[0] == "{" and name and outer.open and name != outer.name and not name.startswith("Npuci"):
+            path = (*(part for scope in scopes[1:] for part in scope.name.split("::")), name)
             if outer.methods is not None:
-                outer.methods.add(name)
+                outer.methods[name] = path
             else:
-                whole = "::".join([*(scope.name for scope in scopes[1:]), name])
-                names.setdefault(whole.removeprefix("AscendC::").removeprefix("__asc_aicore::"), (file, inner.methods))
+                whole = "::".join(path).removeprefix("AscendC::").removeprefix("__asc_aicore::")
+                names.setdefault(whole, (file, {"": path} if inner.methods is None else inner.methods))
         if token[0] == "{":
             scopes.append(inner)
         elif token[0] == "}":
             scopes.pop()
         head = ""
     return names
+
+
+def functions():
+    """Each function and method of either npuArch, by its scopes and name, with a name that kernels know it by."""
+    return {
+        path: f"{name}::{method}".removesuffix("::")
+        for soc in SOCS.values()
+        for name, (_, methods) in declared(soc).items()
+        for method, path in methods.items()
+    }
 
 
 def page():

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,12 +16,19 @@ from ci_runner.domain.socs import SocTable
 from ci_runner.kernels.conformance.benches import VECTOR
 from ci_runner.kernels.conformance.tables import exact
 from ci_runner.settings import ENV_PREFIX, Settings
+from tests.model.evidence.ledger import LEDGER
+from tests.model.evidence.tracing import tracing
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(LEDGER)
 
 
 @dataclass(frozen=True)
 class Ran:
     y: np.ndarray | None
     findings: tuple
+    log: str
     profile: dict | None = None
 
     @property
@@ -32,23 +40,30 @@ class Bench:
     BYTES = 4096
     UNTOUCHED = 0xAB
 
-    def __init__(self, root, cache, snippets, auto_sync=True, kernel=VECTOR, size=BYTES, soc="ascend910b", **given):
+    def __init__(
+        self, root, cache, snippets, auto_sync=True, kernel=VECTOR, size=BYTES, soc="ascend910b", traced=False, **given
+    ):
+        """What a `traced` bench runs for a test that is marked `compares` counts as tested."""
         self._size = size
         self._names = list(snippets)
         machine = {name: os.environ.get(ENV_PREFIX + name.upper()) for name in ("toolchain_dir", "compiler")}
         settings = Settings(cache_dir=cache, **given, **{name: value for name, value in machine.items() if value})
         source = kernel_source(kernel, size, list(snippets.values()))
-        self._model = ModelBench(root, source, SocTable().require(soc), settings, auto_sync=auto_sync)
+        self._soc = SocTable().require(soc)
+        self._model = ModelBench(root, source, self._soc, settings, auto_sync=auto_sync)
+        self._tracing = (lambda: tracing(settings)) if traced else nullcontext
 
     def run(self, name, a=(), b=(), *, cores=1, b_bytes=None, output_bytes=None):
         """The inputs are padded with zeros. A launch that does not reach its end has no `y`."""
         inputs, number = [padded(a, self._size), padded(b, b_bytes or self._size)], self._names.index(name)
         try:
-            execution = self._model.launch(number, number, inputs, output_bytes or self._size, cores)
+            with self._tracing():
+                execution = self._model.launch(number, number, inputs, output_bytes or self._size, cores)
         except OperatorFault as fault:
             assert all(finding.kind != "compile-error" for finding in fault.findings), fault.log
-            return Ran(None, fault.findings)
-        return Ran(execution.outputs[0], execution.findings, execution.profile)
+            return Ran(None, fault.findings, LEDGER.current.read(fault.log, self._soc.npu_arch))
+        log = LEDGER.current.read(execution.log, self._soc.npu_arch)
+        return Ran(execution.outputs[0], execution.findings, log, execution.profile)
 
     def check(self, name, row):
         """That a row of a table gives what numpy gives, and leaves every other byte alone."""

@@ -47,12 +47,13 @@ SKIPS = {
     "isOnlyOutput": "static constexpr LayerNormConfig c{false, false, true}; LayerNorm<float, float, false, c>(Y(), T_(), T_(), A(), B(), B(), 0.5f, {1, 8, 8}, {});",
     "saturates floats": "SetCtrlSpr<48, 48>(0);" + simt(""),
 }
-CONFORMANCE = ROWS.snippets
 
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench(CONFORMANCE | SKIPS | {name: code for name, (code, _) in CHECKS.items()}, soc="ascend950")
+    return new_bench(
+        ROWS.snippets | SKIPS | {name: code for name, (code, _) in CHECKS.items()}, soc="ascend950", traced=True
+    )
 
 
 @pytest.mark.parametrize("reason", SKIPS)
@@ -61,6 +62,7 @@ def test_a_mode_that_the_model_lacks_skips_the_case(bench, reason):
         bench.run(reason)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ROWS)
 def test_it_gives_what_numpy_gives(bench, name):
     bench.check(name, ROWS[name])

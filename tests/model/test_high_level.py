@@ -123,7 +123,6 @@ FAULTS = {
     "the indices overrun their buffer": ("Sort(Y(), T_<uint32_t>()[1000], A(), 64);", {"out-of-bounds"}),
 }
 # fmt: on
-CONFORMANCE = {key: code for key, (code, *_) in ROWS.items()}
 
 
 @pytest.fixture(scope="module")
@@ -132,11 +131,12 @@ def benches(new_bench):
     def build(soc):
         rows = {name: code for (on, name), (code, *_) in ROWS.items() if on == soc}
         rows |= {name: code for name, (code, _) in FAULTS.items() if soc == "ascend950"}
-        return new_bench({name: f"Load(); {code} Store();" for name, code in rows.items()}, soc=soc)
+        return new_bench({name: f"Load(); {code} Store();" for name, code in rows.items()}, soc=soc, traced=True)
 
     return build
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize(("soc", "name"), ROWS)
 def test_it_computes_what_numpy_does(benches, soc, name):
     _, a, b, results, rtol = ROWS[soc, name]

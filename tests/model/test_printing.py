@@ -1,5 +1,7 @@
 """What a kernel prints reaches the case's log, in the manual's layout."""
 
+import pytest
+
 ADD = "math/scaled_add/op_kernel/scaled_add.h"
 SUM = "Add(sum, a, b, count);"
 PRINTS = """
@@ -15,7 +17,6 @@ PRINTS = """
     ::printf("%f and %f\\n", half(1.5), bfloat16_t(2.5f));
     PrintTimeStamp(65577);
 """
-CONFORMANCE = {"prints": PRINTS}
 
 
 def test_tensors_text_and_time_stamps_are_printed(examples, run_example, tmp_path):
@@ -24,8 +25,16 @@ def test_tensors_text_and_time_stamps_are_printed(examples, run_example, tmp_pat
 
     exit_code, _ = run_example("scaled_add", "one_block_fp32")
 
-    log = "".join(file.read_text() for file in (tmp_path / "out/logs").rglob("*.*"))
     assert exit_code == 0
+    check("".join(file.read_text() for file in (tmp_path / "out/logs").rglob("*.*")))
+
+
+@pytest.mark.compares
+def test_a_bench_prints_the_same(new_bench):
+    check(new_bench({"prints": f"auto sum = Y(); {PRINTS}".replace("\n", " ")}, traced=True).run("prints").log)
+
+
+def check(log):
     assert "data_type=float32, position=UB, dump_size=2\n[0.500000, 1.500000]\n" in log
     assert "data is not enough.\n[[0.500000,1.500000,2.500000],\n[3.500000,4.500000,-]]\n" in log
     assert f"data_type=int32, position=UB, dump_size=1\n[{0x40200000}]\n" in log

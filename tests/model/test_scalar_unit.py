@@ -14,7 +14,7 @@ KIB = 1024
 VALUES = {
     "arithmetic": ("", {
         "CeilDivision(7, 2)": 4, "CeilDivision(7, 0)": 0, "DivCeil(9, 4)": 3, "ConstCeil(8, 4)": 2, "AlignUp(9, 4)": 12, "Ceil(9, 4)": 3,
-        "min(3, 2.5f)": 2.5, "max(-3, 2)": 2, "Std::min(3, 4)": 3, "Std::max(3, 4)": 4, "abs(-3)": 3, "1 / abs(-0.f)": np.inf, "sqrt(6.25f)": 2.5,
+        "min(3, 2.5f)": 2.5, "max(-3, 2)": 2, "Std::min(3, 4)": 3, "Std::max(3, 4)": 4, "abs(-3)": 3, "1 / abs(-0.f)": np.inf, "sqrt(6.25f)": 2.5, "sqrt(half(2.25f))": 1.5,
     }),
     "bits": ("", {
         "GetBitCount<1>(0xF1)": 5, "GetBitCount<0>(0xF1)": 59, "ScalarGetCountOfValue<1>(0xF1)": 5,
@@ -97,14 +97,15 @@ def storing(setup, expressions):
     return f"Load(); {setup} {stores} Store();"
 
 
-CONFORMANCE = {name: storing(*row) for name, row in VALUES.items()} | ORDERS | STOPS
+SNIPPETS = {name: storing(*row) for name, row in VALUES.items()} | ORDERS | STOPS
 
 
 @pytest.fixture(scope="module", params=SOCS)
 def bench(new_bench, request):
-    return new_bench(CONFORMANCE, soc=request.param)
+    return new_bench(SNIPPETS, soc=request.param, traced=True)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", VALUES)
 def test_expressions_have_their_documented_values(bench, name):
     expected = VALUES[name][1]
@@ -115,6 +116,7 @@ def test_expressions_have_their_documented_values(bench, name):
     assert dict(zip(expected, ran.y.view(f32), strict=False)) == expected
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ORDERS)
 def test_it_orders_the_work(bench, name):
     ran = bench.run(name, A, B, cores=4 if name.startswith("cores") else 1)
@@ -123,6 +125,7 @@ def test_it_orders_the_work(bench, name):
     np.testing.assert_array_equal(ran.y.view(f32), 2 * A)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", STOPS)
 def test_it_stops_the_kernel(bench, name):
     assert bench.run(name).kinds == {"assertion"}

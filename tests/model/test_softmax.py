@@ -11,7 +11,7 @@ PACKED = "static constexpr SoftmaxConfig packed{false, 0, 0, SoftmaxMode::SOFTMA
 PARTLY_WRITTEN = f"for (int r = 0; r < {M}; ++r) Adds(T_()[r * {K}], A()[r * {K}], 0.f, %d);"
 STORE_USED = f"for (int r = 0; r < {M}; ++r) Adds(Y()[r * {K}], T_()[r * {K}], 0.f, {USED});"
 
-CONFORMANCE = {
+RESULTS = {
     "plain": f"SoftMax(Y(), A(), {SHAPE});",
     "statistics": f"SoftMax<float>(Y(), Y()[128], Y()[256], A(), {SCRATCH}, {SHAPE});",
     "half": f"SoftMax<half>(Y<half>(), Y()[128], Y()[256], A<half>(), {SHAPE});",
@@ -37,7 +37,7 @@ EARLIER_SUM, EARLIER_MAX = np.array([[[2], [3], [5]], [[9], [-1], [3.9]]], "f4")
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench({name: f"Load(); {code} Store();" for name, code in (CONFORMANCE | FAULTS).items()})
+    return new_bench({name: f"Load(); {code} Store();" for name, code in (RESULTS | FAULTS).items()}, traced=True)
 
 
 def outputs(bench, name, a=A, b=()):
@@ -65,6 +65,7 @@ def check(actual, expected, lanes=K, rtol=1e-5):
     np.testing.assert_allclose(actual[: M * lanes].reshape(M, lanes), np.broadcast_to(expected, (M, lanes)), rtol, 1e-6)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ["plain", "statistics"])
 def test_padding_stays_out_of_the_maximum_and_the_sum(bench, name):
     a = np.where(np.arange(K) < USED, A, 9).astype("f4")
@@ -76,6 +77,7 @@ def test_padding_stays_out_of_the_maximum_and_the_sum(bench, name):
         check(maxima, maximum(a), 8)
 
 
+@pytest.mark.compares
 def test_half_rows_may_have_float_statistics(bench):
     a = A.astype("f2").astype("f4")
     exp = np.exp(a - maximum(a))
@@ -84,10 +86,12 @@ def test_half_rows_may_have_float_statistics(bench):
     check(sums, total(exp), 8)
 
 
+@pytest.mark.compares
 def test_simple_softmax_takes_the_statistics_as_given(bench):
     check(outputs(bench, "simple", b=state(8))[0], np.exp(A - EARLIER_MAX) / EARLIER_SUM)
 
 
+@pytest.mark.compares
 def test_the_first_flash_step_does_not_divide_or_rescale(bench):
     y, sums, maxima, rescale, _ = outputs(bench, "first step", b=state(8))
     check(y, np.exp(A - maximum(A)))
@@ -96,6 +100,7 @@ def test_the_first_flash_step_does_not_divide_or_rescale(bench):
     assert set(rescale.view("u1")) == {bench.UNTOUCHED}
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize(("name", "lanes"), [("next step", 8), ("packed step", 1)])
 def test_a_later_flash_step_carries_the_earlier_ones(bench, name, lanes):
     y, sums, maxima, rescale, step_maxima = outputs(bench, name, b=state(lanes))
@@ -108,6 +113,7 @@ def test_a_later_flash_step_carries_the_earlier_ones(bench, name, lanes):
         check(step_maxima, maximum(A), lanes)
 
 
+@pytest.mark.compares
 def test_the_gradient_and_its_sums(bench):
     y, sums, *_ = outputs(bench, "gradient", b=B)
     check(y, (B - total(A * B)) * A)

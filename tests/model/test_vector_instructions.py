@@ -6,16 +6,16 @@ import pytest
 
 from ci_runner.kernels.conformance.vector import ONLY_2201, ROWS
 
-CONFORMANCE = ROWS.snippets
 RUNS = [("ascend910b", name) for name in ROWS]
 RUNS += [("ascend950", name) for name in ROWS if not name.startswith(ONLY_2201)]
 
 
 @pytest.fixture(scope="module")
 def bench_for(new_bench):
-    return cache(lambda soc: new_bench(CONFORMANCE, soc=soc))
+    return cache(lambda soc: new_bench(ROWS.snippets, soc=soc, traced=True))
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize(("soc", "name"), RUNS)
 def test_it_gives_what_numpy_gives(bench_for, soc, name):
     bench_for(soc).check(name, ROWS[name])

@@ -14,7 +14,6 @@ from ci_runner.kernels.conformance.cube import (
     ON_2201,
     ON_3510,
     ON_ARCH,
-    ON_CUBE,
     S,
     a,
     b,
@@ -83,8 +82,6 @@ ROUNDINGS = {
     for side, shape in (("left", "256, 1"), ("right", "1, 256"))
 }
 
-CONFORMANCE = {name: row[0] for name, row in (ON_CUBE | ON_2201 | ON_3510 | ON_VECTOR).items()} | ROUNDINGS | SKIPS
-
 
 @pytest.fixture(scope="module")
 def benches(cube_bench):
@@ -95,7 +92,7 @@ def benches(cube_bench):
         if cores == "cube":
             snippets |= {str(key): code for key, code in ROUNDINGS.items()} | {code: code for code in UNSUPPORTED[arch]}
             snippets |= SKIPS
-        return cube_bench(snippets, cores, soc=SOCS[arch])
+        return cube_bench(snippets, cores, soc=SOCS[arch], traced=True)
 
     return build
 
@@ -110,6 +107,7 @@ def on_cube(benches, arch):
     return benches(arch, "cube")
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize(("on", "name"), [(arch, name) for arch, rows in ON_ARCH.items() for name in rows | ON_VECTOR])
 def test_it_computes_what_numpy_does(benches, on, name):
     _, first, second, expected = (ON_ARCH[on] | ON_VECTOR)[name]
@@ -152,6 +150,7 @@ def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(ne
     assert (ran.y.view(np.int64).tolist(), ran.findings) == ([2], ())
 
 
+@pytest.mark.compares
 @settings(max_examples=12, derandomize=True, database=None, deadline=None)
 @given(seed=st.integers(0, 2**32 - 1))
 @pytest.mark.parametrize(("ties", "side"), ROUNDINGS)

@@ -48,14 +48,14 @@ def mixed(cube, vector):
     return f"if ASCEND_IS_AIC {{ {cube} }} else {{ {vector} }}"
 
 
-CONFORMANCE = {name: mixed(*row[:2]) for name, row in RESULTS.items()}
-
-
 @pytest.fixture(scope="module")
 def bench(cube_bench):
-    return cube_bench(CONFORMANCE | {name: mixed(*row[:2]) for name, row in FAULTS.items()}, "both", soc="ascend950")
+    return cube_bench(
+        {name: mixed(*row[:2]) for name, row in (RESULTS | FAULTS).items()}, "both", soc="ascend950", traced=True
+    )
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", RESULTS)
 def test_data_passes_between_the_cores(bench, name):
     expected = RESULTS[name][2]

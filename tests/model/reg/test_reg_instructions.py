@@ -4,14 +4,13 @@ import pytest
 
 from ci_runner.kernels.conformance.reg import ROWS
 
-CONFORMANCE = ROWS.snippets
-
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench(CONFORMANCE, soc="ascend950")
+    return new_bench(ROWS.snippets, soc="ascend950", traced=True)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ROWS)
 def test_it_gives_what_numpy_gives(bench, name):
     bench.check(name, ROWS[name])

@@ -291,12 +291,12 @@ def snippet(operands):
     )
 
 
-CONFORMANCE = {str(operands): snippet(operands) for operands in dict.fromkeys(row.operands for row in ROWS.values())}
+SNIPPETS = {str(operands): snippet(operands) for operands in dict.fromkeys(row.operands for row in ROWS.values())}
 
 
 @pytest.fixture(scope="module")
 def results(new_bench):
-    bench = new_bench(CONFORMANCE, soc="ascend950")
+    bench = new_bench(SNIPPETS, soc="ascend950", traced=True)
 
     @cache
     def launch(operands):
@@ -308,6 +308,7 @@ def results(new_bench):
     return launch
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ROWS)
 def test_a_function_gives_the_expected_values(results, name):
     row = ROWS[name]

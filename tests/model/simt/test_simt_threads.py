@@ -106,14 +106,14 @@ ROWS = {
     "Philox as floats": (PHILOX % (10, "float", "{0, 0}, {0, 0, 0, 0}, 3"), np.float32([0.31179297, 0.8263413, 0.6849456])),
     "Philox carries from row to row": ("Load(); PhiloxRandom<10>(A<uint32_t>(), {0, 0}, {~1u, ~0u, ~0u, ~0u}, PhiloxRandomParams{8, 3, 4}); Sync<HardEvent::V_S>(); for (int i = 0; i < 4; ++i) Y<uint32_t>().SetValue(i, A<uint32_t>().GetValue(4 + i)); Store();", OF_ZEROS),
 }  # fmt: skip
-CONFORMANCE = {name: code for name, (code, _) in ROWS.items()}
 
 
 @pytest.fixture(scope="module")
 def bench(new_bench):
-    return new_bench(CONFORMANCE, soc="ascend950")
+    return new_bench({name: code for name, (code, _) in ROWS.items()}, soc="ascend950", traced=True)
 
 
+@pytest.mark.compares
 @pytest.mark.parametrize("name", ROWS)
 def test_the_output_is_as_expected_and_nothing_is_found(bench, name):
     code, expected = ROWS[name]

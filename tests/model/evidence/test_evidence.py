@@ -1,0 +1,86 @@
+"""Each API is run by a test that compares, and what did not run cannot pass for that."""
+
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from tests.model.api_table import functions
+from tests.model.evidence.ledger import LEDGER
+
+ONLY_SKIP_THE_CASE = ["Matmul::SetTensorScaleA", "Matmul::SetTensorScaleB"]
+"""They end a launch as "not modelled", so there is nothing to compare."""
+
+
+@pytest.fixture
+def compared(need):
+    need(LEDGER.complete, "a run of all tests/model, in one process or with --dist loadgroup, and no failure in it")
+    return LEDGER.compared
+
+
+def names_entered(trace):
+    names = functions()
+    return {names[function] for function in trace.entered(names)}
+
+
+def test_each_function_and_each_method_is_run_by_a_test_that_compares(compared):
+    """A class without methods only holds arguments, and needs none."""
+    needed = set(functions().values())
+
+    assert {"Add", "Reg::Add", "Matmul::SetTail", "TPipe::InitBuffer"} <= needed
+    assert sorted(needed - names_entered(compared)) == ONLY_SKIP_THE_CASE
+
+
+SNIPPETS = {
+    "runs": """Load(); Abs(Y(), A(), 8); Y().SetValue(8, GA().GetSize());
+        /* Exp(Y(), A(), 8); */ AscendC::printf("Ln(Y(), A(), 8)");
+        if (GetBlockIdx() > 0) Sqrt(Y(), A(), 8);
+        if constexpr (false) Relu(Y(), A(), 8);
+        const auto unused = [&] { Rsqrt(Y(), A(), 8); };
+        Store();""",
+    "never runs": "Reciprocal(Y(), A(), 8);",
+}
+
+
+@pytest.fixture(scope="module")
+def bench(new_bench):
+    return new_bench(SNIPPETS, soc="ascend950", traced=True)
+
+
+def test_only_what_a_launch_enters_counts(bench):
+    bench.run("runs")
+
+    entered = names_entered(LEDGER.current)
+    assert {"Abs", "GetBlockIdx", "GlobalTensor::GetSize", "LocalTensor::SetValue"} <= entered
+    assert not entered & {"Exp", "Ln", "Sqrt", "Relu", "Rsqrt", "Reciprocal"}
+    assert not entered & {"Reg::Abs", "Simt::Abs", "Simt::GetBlockIdx", "GetBlockNum"}
+    assert not entered & {"ListTensorDesc::GetSize", "LocalTensor::GetSize", "GlobalTensor::SetValue"}
+
+
+def test_only_a_marked_test_that_passes_adds_to_the_ledger(tmp_path):
+    tests = """
+        import pytest
+        from tests.model.evidence.ledger import LEDGER
+
+        @pytest.fixture
+        def compared(): return LEDGER.compared
+
+        def test_reads(compared): assert (compared.symbols, LEDGER.complete) == ({"passes"}, False)
+
+        def test_unmarked(): LEDGER.current.symbols.add("unmarked")
+
+        @pytest.mark.compares
+        @pytest.mark.parametrize("end", ["passes", "skip", "xfail", "deselected"])
+        def test_marked(end):
+            LEDGER.current.symbols.add(end)
+            getattr(pytest, end, str)("")
+    """
+    (tmp_path / "test_it.py").write_text(dedent(tests))
+    (tmp_path / "conftest.py").write_text("from tests.model.conftest import pytest_configure")
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "not deselected", "--rootdir", tmp_path, tmp_path]
+
+    done = subprocess.run(command, cwd=Path(__file__).parents[3], capture_output=True, text=True)
+
+    assert "3 passed, 1 skipped, 1 deselected, 1 xfailed" in done.stdout
