@@ -27,8 +27,8 @@ _SUMMARIES = {
     "doctor": "Test each assumption about this machine, and say how to mend what fails.",
     "prepare": "Do this machine's one-time set-up ahead of the first run.",
 }
-_FOR_PROGRAMS = ("action", "execute")
-"""Called by action.yml and by `run --container`, and left out of the help."""
+_FOR_PROGRAMS = ("action", "execute", "conform")
+"""Called by action.yml and for `--container`, and left out of the help."""
 _WITH_WORKERS = ("run", "execute")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 """Imports, rows and results make many objects and next to no cycles."""

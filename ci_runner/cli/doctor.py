@@ -13,8 +13,16 @@ from typing import Any
 import click
 
 from ci_runner import __version__
-from ci_runner.backends.npu.doctor.checks import Check, attempt, check_machine
+from ci_runner.backends.npu.doctor.checks import (
+    CONFORMANCE,
+    Check,
+    Conformance,
+    attempt,
+    check_conformance,
+    check_machine,
+)
 from ci_runner.backends.npu.presence import sign_of_device
+from ci_runner.cli.conform import check_in_container
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option
 from ci_runner.cli.run import executor_for
@@ -30,6 +38,7 @@ from ci_runner.settings import OPTIONS, Settings
 
 _EXAMPLE = (Path(str(files("ci_runner"))) / "kernels" / "doctor").resolve()
 _MACHINE = (
+    "soc",
     "container",
     "devices",
     "toolkit",
@@ -65,24 +74,49 @@ class _Announcer:
     metavar="FILE",
     help="The file to attach to a bug report.",
 )
+@click.option(
+    "--conformance-minutes",
+    "minutes",
+    type=click.FloatRange(0, 24 * 60),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="The time for comparing the model's instructions with the device's. 0 leaves that out.",
+)
+@click.option(
+    "--conformance-rows",
+    "rows",
+    metavar="GLOB",
+    multiple=True,
+    help="Only such rows, as in 'assumptions/*'. Repeatable.",
+)
 @json_option
 @with_settings(*_MACHINE)
-def command(repo: Path, file: Path, as_json: bool, settings: Settings) -> None:
+def command(repo: Path, file: Path, minutes: float, rows: tuple[str, ...], as_json: bool, settings: Settings) -> None:
     """Test each assumption about this machine, and say how to mend what fails. Exits with 3 if anything does."""
     checks: list[Check] = []
-    runs: dict[str, Any] = {}
-    with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-doctor-", ignore_cleanup_errors=True) as scratch:
-        for check in _checks(settings, Path(scratch), runs):
-            checks.append(check)
-            click.echo(inert(f"{check.status:<8} {check.name}: {check.detail}"), err=as_json)
-    report = {
+    report: dict[str, Any] = {
         "version": __version__,
         "platform": platform.platform(),
         "python": platform.python_version(),
-        "checks": list(map(asdict, checks)),
-        "runs": runs,
     }
-    file.write_text(json.dumps(report, indent=1), encoding="utf-8")
+    report |= {"checks": [], "runs": {}, CONFORMANCE: []}
+
+    def save() -> None:
+        report["checks"] = list(map(asdict, checks))
+        file.write_text(json.dumps(report, indent=1), encoding="utf-8")
+
+    save()  # A file that cannot be written must not cost the whole run.
+    with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-doctor-", ignore_cleanup_errors=True) as scratch:
+        try:
+            for check in _checks(settings, Path(scratch), Conformance(minutes, rows), report):
+                checks.append(check)
+                click.echo(inert(f"{check.status:<8} {check.name}: {check.detail}"), err=as_json)
+        finally:
+            save()
+    for row in report[CONFORMANCE]:
+        if row["status"] == "differs" and "claim" in row:
+            click.echo(inert(f"  {row['row']}. Model: {row['model']}. Device: {row['device']}"), err=as_json)
     click.echo(f"{file} holds all of this, to attach to a bug report.", err=as_json)
     if as_json:
         echo_json(report)
@@ -90,16 +124,37 @@ def command(repo: Path, file: Path, as_json: bool, settings: Settings) -> None:
         click.get_current_context().exit(MachineError.exit_code)
 
 
-def _checks(given: Settings, scratch: Path, runs: dict[str, Any]) -> Iterator[Check]:
+def _checks(given: Settings, scratch: Path, conformance: Conformance, report: dict[str, Any]) -> Iterator[Check]:
+    runs = report["runs"]
     # A sum of two floats is exact, so each back end must give the golden's very bits.
     settings = Settings(standard="binary", **{name: getattr(given, name) for name, it in OPTIONS.items() if it.machine})
     yield (on_cpu := attempt("the example on cpu", partial(_example, "cpu", settings, scratch, runs)))
     if not sign_of_device(settings.driver_root):
         yield Check("device", "skipped", "there is no Ascend device here, so runs use the cpu back end")
         return
-    yield from check_machine(settings, scratch, contained=settings.image is not None)
+    settings, machine = settings.model_copy(update={"soc": given.soc}), []
+    for check in check_machine(settings, scratch, contained=settings.image is not None):
+        machine.append(check)
+        yield check
     yield (on_npu := attempt("the example on npu", partial(_example, "npu", settings, scratch, runs)))
     yield attempt("agreement", lambda: "both back ends give the same bits from the same inputs", on_cpu, on_npu)
+    # Natively it needs no TTK. Of a container, only the example has shown that it works.
+    needed = [on_npu] if settings.image else [check for check in machine if check.name != "TTK"]
+    yield _conformance(settings, scratch, conformance, report[CONFORMANCE], [on_cpu, *needed])
+
+
+def _conformance(
+    settings: Settings, scratch: Path, asked: Conformance, rows: list[dict[str, Any]], needed: Sequence[Check]
+) -> Check:
+    if not asked.minutes:
+        return Check(CONFORMANCE, "skipped", "--conformance-minutes is 0")
+    if obstacle := next((check for check in needed if check.status == "failed"), None):
+        return Check(CONFORMANCE, "skipped", f"it needs the check of {obstacle.name}")
+    check = check_in_container if settings.image else check_conformance
+    try:
+        return check(settings, scratch, asked, announce=_Announcer().announce, keep=rows.append)
+    except MachineError as error:
+        return Check(CONFORMANCE, "failed", str(error))
 
 
 def _example(backend: str, settings: Settings, scratch: Path, runs: dict[str, Any]) -> str:

@@ -9,9 +9,13 @@ import click
 from ci_runner import __version__
 from ci_runner.pipeline.executor import LocalExecutor
 from ci_runner.pipeline.plan import Aborted, Plan
-from ci_runner.settings import load_settings
+from ci_runner.settings import Settings, load_settings
 
 _OF_THE_IMAGE = {"toolchain_dir", "compiler", "toolkit", "ttk", "driver_root"}
+
+
+def as_in_the_image(settings: Settings) -> Settings:
+    return settings.model_copy(update=load_settings(Path("/"), {}).model_dump(include=_OF_THE_IMAGE))
 
 
 @click.command("execute")
@@ -23,8 +27,7 @@ def command(version: str) -> None:
         click.echo(Aborted(exit_code=2, message=message).model_dump_json())
         return
     plan = Plan.model_validate_json(sys.stdin.buffer.readline())
-    of_the_image = load_settings(Path("/"), {}).model_dump(include=_OF_THE_IMAGE)
-    plan = plan.model_copy(update={"settings": plan.settings.model_copy(update=of_the_image)})
+    plan = plan.model_copy(update={"settings": as_in_the_image(plan.settings)})
     with LocalExecutor(plan.root, plan.settings) as executor:
         for event in executor.execute(plan, lambda: bool(select.select([sys.stdin], [], [], 0)[0])):
             click.echo(event.model_dump_json().encode())

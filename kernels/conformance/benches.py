@@ -153,3 +153,31 @@ __global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR worksp
 }
 """
 CUBE_BYTES = 1 << 15
+
+# A TPipe resets the modes of its core, so these two have none.
+BARE_CUBE = CUBE.replace("TPipe pipe;", "").replace("&pipe", "GetTPipePtr()")
+BARE = """#include "kernel_operator.h"
+using namespace AscendC;
+
+// U(0), U(1) and U(2) are eight floats in UB. In loads the inputs into the first two, and one core stores the output.
+struct Bench {
+  GM_ADDR memory[3];
+  __aicore__ inline GlobalTensor<float> Global(int i) {
+    GlobalTensor<float> tensor;
+    tensor.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(memory[i]));
+    return tensor;
+  }
+  __aicore__ inline LocalTensor<float> U(int i) { return LocalTensor<float>(TPosition::VECCALC, 32 * i, 8); }
+  __aicore__ inline void All() { PipeBarrier<PIPE_ALL>(); }
+  __aicore__ inline void In() { DataCopy(U(0), Global(0), 8); DataCopy(U(1), Global(1), 8); All(); }
+  __aicore__ inline void Out(LocalTensor<float> from) { if (GetBlockIdx() == 0) DataCopy(Global(2), from, 8); All(); }
+%(snippets)s
+};
+
+__global__ __aicore__ void bench(GM_ADDR a, GM_ADDR b, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+  Bench bench;
+  bench.memory[0] = a, bench.memory[1] = b, bench.memory[2] = y;
+  bench.Run((__gm__ int64_t*)tiling);
+}
+"""

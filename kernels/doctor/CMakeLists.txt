@@ -1,4 +1,4 @@
-# The operator that `doctor` runs on both back ends. ASCEND_COMPUTE_UNIT comes from the command line.
+# The operators that `doctor` runs on both back ends. ASCEND_COMPUTE_UNIT comes from the command line.
 cmake_minimum_required(VERSION 3.16)
 project(doctor)
 find_package(ASC REQUIRED)

@@ -3,9 +3,12 @@
 import json
 import os
 import platform
+import shlex
 import shutil
 import sys
 from pathlib import Path
+
+from ci_runner.settings import Settings
 
 STAND_INS = Path(__file__).parent / "stand_ins"
 TOOLKIT = "usr/local/Ascend/ascend-toolkit"
@@ -58,6 +61,13 @@ class Machine:
         (root / "dev/davinci_manager").symlink_to(os.devnull)
         self.set("chip", "Ascend910B3")
         self.set("faults", "{}")
+        self.set("quirks", "{}")
+        self.set("python", f'exec {shlex.quote(sys.executable)} "$@"')
+        names = ("cache_dir", "toolchain_dir", "compiler")
+        settings = {name: value for name in names if (value := os.environ.get(f"NPU_KERNEL_CI_{name.upper()}"))}
+        settings.setdefault("toolchain_dir", str(Settings().toolchain_dir))
+        self.set("host", json.dumps({"project": str(STAND_INS.parents[2]), "settings": settings}))
+        shutil.copy(STAND_INS / "device", self.state)
         self.add_device(2)
 
     @property
@@ -84,6 +94,11 @@ class Machine:
     @property
     def builds(self):
         return self._journal("builds")
+
+    @property
+    def benches(self):
+        """The number of snippets in each that bisheng was given."""
+        return list(map(int, self._journal("benches")))
 
     @property
     def sessions(self):

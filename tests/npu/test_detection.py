@@ -104,8 +104,16 @@ def test_detect_and_doctor_take_the_drivers_root_as_a_flag(cli, machine, tmp_pat
     env = {"NPU_KERNEL_CI_DRIVER_ROOT": None}
     assert cli("detect", "--driver-root", machine.root, "--json", env=env).json["driver"] == "25.2.0"
     shutil.rmtree(machine.root / "opt/ttk")
-    (machine.home / "bin/bisheng").unlink()
-    checks = cli("doctor", "--driver-root", machine.root, "--json", "--out", tmp_path / "out.json", env=env).json
+    checks = cli(
+        "doctor",
+        "--driver-root",
+        machine.root,
+        "--conformance-minutes=0",
+        "--json",
+        "--out",
+        tmp_path / "out.json",
+        env=env,
+    ).json
     assert "version 25.2.0, with davinci2" in [check["detail"] for check in checks["checks"]]
 
 

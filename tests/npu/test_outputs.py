@@ -7,7 +7,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from ci_runner.backends.npu import replay
+from ci_runner.backends.npu.package import Packaged
+from ci_runner.domain.case import Case, TensorSpec
 from ci_runner.domain.dtypes import find_dtype
+from ci_runner.domain.signature import Parameter, Signature
 from tests.npu.conftest import SCALED_ADD, kinds, table
 
 MIRROR = """
@@ -157,3 +161,14 @@ def test_each_clear_can_be_turned_off_alone_and_the_report_says_so(run, repo, ma
     assert said in done.cases["fine"]["provenance"]["clears"]
     assert said in (done.out / "summary.md").read_text().replace("`", "")
     assert run(f"--clear-{buffer}=off", "--backend=cpu").verdict == ("passed", 0)
+
+
+def test_an_empty_list_is_absent_and_a_scalar_keeps_its_name_as_ttk_reads_them(tmp_path):
+    from ci_runner.backends.npu.outputs.fills import POISON
+
+    bit = TensorSpec((), find_dtype("uint1"))
+    signature = Signature("A", (Parameter("xs", "dynamic", (), ()),), (Parameter("y", "required", (), ()),))
+    case = Case("a", ((),), (bit,))
+    assert replay.table_row(Packaged(signature, "a"), signature, case, [()])["input_shapes"] == "(None,)"
+    replay.write_data(tmp_path / "a", case, [()], POISON)
+    assert {it.name for it in (tmp_path / "a").iterdir()} == {"input_0_none.bin", "golden_0_uint8__shape_scalar.bin"}

@@ -12,7 +12,8 @@ from ci_runner.backends.npu.faults import explanation, fault_of_code
 from ci_runner.backends.npu.leases import Lease
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import ACL_CALLS
-from ci_runner.backends.npu.tools import after, ending, follow
+from ci_runner.backends.npu.tools import after, bisheng_command, ending, follow
+from ci_runner.process import child
 
 _BUILD_SECONDS = 600
 _CHECK_SECONDS = 180
@@ -32,6 +33,13 @@ class _Built:
     folder: Path | None
     """Holds `NAME.so` for each helper."""
     obstacle: str = ""
+
+
+def failure_of(done: child.Finished) -> str:
+    """Of a launch by `acl_calls.py`."""
+    if failed := re.search(r"^\w+ failed with error (\d+)$", done.output, re.MULTILINE):
+        return f"{failed[0]} ({fault_of_code(int(failed[1]))}){explanation(int(failed[1]))}"
+    return f"the launch {ending(done)}"
 
 
 class Health:
@@ -59,10 +67,8 @@ class Health:
             give_up=after(_CHECK_SECONDS),
             pass_fds=lease.locks,
         )
-        if failed := re.search(r"^\w+ failed with error (\d+)$", done.output, re.MULTILINE):
-            return f"{failed[0]} ({fault_of_code(int(failed[1]))}){explanation(int(failed[1]))}"
         if not done.ok:
-            return f"the check {ending(done)}"
+            return failure_of(done)
         faults = (helper.verify((folder / f"{helper.name}.readback").read_bytes()) for helper in launched)
         return next(filter(None, faults), None)
 
@@ -85,8 +91,7 @@ class Health:
             return _Built(None, "the toolkit has no bisheng")
         for helper in self._helpers():
             (folder / f"{helper.name}.asc").write_text(_LAUNCHER.format(name=helper.name, source=helper.source))
-            options = ("-o", f"{helper.name}.so", "-fPIC", f"--npu-arch=dav-{machine.soc.npu_arch}")
-            command = ["bisheng", "-shared", f"{helper.name}.asc", *options]
+            command = bisheng_command(helper.name, machine.soc)
             done = follow(command, cwd=folder, env=env, give_up=after(_BUILD_SECONDS))
             if not done.ok:
                 error = re.search(r"error: .{1,200}", done.output)

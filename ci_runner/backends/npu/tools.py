@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from ci_runner.domain.socs import Soc
 from ci_runner.process import child
 
 BUILD_SECONDS = 4 * 3600
@@ -46,6 +47,11 @@ def follow(
     finally:
         returncode = child.stop(process)
     return child.Finished(returncode, capture.text(), timed_out=not ended)
+
+
+def bisheng_command(stem: str, soc: Soc) -> list[str]:
+    """Makes `STEM.so` of `STEM.asc`, as asc-devkit:examples/01_simd_cpp_api/02_features/04_compile does."""
+    return ["bisheng", "-shared", f"{stem}.asc", "-o", f"{stem}.so", "-fPIC", f"--npu-arch=dav-{soc.npu_arch}"]
 
 
 def after(seconds: float) -> Callable[[], bool]:

@@ -23,7 +23,8 @@ class DoctorAdd : public OpDef {
     this->Input("x2").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
     this->Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
     this->AICore().SetTiling(optiling::Tile);
-    this->AICore().AddConfig("ascend910b").AddConfig("ascend910_93").AddConfig("ascend950").AddConfig("ascend310p");
+    this->AICore().AddConfig("ascend910b").AddConfig("ascend910_93").AddConfig("ascend950");
+    this->AICore().AddConfig("ascend310p").AddConfig("ascend910");
   }
 };
 

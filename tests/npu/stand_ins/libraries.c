@@ -2,6 +2,8 @@
 //
 // The signatures are those of runtime:include/external/acl/acl_rt.h, and the codes those of rt_error_codes.h and
 // acl_base_rt.h beside it.
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdint.h>
@@ -9,6 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 enum { kInvalidParameter = 100000, kNotInitialised = 100001, kBadDevice = 107001, kNoContext = 107002 };
 enum { kDeviceInUse = 507008 };
@@ -49,13 +53,24 @@ int aclrtSetDevice(int32_t id) {
   return kDeviceInUse;
 }
 
+// The launches of a bench that the stream has not run yet. Each copy of this library reaches them through the stream.
+struct Stream {
+  const char* library;
+  uint8_t *a, *b, *y;
+  int64_t first, last;
+};
+static struct Stream queued;
+
 int aclrtCreateStream(void** stream) {
-  *stream = &device;
+  *stream = &queued;
   return device < 0 ? kNoContext : 0;
 }
 
 int aclrtMalloc(void** address, size_t size, int policy) {
-  return size && policy == 0 && (*address = malloc(size)) ? 0 : kInvalidParameter;
+  int64_t* block = size && policy == 0 ? malloc(size + 16) : NULL;
+  if (!block) return kInvalidParameter;
+  *block = size, *address = block + 2;
+  return 0;
 }
 
 int aclrtMemcpy(void* to, size_t room, const void* from, size_t count, int kind) {
@@ -64,12 +79,42 @@ int aclrtMemcpy(void* to, size_t room, const void* from, size_t count, int kind)
   return 0;
 }
 
-int aclrtSynchronizeStreamWithTimeout(void* stream, int32_t milliseconds) {
-  const char* code = Read("stuck-%d", device);
-  return stream != &device || milliseconds <= 0 ? kInvalidParameter : code ? atoi(code) : 0;
+void launch_bench(uint32_t blocks, struct Stream* stream, uint8_t* a, uint8_t* b, uint8_t* y, uint8_t* workspace,
+                  int64_t* tiling) {
+  Dl_info self;
+  dladdr(&queued, &self);
+  *stream = (struct Stream){self.dli_fname, a, b, y, stream->library ? stream->first : tiling[0], tiling[1]};
 }
 
-int aclrtDestroyStream(void* stream) { return stream == &device ? 0 : kInvalidParameter; }
+// A launch leaves this much behind each tensor.
+static int64_t SizeOf(uint8_t* tensor) { return ((int64_t*)tensor)[-2] - 512; }
+
+// Has the program `device` run them.
+static int RunQueued(void) {
+  static int sockets[2];
+  if (!sockets[0] && !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) && !fork()) {
+    char number[16], *program = strdup(State("device", 0)), *python = strdup(State("python", 0));
+    snprintf(number, sizeof number, "%d", device);
+    dup2(sockets[1], 0), dup2(sockets[1], 1);
+    for (int other = 3; other < 256; ++other) close(other);  // Among them are the locks on the device.
+    execl("/bin/sh", "sh", python, program, State("", 0), queued.library, number, NULL);
+  }
+  if (sockets[1]) close(sockets[1]), sockets[1] = 0;
+  int64_t header[] = {queued.first, queued.last, SizeOf(queued.a), SizeOf(queued.y)}, code = 507899;
+  send(sockets[0], header, sizeof header, 0);
+  send(sockets[0], queued.a, header[2], 0), send(sockets[0], queued.b, header[2], 0);
+  recv(sockets[0], &code, sizeof code, MSG_WAITALL), recv(sockets[0], queued.y, header[3], MSG_WAITALL);
+  queued.library = NULL;
+  return code;
+}
+
+int aclrtSynchronizeStreamWithTimeout(void* stream, int32_t milliseconds) {
+  const char* code = Read("stuck-%d", device);
+  if (stream != &queued || milliseconds <= 0) return kInvalidParameter;
+  return code ? atoi(code) : queued.library ? RunQueued() : 0;
+}
+
+int aclrtDestroyStream(void* stream) { return stream == &queued ? 0 : kInvalidParameter; }
 int aclrtResetDevice(int32_t id) { return id < 0 ? kBadDevice : 0; }
 int aclFinalize(void) { return 0; }
 

@@ -2,29 +2,44 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from ci_runner.backends.npu.detection import Device, detect
+from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.health import Health
 from ci_runner.backends.npu.leases import try_lease
 from ci_runner.backends.npu.presence import device_numbers
 from ci_runner.backends.npu.site import Site
 from ci_runner.backends.npu.toolkit import DRIVER, find_toolkit, version_in
 from ci_runner.backends.npu.ttk import Ttk
+from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.settings import Settings
+
+CONFORMANCE = "conformance"
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Literal["ok", "failed", "skipped"]
+    status: Literal["ok", "failed", "skipped", "differs"]
+    """Only the conformance run `differs`. That is news of the model, and no fault of the machine."""
     detail: str
     """For a failure, also how to mend it."""
+
+
+@dataclass(frozen=True)
+class Conformance:
+    """What a conformance run is asked for."""
+
+    minutes: float
+    rows: tuple[str, ...]
+    """Globs. With none, all."""
 
 
 class NotMade(Exception):
@@ -50,10 +65,45 @@ def check_machine(settings: Settings, scratch: Path, *, contained: bool) -> Iter
     if contained:
         return
     yield (toolkit := attempt("toolkit", partial(_toolkit, site)))
-    yield attempt("TTK", partial(_ttk, site), toolkit)
+    yield attempt("TTK", partial(_ttk, site), toolkit, detection)
     for device in site.machine.devices if detection.status == toolkit.status == "ok" else ():
         yield (access := attempt(f"access to {device}", partial(_device, site, device, with_helpers=False)))
         yield attempt(f"helpers on {device}", partial(_device, site, device, with_helpers=True), access)
+
+
+def check_conformance(
+    settings: Settings,
+    scratch: Path,
+    asked: Conformance,
+    *,
+    announce: Callable[[str], None],
+    keep: Callable[[dict[str, Any]], None],
+) -> Check:
+    """`keep` gets each row's record as soon as it is known."""
+    from ci_runner.backends.npu.doctor.conformance.run import compare_all, obstacle  # It builds all the tables.
+
+    site, counts = Site(settings, scratch, announce), Counter[str]()
+
+    def run() -> str:
+        if why := obstacle(site):
+            raise NotMade(why)
+        with Devices(site).if_free() as lease:
+            if lease is None:
+                raise NotMade("other jobs hold every device")
+            reasons = []
+            for record in compare_all(site, lease, asked.rows, asked.minutes * 60):
+                counts[record["status"]] += 1
+                reasons.append(record.get("reason"))
+                keep(record)
+        if not counts["agrees"] + counts["differs"]:
+            raise NotMade(f"no row ran on both back ends. The first: {reasons[0]}")
+        return (
+            f"of {counts.total()} rows, {counts['agrees']} agree with the model, {counts['differs']} differ, "
+            f"{counts['not-built']} do not build and {counts['not-run']} did not run"
+        )
+
+    check = attempt(CONFORMANCE, run)
+    return replace(check, status="differs") if check.status == "ok" and counts["differs"] else check
 
 
 def _driver(settings: Settings) -> str:
@@ -82,7 +132,8 @@ def _toolkit(site: Site) -> str:
 
 def _ttk(site: Site) -> str:
     Ttk(site).check()
-    return f"{site.settings.ttk} starts, and has the flags that a run needs"
+    Ttk(site).require(it for it in DTYPES if it.bits > 8 or site.machine.soc.npu_arch == "3510")
+    return f"{site.settings.ttk} starts, and has the flags and the modules that a run needs"
 
 
 def _device(site: Site, device: Device, *, with_helpers: bool) -> str:
