@@ -89,6 +89,15 @@ def test_a_container_gets_the_leased_device_alone_and_what_the_build_would_downl
     assert (provenance["device"], provenance["driver"]) == ("/dev/davinci3", "25.2.0")
 
 
+def test_doctor_makes_its_conformance_run_inside_the_container(cli, cann, driver_only, machine, tmp_path):
+    machine.set("python", 'exec /opt/npu-kernel-ci/bin/python "$@"')
+    machine.set("host", json.dumps({"project": "", "settings": {"cache_dir": "/tmp/device"}}))
+    options = ("--container", cann, "--conformance-rows", "vector/Abs-float32", "--out", tmp_path / "doctor.json")
+    done = cli("doctor", "--json", *options)
+    assert (done.exit_code, {check["status"] for check in done.json["checks"]}) == (0, {"ok"}), done.stderr
+    assert done.json["conformance"] == [{"row": "vector/Abs-float32", "status": "agrees"}]
+
+
 def test_a_killed_jobs_container_keeps_its_device_until_it_is_gone(
     run, cann, machine, repo, faults, tmp_path, monkeypatch
 ):

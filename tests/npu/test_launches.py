@@ -245,4 +245,5 @@ def test_a_row_runs_where_the_model_cannot_build_the_host_side_with_every_kind_o
 def test_the_image_and_the_manual_install_alike_the_ttk_that_this_was_written_against():
     texts = [(PROJECT / name).read_text() for name in ("images/Dockerfile", "docs/npu.md")]
     assert all(REVISION in text for text in texts)
-    assert len({re.search(r"'numpy<2'[\w ]+", text)[0] for text in texts}) == 1
+    image, manual = (set(re.search(r"'numpy<2' attrs[\w '>=.]+", text)[0].split()) for text in texts)
+    assert image == manual >= {"ml_dtypes", "'en_dtypes>=0.0.4'"}
