@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "device/address_space.h"
+#include "device/architecture.h"
 #include "npuci/simt/task.h"
 
 namespace npuci {
@@ -137,6 +138,8 @@ void StopForTime(const CallStack& stack) {
     Stop(Ending::kOutOfTime, fact::CoresEnded(EndedCores(), cores.size()));
   Fail(Kind::kHang, stack, fact::StillRunning);
 }
+
+int ArchColumn() { return std::find(std::begin(kNpuArchs), std::end(kNpuArchs), launch.arch) - kNpuArchs; }
 
 int64_t Cycle() { return int64_t{core->pipes.Issue()} * 1000; }
 

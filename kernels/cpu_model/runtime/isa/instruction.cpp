@@ -19,13 +19,6 @@ std::pair<int64_t, int64_t> Inside(Place place, int64_t bytes) {
 
 }  // namespace
 
-const char* NameOf(Type type) {
-#define NPUCI_X(name, type, bits) #type,
-  constexpr const char* kNames[] = {NPUCI_TYPES(NPUCI_X) "this type"};
-#undef NPUCI_X
-  return kNames[static_cast<int>(type)];
-}
-
 Place Instruction::Locate(const Tensor& tensor, int64_t alignment) {
   const Allocation* allocation = arena.Allocated(tensor.npuciAllocation);
   if (allocation == nullptr) {
@@ -121,7 +114,7 @@ bool Instruction::RacesUnordered(const Stamp& earlier, bool earlierWrote, bool w
   if (other == pipe && pipe != PIPE_V) {
     return (pipe == PIPE_MTE2 || pipe == PIPE_MTE3) && write && earlierWrote && !(atomic && earlier.atomic);
   }
-  if (other == pipe && (write || launch.arch != 2201)) return false;
+  if (other == pipe && (write || arch::kOrdersVectorReads.Here())) return false;
   if (!launch.autoSync || !AutoSyncCovers(earlier)) return true;
   pipes.Order(other, pipe);
   return false;

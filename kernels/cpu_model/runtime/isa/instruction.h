@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/core.h"
+#include "isa/numbers/types.h"
 
 namespace npuci {
 
@@ -20,19 +21,6 @@ struct Place {
   }
   Place operator+(int64_t bytes) const { return {allocation, offset + bytes}; }
 };
-
-#define NPUCI_X(name, type, bits) bits,
-constexpr uint8_t kBitsOfTypes[] = {NPUCI_TYPES(NPUCI_X) 8};
-#undef NPUCI_X
-constexpr int BitsOf(Type type) { return kBitsOfTypes[static_cast<int>(type)]; }
-const char* NameOf(Type type);
-
-// A set of element types.
-using Types = uint32_t;
-template <class... Members>
-constexpr Types TypesOf(Members... types) {
-  return ((Types{1} << static_cast<int>(types)) | ...);
-}
 
 class Instruction {
  public:
@@ -73,6 +61,7 @@ class Instruction {
   Place Locate(const void* address, int64_t alignment = 32);
   Place LocateInUb(const void* address, int64_t alignment);
   void Require(Type type, Types supported);
+  void Require(Type type, ByArch<Types> supported) { Require(type, supported.Here()); }
   [[noreturn]] void Reject(const Facts& why) const;
 
   // Call these before touching the bytes. `Read` gives the origin of the first stale one.

@@ -61,7 +61,7 @@ void CheckRows(const Instruction& copy, const Rows& rows) {
 template <class Once>
 void InLoops(Instruction& copy, const Tensor& dst, const Tensor& src, Once once) {
   const Place to = OnItsCore(copy.Locate(dst)), from = copy.Locate(src);
-  if (launch.arch == 3510 && from.Home().hardware == Hardware::L1 && to.Home().Global())
+  if (!arch::kCopiesL1ToGlobal.Here() && from.Home().hardware == Hardware::L1 && to.Home().Global())
     Lacks(copy.site, fact::CopyFromL1ToGlobal);
   const bool inbound = from.Home().Global(), looped = !core->cube && inbound != to.Home().Global();
   const AscendC::LoopModeParams& loops = looped ? core->registers.copyLoops[inbound] : Registers::kOnce;
@@ -92,9 +92,10 @@ void CopyIn(Instruction& copy, Place to, Place from, const Rows& rows, const Pad
     const int64_t piece = pitch == bytes ? together : 1;
     for (int64_t i = 0; i < together; i += piece)
       copy.Move(start + left + i * bytes, from + (row + i) * pitch, piece * bytes);
-    // With no padding asked for, the filler repeats the row's first element, unless npuArch 3510 is given a value.
+    // With no padding asked for, the filler repeats the row's first element.
     std::optional<uint64_t> filler = core->registers.padding;
-    if (left + right == 0 && !(launch.arch == 3510 && padding.given)) std::memcpy(&filler.emplace(), start.As(), width);
+    if (left + right == 0 && !(arch::kFillsWithGivenValue.Here() && padding.given))
+      std::memcpy(&filler.emplace(), start.As(), width);
     for (const auto& [begin, end] : {std::pair<int64_t, int64_t>{0, left}, {filled, padded}}) {
       filler ? copy.Fill(start + begin, end - begin, *filler, width) : copy.Scramble(start + begin, end - begin);
     }

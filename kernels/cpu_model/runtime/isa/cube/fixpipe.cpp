@@ -28,7 +28,7 @@ Finish FinishOf(const Instruction& fixpipe, Type from, Type to, const Tensor* fa
   // A bit of the factor, and not the mode, tells signed bytes from unsigned ones.
   if (conversion.from != from || conversion.to != (to == Type::kUint8 ? Type::kInt8 : to))
     fixpipe.Reject(fact::WrongQuantPre(NameOf(from), NameOf(to)));
-  if (mode > VREQ8) RequireArch(fixpipe, 3510, fact::WithQuantPre);
+  if (mode > VREQ8) RequireForm(fixpipe, arch::kExtraQuantModes, fact::WithQuantPre);
   if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID) NotModelled("Fixpipe with hybrid rounding");
   const bool scales = mode >= DEQF16, byColumn = scales && (mode - DEQF16) % 2 == 1;
   if (byColumn && factors == nullptr) fixpipe.Reject(fact::NoFactors);
@@ -69,7 +69,8 @@ void Drain(Instruction& fixpipe, const Tensor& dst, const Tensor& src, const Ten
   const Finish finish = FinishOf(fixpipe, src.npuciType, dst.npuciType, factors, drainage);
   const Place to = fixpipe.Locate(dst), from = LocateIn(fixpipe, src, Hardware::L0C, kSumRowBytes);
   const bool toUb = to.Home().hardware == Hardware::UB;
-  if (toUb || drainage.layout == CO2Layout::COLUMN_MAJOR) RequireArch(fixpipe, 3510, fact::IntoUbOrByColumns);
+  if (toUb || drainage.layout == CO2Layout::COLUMN_MAJOR)
+    RequireForm(fixpipe, arch::kDrainsToUbAndByColumns, fact::IntoUbOrByColumns);
   if (!toUb) drainage.share = Drainage::kWhole;
   if (drainage.srcRow == 0) fixpipe.Reject(fact::NoC0Stride);
   if (drainage.unitFlag >= kUnitFlagOn) AwaitUnitFlag(fixpipe, from);
@@ -105,7 +106,7 @@ void DrainAsSet(const Tensor& dst, const Tensor& src, const AscendC::DataCopyCO1
                                                  params.reluPre == 1, params.quantPre, set.drainFactor,
                                                  set.drainMatrices, 0, 0, params.unitFlag, params.channelSplit)
                           .NpuciDrainage(params.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ, BitsOf(dst.npuciType));
-  drainage.srcMatrix = set.drainSrcStride * (launch.arch == 2201 ? kFractalRows : 1);
+  drainage.srcMatrix = set.drainSrcStride * arch::kDrainStrideRows.Here();
   drainage.dstMatrix = set.drainDstStride;
   Instruction copy("DataCopy", PIPE_FIX);
   Drain(copy, dst, src, set.drainFactors.npuciData ? &set.drainFactors : nullptr, drainage);

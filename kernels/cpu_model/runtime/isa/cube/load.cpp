@@ -53,7 +53,7 @@ void ImageToColumns(Instruction& load, Place image, int bits, const Window& wind
 Tile ReadWindows(Instruction& load, Place image, int bits, const Window& window, bool transposed) {
   const CubeRegisters::WindowRepeats& repeats = core->cubeRegisters.windowRepeats;
   const int64_t group = FractalColumns(bits), down = !repeats.across, across = repeats.across;
-  const bool byGroups = transposed || (launch.arch == 2201 && repeats.count == 1);
+  const bool byGroups = transposed || (arch::kRoundsWindowToGroups.Here() && repeats.count == 1);
   const int64_t rows = RoundUp(window.mExtension, byGroups ? std::min(group, kFractalRows) : kFractalRows),
                 columns = RoundUp(window.kExtension, group);
   Tile tile(rows * (down ? repeats.count : 1), columns * (across ? repeats.count : 1),
@@ -75,12 +75,12 @@ void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2
   const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
   Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
   const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src);
-  if (global && InL0(dst)) RequireArch(load, 2201, fact::FromGlobalIntoL0);
+  if (global && InL0(dst)) RequireForm(load, arch::kLoadsGlobalIntoL0, fact::FromGlobalIntoL0);
   if (params.ifTranspose && (global || BitsOf(dst.npuciType) != 16)) {
     Fail(Kind::kUnsupported, load.site, fact::WrongTranspose);
   }
   const Layout fractal = Layout::Nd(kFractalRows);
-  const int64_t gap = launch.arch == 3510 && InL0(dst) ? 0 : params.dstGap;  // As documented, it has no effect there.
+  const int64_t gap = InL0(dst) && !arch::kDstGapInL0.Here() ? 0 : params.dstGap;
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
     const Place source =
         from + (params.startIndex + (params.addrMode ? -repeat : repeat) * params.srcStride) * kFractalBytes;
@@ -96,8 +96,8 @@ void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2
 void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params) {
   const bool global = GetPhyType(src.npuciPosition) == Hardware::GM;
   Instruction load("LoadData", global ? PIPE_MTE2 : PIPE_MTE1);
-  RequireArch(load, 3510, fact::WithLoadParamsV2);
-  if (global && InL0(dst)) RequireArch(load, 2201, fact::FromGlobalIntoL0);
+  RequireForm(load, arch::kLoadParamsV2, fact::WithLoadParamsV2);
+  if (global && InL0(dst)) RequireForm(load, arch::kLoadsGlobalIntoL0, fact::FromGlobalIntoL0);
   if (params.mStep == 0 || params.kStep == 0) return;
   const int64_t stride = params.srcStride, skipped = params.kStartPosition * std::abs(stride) + params.mStartPosition;
   const Place to = load.Locate(dst, UnitOf(dst)), from = load.Locate(src) + skipped * kFractalBytes;
@@ -123,8 +123,8 @@ void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2d
                  const uint16_t* srcFractalGap) {
   Instruction load("LoadDataWithTranspose", PIPE_MTE1);
   load.Require(dst.npuciType, kLoadable);
-  if (srcFractalGap) RequireArch(load, 3510, fact::WithTransposeParamsV2);
-  if (GetPhyType(dst.npuciPosition) == Hardware::L0A) RequireArch(load, 2201, fact::IntoL0A);
+  if (srcFractalGap) RequireForm(load, arch::kLoadParamsV2, fact::WithTransposeParamsV2);
+  if (GetPhyType(dst.npuciPosition) == Hardware::L0A) RequireForm(load, arch::kTransposesIntoL0A, fact::IntoL0A);
   const int bits = BitsOf(dst.npuciType);
   if (srcFractalGap && bits == 32)
     NotModelled("LoadDataWithTranspose of 32-bit elements with LoadData2dTransposeParamsV2");
@@ -149,12 +149,13 @@ void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window) {
   const int bits = BitsOf(dst.npuciType);
   const int64_t group = FractalColumns(bits);
   const bool toB = GetPhyType(dst.npuciPosition) == Hardware::L0B;
-  if (bits < 16 && (toB || window.enTranspose)) RequireArch(load, 3510, fact::TransposingNarrowWindow);
+  if (bits < 16 && (toB || window.enTranspose))
+    RequireForm(load, arch::kTransposesNarrowWindows, fact::TransposingNarrowWindow);
   if (window.channelSize % group != 0 && group % window.channelSize != 0)
     NotModelled("the 3D LoadData with whole blocks of channels and a partial one");
   const Place to = load.Locate(dst, kFractalBytes);
   Tile tile = ReadWindows(load, load.Locate(src), bits, window, toB || window.enTranspose);
-  if (launch.arch == 3510) {
+  if (arch::kWindowHasDstStride.Here()) {
     if (toB || window.enTranspose) tile = tile.Transposed();
     const int64_t stride = core->cubeRegisters.windowRepeats.dstStride;
     if (stride == 0 && tile.columns > group) load.Reject(fact::NoDstStride);

@@ -140,7 +140,7 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
   Tensor factors = job.quantVector;
   if (factors.npuciData) factors.npuciData += region.column * sizeof(uint64_t);
   const Type from = SumTypeOf(job.a.tensor.npuciType), to = dst.npuciType;
-  const bool givenFactors = launch.arch == 3510 && (job.quantScalar != 0 || factors.npuciData);
+  const bool givenFactors = arch::kScalesFloatSums.Here() && (job.quantScalar != 0 || factors.npuciData);
   const bool scales = from == Type::kInt32 ? to != from : BitsOf(to) == 8 || givenFactors;
   const Finish finish{from, to, job.relu, scales, job.quantScalar, factors.npuciData ? &factors : nullptr};
   finish.Apply(fixpipe, tile);

@@ -44,10 +44,10 @@ void Multiply(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor* b
   // Rows and columns come in whole fractals, and each touches only its own results. The depth is exact.
   const int bits = BitsOf(type);
   const int64_t group = FractalColumns(bits), rows = RoundUp(m, kFractalRows), columns = RoundUp(n, kFractalRows);
-  const bool vector = m == 1 && !(params.disableGemv && launch.arch == 3510);
-  const Layout ofA = vector                ? Layout::Nd(k)
-                     : launch.arch == 3510 ? Layout::Nz(group, rows)
-                                           : Layout::Zz(group, params.kDirectionAlign ? RoundUp(k, kFractalRows) : k);
+  const bool vector = m == 1 && !(params.disableGemv && arch::kCanDisableGemv.Here());
+  const Layout ofA = vector                  ? Layout::Nd(k)
+                     : arch::kL0AIsNz.Here() ? Layout::Nz(group, rows)
+                                             : Layout::Zz(group, params.kDirectionAlign ? RoundUp(k, kFractalRows) : k);
   const Layout ofC = Layout::Nz(kFractalRows, rows);
   const Place sums = LocateIn(mmad, c, Hardware::L0C, kSumFractalBytes);
   Tile left = Tile::Read(mmad, LocateIn(mmad, a, Hardware::L0A, kFractalBytes), bits, ofA, vector ? 1 : rows, k);

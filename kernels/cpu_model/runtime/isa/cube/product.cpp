@@ -80,7 +80,7 @@ uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
   float value = __builtin_bit_cast(float, word);
   if (finish.from == Type::kInt32) {
     const auto sum = static_cast<int32_t>(word);
-    value = launch.arch == 2201 && factor >> 36 & 1
+    value = arch::kFactorShifts.Here() && factor >> 36 & 1
                 ? std::clamp(sum >> ((factor >> 32 & 0xF) + 1), INT16_MIN, INT16_MAX)
                 : sum;
   }
@@ -93,13 +93,13 @@ uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
 
 }  // namespace
 
-void RequireArch(const Instruction& instruction, int arch, const Variant<0>& form) {
-  if (launch.arch != arch) Lacks(instruction.site, fact::Form(instruction.Used(), Facts(form)));
+void RequireForm(const Instruction& instruction, arch::Has has, const Variant<0>& form) {
+  if (!has.Here()) Lacks(instruction.site, fact::Form(instruction.Used(), Facts(form)));
 }
 
 void RequireFactors(Instruction& instruction, Type a, Type b) {
   constexpr Types kMixable = TypesOf(Type::kFloat8E4M3, Type::kFloat8E5M2);
-  instruction.Require(a, kFactorTypes | (launch.arch == 2201 ? TypesOf(Type::kInt4) : kByteFloats));
+  instruction.Require(a, ByArch<Types>(kFactorTypes | TypesOf(Type::kInt4), kFactorTypes | kByteFloats));
   instruction.Require(b, TypesOf(a) & kMixable ? kMixable : TypesOf(a));
 }
 
@@ -141,9 +141,9 @@ void StartFromBias(Tile& c, const Tile& bias) {
 void Finish::Apply(Instruction& instruction, Tile& tile) const {
   const Types narrow = TypesOf(Type::kHalf, Type::kInt8, Type::kUint8);
   instruction.Require(from, TypesOf(Type::kFloat, Type::kInt32));
-  const Types fromFloat = launch.arch == 2201 ? 0 : TypesOf(Type::kFloat8E4M3, Type::kHiFloat8);
-  instruction.Require(to, narrow | TypesOf(from) | (from == Type::kFloat ? fromFloat : 0) |
-                              (from == Type::kFloat || launch.arch != 2201 ? TypesOf(Type::kBfloat16) : 0));
+  const Types bfloat16 = TypesOf(Type::kBfloat16), byteFloats = TypesOf(Type::kFloat8E4M3, Type::kHiFloat8);
+  const Types usual = narrow | TypesOf(from);
+  instruction.Require(to, from == Type::kFloat ? Takes(usual | bfloat16, byteFloats) : Takes(usual, bfloat16));
   if (relu) {
     const uint32_t mostNegative = from == Type::kFloat ? 0xFF800000 : UINT32_MAX;  // A NaN stays.
     for (uint32_t& word : tile.words) word = word >> 31 && word <= mostNegative ? 0 : word;

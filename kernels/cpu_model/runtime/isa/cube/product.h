@@ -12,8 +12,8 @@ constexpr int64_t kBiasAlignment = 64;
 constexpr int64_t kSumFractalBytes = 1024;
 constexpr uint8_t kUnitFlagOn = 2, kUnitFlagHandsOver = 3;
 
-// Fails on any other npuArch. `form` goes after the instruction's name.
-void RequireArch(const Instruction& instruction, int arch, const Variant<0>& form);
+// Fails on an npuArch that lacks this form. `form` goes after the instruction's name.
+void RequireForm(const Instruction& instruction, arch::Has has, const Variant<0>& form);
 void RequireFactors(Instruction& instruction, Type a, Type b);
 Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, int64_t alignment);
 

@@ -19,7 +19,7 @@ void CopyToNz(const Tensor& dst, const Tensor& src, const Staging& staging) {
   const bool fromUb = GetPhyType(src.npuciPosition) == Hardware::UB;
   if ((fromUb || GetPhyType(dst.npuciPosition) == Hardware::UB) == core->cube) return;
   Instruction copy("DataCopy", fromUb ? PIPE_MTE3 : PIPE_MTE2);
-  if (staging.byColumns || staging.smallGroups) RequireArch(copy, 3510, fact::FromDnOrSmallC0);
+  if (staging.byColumns || staging.smallGroups) RequireForm(copy, arch::kStagesDnAndSmallC0, fact::FromDnOrSmallC0);
   const int bits = BitsInCopies(dst);
   if (bits > 32) NotModelled("DataCopy to NZ of 64-bit elements");
   const int64_t rows = staging.rows, columns = staging.columns, block = FractalColumns(bits);
@@ -63,8 +63,8 @@ void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCop
   Instruction copy("DataCopy", PIPE_MTE1);
   if (GetPhyType(dst.npuciPosition) != Hardware::BIAS) copy.Reject(fact::WidensOutsideBias);
   copy.Require(dst.npuciType, TypesOf(Type::kFloat));
-  copy.Require(src.npuciType, TypesOf(Type::kHalf) | (launch.arch == 2201 ? 0 : TypesOf(Type::kBfloat16)));
-  const int64_t unit = launch.arch == 2201 ? kBiasAlignment : kBlock, count = params.blockLen * unit / sizeof(half);
+  copy.Require(src.npuciType, Takes(TypesOf(Type::kHalf), TypesOf(Type::kBfloat16)));
+  const int64_t unit = arch::kBiasCopyUnit.Here(), count = params.blockLen * unit / sizeof(half);
   Tile tile = Tile::Read(copy, copy.Locate(src), 16, Layout::Nd(count + params.srcGap * kBlock / sizeof(half)),
                          params.blockCount, count);
   tile.Widen(src.npuciType);
@@ -73,10 +73,10 @@ void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCop
 
 void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params) {
   Instruction fill("Fill", InL0(dst) ? PIPE_MTE1 : PIPE_MTE2);
-  if (InL0(dst)) RequireArch(fill, 2201, fact::OfL0);
-  fill.Require(dst.npuciType, TypesOf(Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32,
-                                      Type::kUint32, Type::kFloat) |
-                                  (launch.arch == 3510 ? TypesOf(Type::kUint64) : 0));
+  if (InL0(dst)) RequireForm(fill, arch::kFillsL0, fact::OfL0);
+  constexpr Types kFillable =
+      TypesOf(Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32, Type::kFloat);
+  fill.Require(dst.npuciType, Takes(kFillable, TypesOf(Type::kUint64)));
   const int64_t unit = UnitOf(dst);
   const Place to = fill.Locate(dst, unit);
   for (int64_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
@@ -87,7 +87,7 @@ void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>
 
 void CopyToUb(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params, int subBlock) {
   Instruction copy("DataCopyL1ToUB", PIPE_MTE1);
-  RequireArch(copy, 3510, fact::IntoUb);
+  RequireForm(copy, arch::kCopiesL1ToUb, fact::IntoUb);
   const Place to = OnItsCore(copy.Locate(dst), subBlock), from = copy.Locate(src);
   for (int64_t row = 0; row < params.blockCount; ++row) {
     copy.Move(to + row * (params.blockLen + params.dstGap) * kBlock,

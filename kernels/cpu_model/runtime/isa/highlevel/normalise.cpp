@@ -12,7 +12,7 @@ void Normalise(const Tensor& dst, const Tensor& src, const Normalisation& job) {
   const int64_t columns = job.columns;
   const Values gamma = job.gamma ? series.Load(*job.gamma, 0, columns) : 1;
   const Values beta = job.beta ? series.Load(*job.beta, 0, columns) : -0.0f;
-  const bool given = job.kind == Normalisation::kGivenMoments, loose = launch.arch != 2201;
+  const bool given = job.kind == Normalisation::kGivenMoments, loose = arch::kLooseStatistics.Here();
   for (int64_t row = 0; row < job.rows; ++row) {
     const auto report = [&](const Tensor* tensor, const Values& value) {
       if (tensor != nullptr) series.Store(*tensor, row, 1, value, loose);
@@ -63,7 +63,7 @@ void MergeMoments(Moments dst, Moments src, const Tensor* counts, const AscendC:
   const Values means = series.Load(*src.mean, 0, length);
   const Values mean = Sum(means * (weights * params.rRec)), offsets = means - mean;
   const Values squares = series.Load(*src.variance, 0, length) + weights * offsets * offsets;
-  const bool loose = launch.arch != 2201;
+  const bool loose = arch::kLooseStatistics.Here();
   series.Store(*dst.mean, 0, 1, mean, loose);
   series.Store(*dst.variance, 0, 1, Sum(squares * (corrected ? params.rRecWithCorrection : params.rRec)), loose);
 }

@@ -52,7 +52,7 @@ void Rank(const Tensor& dst, const Tensor& src, const Ranking& ranking) {
   Series series(ranking.topK ? "TopK" : "Sort");
   Instruction& sort = series.instruction;
   const Type type = src.npuciType;
-  sort.Require(type, ranking.radix && launch.arch != 2201 ? kIntegers | kReals : kFloats);
+  sort.Require(type, Takes(kFloats, ranking.radix ? kIntegers | kReals : 0));
   if (ranking.kept < 0 || ranking.kept > ranking.count) sort.Reject(fact::TooManyKept(ranking.kept, ranking.count));
   for (int64_t row = 0; row < ranking.rows; ++row) {
     const Column values(sort, src, row * ranking.srcPitch, ranking.count);

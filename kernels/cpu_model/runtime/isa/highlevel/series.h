@@ -62,10 +62,7 @@ class Series {
   // `first` counts elements. The tensor itself must start on a block, unless the values are `loose` statistics.
   Values Load(const Tensor& tensor, int64_t first, int64_t count, bool loose = false);
   void Store(const Tensor& tensor, int64_t first, int64_t count, const Values& values, bool loose = false);
-  // Half and float, and on npuArch 3510 bfloat16.
-  void RequireFloats(const Tensor& tensor) {
-    instruction.Require(tensor.npuciType, launch.arch == 2201 ? kFloats : kReals);
-  }
+  void RequireFloats(const Tensor& tensor) { instruction.Require(tensor.npuciType, Takes(kFloats, kReals)); }
 
  private:
   Place At(const Tensor& tensor, int64_t first, bool loose);

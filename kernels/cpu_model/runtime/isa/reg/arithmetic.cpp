@@ -18,7 +18,6 @@ struct Function {
 
 namespace {
 
-constexpr Types kAny = ~Types{0};
 constexpr Types kWideIntegers = kInt16s | kInt32s | kInt64s;
 constexpr Types kOrdered = kIntegers | kReals;
 constexpr Types kSignedReals = kSigned | TypesOf(Type::kInt8, Type::kInt64);
@@ -102,12 +101,12 @@ NPUCI_REG_DEFINE(ShiftLeft, npuci::kShiftLeft, kIntegers);
 NPUCI_REG_DEFINE(ShiftLefts, npuci::kShiftLeft, kIntegers);
 NPUCI_REG_DEFINE(ShiftRight, npuci::kShiftRight, kIntegers);
 NPUCI_REG_DEFINE(ShiftRights, npuci::kShiftRight, kIntegers);
-NPUCI_REG_DEFINE(And, npuci::kAnd, kAny);
-NPUCI_REG_DEFINE(Or, npuci::kOr, kAny);
+NPUCI_REG_DEFINE(And, npuci::kAnd, kAllTypes);
+NPUCI_REG_DEFINE(Or, npuci::kOr, kAllTypes);
 NPUCI_REG_DEFINE(Xor, npuci::kXor, kIntegers | TypesOf(Type::kBool));
-NPUCI_REG_DEFINE(Not, npuci::kNot, kAny);
-NPUCI_REG_DEFINE(Move, npuci::kCopy, kAny);
-NPUCI_REG_DEFINE(Duplicate, npuci::kDuplicate, kAny);
+NPUCI_REG_DEFINE(Not, npuci::kNot, kAllTypes);
+NPUCI_REG_DEFINE(Move, npuci::kCopy, kAllTypes);
+NPUCI_REG_DEFINE(Duplicate, npuci::kDuplicate, kAllTypes);
 
 void Evaluate(const Function& function, Operand dst, const Vector* src0, const Vector* src1, uint64_t scalar,
               const Vector* mask, Mode mode) {

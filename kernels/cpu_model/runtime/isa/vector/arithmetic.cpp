@@ -121,15 +121,15 @@ NPUCI_ON_NUMBERS(FusedMulAdd, Takes(kFloats, kReals | kInt64s), kAccumulates, a*
 NPUCI_ON_NUMBERS(FusedMulAddRelu, Takes(kFloats, kInt64s), kAccumulates, Rectified(a* d + b));
 NPUCI_ON_NUMBERS(MulAddRelu, Takes(kFloats, kInt64s), kAccumulates, Rectified(a* d + b));
 
-NPUCI_ON_INTEGERS(And, ~Types{0}, kOnWords, a& b);
-NPUCI_ON_INTEGERS(Or, ~Types{0}, kOnWords, a | b);
-NPUCI_ON_INTEGERS(Not, ~Types{0}, kOnWords, ~a);
+NPUCI_ON_INTEGERS(And, kAllTypes, kOnWords, a& b);
+NPUCI_ON_INTEGERS(Or, kAllTypes, kOnWords, a | b);
+NPUCI_ON_INTEGERS(Not, kAllTypes, kOnWords, ~a);
 NPUCI_ON_INTEGERS(ShiftLeft, Takes(kInt16s | kInt32s, kIntegers), kPlain, ShiftedLeft(a, b));
 NPUCI_ON_INTEGERS(ShiftRight, Takes(kInt16s | kInt32s, kIntegers), kPlain, ShiftedRight(a, b));
 NPUCI_ON_INTEGERS(RoundingShiftRight, kInt16s | kInt32s, kPlain,
                   ShiftedRight(a, b) + (std::is_signed_v<T> && b > 0 ? ShiftedRight<T>(a, b - 1) & 1 : 0));
-NPUCI_ON_INTEGERS(Copy, Takes(kMovable, ~Types{0}), kOnBits | Operation::kCountsEachRepeat, a);
-NPUCI_ON_INTEGERS(Duplicate, Takes(kMovable, ~Types{0}), kOnBits, b);
+NPUCI_ON_INTEGERS(Copy, Takes(kMovable, kAllTypes), kOnBits | Operation::kCountsEachRepeat, a);
+NPUCI_ON_INTEGERS(Duplicate, Takes(kMovable, kAllTypes), kOnBits, b);
 
 NPUCI_ON_FLOATS(Acos, kFloats, kHighLevel, std::acos(a));
 NPUCI_ON_FLOATS(Acosh, kFloats, kHighLevel, std::acosh(a));

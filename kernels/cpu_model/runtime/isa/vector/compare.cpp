@@ -46,7 +46,7 @@ uint8_t Packed(const uint8_t* results) {
   return bytes * 0x0102040810204080 >> 56;
 }
 
-// npuArch 2201 passes the scalar, or the address of the bits, through the start of the last 8 KiB of UB.
+// Only the start of the scratch is written.
 void UseSelectScratch(const Instruction& select) {
   Memory& ub = core->Local(Hardware::UB);
   const int64_t begin = ub.bytes - kSelectScratch, end = begin + 64;
@@ -79,12 +79,10 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
   Instruction compare(src1 ? "Compare" : "Compares", PIPE_V);
   const Type type = src0.npuciType;
   const int bits = BitsOf(type);
-  const bool old = launch.arch == 2201;
-  if (old) compare.Require(type, mode == CMPMODE::EQ ? kFloats | TypesOf(Type::kInt32) : kFloats);
-  // Into a tensor, npuArch 2201 compares whole repeats: it ignores the mask, and drops the rest of a count.
+  compare.Require(type, Takes(mode == CMPMODE::EQ ? kFloats | TypesOf(Type::kInt32) : kFloats, kAllTypes));
   const int64_t perRepeat = kRepeatBits / bits;
   const bool counted = given.form == Lanes::kCount;
-  const bool whole = old && dst != nullptr && (counted || !core->registers.counterMask);
+  const bool whole = arch::kComparesWholeRepeats.Here() && dst != nullptr && (counted || !core->registers.counterMask);
   const ActiveLanes lanes =
       whole ? ActiveLanes::Whole(counted ? uint32_t(given.mask[0]) / perRepeat : given.repeats, bits)
             : ActiveLanes(given, bits);
@@ -107,7 +105,7 @@ void CompareLanes(const Tensor* dst, const Tensor& src0, const Tensor* src1, uin
     std::copy_n(flow.Origins(), count, &origins[index]);
   });
 
-  const int64_t count = lanes.total >= 0 && !old ? lanes.total : results.size();
+  const int64_t count = lanes.total >= 0 && !arch::kComparesWholeRepeats.Here() ? lanes.total : results.size();
   uint8_t* packed = core->registers.compare;
   if (dst != nullptr) {
     const Place place = compare.Locate(*dst);
@@ -133,10 +131,8 @@ void SelectLanes(const Tensor& dst, const Tensor* chooser, const Tensor* src0, c
     select.Reject(fact::TwoTensorsInScalarMode);
   }
   const bool sameBits = twoTensors && mode == SELMODE::VSEL_CMPMASK_SPR;
-  if (launch.arch == 2201) {
-    select.Require(dst.npuciType, kMovable);
-    if (!sameBits && chooser != nullptr) UseSelectScratch(select);
-  }
+  select.Require(dst.npuciType, Takes(kMovable, kAllTypes));
+  if (arch::kSelectUsesScratch.Here() && !sameBits && chooser != nullptr) UseSelectScratch(select);
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
   uint64_t inRegister;

@@ -25,7 +25,7 @@ struct Conversion {
   Modes modes;
 };
 
-constexpr Conversion kConversions2201[] = {
+constexpr Conversion kConversions[] = {
     {Type::kInt4, TypesOf(Type::kHalf), kNone},
     {Type::kInt8, TypesOf(Type::kHalf), kNone},
     {Type::kUint8, TypesOf(Type::kHalf), kNone},
@@ -45,8 +45,8 @@ constexpr Conversion kConversions2201[] = {
     {Type::kInt64, TypesOf(Type::kFloat), kRounding},
 };
 
-// Besides those.
-constexpr Conversion kConversions3510[] = {
+// See arch::kExtraCasts.
+constexpr Conversion kExtraConversions[] = {
     {Type::kInt4, TypesOf(Type::kInt16, Type::kBfloat16), kNone},
     {Type::kInt8, TypesOf(Type::kInt16, Type::kInt32), kNone},
     {Type::kUint8, TypesOf(Type::kUint16, Type::kUint32), kNone},
@@ -78,7 +78,7 @@ void CheckConversion(const Instruction& cast, Type to, Type from, RoundMode mode
       return conversion.from == from && (conversion.to & TypesOf(to)) && (conversion.modes & ModesOf(mode));
     });
   };
-  if (has(kConversions2201) || (launch.arch == 3510 && has(kConversions3510))) return;
+  if (has(kConversions) || (arch::kExtraCasts.Here() && has(kExtraConversions))) return;
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
   Lacks(cast.site, fact::Cast(NameOf(from), NameOf(to), kNames[static_cast<int>(mode) & 7]));
 }
@@ -102,9 +102,9 @@ void Apply(const Operation& operation, const Tensor& dst, const Tensor* src0, co
   if (operation.traits & Operation::kHighLevel) BeginSeries();
   Instruction instruction(operation.name, PIPE_V);
   Type to = dst.npuciType, from = src0 ? src0->npuciType : src1 ? src1->npuciType : to;
-  instruction.Require(from, operation.sources.Here());
+  instruction.Require(from, operation.sources);
   if (operation.traits & Operation::kOnBits) {
-    const bool words = launch.arch == 2201 && (operation.traits & Operation::kOnWords);
+    const bool words = arch::kBitwiseOnWords.Here() && (operation.traits & Operation::kOnWords);
     WithWidth(words ? 16 : BitsOf(to), [&](auto zero) { to = from = kTypeOf<decltype(zero)>; });
   }
   const Operation::Loop onIntegers = operation.onIntegers && to == from ? operation.onIntegers(from) : nullptr;

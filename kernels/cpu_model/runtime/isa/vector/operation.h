@@ -19,15 +19,6 @@ constexpr Types kIntegers = kInt16s | kInt32s | TypesOf(Type::kInt8, Type::kUint
 constexpr Types kReals = kFloats | TypesOf(Type::kBfloat16);
 constexpr Types kComplexes = TypesOf(Type::kComplex32, Type::kComplex64);
 
-// The types that an instruction takes on each npuArch.
-struct Takes {
-  Types on2201, on3510;
-
-  constexpr Takes(Types onBoth) : Takes(onBoth, 0) {}
-  constexpr Takes(Types onBoth, Types moreOn3510) : on2201(onBoth), on3510(onBoth | moreOn3510) {}
-  Types Here() const { return launch.arch == 2201 ? on2201 : on3510; }
-};
-
 struct ComplexNumber {
   float real, imag;
 
@@ -51,7 +42,7 @@ struct Operation {
     kPlain = 0,
     kAccumulates = 1,
     kOnBits = 2,   // It takes any type as unsigned integers of the same width.
-    kOnWords = 4,  // On npuArch 2201 it counts lanes of 16 bits, whatever the type.
+    kOnWords = 4,  // See arch::kBitwiseOnWords.
     kHighLevel = 8,
     kCountsEachRepeat = 16,  // In counter mode the mask counts the lanes of each repeat, and not of all.
   };

@@ -58,7 +58,7 @@ void MoveByOffsets(bool scatter, const Tensor& linear, const Tensor& indexed, co
                    const Lanes& given) {
   if (core->cube) return;
   Instruction instruction(scatter ? "Scatter" : "Gather", PIPE_V);
-  if (launch.arch == 2201) instruction.Require(linear.npuciType, scatter ? 0 : kMovable);
+  instruction.Require(linear.npuciType, Takes(scatter ? 0 : kMovable, kAllTypes));
   const int bits = BitsOf(linear.npuciType), width = bits / 8;
   const ActiveLanes lanes(given, bits);
   if (lanes.repeats == 0) return;
@@ -102,7 +102,7 @@ uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, u
                   uint32_t count, const AscendC::GatherMaskParams& params) {
   if (core->cube) return 0;
   Instruction instruction("GatherMask", PIPE_V);
-  if (launch.arch == 2201) instruction.Require(src.npuciType, kMovable);
+  instruction.Require(src.npuciType, Takes(kMovable, kAllTypes));
   if (pattern == nullptr && (builtInPattern < 1 || builtInPattern > 7)) instruction.Reject(fact::NoSuchPattern);
   core->registers.counterMask = false;
   const int bits = BitsOf(src.npuciType);
@@ -131,7 +131,7 @@ uint64_t Compress(const Tensor& dst, const Tensor& src, const Tensor* pattern, u
 void FillBlocks(const Tensor& dst, const Tensor& src, uint32_t repeats, Stride stride) {
   if (core->cube) return;
   Instruction instruction("Brcb", PIPE_V);
-  if (launch.arch == 2201) instruction.Require(src.npuciType, kMovable);
+  instruction.Require(src.npuciType, Takes(kMovable, kAllTypes));
   const int bits = BitsOf(src.npuciType);
   const int64_t perBlock = kBlockBits / bits;
   const Operand target(instruction.Locate(dst), bits, stride);
@@ -243,7 +243,7 @@ void Progression(const Tensor& dst, long double first, long double step, const L
   core->pipes.Order(PIPE_S, PIPE_V);
   core->pipes.Order(PIPE_V, PIPE_V);
   Instruction instruction("CreateVecIndex", PIPE_V);
-  if (launch.arch == 2201) instruction.Require(dst.npuciType, kSigned);
+  instruction.Require(dst.npuciType, Takes(kSigned, kAllTypes));
   const int bits = BitsOf(dst.npuciType);
   const ActiveLanes lanes(given, bits);
   const Operand target(instruction, dst, given, 0, bits);

@@ -189,8 +189,7 @@ void ReduceGroups(Group group, ReduceType reduction, ReduceOrder order, const Te
       Repeat<V> values(instruction, lanes, source, type, repeat);
       for (int64_t first = 0; first < lanes.perRepeat; first += size) {
         const Result result = values.Reduce(reduction, first, size);
-        // For a pair or a block with no active lane, npuArch 2201 writes nothing, and 3510 the neutral value.
-        if (!result.any && (launch.arch == 2201 || group == Group::kRepeat)) continue;
+        if (!result.any && (!arch::kReducesIdleGroups.Here() || group == Group::kRepeat)) continue;
         constexpr float kNeutral[] = {0, -INFINITY, INFINITY};
         const uint64_t index = result.index, value = result.any ? Encoded(dst.npuciType, result.value)
                                                                 : Encoded(type, kNeutral[static_cast<int>(reduction)]);
@@ -216,8 +215,7 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
   if (lanes.repeats == 0) return;
   const Source source(instruction, src, given, lanes);
 
-  // With a count, npuArch 2201 adds the repeats in sequence, in a register that the scalar unit then reads.
-  const bool inRegister = reduction == ReduceType::SUM && given.form == Lanes::kCount && launch.arch == 2201;
+  const bool inRegister = reduction == ReduceType::SUM && given.form == Lanes::kCount && arch::kSumsInRegister.Here();
   WithValues(type, [&](auto zero) {
     using V = decltype(zero);
     Result<V> total;
@@ -229,7 +227,7 @@ void ReduceWhole(ReduceType reduction, bool withIndex, const Tensor& dst, const 
       sums.push_back(result.value);
     }
     if (reduction == ReduceType::SUM && !inRegister) total.value = Sum(type, sums.data(), sums.size());
-    if (!inRegister && launch.arch == 2201) {
+    if (!inRegister && arch::kReductionUsesScratch.Here()) {
       instruction.Scramble(instruction.Locate(scratch), lanes.repeats * width * (reduction == ReduceType::SUM ? 1 : 2));
     }
     const Place target = instruction.Locate(dst, width);
