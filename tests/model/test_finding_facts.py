@@ -21,8 +21,8 @@ SNIPPETS = {
 }
 
 
-def test_the_header_is_current():
-    assert protocol.HEADER.read_text() == protocol.text()
+def test_the_generated_headers_are_current():
+    assert {path: path.read_text() for path in (MODEL / "protocol").rglob("*.h")} == protocol.headers()
 
 
 def test_the_runtime_uses_every_variant_and_kind():

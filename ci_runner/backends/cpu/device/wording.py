@@ -1,6 +1,6 @@
 """The words for all that the model's runtime reports.
 
-The runtime sends a variant and its values. After a change to a key of the table, write the runtime's `facts_table.h`
+The runtime sends a variant and its values. After a change to a key of the table, write the runtime's headers
 again, with `python -m ci_runner.backends.cpu.device.protocol`.
 """
 

@@ -27,7 +27,7 @@ _INCLUDE = "include/host"
 # The vendor's builds search these inner folders too, so operators spell one header in several ways.
 _INNER = ("exe_graph", "tiling", "op_common", "op_common/op_host")
 _DIALECT = Dialect(
-    (_INCLUDE, "include/shared", *(f"{_INCLUDE}/{folder}" for folder in _INNER)),
+    (_INCLUDE, "include/shared", "protocol/types", *(f"{_INCLUDE}/{folder}" for folder in _INNER)),
     "prelude.h",
     (
         "-O0",
@@ -71,7 +71,7 @@ def prepare_host(builder: Builder) -> None:
 
 @cache
 def _runtime(builder: Builder) -> tuple[Path, ...]:
-    return builder.runtime(["frontends/tiling"], (_INCLUDE, "include/shared"), ("-O1",))
+    return builder.runtime(["frontends/tiling"], (_INCLUDE, "include/shared", "protocol/types"), ("-O1",))
 
 
 class Executable:

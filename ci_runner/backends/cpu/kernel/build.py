@@ -14,7 +14,7 @@ from ci_runner.domain.case import Case
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import Soc
 
-_INCLUDE_DIRS = ("include/kernel", "include/shared")
+_INCLUDE_DIRS = ("include/kernel", "include/shared", "protocol/types")
 _CORE_NAMES = {"2201": "220", "3510": "310"}
 CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 
+from ci_runner.backends.cpu.device.tables import MODELLED_TASK_TYPES
 from ci_runner.backends.cpu.kernel.variants import Variant
 from ci_runner.backends.cpu.staging import repository_path
 from ci_runner.domain.errors import NotModelled, OperatorFault
@@ -36,13 +37,12 @@ MARKING = (
 """Lines to put before a kernel, so that the preprocessor marks all that `Keys` reads."""
 MARKED = re.compile(rb"@(?:declare|select) .*?@end|@task [^@]*@\s*\w+|@constant \S+ \d+|npuci_key == \(\d+", re.DOTALL)
 
-_VECTOR, _CUBE, _BOTH = (False,), (True,), (False, True)
-_SIDES = {
-    **dict.fromkeys(("KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_MIX_AIV_1_0", 0, 4), _VECTOR),
-    **dict.fromkeys(("KERNEL_TYPE_AIC_ONLY", "KERNEL_TYPE_MIX_AIC_1_0", 1, 5), _CUBE),
-    **dict.fromkeys(("KERNEL_TYPE_MIX_AIC_1_1", "KERNEL_TYPE_MIX_AIC_1_2", 6, 7), _BOTH),
+_SIDES: dict[str | int | None, tuple[bool, ...]] = {
+    name: tuple(cube for cube, cores in ((False, it.vector_cores), (True, it.cube_cores)) if cores)
+    for it in MODELLED_TASK_TYPES.values()
+    for name in (f"KERNEL_TYPE_{it.name}", it.number)
 }
-"""By a kernel type's name, or by its number in a template key."""
+"""By a task type's name, or by its number in a template key."""
 _RANGES, _LIST = 0, 1
 _MOST_KEYS = 1 << 16
 

@@ -1,6 +1,7 @@
 // The names and sizes of data types and formats, and the graph's shape.
 #include "graph/tensor.h"
 #include "graph/utils/type_utils.h"
+#include "npuci/sizes.h"
 
 namespace ge {
 namespace {
@@ -35,16 +36,16 @@ Value ValueOf(const Named<Value> (&table)[kCount], const std::string& name, Valu
 // clang-format off
 int Bits(DataType type) {
   switch (type) {
-    case DT_UINT1: return 1;
+#define NPUCI_CASE(name, bits) case name: return bits;
+    NPUCI_DTYPE_BITS(NPUCI_CASE)
+#undef NPUCI_CASE
+    // No case has a tensor of these types.
     case DT_INT2: case DT_UINT2: return 2;
-    case DT_INT4: case DT_FLOAT4_E2M1: case DT_FLOAT4_E1M2: return 4;
     case DT_FLOAT6_E3M2: case DT_FLOAT6_E2M3: return 6;
-    case DT_BOOL: case DT_INT8: case DT_UINT8: case DT_QINT8: case DT_QUINT8: case DT_DUAL_SUB_INT8:
-    case DT_DUAL_SUB_UINT8: case DT_HIFLOAT8: case DT_FLOAT8_E5M2: case DT_FLOAT8_E4M3FN: case DT_FLOAT8_E8M0: return 8;
-    case DT_FLOAT16: case DT_BF16: case DT_INT16: case DT_UINT16: case DT_QINT16: case DT_QUINT16: return 16;
-    case DT_FLOAT: case DT_INT32: case DT_UINT32: case DT_QINT32: case DT_COMPLEX32: return 32;
-    case DT_DOUBLE: case DT_INT64: case DT_UINT64: case DT_COMPLEX64: case DT_RESOURCE: case DT_VARIANT: return 64;
-    case DT_COMPLEX128: return 128;
+    case DT_QINT8: case DT_QUINT8: case DT_DUAL_SUB_INT8: case DT_DUAL_SUB_UINT8: return 8;
+    case DT_QINT16: case DT_QUINT16: return 16;
+    case DT_QINT32: return 32;
+    case DT_RESOURCE: case DT_VARIANT: return 64;
     default: return 0;
   }
 }

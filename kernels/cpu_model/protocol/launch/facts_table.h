@@ -30,6 +30,7 @@ enum class Kind : uint8_t {
   kHf32,
   kCompileError,
 };
+
 inline constexpr const char* kKindNames[] = {
   "stale-read",
   "unwritten-output",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "npuci/sizes.h"
 #include "platform/soc_spec.h"
 
 namespace fe {
@@ -42,7 +43,7 @@ class PlatformAscendC {
   void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192U << static_cast<int>(size); }
   uint32_t GetVecRegLen() const;
 
-  uint32_t GetLibApiWorkSpaceSize() const { return 16 << 20; }
+  uint32_t GetLibApiWorkSpaceSize() const { return npuci::kSystemWorkspaceBytes; }
   uint32_t GetResCubeGroupWorkSpaceSize() const { return 1 << 20; }
   uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
 

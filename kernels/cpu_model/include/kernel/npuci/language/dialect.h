@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "npuci/sizes.h"
+
 // Without debug information of its own, inlined code takes the line of its caller: the operator's line.
 #define NPUCI_API [[gnu::always_inline, gnu::nodebug]] inline
 // An entry of the runtime. Each call keeps a return address of its own, which names that line.
@@ -73,7 +75,7 @@ constexpr int32_t B32_DATA_NUM_PER_REPEAT = 64;
 constexpr uint64_t FULL_MASK = ~uint64_t{0};
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
-constexpr uint32_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
+constexpr uint32_t RESERVED_WORKSPACE = npuci::kSystemWorkspaceBytes;
 
 // The build states the sizes, from the SoC table.
 #ifdef NPUCI_UB_BYTES

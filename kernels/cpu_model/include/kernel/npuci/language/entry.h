@@ -5,20 +5,9 @@
 
 #include "npuci/language/tiling_key.h"
 #include "npuci/language/types.h"
+#include "npuci/task_types.h"
 
-enum KernelMetaType : uint8_t {
-  KERNEL_TYPE_AIV_ONLY,
-  KERNEL_TYPE_AIC_ONLY,
-  KERNEL_TYPE_MIX_AIV_1_0,
-  KERNEL_TYPE_MIX_AIC_1_0,
-  KERNEL_TYPE_MIX_AIC_1_1,
-  KERNEL_TYPE_MIX_AIC_1_2,
-  KERNEL_TYPE_AICORE,
-  KERNEL_TYPE_VECTORCORE,
-  KERNEL_TYPE_MIX_AICORE,
-  KERNEL_TYPE_MIX_VECTOR_CORE,
-  KERNEL_TYPE_MAX
-};
+enum KernelMetaType : uint8_t { NPUCI_KERNEL_TYPES };
 
 namespace npuci {
 

@@ -110,13 +110,18 @@ using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
 
 // clang-format off
-#define NPUCI_TYPES(X)                                                                                         \
-  X(kBool, bool, 8) X(kInt4, int4b_t, 4) X(kInt8, int8_t, 8) X(kUint8, uint8_t, 8) X(kInt16, int16_t, 16)      \
-  X(kUint16, uint16_t, 16) X(kInt32, int32_t, 32) X(kUint32, uint32_t, 32) X(kInt64, int64_t, 64)              \
-  X(kUint64, uint64_t, 64) X(kHalf, half, 16) X(kBfloat16, bfloat16_t, 16) X(kFloat, float, 32)                \
-  X(kDouble, double, 64) X(kComplex32, complex32, 32) X(kComplex64, complex64, 64)                             \
-  X(kFloat8E4M3, fp8_e4m3fn_t, 8) X(kFloat8E5M2, fp8_e5m2_t, 8) X(kFloat8E8M0, fp8_e8m0_t, 8)                  \
-  X(kHiFloat8, hifloat8_t, 8) X(kFloat4E2M1, fp4x2_e2m1_t, 4) X(kFloat4E1M2, fp4x2_e1m2_t, 4)
+#define NPUCI_TYPES(X)                                                                            \
+  X(kBool, bool, bits::kBool) X(kInt4, int4b_t, bits::kInt4)                                      \
+  X(kInt8, int8_t, bits::kInt8) X(kUint8, uint8_t, bits::kUint8)                                  \
+  X(kInt16, int16_t, bits::kInt16) X(kUint16, uint16_t, bits::kUint16)                            \
+  X(kInt32, int32_t, bits::kInt32) X(kUint32, uint32_t, bits::kUint32)                            \
+  X(kInt64, int64_t, bits::kInt64) X(kUint64, uint64_t, bits::kUint64)                            \
+  X(kHalf, half, bits::kFloat16) X(kBfloat16, bfloat16_t, bits::kBfloat16)                        \
+  X(kFloat, float, bits::kFloat32) X(kDouble, double, bits::kFloat64)                             \
+  X(kComplex32, complex32, bits::kComplex32) X(kComplex64, complex64, bits::kComplex64)           \
+  X(kFloat8E4M3, fp8_e4m3fn_t, bits::kFloat8E4M3Fn) X(kFloat8E5M2, fp8_e5m2_t, bits::kFloat8E5M2) \
+  X(kFloat8E8M0, fp8_e8m0_t, bits::kFloat8E8M0) X(kHiFloat8, hifloat8_t, bits::kHifloat8)         \
+  X(kFloat4E2M1, fp4x2_e2m1_t, bits::kFloat4E2M1) X(kFloat4E1M2, fp4x2_e1m2_t, bits::kFloat4E1M2)
 
 enum class Type : uint8_t {
 #define NPUCI_X(name, type, bits) name,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "npuci/data_types.h"
+#include "npuci/task_types.h"
 #include "npuci/template_key.h"
 
 #define ASCENDC_TPL_1_BW 1
@@ -12,17 +13,6 @@
 #define ASCENDC_TPL_UI_RANGE 0
 #define ASCENDC_TPL_UI_LIST 1
 #define ASCENDC_TPL_UI_MIX 2
-
-#define ASCENDC_TPL_AIV_ONLY 0
-#define ASCENDC_TPL_AIC_ONLY 1
-#define ASCENDC_TPL_MIX_AIV_1_0 4
-#define ASCENDC_TPL_MIX_AIC_1_0 5
-#define ASCENDC_TPL_MIX_AIC_1_1 6
-#define ASCENDC_TPL_MIX_AIC_1_2 7
-#define ASCENDC_TPL_AICORE 8
-#define ASCENDC_TPL_VECTORCORE 9
-#define ASCENDC_TPL_MIX_AICORE 10
-#define ASCENDC_TPL_MIX_VECTOR_CORE 11
 
 #define ASCENDC_TPL_INPUT(index) (100000000 + (index))
 #define ASCENDC_TPL_OUTPUT(index) (900000000 + (index))
