@@ -7,10 +7,10 @@
 #include <cstring>
 
 #include "checks/cache_lines.h"
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
+#include "checks/tiling_key.h"
 #include "device/core.h"
-#include "device/shortage.h"
-#include "device/tiling_key.h"
+#include "device/memory/shortage.h"
 #include "fork_server.h"
 #include "isa/simt/footprint.h"
 

@@ -5,8 +5,8 @@
 #include <ctime>
 #include <utility>
 
-#include "device/address_space.h"
 #include "device/architecture.h"
+#include "device/memory/address_space.h"
 #include "npuci/simt/task.h"
 
 namespace npuci {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "device/cube_registers.h"
-#include "device/memory.h"
+#include "device/memory/memory.h"
 #include "isa/sync/buffers.h"
 #include "isa/sync/mutexes.h"
 #include "isa/sync/pipes.h"

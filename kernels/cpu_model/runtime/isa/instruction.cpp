@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 #include "isa/numbers/numbers.h"
 #include "isa/sync/cross_core.h"
 

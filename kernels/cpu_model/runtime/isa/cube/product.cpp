@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 
 namespace npuci {
 namespace {

@@ -1,6 +1,6 @@
 #include "isa/reg/step.h"
 
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 
 namespace npuci::reg {
 

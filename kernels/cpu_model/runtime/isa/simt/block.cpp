@@ -1,6 +1,6 @@
 #include "isa/simt/block.h"
 
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 #include "isa/simt/fibre.h"
 #include "isa/simt/footprint.h"
 #include "npuci/simt/warp.h"

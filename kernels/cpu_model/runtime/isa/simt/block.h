@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "device/memory.h"
+#include "device/memory/memory.h"
 #include "npuci/simt/task.h"
 
 namespace npuci::simt {

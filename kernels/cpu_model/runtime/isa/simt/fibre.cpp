@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "device/address_space.h"
 #include "device/core.h"
+#include "device/memory/address_space.h"
 
 // The compiler's own pair is several times as fast, where it has one.
 #ifdef __x86_64__

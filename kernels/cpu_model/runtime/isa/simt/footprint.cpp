@@ -1,7 +1,7 @@
 #include "isa/simt/footprint.h"
 
-#include "checks/suspicion.h"
-#include "device/shortage.h"
+#include "checks/stale_data.h"
+#include "device/memory/shortage.h"
 #include "isa/numbers/numbers.h"
 #include "isa/simt/block.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 #include "isa/vector/operation.h"
 #include "isa/vector/walker.h"
 

@@ -1,4 +1,4 @@
-#include "checks/suspicion.h"
+#include "checks/stale_data.h"
 
 #include <limits>
 #include <set>

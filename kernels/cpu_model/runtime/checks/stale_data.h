@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "device/memory.h"
+#include "device/memory/memory.h"
 
 namespace npuci {
 

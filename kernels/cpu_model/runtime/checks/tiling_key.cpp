@@ -1,4 +1,4 @@
-#include "device/tiling_key.h"
+#include "checks/tiling_key.h"
 
 #include "device/core.h"
 #include "npuci/key_selection.h"

@@ -1,4 +1,4 @@
-#include "device/memory.h"
+#include "device/memory/memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,8 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "device/address_space.h"
-#include "device/shortage.h"
+#include "device/memory/address_space.h"
+#include "device/memory/shortage.h"
 
 namespace npuci {
 namespace {

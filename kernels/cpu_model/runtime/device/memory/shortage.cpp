@@ -1,4 +1,4 @@
-#include "device/shortage.h"
+#include "device/memory/shortage.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -1,14 +1,14 @@
 // A reservation counts against `ulimit -v` as if it were used. So under a limit nothing is reserved: the arena lies in
 // the middle of the widest gap between mappings, far from where the system puts new ones, and so do stacks and their
 // guards. The layout is the same either way, and so are the findings.
-#include "device/address_space.h"
+#include "device/memory/address_space.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <cstdio>
 
-#include "device/shortage.h"
+#include "device/memory/shortage.h"
 #include "report/report.h"
 
 namespace npuci {
