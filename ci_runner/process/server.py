@@ -1,4 +1,4 @@
-"""Runs the model's programs, each request in a fresh fork of one start. The other end is `fork_server.h`."""
+"""Runs the model's programs, each time in a fresh fork of one start. The other end is `fork_server.h`."""
 
 import atexit
 import os
@@ -36,24 +36,29 @@ class _Server:
         assert self._process.stdout is not None
         self._output = self._process.stdout
         os.set_blocking(self._output.fileno(), False)
-        self._poller = select.poll()
-        for stream in (self._control, self._output):
-            self._poller.register(stream, select.POLLIN)
         self.clean = True
         """Whether all that it has forked for requests is gone."""
 
     def is_waiting(self) -> bool:
-        return not self._poller.poll(0) and self._process.poll() is None
+        return not self._poller().poll(0) and self._process.poll() is None
 
-    def run(self, request: bytes, descriptors: Sequence[int], timeout: float) -> child.Finished:
+    def run(
+        self, request: bytes, descriptors: Sequence[int], timeout: float, channel: socket.socket | None = None
+    ) -> child.Finished | str:
+        """Gives the output alone if the fork says on `channel` that it is done, and waits for another request."""
+        receiver = self._control if self.clean or channel is None else channel
         self.clean, capture = False, child.Capture()
-        self._send(request, descriptors)
-        if self._follow(capture, timeout):
-            return child.Finished(self._exit_status(), capture.text())
+        _send(receiver, request, descriptors)
+        if answered := self._follow(capture, timeout, channel):
+            return capture.text() if answered is channel else child.Finished(self._exit_status(), capture.text())
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGALRM)
-        self._follow(capture, _GRACE_SECONDS)
+        self._follow(capture, _GRACE_SECONDS, channel)
         return child.Finished(-signal.SIGKILL, capture.text(), timed_out=True)
+
+    def await_end(self) -> None:
+        if self._follow(child.Capture(), _GRACE_SECONDS, None):
+            self._exit_status()
 
     def stop(self) -> None:
         """A clean one ends by itself, so that it collects its last fork, for which no one else may be waiting."""
@@ -62,27 +67,28 @@ class _Server:
             self._process.wait(1 if self.clean else 0)
         child.stop(self._process)
 
-    def _send(self, request: bytes, descriptors: Sequence[int]) -> None:
-        """Descriptors travel only with data, so each batch but the last takes one byte of the request with it."""
-        with suppress(ConnectionError):  # `_exit_status` then tells how it ended.
-            while descriptors:
-                batch, descriptors = (
-                    descriptors[:_DESCRIPTORS_IN_ONE_MESSAGE],
-                    descriptors[_DESCRIPTORS_IN_ONE_MESSAGE:],
-                )
-                request = request[socket.send_fds(self._control, [request[:1] if descriptors else request], batch) :]
-            if request:
-                self._control.sendall(request)
-
-    def _follow(self, capture: child.Capture, seconds: float) -> bool:
-        """Collects the output until the fork has ended. False if the time ran out first."""
+    def _follow(self, capture: child.Capture, seconds: float, channel: socket.socket | None) -> socket.socket | None:
+        """Collects the output until the fork ends or answers. Gives the socket that said so, or None after the time."""
         deadline = time.monotonic() + seconds
+        poller = self._poller(channel)
         while (left := deadline - time.monotonic()) > 0:
-            ready = dict(self._poller.poll(min(left, 3600) * 1000))
+            ready = dict(poller.poll(min(left, 3600) * 1000))
             capture.add(self._output.read(_PIPE_BYTES) or b"")
             if self._control.fileno() in ready:
-                return True
-        return False
+                return self._control
+            if channel is not None and channel.fileno() in ready:
+                with suppress(ConnectionError):
+                    if channel.recv(1):
+                        return channel
+                poller.unregister(channel)  # The fork is ending, and the server will say how.
+        return None
+
+    def _poller(self, channel: socket.socket | None = None) -> "select.poll":
+        poller = select.poll()
+        for stream in (self._control, self._output, channel):
+            if stream is not None:
+                poller.register(stream, select.POLLIN)
+        return poller
 
     def _exit_status(self) -> int:
         try:
@@ -97,6 +103,16 @@ class _Server:
         return os.waitstatus_to_exitcode(status)
 
 
+def _send(receiver: socket.socket, request: bytes, descriptors: Sequence[int]) -> None:
+    """Descriptors travel only with data, so each batch but the last takes one byte of the request with it."""
+    with suppress(ConnectionError):  # The exit status then tells how the fork ended.
+        while descriptors:
+            batch, descriptors = descriptors[:_DESCRIPTORS_IN_ONE_MESSAGE], descriptors[_DESCRIPTORS_IN_ONE_MESSAGE:]
+            request = request[socket.send_fds(receiver, [request[:1] if descriptors else request], batch) :]
+        if request:
+            receiver.sendall(request)
+
+
 _idle: deque[_Server] = deque()
 watch: Callable[[], AbstractContextManager[object]] = nullcontext
 """Surrounds each request. A worker replaces it, to tell the time that the code under test runs from that of builds."""
@@ -106,19 +122,73 @@ def run(
     program: Path, words: Iterable[object], *, pass_fds: Sequence[int], memory_bytes: int, timeout: float
 ) -> child.Finished:
     """As `child.run`. One that overruns gets SIGALRM, and a moment to say where it was."""
-    texts = list(map(str, words))
-    text = os.fsencode("\0".join((*texts, "")))
-    request = struct.pack(f"4Q{len(pass_fds)}i", memory_bytes, len(pass_fds), len(texts), len(text), *pass_fds) + text
+    request = _encode(words, pass_fds, memory_bytes)
     server = _take(program) or _Server(program)
     try:
         with watch():
-            return server.run(request, pass_fds, timeout)
+            done = server.run(request, pass_fds, timeout)
+        assert isinstance(done, child.Finished)
+        return done
     finally:
-        if server.clean:
-            _idle.append(server)
-            stop_idle(keep=_SERVERS_KEPT)
-        else:
-            server.stop()
+        _give_back(server)
+
+
+class Session:
+    """One fork that takes request after request. The first word of each is the descriptor of its channel."""
+
+    def __init__(self, program: Path) -> None:
+        self._server = _take(program) or _Server(program)
+        self._channel, self._theirs = socket.socketpair()
+        self._waiting = False
+        self.is_open = True
+
+    def run(
+        self, words: Iterable[object], *, pass_fds: Sequence[int], memory_bytes: int, timeout: float
+    ) -> child.Finished:
+        """As the function `run`. The status is 0 if the fork is still there. If it is not, the session is closed."""
+        first, number = not self._waiting, self._theirs.fileno()
+        descriptors = (number, *pass_fds) if first else pass_fds
+        request = _encode((number, *words), descriptors, memory_bytes)
+        self._waiting = False
+        try:
+            with watch():
+                done = self._server.run(request, descriptors, timeout, self._channel)
+            if isinstance(done, child.Finished):
+                return done
+            # This closes our copy of the fork's end, and keeps its number from any file that a later request passes.
+            os.dup2(self._channel.fileno(), number, inheritable=False)
+            self._waiting = True
+            return child.Finished(0, done)
+        finally:
+            if not self._waiting:
+                self.close()
+
+    def close(self) -> None:
+        if not self.is_open:
+            return
+        self.is_open = False
+        try:
+            with self._channel, self._theirs:
+                if self._waiting:
+                    self._channel.shutdown(socket.SHUT_RDWR)
+                    self._server.await_end()
+        finally:
+            _give_back(self._server)
+
+
+def _encode(words: Iterable[object], descriptors: Sequence[int], memory_bytes: int) -> bytes:
+    texts = list(map(str, words))
+    text = os.fsencode("\0".join((*texts, "")))
+    sizes = (memory_bytes, len(descriptors), len(texts), len(text))
+    return struct.pack(f"4Q{len(descriptors)}i", *sizes, *descriptors) + text
+
+
+def _give_back(server: _Server) -> None:
+    if server.clean:
+        _idle.append(server)
+        stop_idle(keep=_SERVERS_KEPT)
+    else:
+        server.stop()
 
 
 def _take(program: Path) -> _Server | None:

@@ -27,7 +27,7 @@ def test_the_generated_headers_are_current():
 
 def test_the_runtime_uses_every_variant_and_kind():
     """The compiler checks the reverse: it knows no variant, and no count of values, but the header's."""
-    code = "".join(path.read_text() for path in MODEL.rglob("*.cpp"))
+    code = "".join(path.read_text() for path in MODEL.rglob("*.[ch]*"))
 
     assert set(re.findall(r"\bfact::(\w+)", code)) == set(VARIANTS)
     used = {name.upper() for name in re.findall(r"\bKind::k(\w+)", code)}

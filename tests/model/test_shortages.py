@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from ci_runner.backends.cpu import program
-from ci_runner.backends.cpu.kernel import launch
+from ci_runner.backends.cpu.device import device
 from ci_runner.domain.errors import MachineError, NotModelled, OverBudget
 from ci_runner.process import server
 
@@ -84,7 +84,7 @@ def test_memory_that_the_machine_refuses_ends_the_run(bench, limited):
 
 def test_memory_past_the_budget_ends_only_the_case(bench, monkeypatch):
     assert bench.run("the runtime needs a gigabyte").kinds == set()
-    monkeypatch.setattr(launch, "_OWN_MEMORY_BYTES", GIB // 2)
+    monkeypatch.setattr(device, "_OWN_MEMORY_BYTES", GIB // 2)
     with pytest.raises(OverBudget, match="within this case's budget of 512 MiB"):
         bench.run("the runtime needs a gigabyte")
 

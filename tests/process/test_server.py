@@ -22,7 +22,8 @@ PROGRAM = r"""
 #include "fork_server.h"
 int runs;
 int main(int, char** arguments) {
-  char** words = npuci::server::ForkForEachRequest(arguments);
+  auto request = npuci::server::ForkForEachRequest(arguments);
+  char** words = request.words.data();
   const std::string_view verb = *words++;
   setvbuf(stdout, nullptr, _IONBF, 0);
   if (verb == "count") printf("%d %d", ++runs, getppid());

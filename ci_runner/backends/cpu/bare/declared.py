@@ -7,8 +7,8 @@ from functools import cached_property
 
 from ci_runner.backends.cpu.bare.source import BareSource
 from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.kernel.build import CUBE_NAMES, dialect_of
-from ci_runner.backends.cpu.kernel.source import MAIN
+from ci_runner.backends.cpu.kernel.build import dialect_of
+from ci_runner.backends.cpu.kernel.files import MAIN
 from ci_runner.backends.cpu.kernel.variants import Form, variant_label
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import PLACEHOLDER, BareKernel
@@ -31,7 +31,7 @@ class BareBuilds:
 
     def compile(self, label: str) -> None:
         if unit := self._units.get(label):
-            for cube in (False, True)[: 1 + self._source.mentions(CUBE_NAMES)]:
+            for cube in (False, True) if self._source.may_use_cube else (False,):
                 self._builder.check(dialect_of(self._soc, cube=cube), unit, MAIN)
 
     @cached_property
@@ -46,6 +46,6 @@ class BareBuilds:
             tensors = tuple(TensorSpec(_ANY_SHAPE, dtype) for dtype in dtypes if dtype)
             case = Case("", tensors[: len(signature.inputs)], tensors[len(signature.inputs) :], required)
             with suppress(CaseFault):
-                unit = self._source.variant(case, self._source.host.tile(case, None))
+                unit = self._source.plan(case, None).unit()
                 units[variant_label(tuple(map(Form, dtypes)))] = unit
         return units

@@ -2,13 +2,12 @@
 
 import re
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.cpu.kernel.tensors import SYSTEM_WORKSPACE_BYTES
 from ci_runner.domain.bare import PLACEHOLDER, STRUCT, WORKSPACE, Argument, BareKernel, Formula
-from ci_runner.domain.case import ArraySlot, Case, Shape
+from ci_runner.domain.case import Case, Shape
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.formula import evaluate
@@ -19,15 +18,20 @@ _STRUCT_BYTES = 4096
 _MOST_BLOCKS = 65535
 
 
+@dataclass(frozen=True)
+class DeclaredCall:
+    code: str
+    """The C++ of `ENTRY`, which calls the kernel."""
+    data: bytes
+    """The numbers that the code reads, so that cases of every size share a build."""
+    blocks: int
+    workspace_bytes: int
+
+
 class BareHost:
-    """The tiling's `declarations` are the C++ that launches the kernel, and its data the numbers which that reads."""
-
-    kernel_file = kernel_function = None
-
     def __init__(self, kernel: BareKernel) -> None:
         self._kernel = kernel
         self.signature = kernel.signature
-        self.kernel_type: int | None = None
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         kernel, formulas = self._kernel, _Formulas(self._kernel, case)
@@ -35,7 +39,7 @@ class BareHost:
         shapes = ({**in_place, **kernel.shapes}.get(name) for name in kernel.outputs)
         return tuple(None if shape is None else formulas.shape(shape) for shape in shapes)
 
-    def tile(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Tiling:
+    def call(self, case: Case) -> DeclaredCall:
         kernel, formulas = self._kernel, _Formulas(self._kernel, case)
         names = (*kernel.inputs, *kernel.outputs, WORKSPACE)
         call = _Call({name: position for position, name in enumerate(names)}, formulas)
@@ -48,18 +52,8 @@ class BareHost:
             f"npuci::bare::Launch(&{entry}{arguments});",
             "}",
         )
-        return Tiling(
-            key=0,
-            block_dim=formulas.count(kernel.block_dim, _MOST_BLOCKS),
-            data=bytes(call.data),
-            workspace_bytes=SYSTEM_WORKSPACE_BYTES + formulas.count(kernel.workspace, 1 << 62),
-            schedule_mode=0,
-            local_memory_bytes=0,
-            declarations="\n".join(lines),
-            data_type=None,
-            kernel_type=self.kernel_type,
-            log="",
-        )
+        blocks, workspace = formulas.count(kernel.block_dim, _MOST_BLOCKS), formulas.count(kernel.workspace, 1 << 62)
+        return DeclaredCall("\n".join(lines), bytes(call.data), blocks, workspace)
 
 
 class _Formulas:

@@ -1,44 +1,38 @@
 """The translation unit of a bare kernel: the device's part of its file, then the declared launch."""
 
 import re
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
 from ci_runner.backends.cpu.builder import MODEL, Builder
-from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, TaskType
+from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
-from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
+from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import BareKernel
-from ci_runner.domain.case import Case
+from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.device_part import device_part
 from ci_runner.repo.lexer import Source, Token
-from ci_runner.repo.sources import OperatorSources
 from ci_runner.toolchain.edits import Edits
 
 _HELPER = "npuci_launch.h"
-_KERNEL_TYPES = {
-    "__vector__": 0,
-    "__cube__": 1,
-    "__mix__(0,1)": 4,
-    "__mix__(1,0)": 5,
-    "__mix__(1,1)": 6,
-    "__mix__(1,2)": 7,
-}
-"""The `ASCENDC_TPL_*` kernel type that each of an entry's qualifiers means."""
 
 
-class BareSource(KernelSource):
+class BareSource(KernelFiles):
     """Raises `CaseStopped` if there is no such entry."""
 
-    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, kernel: BareKernel) -> None:
+    def __init__(self, builder: Builder, operator: Operator, kernel: BareKernel) -> None:
         self.host = BareHost(kernel)
-        super().__init__(builder, operator, sources, self.host)
+        super().__init__(builder, operator)
         self._kernel = kernel
         if not builder.repository.tree.is_file(kernel.source):
             raise self._fault(f"its file {kernel.source} does not exist. Correct the declaration of {kernel.name}")
-        staged = builder.stager.stage([self._entry_file], operator)
+        entry_file = builder.repository.root / kernel.source
+        self._entry_name = builder.stager.name(entry_file)
+        staged = builder.stager.stage([entry_file], operator)
         files = {name: Source(text) for name, text in staged.files.items()}
         cut, kept = device_part(files, self._entry_name, kernel.launch_code)
         self._device_part = {name: Edits(source) for name, source in files.items()}
@@ -47,8 +41,8 @@ class BareSource(KernelSource):
         self._entries = [it for it in kept if it.name == kernel.function and "__global__" in it.code]
         heads = "".join("".join(entry.code.partition("{")[0].split()) for entry in self._entries)
         # Where `#if` branches differ, it is left to the kernel's own `KERNEL_TASK_TYPE`.
-        types = [kind for qualifier, kind in _KERNEL_TYPES.items() if qualifier in heads]
-        self.host.kernel_type = types[0] if len(types) == 1 else None
+        types = [it for it in TaskType if it.qualifier and it.qualifier in heads]
+        self._task_type = types[0] if len(types) == 1 else None
 
     @cached_property
     def _lexed(self) -> dict[str, Source]:
@@ -64,8 +58,12 @@ class BareSource(KernelSource):
     def _closure(self) -> dict[str, bytes]:
         return {name: edits.applied() for name, edits in as_plain_cpp(self._lexed).items()}
 
-    def variant(self, case: Case, tiling: Tiling) -> Staged:
-        launch = tiling.declarations
+    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None) -> LaunchPlan:
+        call = self.host.call(case)
+        workspace = SYSTEM_WORKSPACE_BYTES + call.workspace_bytes
+        return LaunchPlan(partial(self._unit, call.code), call.blocks, call.data, workspace, self._task_type)
+
+    def _unit(self, launch: str) -> Staged:
         if self._entries:
             launch = re.sub(rf"(?<=Launch\(&)[\w\s:]*?\b{self._kernel.function}\b(?!::)", r"\g<0>_", launch)
         lines = (

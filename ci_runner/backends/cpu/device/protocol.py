@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import MODEL
-from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, Ending, Order, Role, TaskType
+from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, LaunchEnding, Order, Role, TaskType
 from ci_runner.backends.cpu.device.wording import VARIANTS
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.findings import Kind, Trait
@@ -45,8 +45,9 @@ def _facts() -> Iterator[str]:
 def _launch() -> Iterator[str]:
     yield "#include <cstdint>\n"
     yield "namespace npuci {\n"
-    for table in (Role, Order, Ending):
-        yield from _enum(table)
+    yield from _enum("Role", Role)
+    yield from _enum("Order", Order)
+    yield from _enum("Ending", LaunchEnding)
     yield "}  // namespace npuci"
 
 
@@ -66,8 +67,8 @@ def _task_types() -> Iterator[str]:
     yield " \\\n  ".join(("\n#define NPUCI_KERNEL_TYPES", *(f"KERNEL_TYPE_{name}," for name in names)))
 
 
-def _enum(table: type[IntEnum]) -> Iterator[str]:
-    return _block(f"enum class {table.__name__} : uint8_t", (f"{_constant(it.name)} = {it.value}" for it in table))
+def _enum(name: str, table: type[IntEnum]) -> Iterator[str]:
+    return _block(f"enum class {name} : uint8_t", (f"{_constant(it.name)} = {it.value}" for it in table))
 
 
 def _block(head: str, items: Iterable[str]) -> Iterator[str]:

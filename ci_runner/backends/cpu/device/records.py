@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
-from ci_runner.backends.cpu.host import Tiling
-from ci_runner.backends.cpu.kernel.tensors import Role
 from ci_runner.backends.cpu.symbols import Place, locate
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity
@@ -19,7 +18,7 @@ Record: TypeAlias = Mapping[str, Any]
 class RecordReader:
     modules: Sequence[Path]
     parameters: Mapping[str, str]
-    """As `Layout.parameters`."""
+    """For the name of each tensor, that of its parameter: they differ in a list."""
 
     def finding(self, record: Record, *, elements: int = 1) -> Finding:
         file, line = self._place(record["stack"])
@@ -69,7 +68,10 @@ class RecordReader:
     def _place(self, stack: Sequence[str]) -> Place:
         """A frame is `module:address`."""
         frames = [tuple(map(int, frame.split(":"))) for frame in stack]
-        return locate(self.modules[frames[0][0]], (address for _, address in frames)) if frames else (None, None)
+        if not frames:
+            return None, None
+        innermost_module = self.modules[frames[0][0]]
+        return locate(innermost_module, (address for _, address in frames))
 
 
 def _values_in(facts: Facts) -> Iterator[tuple[str, Any]]:
@@ -84,7 +86,7 @@ def _simt_profile(cores: Sequence[Record]) -> dict[str, int]:
     }
 
 
-def profile_of(cores: Sequence[Record], tiling: Tiling) -> dict[str, Any]:
+def profile_of(cores: Sequence[Record]) -> dict[str, Any]:
     def total(name: str) -> int:
         return sum(core[name] for core in cores)
 
@@ -92,9 +94,6 @@ def profile_of(cores: Sequence[Record], tiling: Tiling) -> dict[str, Any]:
     pipes = cores[0]["bytes"] if cores else ()
     simt = [core for core in cores if "dcache_bytes" in core]
     return {
-        "block_dim": tiling.block_dim,
-        "tiling_key": tiling.key,
-        "workspace_bytes": tiling.workspace_bytes,
         "bytes": {pipe: moved for pipe in pipes if (moved := sum(core["bytes"][pipe] for core in cores))},
         **{name: total(name) for name in ("instructions", "scalar_accesses", "vector_repeats", "cube_macs")},
         "hf32": total("hf32_macs") > 0,

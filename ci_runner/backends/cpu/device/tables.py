@@ -30,7 +30,7 @@ class Order(IntEnum):
     """A SIMT thread waits before each store, until all threads have come to one."""
 
 
-class Ending(IntEnum):
+class LaunchEnding(IntEnum):
     """How the runtime ends a launch."""
 
     FINISHED = 0

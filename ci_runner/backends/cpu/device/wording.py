@@ -36,6 +36,12 @@ _TABLE = {
         "{bytes} bytes of {output.name} come from memory that this launch never wrote\n{read}"
     ),
     "StaleScalar(read)": "the outputs depend on memory that this launch never wrote\n{read}",
+    "StaleOutputOfEarlierLaunch(bytes, output, launch, read)": (
+        "{bytes} bytes of {output.name} come from memory that was never written, and that launch {launch} read\n{read}"
+    ),
+    "StaleScalarOfEarlierLaunch(launch, read)": (
+        "the outputs depend on memory that was never written, and that launch {launch} read\n{read}"
+    ),
     "Unwritten(bytes, buffer, offset)": (
         "{bytes} bytes of {buffer.name} are never written, the first at offset {offset}"
     ),

@@ -2,21 +2,22 @@
 
 import platform
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from ci_runner.backends.cpu.builder import Builder, Dialect
-from ci_runner.backends.cpu.host import Tiling
+from ci_runner.backends.cpu.device.request import Kernel
+from ci_runner.backends.cpu.device.tables import TaskType
+from ci_runner.backends.cpu.kernel.cores import choose_cores
 from ci_runner.backends.cpu.kernel.entry import TEMPLATE_ENTRY
-from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
+from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
+from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.staging import TOOLKIT, Staged
-from ci_runner.domain.case import Case
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import Soc
 
 _INCLUDE_DIRS = ("include/kernel", "include/shared", "protocol/types")
 _CORE_NAMES = {"2201": "220", "3510": "310"}
-CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
 
 _KERNEL_FLAGS = (
     *("-O1", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden", f"-idirafter{TOOLKIT}"),
@@ -69,33 +70,40 @@ def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
             builder.precompile(dialect_of(soc, cube=cube))
 
 
-def build_modules(builder: Builder, staged: Staged, soc: Soc, *, cube: bool) -> tuple[Path, ...]:
-    """A kernel for vector cores and, with `cube`, for cube cores. Raises `CaseStopped`."""
-    dialects = [dialect_of(soc, cube=side) for side in (False, True)[: 1 + cube]]
-    return tuple(builder.link([builder.compile(each, staged, MAIN)], module=True) for each in dialects)
+def build_kernel(
+    builder: Builder, staged: Staged, soc: Soc, *, may_use_cube: bool, key: int = 0, task_type: TaskType | None = None
+) -> Kernel:
+    """Raises `CaseStopped`."""
+
+    def module(cube: bool) -> Path:
+        return builder.link([builder.compile(dialect_of(soc, cube=cube), staged, MAIN)], module=True)
+
+    return choose_cores(module(False), lambda: module(True), may_use_cube=may_use_cube, key=key, task_type=task_type)
 
 
 class KernelBuilds:
-    def __init__(self, builder: Builder, source: KernelSource, soc: Soc) -> None:
-        self._builder, self._source, self._soc = builder, source, soc
-        self._built: dict[tuple[bytes, bool], tuple[Path, ...]] = {}
+    def __init__(self, builder: Builder, files: KernelFiles, soc: Soc) -> None:
+        self._builder, self._files, self._soc = builder, files, soc
+        self._built: dict[tuple[bytes, int, TaskType | None], Kernel] = {}
 
-    @cached_property
-    def uses_cube(self) -> bool:
-        """Whether any variant might. Only its build can tell whether one does."""
-        return self._source.mentions(CUBE_NAMES)
+    def kernel(self, plan: LaunchPlan) -> Kernel:
+        staged = plan.unit()
+        variant = (staged.files[MAIN], plan.key, plan.task_type)
+        if variant not in self._built:
+            self._built[variant] = self._build(staged, plan)
+        return self._built[variant]
 
-    def modules(self, case: Case, tiling: Tiling, *, cube: bool) -> tuple[Path, ...]:
-        staged = self._source.variant(case, tiling)
-        if (key := (staged.files[MAIN], cube)) not in self._built:
-            try:
-                self._built[key] = build_modules(self._builder, staged, self._soc, cube=cube)
-            except OperatorFault as fault:
-                if tiling.key_is_encoded or f"{TEMPLATE_ENTRY}<" not in fault.log:
-                    raise
-                reason = (
-                    f"tiling sets the key {tiling.key} without GET_TPL_TILING_KEY, and the kernel does not compile for "
-                    "the template arguments that it stands for. Make the key from values that ASCENDC_TPL_SEL lists"
-                )
-                raise OperatorFault(reason, fault.findings, fault.log) from None
-        return self._built[key]
+    def _build(self, staged: Staged, plan: LaunchPlan) -> Kernel:
+        may_use_cube = self._files.may_use_cube
+        try:
+            return build_kernel(
+                self._builder, staged, self._soc, may_use_cube=may_use_cube, key=plan.key, task_type=plan.task_type
+            )
+        except OperatorFault as fault:
+            if plan.key_is_encoded or f"{TEMPLATE_ENTRY}<" not in fault.log:
+                raise
+            reason = (
+                f"tiling sets the key {plan.key} without GET_TPL_TILING_KEY, and the kernel does not compile for "
+                "the template arguments that it stands for. Make the key from values that ASCENDC_TPL_SEL lists"
+            )
+            raise OperatorFault(reason, fault.findings, fault.log) from None

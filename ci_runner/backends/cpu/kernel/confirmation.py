@@ -5,69 +5,66 @@ fault. So it only suspects. A suspicion is reported if an output changes under a
 SIMT threads in another order.
 """
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from ci_runner.backends.cpu.device.records import Record, RecordReader
-from ci_runner.backends.cpu.kernel.launch import ALL_ONES, Launch, Order, Outcome, Poison
+from ci_runner.backends.cpu.device.request import ALL_ONES, Kernel, Poison
+from ci_runner.backends.cpu.device.result import Suspicion
+from ci_runner.backends.cpu.device.tables import Order
+from ci_runner.backends.cpu.kernel.launch import CaseLaunch, CaseOutcome
 from ci_runner.cases.criteria import asks_for_hf32
 from ci_runner.domain.case import Array, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 
-_PATTERNS = (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)
+_POISONS = tuple(map(Poison.everywhere, (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)))
 """Zero, a large positive number and NaN or -1: no maximum, minimum or comparison absorbs all three."""
-_RACES: dict[Kind, tuple[Order, ...]] = {
-    Kind.CORE_RACE: ("cores-reversed", "cores-in-step"),
-    Kind.THREAD_RACE: ("threads-reversed", "threads-in-step"),
+_RACES = {
+    Kind.CORE_RACE: (Order.CORES_REVERSED, Order.CORES_IN_STEP),
+    Kind.THREAD_RACE: (Order.THREADS_REVERSED, Order.THREADS_IN_STEP),
 }
 """Plain additions to one element give the same sum in either order, and lose terms only when they run in step."""
 _MOST_FINDINGS = 3
 
 
-def confirm_suspicions(
-    launch: Launch, modules: Sequence[Path], poison: Poison, outcome: Outcome
-) -> tuple[Finding, ...]:
-    def suspected(kind: Kind) -> list[Record]:
-        return [record for record in outcome.suspicions if record["kind"] == kind]
+def confirm_suspicions(launch: CaseLaunch, kernel: Kernel, poison: Poison, outcome: CaseOutcome) -> tuple[Finding, ...]:
+    """Gives the launch's findings, and those suspicions that another launch proves."""
+    findings = [_graded(finding, launch.case) for finding in outcome.result.findings]
 
-    def changes(other: Poison, order: Order | None = None) -> int:
-        """How many output elements differ in another launch."""
-        try:
-            return _differences(outcome, launch.run(modules, other, order=order))
-        except OperatorFault:
-            return 1
-        except CaseStopped:
-            # A skip must not hide what is known already.
-            if any(finding.severity is Severity.ERROR for finding in findings):
-                return 0
-            raise
+    def suspected(kind: Kind) -> list[Suspicion]:
+        return [suspicion for suspicion in outcome.result.suspicions if suspicion.kind is kind]
 
-    findings = [_graded(finding, launch.case) for finding in outcome.findings]
-    reader = RecordReader(modules, launch.layout.parameters)
+    def changed_elements(tries: Iterable[tuple[Poison, Order]]) -> int:
+        """Of the outputs, in the first of these launches that changes any."""
+        for other, order in tries:
+            try:
+                if changed := _differences(outcome, launch.run(kernel, other, order)):
+                    return changed
+            except OperatorFault:
+                return 1
+            except CaseStopped:
+                # A skip must not hide what is known already.
+                if not any(finding.severity is Severity.ERROR for finding in findings):
+                    raise
+        return 0
+
     if not asks_for_hf32(launch.case):
-        findings += (replace(reader.finding(record), severity=Severity.NOTE) for record in suspected(Kind.HF32))
-    unwritten = [
-        record
-        for record in suspected(Kind.UNWRITTEN_OUTPUT)
-        if record["tensor"] not in launch.layout.shapes_depend_on_data
-    ]
+        findings += (replace(suspicion.finding(), severity=Severity.NOTE) for suspicion in suspected(Kind.HF32))
+    unwritten = [it for it in suspected(Kind.UNWRITTEN_OUTPUT) if it.output not in launch.layout.shapes_depend_on_data]
     stale = suspected(Kind.STALE_READ)
-    if stale or unwritten:
-        others = (Poison(*[pattern] * len(fields(Poison))) for pattern in _PATTERNS)
-        changed = next(filter(None, (changes(other) for other in others if other != poison)), 0)
-        if changed:
-            findings += (_unwritten(record, reader, launch) for record in unwritten)
-            reaching = [record for record in stale if "tensor" in record]
-            reads = (reaching or ([] if unwritten else stale))[:_MOST_FINDINGS]
-            findings += (reader.finding(record, elements=record.get("bytes", changed)) for record in reads)
+    other_poisons = [(other, Order.USUAL) for other in _POISONS if other != poison]
+    if (stale or unwritten) and (changed := changed_elements(other_poisons)):
+        findings += (_unwritten(suspicion, launch.case) for suspicion in unwritten)
+        reads = [suspicion for suspicion in stale if suspicion.output is not None]
+        if not reads and not unwritten:
+            reads = stale
+        findings += (suspicion.finding(changed) for suspicion in reads[:_MOST_FINDINGS])
     for kind, orders in _RACES.items():
         races = suspected(kind)
-        if races and (changed := next(filter(None, (changes(poison, order) for order in orders)), 0)):
-            findings += (reader.finding(record, elements=changed) for record in races[:_MOST_FINDINGS])
+        if races and (changed := changed_elements((poison, order) for order in orders)):
+            findings += (suspicion.finding(changed) for suspicion in races[:_MOST_FINDINGS])
     return tuple(findings)
 
 
@@ -80,7 +77,7 @@ def _graded(finding: Finding, case: Case) -> Finding:
     )
 
 
-def _differences(first: Outcome, second: Outcome) -> int:
+def _differences(first: CaseOutcome, second: CaseOutcome) -> int:
     def count(a: Array, b: Array) -> int:
         if a.shape != b.shape:
             return max(a.size, b.size)
@@ -90,8 +87,7 @@ def _differences(first: Outcome, second: Outcome) -> int:
     return sum(count(a, b) for a, b in zip(flatten(first.outputs), flatten(second.outputs), strict=True))
 
 
-def _unwritten(record: Record, reader: RecordReader, launch: Launch) -> Finding:
-    finding = reader.finding(record, elements=record["bytes"])
+def _unwritten(suspicion: Suspicion, case: Case) -> Finding:
     # Of several outputs, some serve only certain modes. A golden that expects one still fails it.
-    doubtful = not record["touched"] and len(launch.case.outputs) > 1
-    return replace(finding, severity=Severity.WARNING) if doubtful else finding
+    may_be_unused = not suspicion.output_is_touched and len(case.outputs) > 1
+    return replace(suspicion.finding(), severity=Severity.WARNING) if may_be_unused else suspicion.finding()

@@ -8,9 +8,10 @@ from functools import cached_property, partial
 
 from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.host import HostProgram
-from ci_runner.backends.cpu.kernel.build import CUBE_NAMES, dialect_of
+from ci_runner.backends.cpu.kernel.build import dialect_of
+from ci_runner.backends.cpu.kernel.files import MAIN
 from ci_runner.backends.cpu.kernel.keys import MARKED, MARKING, Key, Keys
-from ci_runner.backends.cpu.kernel.source import MAIN, KernelSource
+from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.cpu.kernel.variants import Variant, declared_variants, variant_label
 from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault
@@ -72,13 +73,13 @@ class DeclaredBuilds:
 
     def _sides(self, key: Key) -> tuple[bool, ...]:
         """A kernel that names no type of core is built for the types whose instructions it has."""
-        uses_cube = self._source.mentions(CUBE_NAMES)
+        uses_cube = self._source.may_use_cube
         if len(key.sides) == 1:
             return key.sides
         return (False, True) if uses_cube or (key.sides and self._source.mentions(_SEES_SIDE)) else (False,)
 
     def _survey(self, variant: Variant) -> Keys:
-        if not self._source.mentions(_SEES_KEYS) and not self._source.mentions(CUBE_NAMES + b"|" + _SEES_SIDE):
+        if not (self._source.may_use_cube or self._source.mentions(_SEES_KEYS) or self._source.mentions(_SEES_SIDE)):
             return Keys("")
         # The preprocessor can only ask whether a type's macro is defined, so most variants share this text.
         macros = self._source.variant_macros(variant)
@@ -103,7 +104,8 @@ class DeclaredBuilds:
                 with self._naming(key, cube):
                     self._builder.check(dialect, self._unit(variant, [key], f"{key.number}UL"), MAIN)
             except NotModelled as gap:
-                if len(gaps := [*gaps, gap]) == _MOST_GAPS:
+                gaps.append(gap)
+                if len(gaps) == _MOST_GAPS:
                     break
         if gaps:
             raise gaps[0]

@@ -1,39 +1,35 @@
 """The translation unit of one variant of a kernel: what the vendor's build would define, then the operator's file."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
-from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.headers import is_merged_header
+from ci_runner.backends.cpu.device.tables import MODELLED_TASK_TYPES
 from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
+from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
+from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.kernel.variants import Variant, variant_reached
-from ci_runner.backends.cpu.staging import TOOLKIT, Staged, repository_path
-from ci_runner.domain.case import Case
-from ci_runner.domain.errors import NotModelled, OperatorFault
-from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.backends.cpu.staging import Staged, repository_path
+from ci_runner.domain.case import ArraySlot, Case
+from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import snake_case
 from ci_runner.repo import cpp
 from ci_runner.repo.lexer import Source
 from ci_runner.repo.sources import OperatorSources
 
-MAIN = "variant.cpp"
-
 _STRUCT = re.compile(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _KEY_BY_HAND = re.compile(r"TILING_KEY_VAR\s+==\s+\(")
 
 
-class KernelSource:
-    def __init__(
-        self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram | BareHost
-    ) -> None:
-        self._builder, self._operator, self._sources, self._host = builder, operator, sources, host
-        self._mentioned: dict[bytes, bool] = {}
+class KernelSource(KernelFiles):
+    def __init__(self, builder: Builder, operator: Operator, sources: OperatorSources, host: HostProgram) -> None:
+        super().__init__(builder, operator)
+        self._sources, self._host = sources, host
 
     @cached_property
     def _entry_file(self) -> Path:
@@ -76,23 +72,22 @@ class KernelSource:
             raise self._fault(message, file, missing.line if file else 1) from None
         return {name: edits.applied() for name, edits in files.items()}
 
-    @cached_property
-    def _words(self) -> frozenset[bytes]:
-        return frozenset().union(*(source.words for source in self._lexed.values()))
+    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None) -> LaunchPlan:
+        """Runs tiling."""
+        tiling = self._host.tile(case, inputs)
+        return LaunchPlan(
+            unit=partial(self._variant, case, tiling),
+            blocks=tiling.block_dim,
+            data=tiling.data,
+            workspace_bytes=tiling.workspace_bytes,
+            task_type=None if tiling.kernel_type is None else MODELLED_TASK_TYPES.get(tiling.kernel_type),
+            key=tiling.key,
+            key_is_encoded=tiling.key_is_encoded,
+            declared_ub_bytes=tiling.local_memory_bytes,
+            log=tiling.log,
+        )
 
-    def mentions(self, pattern: bytes) -> bool:
-        if pattern not in self._mentioned:
-            self._mentioned[pattern] = any(map(re.compile(pattern).match, self._words))
-        return self._mentioned[pattern]
-
-    @cached_property
-    def _files(self) -> dict[str, bytes]:
-        """`kernel_operator.h` has all that the toolkit's other headers declare, so those can be empty."""
-        included = {include.spelled[1:-1] for source in self._lexed.values() for include in cpp.includes_in(source)}
-        parts = filter(is_merged_header, included)
-        return self._closure | {f"{TOOLKIT}/{name}": b"" for name in parts}
-
-    def variant(self, case: Case, tiling: Tiling) -> Staged:
+    def _variant(self, case: Case, tiling: Tiling) -> Staged:
         macros = self.variant_macros(variant_reached(case, self._host.signature))
         opening = [f"#define {name} {value}" for name, value in macros]
         if self._reads_key:
@@ -151,7 +146,3 @@ class KernelSource:
                 starts = (macro[:end].encode() for end in range(len(prefix) - 1, len(macro) + 1))
                 if macro in defines or not self._words.isdisjoint(starts):
                     yield macro, value
-
-    def _fault(self, message: str, file: str | None = None, line: int = 1) -> OperatorFault:
-        finding = Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, file or self._operator.definition, line)
-        return OperatorFault(message, [finding])

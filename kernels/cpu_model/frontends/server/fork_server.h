@@ -45,32 +45,39 @@ inline void Renumber(std::vector<int>& descriptors, const std::vector<int>& numb
   }
 }
 
-inline char** ReceiveRequest(int control) {
+struct Request {
+  std::vector<char> text;
+  std::vector<char*> words;      // Up to a null pointer.
+  std::vector<int> descriptors;  // Their numbers are the same as in the sender.
+};
+
+// `last` closes the socket, whose number the sender may have for another file.
+inline Request ReceiveRequest(int control, bool last) {
   struct {
     uint64_t memoryBytes, descriptors, words, textBytes;
   } sizes;
   std::vector<int> descriptors;
   Receive(control, &sizes, sizeof sizes, descriptors);
-  std::vector<int> numbers(sizes.descriptors);
-  Receive(control, numbers.data(), numbers.size() * sizeof(int), descriptors);
-  char* text = new char[sizes.textBytes];
-  Receive(control, text, sizes.textBytes, descriptors);
-  close(control);
-  Renumber(descriptors, numbers);
+  Request request{std::vector<char>(sizes.textBytes), {}, std::vector<int>(sizes.descriptors)};
+  Receive(control, request.descriptors.data(), sizes.descriptors * sizeof(int), descriptors);
+  Receive(control, request.text.data(), sizes.textBytes, descriptors);
+  if (last) close(control);
+  Renumber(descriptors, request.descriptors);
 
-  char** const words = new char*[sizes.words + 1]{};
-  for (size_t index = 0; index < sizes.words; ++index, text += std::strlen(text) + 1) words[index] = text;
+  for (char* word = request.text.data(); request.words.size() < sizes.words; word += std::strlen(word) + 1)
+    request.words.push_back(word);
+  request.words.push_back(nullptr);
 
   rlimit data;
   getrlimit(RLIMIT_DATA, &data);
   data.rlim_cur = std::min<rlim_t>(sizes.memoryBytes, data.rlim_max);
   setrlimit(RLIMIT_DATA, &data);
-  return words;
+  return request;
 }
 
-// Returns once for each request, in a process of its own, and gives the request's words up to a null pointer. It must
-// be called before any code under test has run. The fork comes before the request, so the server never holds one.
-inline char** ForkForEachRequest(char** arguments) {
+// Returns once for each request, in a process of its own. It must be called before any code under test has run. The
+// fork comes before the request, so the server never holds one.
+inline Request ForkForEachRequest(char** arguments) {
   const int control = std::atoi(arguments[1]);
   sigset_t alarm;
   sigemptyset(&alarm);
@@ -88,7 +95,7 @@ inline char** ForkForEachRequest(char** arguments) {
     if (send(control, &end, sizeof end, MSG_NOSIGNAL) < 0 || end.error != 0) _exit(EXIT_FAILURE);
   }
   sigprocmask(SIG_UNBLOCK, &alarm, nullptr);
-  return ReceiveRequest(control);
+  return ReceiveRequest(control, true);
 }
 
 }  // namespace npuci::server

@@ -17,7 +17,8 @@ int answerDescriptor;
 
 // Before the operator's static initialisers, which may already ask for the platform, or crash.
 __attribute__((constructor(101))) void Open(int, char** arguments) {
-  char** const words = server::ForkForEachRequest(arguments);
+  const server::Request received = server::ForkForEachRequest(arguments);
+  const std::vector<char*>& words = received.words;
   request = fdopen(atoi(words[0]), "rb");
   answerDescriptor = atoi(words[1]);
   setvbuf(stdout, nullptr, _IONBF, 0);

@@ -70,6 +70,8 @@ inline constexpr Variant<3> InputChanged{"InputChanged"};  // access, buffer, of
 inline constexpr Variant<3> StaleRead{"StaleRead"};  // access, buffer, offset
 inline constexpr Variant<3> StaleOutput{"StaleOutput"};  // bytes, output, read
 inline constexpr Variant<1> StaleScalar{"StaleScalar"};  // read
+inline constexpr Variant<4> StaleOutputOfEarlierLaunch{"StaleOutputOfEarlierLaunch"};  // bytes, output, launch, read
+inline constexpr Variant<2> StaleScalarOfEarlierLaunch{"StaleScalarOfEarlierLaunch"};  // launch, read
 inline constexpr Variant<3> Unwritten{"Unwritten"};  // bytes, buffer, offset
 inline constexpr Variant<1> AtLastWrite{"AtLastWrite"};  // what
 inline constexpr Variant<1> AtEmptyCopy{"AtEmptyCopy"};  // what

@@ -1,53 +1,45 @@
 #include "checks/cache_lines.h"
 
+#include "device/device.h"
+
 namespace npuci {
 namespace {
 
 constexpr int64_t kLineBytes = 64;
 
-struct Writer {
-  Stamp last;
-  uint64_t bytes;
-};
-using Line = std::vector<Writer>;  // In no order among each other.
-
-std::map<std::pair<uint32_t, int64_t>, Line> lines;  // By allocation and number.
-
-void Judge(std::pair<uint32_t, int64_t> where, const Line& line) {
-  for (const Writer& writer : line) {
-    if (writer.bytes == line[0].bytes) continue;
-    Find(
-        Kind::kCoreRace, Severity::kError, writer.last.site,
-        [&] {
-          return fact::SharedCacheLine(kLineBytes, UseOf(writer.last, true), UseOf(line[0].last, true),
-                                       arena.Allocated(where.first), where.second * kLineBytes);
-        },
-        0);
-  }
-}
-
 }  // namespace
 
-void NoteScalarStore(const Stamp& store, Place place, int64_t bytes) {
-  static auto recent = lines.end();
-  const std::pair where{place.Home().whole, place.offset / kLineBytes};
-  if (recent == lines.end() || recent->first != where) recent = lines.try_emplace(where).first;
-  Line& line = recent->second;
+void CacheLineCheck::On(const event::ScalarStore& store) {
+  const Where where{store.place.Home().whole, store.place.offset / kLineBytes};
+  if (recent_ == lines_.end() || recent_->first != where) recent_ = lines_.try_emplace(where).first;
+  Line& line = recent_->second;
   const auto ordered = [](const Writer& writer) {
     return writer.last.core != core->id && core->pipes.AfterOtherCore(writer.last);
   };
   if (std::any_of(line.begin(), line.end(), ordered)) {
-    Judge(where, line);
+    ReportIfShared(where, line);
     line.clear();
   }
   auto own = std::find_if(line.begin(), line.end(), [](const Writer& writer) { return writer.last.core == core->id; });
-  if (own == line.end()) own = line.insert(own, {store, 0});
-  *own = {store, own->bytes | ~uint64_t{0} >> (kLineBytes - std::min(bytes, kLineBytes))
-                                                  << (place.offset & (kLineBytes - 1))};
+  if (own == line.end()) own = line.insert(own, Writer{});
+  const uint64_t bytes = ~uint64_t{0} >> (kLineBytes - std::min(store.bytes, kLineBytes));
+  own->last = store.call.Made();
+  own->bytes |= bytes << (store.place.offset & (kLineBytes - 1));
 }
 
-void InspectCacheLines() {
-  for (const auto& [where, line] : lines) Judge(where, line);
+void CacheLineCheck::On(const event::LaunchEnd&) const {
+  for (const auto& [where, line] : lines_) ReportIfShared(where, line);
+}
+
+void CacheLineCheck::ReportIfShared(Where where, const Line& line) {
+  for (const Writer& writer : line) {
+    if (writer.bytes == line[0].bytes) continue;
+    const auto facts = [&] {
+      return fact::SharedCacheLine(kLineBytes, UseOf(writer.last, true), UseOf(line[0].last, true),
+                                   device->arena.Allocated(where.first), where.second * kLineBytes);
+    };
+    Find(Kind::kCoreRace, Severity::kError, writer.last.site, facts, 0);
+  }
 }
 
 }  // namespace npuci

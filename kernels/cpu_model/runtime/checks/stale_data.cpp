@@ -1,28 +1,9 @@
 #include "checks/stale_data.h"
 
-#include <limits>
-#include <set>
-#include <utility>
-
-#include "device/core.h"
+#include "device/launch.h"
 
 namespace npuci {
 namespace {
-
-struct StaleRead {
-  CallStack stack;
-  Facts facts;
-  bool reachedScalar = false;
-  Site site = 0;
-  std::optional<Severity> hazard = {};
-};
-
-constexpr Origin kFirstRead = kUnwritten + 1;
-std::vector<StaleRead> reads;
-
-void Suspect(Kind kind, const CallStack& stack, const Facts& facts, const std::string& more = "") {
-  Emit("suspicion", Members(kind, stack, facts) + more);
-}
 
 struct Extent {
   int64_t first, bytes = 0;
@@ -35,29 +16,25 @@ std::string Members(const Memory& output, const Extent& extent) {
 }
 
 // A hazard needs no other launch to prove it.
-void ReportHazard(const StaleRead& read) {
-  if (Count(Kind::kMissingSync, *read.hazard, read.site, 0))
-    Report(Kind::kMissingSync, *read.hazard, read.stack, read.facts);
+void ReportHazard(const Origins::Source& read) {
+  if (reporter->CountFinding(Kind::kMissingSync, *read.hazard, read.site, 0))
+    reporter->SendFinding(Kind::kMissingSync, *read.hazard, read.stack, read.facts);
 }
 
-void SuspectStale(const StaleRead& read, const Memory& output, const Extent& extent) {
+void SuspectStale(const Origins::Source& read, const Memory& output, const Extent& extent) {
   if (read.hazard) return ReportHazard(read);
-  Suspect(Kind::kStaleRead, read.stack, fact::StaleOutput(extent.bytes, arena.Allocated(output.whole), read.facts),
-          Members(output, extent));
+  const Allocation* const whole = device->arena.Allocated(output.whole);
+  const Facts facts = read.launch == launch->number
+                          ? fact::StaleOutput(extent.bytes, whole, read.facts)
+                          : fact::StaleOutputOfEarlierLaunch(extent.bytes, whole, read.launch, read.facts);
+  reporter->SendSuspicion(Kind::kStaleRead, read.stack, facts, Members(output, extent));
 }
 
 void SuspectUnwritten(const Memory& output, const Extent& extent) {
   const Site site = output.lastWrite != 0 ? output.lastWrite : output.lastEmptyCopy;
-  Facts facts = fact::Unwritten(extent.bytes, arena.Allocated(output.whole), extent.first);
+  Facts facts = fact::Unwritten(extent.bytes, device->arena.Allocated(output.whole), extent.first);
   if (IsInOperator(site)) facts = (output.lastWrite != 0 ? fact::AtLastWrite : fact::AtEmptyCopy)(facts);
-  Suspect(Kind::kUnwrittenOutput, StackAt(site), facts, Members(output, extent));
-}
-
-Origin Number(StaleRead read) {
-  if (kFirstRead + reads.size() > std::numeric_limits<Origin>::max())
-    NotModelled("a launch that reads undefined data at more than 65534 places");
-  reads.push_back(std::move(read));
-  return kFirstRead + reads.size() - 1;
+  reporter->SendSuspicion(Kind::kUnwrittenOutput, StackAt(site), facts, Members(output, extent));
 }
 
 std::map<Origin, Extent> StaleExtents(Memory& memory) {
@@ -80,40 +57,26 @@ std::map<Origin, Extent> StaleExtents(Memory& memory) {
 
 }  // namespace
 
-Origin OriginAt(Site site, const std::function<Facts()>& facts) {
-  static Origin bySite[1 << 16];
-  if (bySite[site] == kClean) bySite[site] = Number({StackAt(site), fact::OnCore(facts(), core->Name())});
-  return bySite[site];
+void StaleDataCheck::On(const event::StaleScalar& scalar) {
+  if (scalar.origin >= reachedScalar_.size()) reachedScalar_.resize(scalar.origin + 1);
+  if (reachedScalar_[scalar.origin]) return;
+  reachedScalar_[scalar.origin] = true;
+  const Origins::Source& read = device->origins[scalar.origin];
+  if (read.hazard) return ReportHazard(read);
+  const Facts facts = read.launch == launch->number ? fact::StaleScalar(read.facts)
+                                                    : fact::StaleScalarOfEarlierLaunch(read.launch, read.facts);
+  reporter->SendSuspicion(Kind::kStaleRead, read.stack, facts);
 }
 
-Origin HazardAt(Site site, Severity severity, const std::function<Facts()>& facts) {
-  static std::map<std::pair<Site, Severity>, Origin> known;
-  Origin& origin = known[{site, severity}];
-  if (origin == kClean) origin = Number({StackAt(site), facts(), false, site, severity});
-  return origin;
-}
-
-void SuspectScalar(Origin origin) {
-  StaleRead& read = reads[origin - kFirstRead];
-  if (std::exchange(read.reachedScalar, true)) return;
-  read.hazard ? ReportHazard(read) : Suspect(Kind::kStaleRead, read.stack, fact::StaleScalar(read.facts));
-}
-
-void Suspect(Kind kind, Site site, const std::function<Facts()>& facts) {
-  static std::set<std::pair<Site, Kind>> known;
-  if (known.insert({site, kind}).second) Suspect(kind, StackAt(site), facts());
-}
-
-void SuspectRace(const Use& access, const Stamp& earlier) {
-  Suspect(Kind::kCoreRace, access.site, [&] { return fact::CoresRace(access, UseOf(earlier, !*access.writes)); });
-}
-
-void InspectOutputs() {
-  for (const auto& memory : arena.Memories()) {
-    if (memory->role != Role::kOutput && memory->role != Role::kInOut) continue;
-    for (const auto& [origin, extent] : StaleExtents(*memory)) {
-      origin == kUnwritten ? SuspectUnwritten(*memory, extent)
-                           : SuspectStale(reads[origin - kFirstRead], *memory, extent);
+void StaleDataCheck::On(const event::LaunchEnd&) const {
+  for (const auto& [output, role] : launch->request.buffers) {
+    if (role != Role::kOutput && role != Role::kInOut) continue;
+    for (const auto& [origin, extent] : StaleExtents(*output)) {
+      if (origin == kUnwritten) {
+        SuspectUnwritten(*output, extent);
+      } else {
+        SuspectStale(device->origins[origin], *output, extent);
+      }
     }
   }
 }

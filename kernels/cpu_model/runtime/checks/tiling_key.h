@@ -8,6 +8,6 @@
 namespace npuci {
 
 // Stops the launch unless the module of some kind of core knows its key.
-void RequireKernelForKey(const std::vector<const KnownKeys*>& modules);
+void RequireKernelForKey(uint64_t tilingKey, const std::vector<const KnownKeys*>& modules);
 
 }  // namespace npuci

@@ -9,8 +9,8 @@ namespace npuci {
 
 constexpr int kNpuArchs[] = {2201, 3510};
 
-// The index in `kNpuArchs` of the device that is running.
-int ArchColumn();
+// The index in `kNpuArchs` of this process's device.
+inline size_t archColumn = 0;
 
 template <class T>
 class ByArch {
@@ -20,7 +20,7 @@ class ByArch {
   constexpr explicit ByArch(Values... values) : values_{static_cast<T>(values)...} {
     static_assert(sizeof...(Values) == std::size(kNpuArchs), "give one value for each npuArch");
   }
-  T Here() const { return values_[ArchColumn()]; }
+  T Here() const { return values_[archColumn]; }
 
  private:
   T values_[std::size(kNpuArchs)];

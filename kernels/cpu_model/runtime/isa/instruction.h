@@ -1,59 +1,25 @@
-// One instruction's accesses to memory. Everything that touches a tensor goes through here, and so is checked for
-// bounds, alignment, order and stale data, and is counted.
+// One instruction's way to memory. Everything that touches a tensor goes through here, and so reaches every observer
+// and carries the origins of stale data along.
 #pragma once
 
-#include "device/core.h"
+#include "device/launch.h"
 #include "isa/numbers/types.h"
 
 namespace npuci {
 
 constexpr int64_t kBlockBits = 8 * kBlock;
 
-// An address, with the allocation that accesses through it must stay in.
-struct Place {
-  const Allocation* allocation = nullptr;
-  int64_t offset = 0;  // In the allocation's memory.
-
-  Memory& Home() const { return *allocation->memory; }
-  template <class T = uint8_t>
-  T* As() const {
-    return reinterpret_cast<T*>(Home().data + offset);
-  }
-  Place operator+(int64_t bytes) const { return {allocation, offset + bytes}; }
-};
-
-class Instruction {
+class Instruction : public Call {
  public:
   // `caller` must default in the runtime entry that the operator called.
-  Instruction(const char* api, pipe_t on, void* caller = __builtin_return_address(0))
-      : name(api),
-        pipe(on),
-        site(SiteAt(reinterpret_cast<uintptr_t>(caller))),
-        stamp_{core->pipes.Issue(), 0, site, static_cast<uint16_t>(core->id), static_cast<uint8_t>(on), false, false} {
-    ++(pipe == PIPE_S ? core->work.scalarAccesses : core->work.instructions);
+  Instruction(const char* api, pipe_t on, void* caller = __builtin_return_address(0)) : Call(api, on, SiteAt(caller)) {
+    Notify(event::Issue{*this});
   }
-  Instruction(const Instruction&) = delete;
-  ~Instruction() {
-    if (!overwrites_.empty()) JudgeOverwrites();
-  }
+  ~Instruction() { Notify(event::Retire{*this}); }
 
-  const char* const name;
-  const pipe_t pipe;
-  Site site;
-  bool atomic = false;
-  bool roundsUp = false;  // It has no exact length, so kernels round theirs up on purpose.
-  bool exact = false;     // It chooses each element, so it can avoid the rest of a block.
-  bool raw = false;       // A scalar access through a pointer, which auto-sync does not see.
-  bool blind = false;     // Its store follows it, so it cannot tell whether that changes anything.
-
-  const Stamp& Made() const { return stamp_; }
-  Use Used(std::optional<bool> writes = {}, std::optional<int64_t> bytes = {}) const {
-    return {site, core->id, pipe, writes, bytes, name};
-  }
   // For a SIMT task, which is one instruction with accesses at many lines. Its earlier stores must have happened.
   void MoveTo(Site next) {
-    JudgeOverwrites();
-    overwrites_.clear();
+    Notify(event::Retire{*this});
     site = stamp_.site = next;
   }
 
@@ -81,35 +47,13 @@ class Instruction {
   // Leaves bytes whose content is not defined.
   void Scramble(Place place, int64_t bytes);
   // Data has gone where the shadow cannot follow it.
-  static void LoseTrack(Origin origin);
+  static void LoseTrack(Origin origin) {
+    if (origin != kClean) Notify(event::StaleScalar{origin});
+  }
 
  private:
-  // A write that is not ordered after an earlier access. It is harmless if it changes nothing.
-  struct Overwrite {
-    Place place;
-    std::vector<uint8_t> before;
-    Kind kind;
-    Stamp earlier;  // None for a write to an input.
-    bool earlierWrote;
-  };
-
-  void Bound(Place place, int64_t bytes, bool write);
-  void Exceeds(Place place, int64_t bytes, bool write);
-  void Claim(Place place, int64_t bytes);
-  bool Races(const Stamp& earlier, bool earlierWrote, bool write) {
-    const bool ordered = earlier.core == core->id && (earlier.tick == stamp_.tick || core->pipes.After(pipe, earlier));
-    return !ordered && RacesUnordered(earlier, earlierWrote, write);
-  }
-  bool RacesUnordered(const Stamp& earlier, bool earlierWrote, bool write);
-  void Defer(Kind kind, Place place, int64_t bytes, const Stamp& earlier, bool earlierWrote);
-  bool AutoSyncCovers(const Stamp& earlier) const;
-  Severity Gravity(const Stamp& earlier) const;
-  Facts Hazard(Place place, const Stamp& earlier, bool earlierWrote, bool write) const;
-  void JudgeOverwrites();
-  Origin Entered(Origin origin, Place place);
-
-  Stamp stamp_;
-  std::vector<Overwrite> overwrites_;
+  // The origin that bytes get by being read here: never-written ones get this read's own.
+  Origin AfterRead(Origin origin, Place place);
 };
 
 }  // namespace npuci

@@ -1,6 +1,6 @@
 #include "report/facts.h"
 
-#include "device/core.h"
+#include "device/launch.h"
 
 namespace npuci {
 namespace {
@@ -31,7 +31,7 @@ std::string Json(double whole) { return Format("%.0f", whole); }
 std::string Json(const Use& use) {
   std::string members = "\"stack\":" + Listed(use.site);
   if (use.api) members += ",\"api\":" + Json(use.api);
-  if (use.core) members += ",\"core\":" + Json(cores[*use.core]->Name());
+  if (use.core) members += ",\"core\":" + Json(launch->cores[*use.core]->Name());
   if (use.pipe) members += ",\"pipe\":" + Json(NameOf(static_cast<pipe_t>(*use.pipe)));
   if (use.writes) members += ",\"writes\":" + Json(*use.writes);
   if (use.bytes) members += ",\"bytes\":" + Json(*use.bytes);
@@ -41,7 +41,7 @@ std::string Json(const Use& use) {
 std::string Json(const Allocation* buffer) {
   if (buffer == nullptr) return Tagged("buffer", "null");
   std::string members = "\"name\":" + Json(buffer->memory->name);
-  members += ",\"role\":" + Json(static_cast<int>(buffer->memory->role));
+  members += ",\"role\":" + Json(static_cast<int>(buffer->memory->CurrentRole()));
   members += ",\"size\":" + Json(buffer->end - buffer->begin);
   if (buffer->site != 0) members += ",\"stack\":" + Listed(buffer->site);
   return Tagged("buffer", "{" + members + "}");

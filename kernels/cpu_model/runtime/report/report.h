@@ -2,48 +2,72 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
 #include <string>
+#include <tuple>
 
 #include "facts_table.h"
+#include "launch_table.h"
 #include "npuci/call_stack.h"
 
 namespace npuci {
 
-Site NumberSite(uintptr_t returnAddress);
-inline Site SiteAt(uintptr_t returnAddress) {
-  // Each holds an address above its number.
-  static uint64_t recent[4096];
-  uint64_t& entry = recent[returnAddress / 4 % std::size(recent)];
-  if (entry >> 16 != returnAddress) entry = returnAddress << 16 | NumberSite(returnAddress);
-  return static_cast<Site>(entry);
-}
-bool IsInOperator(Site site);
-
 enum class Severity { kError, kWarning };
-enum class Ending { kFinished, kFault, kRefused, kNotModelled, kOverBudget, kMachine, kOutOfTime, kNeedsCube };
 
-void OpenReport(int file);
+// The report of one launch. While it lives, it is `reporter`.
+class Reporter {
+ public:
+  explicit Reporter(int file);
+  Reporter(const Reporter&) = delete;
+  ~Reporter();
+
+  void Send(const char* record, const std::string& members) const;
+  void SendFinding(Kind kind, Severity severity, const CallStack& stack, const Facts& facts) const;
+  void SendSuspicion(Kind kind, const CallStack& stack, const Facts& facts, const std::string& moreMembers = "") const;
+  void SendEnding(Ending ending, const Facts& reason = fact::NoRemark) const;
+
+  // Each is true the first time at a site, when the record is to be sent. So its facts are built only once.
+  bool CountFinding(Kind kind, Severity severity, Site site, int64_t elements);
+  bool CountSuspicion(Kind kind, Site site) { return suspected_.insert({site, kind}).second; }
+
+ private:
+  struct Tally {
+    size_t index;
+    int64_t elements = 0;
+  };
+
+  const int file_;
+  std::map<std::tuple<Kind, Severity, Site>, Tally> tallies_;
+  std::set<std::pair<Site, Kind>> suspected_;
+};
+
+extern Reporter* reporter;
+
 [[gnu::format(printf, 1, 2)]] std::string Format(const char* format, ...);
+// A JSON array of the frames that lie in a kernel's module.
 std::string Listed(const CallStack& stack);
 std::string Listed(Site site);
+bool IsInOperator(Site site);
 // The operator's calls that lead to `site`, if it is still running.
 CallStack StackAt(Site site);
-void Emit(const char* record, const std::string& members);
-// Those that findings and suspicions share.
-std::string Members(Kind kind, const CallStack& stack, const Facts& facts);
 
-// Counts a finding. True the first time at a site, when `Report` is to follow; so the facts are built only once.
-bool Count(Kind kind, Severity severity, Site site, int64_t elements = 1);
-void Report(Kind kind, Severity severity, const CallStack& stack, const Facts& facts);
-
+// A finding after which the launch goes on.
 template <class Gather>
 void Find(Kind kind, Severity severity, Site site, Gather facts, int64_t elements = 1) {
-  if (Count(kind, severity, site, elements)) Report(kind, severity, StackAt(site), facts());
+  if (reporter->CountFinding(kind, severity, site, elements))
+    reporter->SendFinding(kind, severity, StackAt(site), facts());
 }
+
+// What a check cannot prove. Whoever started the launch tries it again under another poison or in another order, and
+// reports only what changes an output.
+void Suspect(Kind kind, Site site, const std::function<Facts()>& facts);
 
 // An error after which the launch cannot go on.
 [[noreturn]] void Fail(Kind kind, const CallStack& stack, const Facts& facts);
 [[noreturn]] void Fail(Kind kind, Site site, const Facts& facts);
-[[noreturn]] void Stop(Ending ending, const Facts& reason = fact::NoRemark);
+// Ends the launch early, and the device's process with it: a kernel that was cut off may have left anything behind.
+[[noreturn]] void Stop(Ending ending, const Facts& reason);
 
 }  // namespace npuci

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "shadow/pool.h"
+
 namespace npuci {
 
 constexpr int64_t kBlock = 32;
@@ -13,9 +15,6 @@ constexpr int64_t kBlock = 32;
 // One bit for each byte of a block.
 using ByteMask = uint32_t;
 constexpr ByteMask kAllBytes = ~ByteMask{0};
-
-// Zeros that are never given back.
-void* NewShadow(size_t bytes);
 
 // A block's `Uniform()` tells whether it says the same of all its bytes, and only then is it shared.
 template <class Block>
@@ -25,9 +24,13 @@ class Runs {
   static constexpr int kBlocks = 64;
   static constexpr int64_t kChunk = kBlocks * kBlock;
 
+  Runs() = default;
+  Runs(const Runs&) = delete;
+  ~Runs() { Reset({}); }
+
   void Reset(const Block& initial) {
     for (Chunk& chunk : chunks_) {
-      if (chunk.rest != nullptr) spare_.push_back(chunk.rest);
+      if (chunk.rest != nullptr) Rests::GiveBack(chunk.rest);
     }
     chunks_.clear();
     initial_ = initial;
@@ -73,6 +76,8 @@ class Runs {
   }
 
  private:
+  using Rests = ShadowPool<Block, kBlocks>;
+
   struct Chunk {
     Block first;
     uint64_t heads = 1;     // The blocks that begin a run. Only those hold a value.
@@ -103,16 +108,9 @@ class Runs {
 
   [[gnu::noinline]] void Reach(int64_t end) { chunks_.resize((end + kChunk - 1) / kChunk, {initial_}); }
 
-  [[gnu::noinline]] Block* NewRest() {
-    if (spare_.empty()) return static_cast<Block*>(NewShadow(kBlocks * sizeof(Block)));
-    Block* const rest = spare_.back();
-    spare_.pop_back();
-    return rest;
-  }
-
   void Cut(Chunk& chunk, int block) {
     if (chunk.heads >> block & 1) return;
-    if (chunk.rest == nullptr) chunk.rest = NewRest();
+    if (chunk.rest == nullptr) chunk.rest = Rests::Take();
     chunk.rest[block] = chunk[chunk.HeadOf(block)];
     chunk.heads |= uint64_t{1} << block;
   }
@@ -120,13 +118,12 @@ class Runs {
   void Join(Chunk& chunk, int head) {
     chunk.heads &= ~(uint64_t{1} << head);
     if (chunk.heads != 1) return;
-    spare_.push_back(chunk.rest);
+    Rests::GiveBack(chunk.rest);
     chunk.rest = nullptr;
   }
 
   Block initial_{};
   std::vector<Chunk> chunks_;
-  std::vector<Block*> spare_;
 };
 
 }  // namespace npuci

@@ -25,6 +25,19 @@ void Staleness::Reset(Origin initial) {
   startsStale_ = initial != kClean;
 }
 
+bool Staleness::AnyStale(int64_t bytes) {
+  const bool anyBit = std::any_of(stale_.begin(), stale_.end(), [](uint64_t word) { return word != 0; });
+  return (startsStale_ || anyBit) && FindStale(0, bytes) < bytes;
+}
+
+void Staleness::MarkOrigins(std::vector<bool>& used) {
+  runs_.Any(0, stale_.size() * kWord, [&](const Block& block, ByteMask, int64_t, int64_t) {
+    if (block.AllAre(kClean)) return false;
+    for (const Origin origin : block.origins) used[origin] = true;
+    return false;
+  });
+}
+
 void Staleness::Reach(int64_t end) {
   if (const size_t words = (end + kWord - 1) / kWord; words > stale_.size())
     stale_.resize(words, startsStale_ ? ~uint64_t{0} : 0);
@@ -36,7 +49,9 @@ int64_t Staleness::Search(int64_t begin, int64_t end) {
   runs_.Any(begin, end, [&](const Block& block, ByteMask bytes, int64_t start, int64_t) {
     if (block.AllAre(kClean)) return false;
     for (int byte = FirstOf(bytes); byte < EndOf(bytes); ++byte) {
-      if (block.origins[byte] != kClean) return found = start + byte, true;
+      if (block.origins[byte] == kClean) continue;
+      found = start + byte;
+      return true;
     }
     return false;
   });
@@ -47,8 +62,11 @@ void Staleness::Change(int64_t begin, int64_t end, Origin origin) {
   Reach(end);
   runs_.Change(begin, end, [&](Block& block, ByteMask bytes, int64_t start, int64_t stop) {
     const bool whole = bytes == kAllBytes;
-    whole ? void(std::fill_n(block.origins, kBlock, origin))
-          : std::fill(block.origins + FirstOf(bytes), block.origins + EndOf(bytes), origin);
+    if (whole) {
+      std::fill_n(block.origins, kBlock, origin);
+    } else {
+      std::fill(block.origins + FirstOf(bytes), block.origins + EndOf(bytes), origin);
+    }
     uint64_t& word = stale_[start / kWord];
     const uint64_t bits = BitsAt(start & -kWord, start, stop);
     word = origin == kClean && (whole || block.AllAre(kClean)) ? word & ~bits : word | bits;

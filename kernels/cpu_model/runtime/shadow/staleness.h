@@ -1,4 +1,4 @@
-// Which bytes hold, or were computed from, data that this launch never wrote.
+// Which bytes hold, or were computed from, data that nothing wrote.
 #pragma once
 
 #include <cstring>
@@ -18,6 +18,9 @@ class Staleness {
   void Prefetch(int64_t offset) const { runs_.Prefetch(offset); }
   // The offset of the first byte that is not clean, or `end`.
   int64_t FindStale(int64_t begin, int64_t end) { return KnownClean(begin, end) ? end : Search(begin, end); }
+  bool AnyStale(int64_t bytes);
+  // Sets `used[origin]` for the origin of each byte.
+  void MarkOrigins(std::vector<bool>& used);
   void Assign(int64_t begin, int64_t end, Origin origin) {
     if (origin != kClean || !KnownClean(begin, end)) Change(begin, end, origin);
   }

@@ -16,13 +16,10 @@ namespace {
 
 constexpr size_t kGuardBytes = 1 << 20;
 constexpr size_t kMargin = size_t{1} << 40;  // On each side: for the stacks, and for what the system maps.
-// Half of the addresses of a 64-bit process. Only a workspace of tens of GiB calls for more.
-constexpr size_t kMostBytes = size_t{1} << 46;
 
-uintptr_t nextStack = 0;  // 0 where addresses are reserved.
-
-void* Reserve(size_t bytes) {
-  return mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+void* Reserve(size_t bytes, uintptr_t at = 0) {
+  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at == 0 ? 0 : MAP_FIXED);
+  return mmap(reinterpret_cast<void*>(at), bytes, PROT_NONE, flags, -1, 0);
 }
 
 // 0 if there is no room.
@@ -32,7 +29,9 @@ uintptr_t MiddleOfWidestGap(size_t bytes) {
   uintptr_t gap = 0, width = 0, begin, end;
   // What lies in the upper half belongs to the system.
   for (uintptr_t last = 0; std::fscanf(maps, "%lx-%lx%*[^\n]", &begin, &end) == 2 && begin >> 63 == 0; last = end) {
-    if (begin - last > width) gap = last, width = begin - last;
+    if (begin - last <= width) continue;
+    gap = last;
+    width = begin - last;
   }
   std::fclose(maps);
   return width < bytes + 4 * kMargin ? 0 : (gap + (width - bytes) / 2) & -kGuardBytes;
@@ -40,23 +39,29 @@ uintptr_t MiddleOfWidestGap(size_t bytes) {
 
 }  // namespace
 
-uintptr_t ClaimAddresses(size_t bytes) {
+AddressSpace::AddressSpace(size_t bytes) {
   rlimit limit;
   getrlimit(RLIMIT_AS, &limit);
-  if (limit.rlim_cur == RLIM_INFINITY) {
-    if (void* const reserved = Reserve(bytes); reserved != MAP_FAILED) return reinterpret_cast<uintptr_t>(reserved);
+  void* const reserved = limit.rlim_cur == RLIM_INFINITY ? Reserve(bytes) : MAP_FAILED;
+  if (reserved != MAP_FAILED) {
+    start_ = reinterpret_cast<uintptr_t>(reserved);
+    return;
   }
-  const uintptr_t start = MiddleOfWidestGap(bytes);
-  if (start == 0) Stop(bytes > kMostBytes ? Ending::kOverBudget : Ending::kMachine, fact::AddressSpace(bytes >> 30));
-  nextStack = start + bytes;
-  return start;
+  start_ = MiddleOfWidestGap(bytes);
+  if (start_ == 0) Stop(Ending::kMachine, fact::AddressSpace(bytes >> 30));
+  nextStack_ = start_ + bytes;
 }
 
-uint8_t* NewStack(size_t bytes) {
-  const bool reserves = nextStack == 0;
-  void* const guard = reserves ? Reserve(kGuardBytes + bytes) : reinterpret_cast<void*>(nextStack);
+void AddressSpace::Unmap(uintptr_t begin, size_t bytes) const {
+  const bool done =
+      Reserves() ? Reserve(bytes, begin) != MAP_FAILED : munmap(reinterpret_cast<void*>(begin), bytes) == 0;
+  if (!done) Short(0, fact::Tensors);
+}
+
+uint8_t* AddressSpace::NewStack(size_t bytes) {
+  void* const guard = Reserves() ? Reserve(kGuardBytes + bytes) : reinterpret_cast<void*>(nextStack_);
   if (guard == MAP_FAILED) Short(bytes, fact::Stacks);
-  if (!reserves) nextStack += kGuardBytes + bytes;
+  if (!Reserves()) nextStack_ += kGuardBytes + bytes;
   uint8_t* const stack = static_cast<uint8_t*>(guard) + kGuardBytes;
   if (mmap(stack, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) ==
       MAP_FAILED)

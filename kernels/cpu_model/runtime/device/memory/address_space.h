@@ -1,4 +1,4 @@
-// Terabytes of addresses for the arena, of which a launch uses very little.
+// Terabytes of addresses for the arena, of which a device uses very little.
 #pragma once
 
 #include <cstddef>
@@ -6,9 +6,21 @@
 
 namespace npuci {
 
-// The start of `bytes` addresses at which nothing else will be mapped, and which fault until they are mapped.
-uintptr_t ClaimAddresses(size_t bytes);
-// The lowest address of a stack that has a guard below it.
-uint8_t* NewStack(size_t bytes);
+class AddressSpace {
+ public:
+  // Claims `bytes` addresses at which nothing else will be mapped, and which fault until they are mapped.
+  explicit AddressSpace(size_t bytes);
+
+  uintptr_t Start() const { return start_; }
+  // Makes a range fault again.
+  void Unmap(uintptr_t begin, size_t bytes) const;
+  // The lowest address of a stack that has a guard below it.
+  uint8_t* NewStack(size_t bytes);
+
+ private:
+  bool Reserves() const { return nextStack_ == 0; }
+
+  uintptr_t start_ = 0, nextStack_ = 0;
+};
 
 }  // namespace npuci

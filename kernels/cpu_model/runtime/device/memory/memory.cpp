@@ -4,18 +4,15 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <map>
 #include <utility>
 
-#include "device/memory/address_space.h"
 #include "device/memory/shortage.h"
 
 namespace npuci {
 namespace {
 
-// Of a workspace. A process has about 65,000 mappings.
+// Of a memory that is mapped on demand. A process has about 65,000 mappings.
 constexpr int64_t kLeastPiece = 1 << 16, kMostPieces = 1 << 15;
-constexpr int64_t kHugePage = 2 << 20;
 // Advice that older headers do not name. A system that refuses it is only slower.
 constexpr int kPopulateWrite = 23, kCollapse = 25;
 
@@ -42,20 +39,19 @@ void Populate(uint8_t* data, int64_t bytes) {
 
 }  // namespace
 
-Arena arena;
+void Memory::SetRole(Role role) {
+  role_ = role;
+  checksReads_ = Writable() || staleness.AnyStale(bytes);
+}
 
-void* NewShadow(size_t bytes) {
-  static size_t slab = 1 << 18, left = 0;
-  static uint8_t* next;
-  if (left < bytes) {
-    // Slabs grow, so that a small launch pays for no huge page.
-    left = slab = std::max<size_t>(bytes, std::min<size_t>(2 * slab, 8 * kHugePage));
-    next = static_cast<uint8_t*>(mmap(nullptr, slab, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (next == MAP_FAILED) Short(slab, fact::Shadow);
-    if (slab >= kHugePage) madvise(next, slab, MADV_HUGEPAGE);
-  }
-  left -= bytes;
-  return std::exchange(next, next + bytes);
+void Memory::MapFile(int file, int64_t offset, bool shared) {
+  Map(data, WholePages(bytes), shared ? MAP_SHARED : MAP_PRIVATE, file, offset);
+  Poison(bytes, WholePages(bytes));
+}
+
+void Memory::MapAnonymous() {
+  Map(data, WholePages(bytes), MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  Poison(bytes, WholePages(bytes));
 }
 
 void Memory::Poison(int64_t begin, int64_t end) {
@@ -66,7 +62,7 @@ void Memory::Poison(int64_t begin, int64_t end) {
 }
 
 void Memory::Clear() {
-  if (role != Role::kWorkspace) {
+  if (!onDemand_) {
     if (!std::exchange(populated_, true)) Populate(data, bytes);
     Poison(0, bytes);
   }
@@ -76,7 +72,7 @@ void Memory::Clear() {
 
 bool Memory::OpenPiece(const void* address) {
   const int64_t offset = static_cast<const uint8_t*>(address) - data, size = WholePages(bytes);
-  if (role != Role::kWorkspace || offset < 0 || offset >= size) return false;
+  if (!onDemand_ || offset < 0 || offset >= size) return false;
   const int64_t piece = std::max(kLeastPiece, WholePages(size / kMostPieces));
   const int64_t begin = offset / piece * piece, end = std::min(size, begin + piece);
   // Mapping it anew would hide a fault that has another cause, such as a jump into it.
@@ -94,61 +90,6 @@ void Memory::OpenSlack() {
     Map(data + begin, kSlack, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     Poison(begin, begin + kSlack);
   }
-}
-
-void Arena::Reserve(int slots, int64_t largestMemory) {
-  while (int64_t{1} << (shift_ - 2) < largestMemory) ++shift_;
-  const uintptr_t slot = uintptr_t{1} << shift_;
-  size_ = slots * slot;
-  const uintptr_t start = ClaimAddresses(size_ + 2 * slot);
-  // A local memory starts in the middle of its slot, at a multiple of 2^32: the low half of a pointer is then its
-  // offset.
-  base_ = (start + slot - 1) / slot * slot + slot / 2;
-}
-
-Memory& Arena::Add(std::string name, Role role, Hardware hardware, int64_t bytes, Pattern poison, int file,
-                   int64_t offset) {
-  auto* data = reinterpret_cast<uint8_t*>(base_ + ((2 * memories_.size() + 1) << (shift_ - 1)));
-  // A processor's cache may take addresses for each other that differ in their high bits alone.
-  if (role != Role::kLocal) data += memories_.size() % 16 * kHugePage;
-  Memory& memory = Register(memories_, std::move(name), role, data, bytes);
-  memory.hardware = hardware;
-  memory.poison = poison;
-  if (role == Role::kWorkspace) return memory;
-  // An input's file is also what the golden reads, so no kernel may change it.
-  const int sharing = role == Role::kInput ? MAP_PRIVATE : MAP_SHARED;
-  Map(data, WholePages(bytes), file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : sharing, file, offset);
-  memory.Poison(bytes, WholePages(bytes));
-  return memory;
-}
-
-Memory& Arena::Register(std::vector<std::unique_ptr<Memory>>& list, std::string name, Role role, uint8_t* data,
-                        int64_t bytes) {
-  Memory& memory = *list.emplace_back(new Memory);
-  memory.name = std::move(name);
-  memory.role = role;
-  memory.data = data;
-  memory.bytes = bytes;
-  memory.whole = Allocate({&memory, 0, bytes, 0});
-  return memory;
-}
-
-Memory* Arena::FindInModule(const void* address) const {
-  for (const auto& module : modules_) {
-    if (address >= module->data && address < module->data + module->bytes) return module.get();
-  }
-  return nullptr;
-}
-
-uint32_t Arena::Allocate(const Allocation& allocation) {
-  // Kernels reset their pipe in loops, so the same buffer comes up again and again.
-  static std::map<std::tuple<Memory*, int64_t, int64_t, Site>, uint32_t> known;
-  uint32_t& id = known[{allocation.memory, allocation.begin, allocation.end, allocation.site}];
-  if (id == 0) {
-    allocations_.push_back(std::make_unique<Allocation>(allocation));
-    id = allocations_.size();
-  }
-  return id;
 }
 
 const char* NameOf(Hardware hardware) {

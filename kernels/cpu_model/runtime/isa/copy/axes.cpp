@@ -17,7 +17,7 @@ class AxesCopy {
   AxesCopy(Instruction& copy, Place dst, Place src, const uint64_t* filler)
       : copy_(copy), dst_(dst), src_(src), filler_(filler) {}
 
-  // `axes` ends with the outermost. An input is never stale and never races, so only its ends need a check.
+  // `axes` ends with the outermost. A clean input never races, so only its ends need a check.
   void Run(const std::vector<Axis>& axes) {
     int64_t low = 0, high = 0, elements = 1;
     for (const Axis& axis : axes) {
@@ -25,8 +25,8 @@ class AxesCopy {
       elements *= axis.size;
     }
     const Place first = src_ + low * kWidth, last = src_ + high * kWidth;
-    checked_ = !src_.Home().Writable() && first.offset >= 0 && last.offset + kWidth <= src_.Home().bytes;
-    if (checked_) core->work.bytes[copy_.pipe] += elements * kWidth;
+    checked_ = !src_.Home().ChecksReads() && first.offset >= 0 && last.offset + kWidth <= src_.Home().bytes;
+    if (checked_) Notify(event::ScatteredReads{copy_, elements * kWidth});
     Visit(axes.data(), axes.size() - 1, 0, 0, false);
     Flush();
   }

@@ -50,7 +50,7 @@ bool Combines(Place dst) { return dst.Home().Global() && core->registers.atomic 
 
 // `DataCopy` rounds a count of less than a block down to nothing, which may be why an output stays unwritten.
 void NoteEmptyCopy(const Tensor& dst, Site site) {
-  if (Memory* const memory = arena.Find(dst.npuciData)) memory->lastEmptyCopy = site;
+  if (Memory* const memory = device->arena.Find(dst.npuciData)) Notify(event::EmptyCopy{*memory, site});
 }
 
 void CheckRows(const Instruction& copy, const Rows& rows) {

@@ -4,7 +4,6 @@
 #include "npuci/cube/matmul_job.h"
 
 namespace npuci::cube {
-namespace {
 
 using AscendC::GetPhyType;
 
@@ -13,10 +12,17 @@ struct Computed {
   Tile sums;
 };
 
-// By MatmulJob::results.
-std::deque<std::deque<Computed>> waiting(1);
+struct MatmulResults {
+  std::deque<std::deque<Computed>> waiting{1};  // By MatmulJob::results.
+};
+
+namespace {
 
 std::deque<Computed>& ResultsOf(MatmulJob& job) {
+  if (!launch->matmulResults) launch->matmulResults = std::make_shared<MatmulResults>();
+  auto& waiting = launch->matmulResults->waiting;
+  // A Matmul object in a kernel's own variables may have its number from an earlier launch.
+  if (job.results >= waiting.size()) waiting.resize(job.results + 1);
   if (job.results == 0) {
     job.results = waiting.size();
     waiting.emplace_back();
@@ -70,7 +76,7 @@ void CheckTiling(Instruction& instruction, const MatmulJob& job) {
   for (const auto& [memory, bytes] : {std::pair{Hardware::L0A, int64_t{m} * k * bits / 8},
                                       {Hardware::L0B, int64_t{n} * k * bits / 8},
                                       {Hardware::L0C, int64_t{m} * n * 4}}) {
-    const int64_t capacity = launch.localBytes[static_cast<int>(memory)];
+    const int64_t capacity = device->spec.BytesOf(memory);
     if (bytes <= capacity) continue;
     Fail(Kind::kBufferCapacity, instruction.site, fact::BaseBlockTooLarge(m, n, k, bytes, NameOf(memory), capacity));
   }

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "checks/stale_data.h"
-
 namespace npuci {
 namespace {
 
@@ -13,7 +11,7 @@ constexpr int kFloatMantissaBits = 23;
 
 // Nearest, with ties to even or toward zero. A carry out of the mantissa gives the next power of two, or an infinity.
 void RoundToHf32(Tile& tile) {
-  const int dropped = kFloatMantissaBits - launch.hf32Bits;
+  const int dropped = kFloatMantissaBits - device->spec.hf32Bits;
   const uint32_t toEven = !core->cubeRegisters.hf32TiesTowardZero, rest = (1u << dropped) - 1;
   for (uint32_t& word : tile.words) {
     const bool nan = (word & 0x7FFFFFFF) > 0x7F800000;
@@ -68,12 +66,6 @@ void PassOnOrigins(Tile& c, const Tile& a, const Tile& b) {
   }
 }
 
-void CountHf32(const Instruction& instruction, int64_t macs) {
-  core->work.hf32Macs += macs;
-  static bool told = false;
-  if (!std::exchange(told, true)) Suspect(Kind::kHf32, instruction.site, [] { return fact::Hf32Used; });
-}
-
 // A factor holds a scale in bits 13 to 31, a shift in 32 to 35 that bit 36 turns on (npuArch 2201), and an
 // offset in 37 to 45. Bit 46 says that an 8-bit result is signed.
 uint32_t Quantise(const Finish& finish, uint32_t word, uint64_t factor) {
@@ -117,11 +109,11 @@ Place LocateIn(Instruction& instruction, const Tensor& tensor, Hardware memory, 
 
 void AddProduct(const Instruction& instruction, std::pair<Type, Type> types, Tile& c, Tile a, Tile b, int64_t macs) {
   const Type type = types.first;
-  core->work.cubeMacs += macs;
-  if (type == Type::kFloat && core->cubeRegisters.hf32) {
+  const bool hf32 = type == Type::kFloat && core->cubeRegisters.hf32;
+  Notify(event::CubeWork{instruction, macs, hf32});
+  if (hf32) {
     RoundToHf32(a);
     RoundToHf32(b);
-    CountHf32(instruction, macs);
   }
   a.Widen(type);
   b.Widen(types.second);

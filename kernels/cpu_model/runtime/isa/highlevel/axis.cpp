@@ -68,7 +68,7 @@ void ReduceAxis(AxisReduction reduction, bool alongRows, const Tensor& dst, cons
     }
     return place;
   };
-  core->work.vectorRepeats += (int64_t{rows} * columns * bits + kRepeatBits - 1) / kRepeatBits;
+  Notify(event::VectorWork{(int64_t{rows} * columns * bits + kRepeatBits - 1) / kRepeatBits});
   const bool integer = WithInteger(type, [&](auto zero) {
     using T = decltype(zero);
     const std::vector<T> totals =

@@ -74,7 +74,7 @@ void Rank(const Tensor& dst, const Tensor& src, const Ranking& ranking) {
     for (int64_t i = 0; i < ranking.kept; ++i) order.push_back(keys[i].second);
     values.Store(sort, dst, row * ranking.dstPitch, order);
     if (ranking.dstIndices) indices.Store(sort, *ranking.dstIndices, row * ranking.dstIndexPitch, order);
-    core->work.vectorRepeats += (ranking.count + 31) / 32;
+    Notify(event::VectorWork{(ranking.count + 31) / 32});
   }
 }
 

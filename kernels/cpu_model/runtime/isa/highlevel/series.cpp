@@ -37,7 +37,7 @@ void Series::Store(const Tensor& tensor, int64_t first, int64_t count, const Val
   }
   flow.Write(place, BitsOf(tensor.npuciType));
   Narrow(tensor.npuciType, numbers.data(), count, place.As());
-  core->work.vectorRepeats += (count + 63) / 64;
+  Notify(event::VectorWork{(count + 63) / 64});
 }
 
 }  // namespace npuci

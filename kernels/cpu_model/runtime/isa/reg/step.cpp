@@ -1,13 +1,11 @@
 #include "isa/reg/step.h"
 
-#include "checks/stale_data.h"
-
 namespace npuci::reg {
 
 Value Step::Undefined(int length, const Variant<0>& why) {
-  Value value = Value::Repeated(launch.poison[static_cast<int>(Hardware::UB)], 8, kBytes);
+  Value value = Value::Repeated(device->spec.PoisonOf(Hardware::UB), 8, kBytes);
   value.size = length;
-  value.Taint(0, length, OriginAt(site, [&] { return fact::Undefined(Used(), Facts(why)); }));
+  value.Taint(0, length, device->origins.OfRead(site, [&] { return fact::Undefined(Used(), Facts(why)); }));
   return value;
 }
 
@@ -51,9 +49,7 @@ void Put(Operand operand, const Value& value) {
 
 void Step::Count(Operand operand, int active, int lanes) {
   if (operand.type == Type::kBool) return;  // Work on masks does not use the vector unit's lanes.
-  core->work.vectorRepeats += operand.count;
-  core->work.vectorLanes += active;
-  core->work.vectorLaneSlots += lanes;
+  Notify(event::VectorWork{operand.count, active, lanes});
 }
 
 void Step::Yield(Operand dst, const Value& value) {

@@ -24,7 +24,7 @@ Place Destination(Step& step, void* address, int alignment, Trail* trail = nullp
     const uint8_t stores = continues && buffer == trail->allocation ? 2 : 1;
     *trail = {Advanced(address, length), buffer, step.site, stores};
   }
-  if (buffer != 0) place.allocation = arena.Allocated(buffer);
+  if (buffer != 0) place.allocation = device->arena.Allocated(buffer);
   return place;
 }
 
@@ -183,7 +183,7 @@ void StoreRemainder(Remainder& carried) {
   Step step("Reg::StoreUnAlignPost");
   const int length = std::exchange(carried.count, 0);
   Place place = step.LocateInUb(Advanced(carried.trail.end, -length), 1);
-  if (carried.trail.allocation != 0) place.allocation = arena.Allocated(carried.trail.allocation);
+  if (carried.trail.allocation != 0) place.allocation = device->arena.Allocated(carried.trail.allocation);
   step.WriteTraced(place, length, 8, carried.origins);
   std::memcpy(place.As(), carried.bytes, length);
 }

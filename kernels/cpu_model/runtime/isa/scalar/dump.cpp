@@ -83,7 +83,7 @@ void Print(const char* format, ...) {
 }
 
 void Dump(const void* data, Type type, uint32_t label, uint32_t count, const AscendC::ShapeInfo* shape) {
-  const Memory* memory = arena.Find(data);
+  const Memory* memory = device->arena.Find(data);
   const char* name = DumpedName(type);
   const auto* bytes = static_cast<const uint8_t*>(data);
   const int64_t offset = memory ? bytes - memory->data : -1;

@@ -1,6 +1,6 @@
 #include "isa/simt/block.h"
 
-#include "checks/stale_data.h"
+#include "isa/instruction.h"
 #include "isa/simt/fibre.h"
 #include "isa/simt/footprint.h"
 #include "npuci/simt/warp.h"
@@ -10,8 +10,7 @@ namespace {
 
 constexpr char kName[] = "a SIMT thread";
 
-class Block;
-Block* block = nullptr;  // The one that is running.
+}  // namespace
 
 class Block {
  public:
@@ -78,17 +77,18 @@ class Block {
   };
 
   void Resume() {
-    block = this;
+    launch->simtBlock = this;
     coordinates.threads = extent_;
     core->Local(Hardware::UB);  // The footprint watches the memories that there are now.
-    task_.emplace(kName, PIPE_V, caller_).exact = true;
-    footprint.Open(*task_, buffers_);
+    task_.emplace(kName, PIPE_V, caller_);
+    task_->exact = true;
+    launch->footprint.Open(*task_, buffers_);
   }
 
   void Suspend() {
-    footprint.Close();
+    launch->footprint.Close();
     task_.reset();
-    block = nullptr;
+    launch->simtBlock = nullptr;
   }
 
   void Enter(int thread) {
@@ -96,12 +96,13 @@ class Block {
     const uint32_t number = thread, row = extent_.x == count_ ? 0 : number / extent_.x;
     coordinates.thread = row == 0 ? Dim3{number, 0, 0} : Dim3{number % extent_.x, row % extent_.y, row / extent_.y};
     coordinates.lane = number % kWarp;
-    footprint.Enter(thread);
+    launch->footprint.Enter(thread);
   }
 
   // Runs threads on `self` while they are new. An idle fibre may wake in another task.
   static void Work(Fibre& self) {
     for (;;) {
+      Block* const block = launch->simtBlock;
       const int next = block->Next();
       const bool home = &self == &block->home_;
       if (next != kNone && block->threads_[next].fibre == nullptr) {
@@ -141,7 +142,7 @@ class Block {
     }
     warp.meeting.active = 0;
     for (int turn = 0; turn < kWarp; ++turn) {
-      const int lane = launch.threadsReversed ? turn : kWarp - 1 - turn;
+      const int lane = launch->request.order == Order::kThreadsReversed ? turn : kWarp - 1 - turn;
       if (!(warp.waiting >> lane & 1) || threads_[first + lane].site != earliest->site) continue;
       warp.meeting.active |= 1u << lane;
       warp.meeting.values[lane] = threads_[first + lane].value;
@@ -151,12 +152,16 @@ class Block {
     warp.waiting &= ~warp.meeting.active;
   }
 
-  int Start() { return launch.threadsReversed ? count_ - ++started_ : started_++; }
+  int Start() { return launch->request.order == Order::kThreadsReversed ? count_ - ++started_ : started_++; }
 
   int Next() {
     if (ready_.empty()) {
       if (started_ < count_) return Start();
-      polling_.empty() ? LiftBarrier() : LetOtherCoresRun();
+      if (polling_.empty()) {
+        LiftBarrier();
+      } else {
+        LetOtherCoresRun();
+      }
       if (ready_.empty()) return kNone;
     }
     const int next = ready_.front();
@@ -170,7 +175,7 @@ class Block {
       Find(Kind::kDeadlock, Severity::kWarning, barrier_,
            [&] { return fact::BarrierMissed(count_ - atBarrier_.size(), count_); });
     }
-    footprint.Commit();
+    launch->footprint.Commit();
     for (const int thread : atBarrier_) ++warps_[thread / kWarp].moving;
     ready_.assign(atBarrier_.begin(), atBarrier_.end());
     atBarrier_.clear();
@@ -201,9 +206,11 @@ class Block {
   Site barrier_ = 0;
 };
 
+namespace {
+
 Block& Running(const Variant<0>& what, Site site) {
-  if (block == nullptr) Fail(Kind::kUnsupported, site, fact::OutsideSimt(Facts(what)));
-  return *block;
+  if (launch->simtBlock == nullptr) Fail(Kind::kUnsupported, site, fact::OutsideSimt(Facts(what)));
+  return *launch->simtBlock;
 }
 
 }  // namespace
@@ -214,9 +221,9 @@ void RunBlock(const Dim3& extent, const Function& function, std::vector<const Al
   Block(extent, function, std::move(buffers), caller).Run();
 }
 
-void KeepInStep() { block->KeepInStep(); }
+void KeepInStep() { launch->simtBlock->KeepInStep(); }
 
-void LetOthersRun() { block->Poll(); }
+void LetOthersRun() { launch->simtBlock->Poll(); }
 
 void AwaitBlock() {
   const Site site = NPUCI_SITE;
@@ -235,32 +242,32 @@ uint32_t Ballot(const Meeting& meeting) {
 }
 
 uint64_t UnsetRegister() {
-  SuspectScalar(OriginAt(NPUCI_SITE, [] { return fact::InactiveLane; }));
-  return launch.poison[static_cast<int>(Hardware::UB)];
+  Instruction::LoseTrack(device->origins.OfRead(NPUCI_SITE, [] { return fact::InactiveLane; }));
+  return device->spec.PoisonOf(Hardware::UB);
 }
 
 void BeginAtomic(const volatile void* address, Type type, int bytes) {
   void* const caller = __builtin_return_address(0);
-  const auto site = [&] { return SiteAt(reinterpret_cast<uintptr_t>(caller)); };
-  if (block == nullptr) Running(fact::AtomicFunction, site());
+  const auto site = [&] { return SiteAt(caller); };
+  if (launch->simtBlock == nullptr) Running(fact::AtomicFunction, site());
   const bool narrowInteger = bytes < 4 && type != Type::kHalf && type != Type::kBfloat16;
   if (narrowInteger || (bytes > 4 && SpaceOf(address) == Space::kUb)) {
     Fail(Kind::kUnsupported, site(), (narrowInteger ? fact::NoAtomicType : fact::NoAtomicTypeInUb)(NameOf(type)));
   }
   const auto* at = const_cast<const void*>(address);
   if (SpaceOf(at) == Space::kStack) return;
-  footprint.Touch(Access::kAtomic, at, bytes, caller);
+  launch->footprint.Touch(Access::kAtomic, at, bytes, caller);
 }
 
 void EndAtomic(const volatile void* address, bool changed) {
-  if (changed) return footprint.Progress();
-  if (footprint.Waits(address)) LetOthersRun();
+  if (changed) return launch->footprint.Progress();
+  if (launch->footprint.Waits(address)) LetOthersRun();
 }
 
-void NoteOwnOrder() { footprint.NoteOwnOrder(); }
+void NoteOwnOrder() { launch->footprint.NoteOwnOrder(); }
 
 Space SpaceOf(const volatile void* address) {
-  const Memory* memory = arena.Find(const_cast<const void*>(address));
+  const Memory* memory = device->arena.Find(const_cast<const void*>(address));
   return memory == nullptr ? Space::kStack : memory->Global() ? Space::kGlobal : Space::kUb;
 }
 

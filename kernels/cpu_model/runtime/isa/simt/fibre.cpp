@@ -2,10 +2,12 @@
 #undef _FORTIFY_SOURCE
 #include "isa/simt/fibre.h"
 
+#include <ucontext.h>
+
 #include <utility>
 
 #include "device/core.h"
-#include "device/memory/address_space.h"
+#include "device/device.h"
 
 // The compiler's own pair is several times as fast, where it has one.
 #ifdef __x86_64__
@@ -22,15 +24,15 @@ namespace {
 // Far more than a thread has on a device.
 constexpr size_t kStackBytes = 64 << 10;
 
-std::vector<Fibre*> idle;
-Fibre* starting;
+Fibre* starting;  // The argument of `Start`.
 
 }  // namespace
 
 Fibre& Fibre::Take(void (*main)(Fibre&)) {
+  std::vector<Fibre*>& idle = device->idleFibres;
   if (idle.empty()) {
     Fibre& fibre = *idle.emplace_back(new Fibre);
-    fibre.stack_ = NewStack(kStackBytes);
+    fibre.stack_ = device->arena.NewStack(kStackBytes);
     fibre.main_ = main;
   }
   Fibre& fibre = *idle.back();
@@ -38,7 +40,7 @@ Fibre& Fibre::Take(void (*main)(Fibre&)) {
   return fibre;
 }
 
-void Fibre::Release() { idle.push_back(this); }
+void Fibre::Release() { device->idleFibres.push_back(this); }
 
 void Fibre::Start() { std::exchange(starting->main_, nullptr)(*starting); }
 

@@ -1,41 +1,38 @@
 #include "isa/simt/footprint.h"
 
-#include "checks/stale_data.h"
 #include "device/memory/shortage.h"
+#include "isa/instruction.h"
 #include "isa/numbers/numbers.h"
 #include "isa/simt/block.h"
 
 namespace npuci::simt {
 
-Footprint footprint;
+Footprint::~Footprint() {
+  for (const Watch& watch : watches_) std::free(watch.pages);
+  for (Marks* const marks : marks_) ShadowPool<Marks>::GiveBack(marks);
+}
 
 void Footprint::Open(Instruction& task, std::vector<const Allocation*>& buffers) {
-  while (watches_.size() < arena.Memories().size()) {
-    Memory& memory = *arena.Memories()[watches_.size()];
-    // The system maps a large table only as it is touched.
-    const size_t count = memory.bytes / kPage + 1;
-    void* const pages = memory.Writable() ? std::calloc(count, sizeof(Page)) : nullptr;
-    if (memory.Writable() && pages == nullptr) Short(count * sizeof(Page), fact::Shadow);
-    watches_.push_back({memory.data, memory.bytes & -sizeof(mine_), static_cast<Page*>(pages), &memory});
-  }
-  slots_ = watches_.size();
+  regions_ = device->arena.UsedRegions();
+  byRegion_.resize(regions_);
+  watches_.resize(device->arena.Slots());
   task_ = &task;
   buffers_ = &buffers;
   open_ = core->keepsTurn = true;
   ownOrder_ = false;
   moved_ = 0;
-  movedBefore_ = core->work.bytes[PIPE_V];
+  Notify(event::ThreadsResume{});
 }
 
 void Footprint::Close() {
   Commit();
-  core->work.bytes[PIPE_V] = movedBefore_ + moved_;
+  Notify(event::ThreadsPause{moved_});
   open_ = core->keepsTurn = false;
-  slots_ = 0;
+  regions_ = 0;
   if (clash_ && !ownOrder_) {
     Suspect(Kind::kThreadRace, clash_->site, [&] {
       return fact::ThreadsRace(Use{clash_->site, core->id, PIPE_V, clash_->write}, clash_->place.allocation,
-                               clash_->place.offset - clash_->place.allocation->begin,
+                               clash_->place.OffsetInAllocation(),
                                Use{clash_->earlierSite, core->id, PIPE_V, clash_->earlierWrote});
     });
   }
@@ -58,7 +55,8 @@ void Footprint::CommitRuns(const Marks& marks) {
   task_->MoveTo(marks.site);
   task_->atomic = false;
   const auto commit = [&](int64_t begin, int64_t end) {
-    marks.write ? task_->Write(marks.start + begin, end - begin) : void(task_->Read(marks.start + begin, end - begin));
+    if (marks.write) return task_->Write(marks.start + begin, end - begin);
+    task_->Read(marks.start + begin, end - begin);
   };
   if (!marks.atomics && std::memchr(marks.tags, 0, kPage) == nullptr) return commit(0, kPage);
   for (int64_t at = 0; at < kPage; ++at) {
@@ -81,15 +79,32 @@ Place Footprint::Locate(const void* address) {
   return place;
 }
 
+// Null for an address that is near no memory of the arena.
+const Footprint::Watch* Footprint::WatchOf(const void* address) {
+  const size_t slot = device->arena.SlotOf(address);
+  if (slot == 0 || slot >= watches_.size()) return nullptr;
+  Watch& watch = watches_[slot];
+  if (watch.memory != nullptr) return &watch;
+  Memory* const memory = device->arena.Find(address);
+  if (memory == nullptr) return nullptr;
+  // The system maps a large table only as it is touched.
+  const size_t count = memory->bytes / kPage + 1;
+  void* const pages = memory->ChecksReads() ? std::calloc(count, sizeof(Page)) : nullptr;
+  if (memory->ChecksReads() && pages == nullptr) Short(count * sizeof(Page), fact::Shadow);
+  watch = {memory->data, memory->bytes & -sizeof(mine_), static_cast<Page*>(pages), memory};
+  byRegion_[arena_.IndexOf(address)] = watch;
+  return &watch;
+}
+
 Footprint::Page& Footprint::PageOf(Place place) const {
-  return watches_[arena.SlotOf(place.Home().data)].pages[place.offset / kPage];
+  return watches_[device->arena.SlotOf(place.Home().data)].pages[place.offset / kPage];
 }
 
 Footprint::Marks& Footprint::MarksOf(Place place, bool write) {
   Page& page = PageOf(place);
   Marks*& marks = page.marks[write];
   if (marks != nullptr) return *marks;
-  if (marked_ == marks_.size()) marks_.push_back(static_cast<Marks*>(NewShadow(sizeof(Marks))));
+  if (marked_ == marks_.size()) marks_.push_back(ShadowPool<Marks>::Take());
   marks = marks_[marked_++];
   Memory& memory = place.Home();
   const int64_t begin = place.offset & -kPage, end = std::min(begin + kPage, memory.bytes);
@@ -106,27 +121,31 @@ Footprint::Marks& Footprint::MarksOf(Place place, bool write) {
   marks->write = write;
   marks->site = task_->site;
   marks->start = {place.allocation, begin};
-  if (quiet && !(write && launch.threadsInStep)) page.open[write] = marks->tags;
+  if (quiet && !(write && launch->request.order == Order::kThreadsInStep)) page.open[write] = marks->tags;
   return *marks;
 }
 
 void Footprint::Touch(Access access, const void* address, int64_t bytes, void* caller) {
-  if (access == Access::kStore && launch.threadsInStep) KeepInStep();
+  if (access == Access::kStore && launch->request.order == Order::kThreadsInStep) KeepInStep();
   moved_ += bytes;
   if (!Repeats(access, address, bytes)) Examine(access, address, bytes, caller);
 }
 
-// Whether the access is to an input, or is one that the tags already stand for.
+// Whether the access is to a clean input, or is one that the tags already stand for.
 bool Footprint::Repeats(Access access, const void* address, int64_t bytes) {
-  if (arena.SlotOf(address) >= slots_) return false;
-  const Watch& watch = watches_[arena.SlotOf(address)];
+  const Watch* const found = WatchOf(address);
+  if (found == nullptr) return false;
+  const Watch& watch = *found;
   const int64_t offset = static_cast<const uint8_t*>(address) - watch.data, at = offset & (kPage - 1);
   if (offset < 0 || offset + bytes > watch.memory->bytes) return false;
   if (watch.pages == nullptr) return access == Access::kLoad;
   const Page& page = watch.pages[offset / kPage];
   // Scattered accesses miss every cache, and should wait for all that they need at once.
   if (const bool write = access != Access::kLoad; page.open[write] == nullptr) {
-    if (const Marks* own = page.marks[write]) __builtin_prefetch(own->tags + at), __builtin_prefetch(&own->blocks);
+    if (const Marks* own = page.marks[write]) {
+      __builtin_prefetch(own->tags + at);
+      __builtin_prefetch(&own->blocks);
+    }
     watch.memory->Prefetch(offset);
   }
   if (at + bytes > kPage || bytes > 8 || (bytes & (bytes - 1)) != 0) return false;
@@ -140,7 +159,11 @@ bool Footprint::Repeats(Access access, const Page& page, const void* address, in
   const auto all = [](uint8_t tag) { return static_cast<Word>(kEachByte * tag); };
   const Word mine = mine_, loaded = At<Word>(page.marks[0], at), stored = At<Word>(page.marks[1], at);
   if (access == Access::kAtomic) return loaded == 0 && stored == all(kSeveral | kAtomic);
-  if (access == Access::kStore) return stored == mine && (loaded == 0 || loaded == mine) && (Progress(), true);
+  if (access == Access::kStore) {
+    const bool repeats = stored == mine && (loaded == 0 || loaded == mine);
+    if (repeats) Progress();
+    return repeats;
+  }
   return (stored == 0 || stored == mine) && (loaded == mine || loaded == all(kSeveral)) && !Waits(address);
 }
 
@@ -148,10 +171,10 @@ void Footprint::Examine(Access access, const void* address, int64_t bytes, void*
   if (access == Access::kStore) Progress();
   if (access == Access::kLoad && Waits(address)) LetOthersRun();
   JudgeClash();
-  task_->MoveTo(SiteAt(reinterpret_cast<uintptr_t>(caller)));
+  task_->MoveTo(SiteAt(caller));
   Place place = Locate(address);
   const bool inside = place.offset >= place.allocation->begin && place.offset + bytes <= place.allocation->end;
-  if (!inside || !place.Home().Writable() || !arena.Holds(address)) return Check(access, place, bytes, false);
+  if (!inside || !place.Home().Writable() || !InArena(address)) return Check(access, place, bytes, false);
   for (int64_t part; bytes > 0; bytes -= part, place = place + part) {
     part = std::min(bytes, kPage - place.offset % kPage);
     Mark(access, place, part);

@@ -8,7 +8,11 @@
 #include <cstring>
 #include <utility>
 
-#include "isa/instruction.h"
+#include "device/device.h"
+
+namespace npuci {
+class Instruction;
+}
 
 namespace npuci::simt {
 
@@ -16,6 +20,10 @@ enum class Access : uint8_t { kLoad, kStore, kAtomic };
 
 class Footprint {
  public:
+  Footprint() = default;
+  Footprint(const Footprint&) = delete;
+  ~Footprint();
+
   bool IsOpen() const { return open_; }
   // In UB, threads are held to `buffers`, unless there is none.
   void Open(Instruction& task, std::vector<const Allocation*>& buffers);
@@ -32,42 +40,28 @@ class Footprint {
   }
   void NoteOwnOrder() { ownOrder_ = true; }
 
-  // Call one of these before the access. The first takes the commonest ones, and is false for the rest.
+  bool InArena(const void* address) const { return arena_.Hold(address); }
+
+  // Call `Touch` before an access. `TouchQuickly` takes the commonest ones, and is false for the rest.
+  void Touch(Access access, const void* address, int64_t bytes, void* caller);
   template <Access access, int bytes>
   [[gnu::always_inline]] bool TouchQuickly(const void* address) {
-    using Word = WordOf<bytes>;
-    const size_t slot = arena.SlotOf(address);
-    if (slot >= slots_) return false;
-    const Watch& watch = watches_[slot];
-    const uint64_t offset = static_cast<const uint8_t*>(address) - watch.data;
-    if (offset >= watch.bytes || offset % bytes != 0) return false;
-    // The threads that follow will want the next line, and the processor cannot foresee that.
-    __builtin_prefetch(static_cast<const uint8_t*>(address) + 64);
-    if (access == Access::kLoad && watch.pages == nullptr) return moved_ += bytes, true;
-    if (watch.pages == nullptr) return false;
-    const Page& page = watch.pages[offset / kPage];
-    constexpr bool write = access == Access::kStore;
-    if (page.open[write] == nullptr) return false;
-    Word& own = *reinterpret_cast<Word*>(page.open[write] + offset % kPage);
-    const Word mine = static_cast<Word>(mine_), other = At<Word>(page.marks[!write], offset % kPage);
-    if (other != 0 && other != mine) return false;
-    if (own == 0) {
-      own = mine;
-    } else if (own != mine && (write || own != static_cast<Word>(kEachByte * kSeveral))) {
-      return false;
-    } else if (!write && Waits(address)) {
-      return false;
-    }
-    if (write) Progress();
-    return moved_ += bytes, true;
+    const uint64_t region = arena_.IndexOf(address);
+    return region < regions_ && Tag<access, bytes>(byRegion_[region], address);
   }
-  void Touch(Access access, const void* address, int64_t bytes, void* caller);
+  // After `TouchQuickly`, which knows only one memory of each region.
+  template <Access access, int bytes>
+  [[gnu::noinline]] void TouchSlowly(const void* address, void* caller) {
+    const Watch* const watch = WatchOf(address);
+    if (watch == nullptr || !Tag<access, bytes>(*watch, address)) Touch(access, address, bytes, caller);
+  }
 
   // Counts a look at bytes that the thread leaves as they are. True if it has done so long enough to be waiting.
   bool Waits(const volatile void* address) {
     if (address == polled_[0] || address == polled_[1]) return ++repeats_ >= kPatience;
     polled_[1] = std::exchange(polled_[0], address);
-    return repeats_ = 0, false;
+    repeats_ = 0;
+    return false;
   }
   void Progress() { repeats_ = 0; }
 
@@ -94,10 +88,11 @@ class Footprint {
     Marks* marks[2];
     uint8_t* open[2];  // The tags, where a first access needs no more than one.
   };
+  // All zeros until the memory is first touched.
   struct Watch {
     const uint8_t* data;
     uint64_t bytes;  // Rounded down, so that an aligned access that starts inside also ends there.
-    Page* pages;     // Null for a memory that no kernel may write.
+    Page* pages;     // Null for a clean input.
     Memory* memory;
   };
   // An access to bytes that another thread has touched.
@@ -115,6 +110,36 @@ class Footprint {
     return word;
   }
 
+  // False if the access needs more than a tag.
+  template <Access access, int bytes>
+  [[gnu::always_inline]] bool Tag(const Watch& watch, const void* address) {
+    using Word = WordOf<bytes>;
+    constexpr bool write = access == Access::kStore;
+    const uint64_t offset = static_cast<const uint8_t*>(address) - watch.data;
+    if (offset >= watch.bytes || offset % bytes != 0) return false;
+    // The threads that follow will want the next line, and the processor cannot foresee that.
+    __builtin_prefetch(static_cast<const uint8_t*>(address) + 64);
+    if (watch.pages == nullptr) {
+      if (!write) moved_ += bytes;
+      return !write;
+    }
+    const Page& page = watch.pages[offset / kPage];
+    if (page.open[write] == nullptr) return false;
+    Word& own = *reinterpret_cast<Word*>(page.open[write] + offset % kPage);
+    const Word mine = static_cast<Word>(mine_), other = At<Word>(page.marks[!write], offset % kPage);
+    if (other != 0 && other != mine) return false;
+    if (own == 0) {
+      own = mine;
+    } else if (own != mine && (write || own != static_cast<Word>(kEachByte * kSeveral))) {
+      return false;
+    } else if (!write && Waits(address)) {
+      return false;
+    }
+    if (write) Progress();
+    moved_ += bytes;
+    return true;
+  }
+
   template <class Word>
   bool Repeats(Access access, const Page& page, const void* address, int64_t at);
   bool Repeats(Access access, const void* address, int64_t bytes);
@@ -122,6 +147,7 @@ class Footprint {
   void Mark(Access access, Place place, int64_t bytes);
   void Check(Access access, Place place, int64_t bytes, bool written);
   Place Locate(const void* address);
+  const Watch* WatchOf(const void* address);
   Page& PageOf(Place place) const;
   Marks& MarksOf(Place place, bool write);
   void CommitRuns(const Marks& marks);
@@ -130,8 +156,10 @@ class Footprint {
   bool open_ = false;
   WordOf<16> mine_ = 0;
   int64_t moved_ = 0;
-  size_t slots_ = 0;            // 0 while it is closed.
-  std::vector<Watch> watches_;  // By slot of the arena.
+  const Regions arena_ = device->arena.Range();
+  size_t regions_ = 0;           // 0 while it is closed.
+  std::vector<Watch> watches_;   // By slot of the arena.
+  std::vector<Watch> byRegion_;  // For each region, a copy of one of its watches.
   const volatile void* polled_[2] = {};
   int repeats_ = 0;
 
@@ -139,11 +167,8 @@ class Footprint {
   std::vector<const Allocation*>* buffers_ = nullptr;
   std::vector<Marks*> marks_;  // Beyond the first `marked_`, they have no tags.
   size_t marked_ = 0;
-  int64_t movedBefore_ = 0;
   bool ownOrder_ = false;
   std::optional<Clash> pending_, clash_;
 };
-
-extern Footprint footprint;
 
 }  // namespace npuci::simt

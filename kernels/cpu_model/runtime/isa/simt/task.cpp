@@ -1,21 +1,14 @@
 // The start of a SIMT task: its limits on threads, and the DCache that UB leaves it.
 #include <cstring>
 
+#include "device/launch.h"
 #include "isa/simt/block.h"
-#include "isa/simt/footprint.h"
 
 namespace npuci::simt {
 namespace {
 
 constexpr int64_t kMostThreads = 2048, kDefaultBound = 1024;
 constexpr int64_t kLeastDCache = 32 << 10, kMostDCache = 128 << 10;
-
-// Static arrays lie at the end of UB, where buffers leave room for the DCache.
-struct StaticArrays {
-  std::map<const void*, const Allocation*> byKey;
-  int64_t bytes = 0;
-};
-std::map<const Core*, StaticArrays> staticArrays;
 
 // The instances of a template share a section, so the largest of their bounds counts. 0 if it declares none.
 int64_t BoundOf(const Function& function) {
@@ -43,11 +36,11 @@ void CheckThreads(const Dim3& extent, const Function& function, Site site) {
 // The DCache is the end of UB. A device refuses a launch by the sizes that it is told. Buffers beyond those may do no
 // harm, unless the threads use them.
 void CheckDCache(Site site, const std::vector<const Allocation*>& given) {
-  const int64_t ub = launch.localBytes[static_cast<int>(Hardware::UB)], statics = staticArrays[core].bytes;
-  const int64_t declared = launch.declaredUbBytes, allocated = core->buffers.Used(Hardware::UB);
+  const int64_t ub = device->spec.BytesOf(Hardware::UB), statics = core->staticArrays.bytes;
+  const int64_t declared = launch->request.declaredUbBytes, allocated = core->buffers.Used(Hardware::UB);
   const int64_t taken = (declared ? declared : allocated) + statics;
   const int64_t dcache = std::clamp<int64_t>(ub - taken, 0, kMostDCache);
-  core->work.dcacheBytes = std::min(core->work.dcacheBytes.value_or(dcache), dcache);
+  Notify(event::DCacheLeft{dcache});
   if (dcache < kLeastDCache) {
     const bool used = std::any_of(given.begin(), given.end(), [&](const Allocation* buffer) {
       return buffer->site != 0 && buffer->end > ub - kLeastDCache;
@@ -68,10 +61,10 @@ std::vector<const Allocation*> BuffersOf(const Function& function) {
     for (size_t at = 0; at + sizeof(void*) <= argument.bytes; at += sizeof(void*)) {
       const uint8_t* pointer;
       std::memcpy(&pointer, static_cast<const uint8_t*>(argument.value) + at, sizeof(pointer));
-      const Memory* memory = arena.Find(pointer);
+      const Memory* memory = device->arena.Find(pointer);
       if (memory == nullptr || memory->hardware != Hardware::UB) continue;
-      const Allocation* buffer = arena.Allocated(core->buffers.Holding(pointer - memory->data));
-      buffers.push_back(buffer ? buffer : arena.Allocated(memory->whole));
+      const Allocation* buffer = device->arena.Allocated(core->buffers.Holding(pointer - memory->data));
+      buffers.push_back(buffer ? buffer : device->arena.Allocated(memory->whole));
     }
   }
   return buffers;
@@ -86,12 +79,12 @@ void RunTask(const Dim3& threads, const Function& function) {
   CheckThreads(threads, function, site);
   std::vector<const Allocation*> buffers = BuffersOf(function);
   CheckDCache(site, buffers);
-  core->work.simtThreads += threads.x * threads.y * threads.z;
+  Notify(event::SimtTask{threads.x * threads.y * threads.z});
   RunBlock(threads, function, std::move(buffers), __builtin_return_address(0));
 }
 
 void* StaticMemory(const void* key, int64_t bytes) {
-  StaticArrays& arrays = staticArrays[core];
+  StaticArrays& arrays = core->staticArrays;
   const Allocation*& array = arrays.byKey[key];
   Memory& ub = core->Local(Hardware::UB);
   if (array == nullptr) {
@@ -100,10 +93,10 @@ void* StaticMemory(const void* key, int64_t bytes) {
     // A block between two arrays lets an overrun show.
     const int64_t begin = ub.bytes - arrays.bytes - kBlock * arrays.byKey.size();
     if (begin < 0) Fail(Kind::kBufferCapacity, site, fact::StaticArraysTooLarge(arrays.bytes));
-    array = arena.Allocated(arena.Allocate({&ub, begin, begin + bytes, site}));
+    array = device->arena.Allocated(device->arena.Allocate({&ub, begin, begin + bytes, site}));
     CheckDCache(site, {});
   }
-  footprint.Admit(array);
+  launch->footprint.Admit(array);
   return ub.data + array->begin;
 }
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "device/core.h"
+#include "device/launch.h"
 #include "npuci/memory/allocator.h"
 
 namespace npuci {
@@ -45,8 +45,8 @@ Tensor CutAt(TPosition position, uint32_t address, uint32_t bytes, Site site) {
   if (end > memory.bytes) {
     Fail(Kind::kBufferCapacity, site, fact::BufferPastMemory(bytes, end, memory.name, memory.bytes));
   }
-  if (memory.hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, end);
-  return {memory.data + address, bytes, arena.Allocate({&memory, address, end, site}), Type::kOther, position};
+  Notify(event::BufferPlaced{memory.hardware, end});
+  return {memory.data + address, bytes, device->arena.Allocate({&memory, address, end, site}), Type::kOther, position};
 }
 
 }  // namespace
@@ -54,14 +54,14 @@ Tensor CutAt(TPosition position, uint32_t address, uint32_t bytes, Site site) {
 uint32_t Buffers::Reserve(Pool* pool, TPosition position, uint32_t bytes, Site site) {
   const Hardware hardware = GetPhyType(position);
   uint32_t& next = pool ? pool->next : used_[static_cast<int>(hardware)];
-  const int64_t begin = pool ? pool->begin : 0, end = pool ? pool->end : launch.localBytes[static_cast<int>(hardware)];
+  const int64_t begin = pool ? pool->begin : 0, end = pool ? pool->end : device->spec.BytesOf(hardware);
   const int64_t after = next + RoundUp(bytes, kBlock);
   if (after > end) {
     Fail(Kind::kBufferCapacity, site,
          pool ? fact::PoolFull(bytes, after - begin, end - begin)
               : fact::MemoryFull(bytes, after, NameOf(hardware), end));
   }
-  if (hardware == Hardware::UB) core->work.ubHighWater = std::max(core->work.ubHighWater, after);
+  Notify(event::BufferPlaced{hardware, after});
   return std::exchange(next, after);
 }
 
@@ -74,7 +74,7 @@ Tensor Buffers::Cut(Pool* pool, TPosition position, uint32_t bytes, Site site) {
   }
   const int64_t begin = Reserve(pool, position, bytes, site), rounded = RoundUp(bytes, kBlock);
   Memory& memory = core->Local(GetPhyType(position));
-  const uint32_t allocation = arena.Allocate({&memory, begin, begin + rounded, site});
+  const uint32_t allocation = device->arena.Allocate({&memory, begin, begin + rounded, site});
   if (memory.hardware == Hardware::UB) inUb_.push_back({pool, begin, begin + rounded, allocation});
   return {memory.data + begin, static_cast<uint64_t>(rounded), allocation, Type::kOther, position};
 }
@@ -85,6 +85,11 @@ uint32_t Buffers::Holding(int64_t offset) const {
     if (extent.begin <= offset && extent.end > found.end) found = extent;
   }
   return found.allocation;
+}
+
+Place Buffers::InItsBuffer(Place place) const {
+  const uint32_t buffer = Holding(place.offset);
+  return buffer == 0 ? place : Place{device->arena.Allocated(buffer), place.offset};
 }
 
 void Buffers::Reset(Pool* pool) {
@@ -98,7 +103,8 @@ void Buffers::Reset(Pool* pool) {
   }
   while (firstLive_ < queues_.size() && !queues_[firstLive_].live) ++firstLive_;
   if (pool != nullptr) {
-    pool->next = pool->begin, pool->buffers = 0;
+    pool->next = pool->begin;
+    pool->buffers = 0;
     return;
   }
   used_ = {};
@@ -136,12 +142,12 @@ Buffers::Slot& Buffers::Find(Queue& queue, const Tensor& tensor, const char* api
 }
 
 Buffers::Event Buffers::Set(uint8_t event, Site site) {
-  return {event, core->pipes.FreeId(event, true, site), core->pipes.Raise(SourceOf(event))};
+  return {event, core->pipes.FreeId(event, true, site), core->pipes.Signal(SourceOf(event), Means::kQueue)};
 }
 
 void Buffers::Wait(std::optional<Event>& event) {
   if (!event) return;
-  core->pipes.Receive(TargetOf(event->event), event->signal);
+  core->pipes.Receive(TargetOf(event->event), event->signal, Means::kQueue);
   core->pipes.ReleaseId(event->event, event->id);
   event.reset();
 }
@@ -241,7 +247,7 @@ void OpenPipe(void* pipe) {
 
 void ClosePipe(bool barrier) {
   core->buffers.Close();
-  if (barrier) core->pipes.OrderAll();
+  if (barrier) core->pipes.OrderAll(Means::kBarrier);
 }
 
 void* CurrentPipe() { return core->buffers.pipe; }

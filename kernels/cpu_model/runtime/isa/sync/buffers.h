@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "device/memory/memory.h"
 #include "isa/sync/pipes.h"
 #include "npuci/memory/queue.h"
 
@@ -18,6 +19,8 @@ class Buffers {
   // The allocation of the buffer that lies at an offset of UB, or 0. Pools may share memory: it is the one that ends
   // last.
   uint32_t Holding(int64_t offset) const;
+  // A place in UB, with that allocation if there is one.
+  Place InItsBuffer(Place place) const;
   void Reset(Pool* pool);
   void Close();
 

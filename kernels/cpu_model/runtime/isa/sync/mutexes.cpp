@@ -1,6 +1,7 @@
 #include "isa/sync/mutexes.h"
 
 #include "device/core.h"
+#include "device/device.h"
 #include "npuci/arch3510/mutex.h"
 
 namespace npuci {
@@ -16,7 +17,7 @@ void Mutexes::Lock(pipe_t pipe, uint32_t id, Site site) {
     Find(Kind::kUnpairedFlag, Severity::kError, site, [&] { return fact::MutexLockedTwice(id, Use{mutex.heldAt}); });
   }
   // A pipe does not wait for itself.
-  if (mutex.pipe != pipe) core->pipes.Receive(pipe, mutex.released);
+  if (mutex.pipe != pipe) core->pipes.Receive(pipe, mutex.released, Means::kMutex);
   mutex.heldAt = site;
   mutex.pipe = pipe;
 }
@@ -26,7 +27,7 @@ void Mutexes::Unlock(pipe_t pipe, uint32_t id, Site site) {
   if (mutex.heldAt == 0 || mutex.pipe != pipe) {
     Find(Kind::kUnpairedFlag, Severity::kError, site, [&] { return fact::MutexNotHeld(NameOf(pipe), id); });
   }
-  mutex = {0, pipe, core->pipes.Raise(pipe)};
+  mutex = {0, pipe, core->pipes.Signal(pipe, Means::kMutex)};
 }
 
 uint8_t Mutexes::Reserve(Site site) {
@@ -36,11 +37,12 @@ uint8_t Mutexes::Reserve(Site site) {
   return id;
 }
 
-void Mutexes::CheckAtExit() const {
+std::vector<Site> Mutexes::LocksLeft() const {
+  std::vector<Site> sites;
   for (const Mutex& mutex : mutexes_) {
-    if (mutex.heldAt == 0) continue;
-    Find(Kind::kUnpairedFlag, Severity::kError, mutex.heldAt, [] { return fact::MutexLeftLocked; });
+    if (mutex.heldAt != 0) sites.push_back(mutex.heldAt);
   }
+  return sites;
 }
 
 void LockMutex(pipe_t pipe, uint32_t id) { core->mutexes.Lock(pipe, id, NPUCI_SITE); }

@@ -11,7 +11,8 @@ class Mutexes {
   void Unlock(pipe_t pipe, uint32_t id, Site site);
   uint8_t Reserve(Site site);
   void Release(uint32_t id) { reserved_ &= ~(1u << id % kCount); }
-  void CheckAtExit() const;
+  // The site of each lock that is still held.
+  std::vector<Site> LocksLeft() const;
 
  private:
   static constexpr uint32_t kCount = 32;

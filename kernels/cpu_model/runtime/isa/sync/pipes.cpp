@@ -1,13 +1,11 @@
 #include "isa/sync/pipes.h"
 
-#include "device/core.h"
+#include "device/launch.h"
 
 namespace npuci {
 namespace {
 
 constexpr uint8_t kL0Freed = EventOf(PIPE_M, PIPE_MTE1);
-
-using Ticks = uint32_t __attribute__((ext_vector_type(kPipes)));
 
 // A core has flags only between the pipes that it has. In a mixed kernel, each side passes over the other's.
 bool Exists(uint8_t event) {
@@ -31,32 +29,41 @@ void Join(CoreClock& clock, const CoreClock& other) {
   for (size_t id = 0; id < other.size(); ++id) clock[id] = std::max(clock[id], other[id]);
 }
 
-Clock Pipes::Signal(pipe_t pipe) const {
+Clock Pipes::Done(pipe_t pipe) const {
   const Ticks own = __builtin_bit_cast(Ticks, known_[pipe]), pipes = {0, 1, 2, 3, 4, 5, 6, 7};
   const Ticks known =
       pipes == unsigned{PIPE_S} ? own : __builtin_elementwise_max(own, __builtin_bit_cast(Ticks, known_[PIPE_S]));
   return __builtin_bit_cast(Clock, pipes == unsigned{pipe} ? Ticks(tick_) : known);
 }
 
-void Pipes::Receive(pipe_t pipe, const Clock& signal) {
+Clock Pipes::Signal(pipe_t pipe, Means means) const {
+  const Clock signal = Done(pipe);
+  Notify(event::Signal{means, pipe, signal});
+  return signal;
+}
+
+void Pipes::Receive(pipe_t pipe, const Clock& signal, Means means) {
+  Notify(event::Wait{means, pipe, signal});
   known_[pipe] = __builtin_bit_cast(
       Clock, __builtin_elementwise_max(__builtin_bit_cast(Ticks, known_[pipe]), __builtin_bit_cast(Ticks, signal)));
 }
 
-void Pipes::OrderAll() {
+void Pipes::OrderAll(Means means) {
+  Notify(event::WaitForAll{means, tick_});
   for (Clock& clock : known_) clock.fill(tick_);
 }
 
-CoreClock Pipes::SignalOtherCores(int self) const {
+CoreClock Pipes::SignalOtherCores(pipe_t pipe) const {
+  Notify(event::SignalToCores{pipe, tick_});
   CoreClock signal = others_;
-  signal.resize(cores.size());
-  signal[self] = tick_;
+  signal.resize(launch->cores.size());
+  signal[core->id] = tick_;
   return signal;
 }
 
 void Pipes::ReceiveFromOtherCore(const Stamp& write) {
-  Join(others_, cores[write.core]->pipes.others_);
-  others_.resize(cores.size());
+  Join(others_, launch->cores[write.core]->pipes.others_);
+  others_.resize(launch->cores.size());
   others_[write.core] = std::max(others_[write.core], write.tick);
 }
 
@@ -67,17 +74,18 @@ void Pipes::Set(uint8_t event, int32_t id, Site site) {
     Find(Kind::kUnpairedFlag, Severity::kError, site,
          [&] { return fact::FlagSetTwice(NameOfEvent(event), id, Use{pending.back().site}); });
   }
-  pending.push_back({Raise(SourceOf(event)), site});
+  pending.push_back({Signal(SourceOf(event), Means::kFlag), site});
 }
 
 void Pipes::Wait(uint8_t event, int32_t id, Site site) {
   std::deque<Flag>& pending = flags_[{event, id}];
   if (const uint8_t bit = preset_ & 1 << (id & 7); bit && event == kL0Freed && pending.empty()) {
-    preset_ ^= bit, owed_ |= bit;
+    preset_ ^= bit;
+    owed_ |= bit;
     return;
   }
   if (pending.empty()) Fail(Kind::kDeadlock, site, fact::FlagNotSet(NameOfEvent(event), id));
-  Receive(TargetOf(event), pending.front().signal);
+  Receive(TargetOf(event), pending.front().signal, Means::kFlag);
   pending.pop_front();
 }
 
@@ -88,7 +96,7 @@ int8_t Pipes::FreeId(uint8_t event, bool reserve, Site site) {
          [&] { return fact::NoFreeEventId(kEventIds, NameOfEvent(event)); });
     return 0;
   }
-  reserved_[event] |= reserve << id;
+  if (reserve) reserved_[event] |= 1 << id;
   return id;
 }
 
@@ -98,12 +106,15 @@ void Pipes::PresetCubeFlags() {
   reserved_[kL0Freed] |= kIds;
 }
 
-void Pipes::CheckAtExit() const {
+std::vector<Pipes::SetFlag> Pipes::FlagsLeftSet() const {
+  std::vector<SetFlag> left;
   for (const auto& [flag, pending] : flags_) {
-    if (pending.size() <= (flag.first == kL0Freed && owed_ >> flag.second & 1)) continue;
-    Find(Kind::kUnpairedFlag, Severity::kError, pending.back().site,
-         [&, event = flag.first, id = flag.second] { return fact::FlagLeftSet(NameOfEvent(event), id); });
+    const auto [event, id] = flag;
+    if (pending.empty()) continue;
+    const bool owed = event == kL0Freed && (owed_ >> id & 1);
+    if (!owed || pending.size() > 1) left.push_back({event, id, pending.back().site});
   }
+  return left;
 }
 
 void SetEvent(uint8_t event, int32_t id) {
@@ -121,10 +132,10 @@ int8_t FreeEventId(uint8_t event, bool reserve) { return core->pipes.FreeId(even
 void ReleaseEventId(uint8_t event, int32_t id) { core->pipes.ReleaseId(event, id); }
 
 void Barrier(pipe_t pipe) {
-  if (pipe == PIPE_ALL) return core->pipes.OrderAll();
-  if (pipe != PIPE_S) return core->pipes.Order(pipe, pipe);
+  if (pipe == PIPE_ALL) return core->pipes.OrderAll(Means::kBarrier);
+  if (pipe != PIPE_S) return core->pipes.Order(pipe, pipe, Means::kBarrier);
   // The scalar unit stalls until its own stores have landed, and issues nothing before that.
-  for (const pipe_t other : {PIPE_V, PIPE_MTE2, PIPE_MTE3}) core->pipes.Order(PIPE_S, other);
+  for (const pipe_t other : {PIPE_V, PIPE_MTE2, PIPE_MTE3}) core->pipes.Order(PIPE_S, other, Means::kBarrier);
 }
 
 }  // namespace npuci

@@ -18,8 +18,14 @@ constexpr int kEventIds = 8;
 
 // For each pipe, the tick up to which its instructions are complete.
 using Clock = std::array<uint32_t, kPipes>;
-// The same for each core.
+// A `Clock` as a vector of the processor.
+using Ticks = uint32_t __attribute__((ext_vector_type(kPipes)));
+// A tick for each core.
 using CoreClock = std::vector<uint32_t>;
+
+// What makes one pipe wait for another. The vendor's code for some calls has flags or barriers of its own: those are
+// `kImplied`, and the model takes only the order that they give.
+enum class Means : uint8_t { kFlag, kQueue, kMutex, kBarrier, kAutoSync, kImplied };
 
 constexpr pipe_t SourceOf(uint8_t event) { return static_cast<pipe_t>(event / 8); }
 constexpr pipe_t TargetOf(uint8_t event) { return static_cast<pipe_t>(event % 8); }
@@ -32,7 +38,14 @@ inline bool Covers(const CoreClock& clock, const Stamp& access) {
 
 class Pipes {
  public:
+  struct SetFlag {
+    uint8_t event;
+    int32_t id;
+    Site site;
+  };
+
   uint32_t Issue() { return ++tick_; }
+  uint32_t Now() const { return tick_; }
 
   // Whether an instruction that is issued to `pipe` now starts after `earlier` has ended.
   bool After(pipe_t pipe, const Stamp& earlier) const {
@@ -40,22 +53,18 @@ class Pipes {
     return earlier.tick <= known_[pipe][earlier.pipe] ||
            (earlier.pipe != PIPE_S && earlier.tick <= known_[PIPE_S][earlier.pipe]);
   }
-  // Whether, since `earlier`, its pipe or the scalar unit has set a flag, or `pipe` has waited for anything.
-  bool FlagSince(pipe_t pipe, const Stamp& earlier) const {
-    const uint32_t waited = *std::max_element(known_[pipe].begin(), known_[pipe].end());
-    return std::max({lastFlag_[PIPE_S], lastFlag_[earlier.pipe], waited}) >= earlier.tick;
-  }
   bool AfterOtherCore(const Stamp& earlier) const { return Covers(others_, earlier); }
 
   // What is certain once `pipe` has done all that it was given so far.
-  Clock Signal(pipe_t pipe) const;
-  // The same, for a flag that `pipe` sets now.
-  Clock Raise(pipe_t pipe) { return lastFlag_[pipe] = tick_, Signal(pipe); }
-  void Receive(pipe_t pipe, const Clock& signal);
-  void Order(pipe_t from, pipe_t to) { Receive(to, Signal(from)); }
-  void OrderAll();
+  Clock Done(pipe_t pipe) const;
+  // The same, for a signal that `pipe` gives now.
+  Clock Signal(pipe_t pipe, Means means) const;
+  void Receive(pipe_t pipe, const Clock& signal, Means means);
+  void Order(pipe_t from, pipe_t to, Means means = Means::kImplied) { Receive(to, Done(from), means); }
+  void OrderAll(Means means = Means::kImplied);
 
-  CoreClock SignalOtherCores(int self) const;
+  // `pipe` is the one that the kernel names. For the other cores, the signal follows all that this core has done.
+  CoreClock SignalOtherCores(pipe_t pipe) const;
   void ReceiveFromOtherCores(const CoreClock& signal) { Join(others_, signal); }
   void ReceiveFromOtherCore(const Stamp& write);
 
@@ -67,7 +76,7 @@ class Pipes {
   // The TPipe of a cube core takes the first three M_MTE1 flags and sets them, and waits for them when it ends. Kernels
   // count on that: they begin with a wait, and end with a set.
   void PresetCubeFlags();
-  void CheckAtExit() const;
+  std::vector<SetFlag> FlagsLeftSet() const;
 
  private:
   struct Flag {
@@ -77,7 +86,6 @@ class Pipes {
 
   uint32_t tick_ = 0;
   uint8_t preset_ = 0, owed_ = 0;  // Of those flags: still set from the start, and to be set at the end.
-  Clock lastFlag_{};
   std::array<Clock, kPipes> known_{};
   CoreClock others_;
   std::map<std::pair<uint8_t, int32_t>, std::deque<Flag>> flags_;

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "checks/stale_data.h"
 #include "isa/vector/operation.h"
 #include "isa/vector/walker.h"
 
@@ -52,7 +51,7 @@ void UseSelectScratch(const Instruction& select) {
   const int64_t begin = ub.bytes - kSelectScratch, end = begin + 64;
   if (core->buffers.Used(Hardware::UB) <= begin) return;
   ub.Poison(begin, end);
-  ub.staleness.Assign(begin, end, OriginAt(select.site, [] { return fact::SelectScratch; }));
+  ub.staleness.Assign(begin, end, device->origins.OfRead(select.site, [] { return fact::SelectScratch; }));
 }
 
 }  // namespace
@@ -203,7 +202,7 @@ void SelectByElements(const Tensor& dst, const Tensor& src, uint64_t scalar, boo
     flow.Write(target, width * 8);
     for (int64_t i = 0; i < count; ++i)
       std::memmove(target.As() + i * width, kept(i) ? (source + i * width).As<const void>() : &scalar, width);
-    core->work.vectorRepeats += (pitch + 255) / 256;
+    Notify(event::VectorWork{(pitch + 255) / 256});
   }
   // The vendor closes up the rows of a longer mask in place.
   if (maySpoilMask && shape.maskLastAxis != count && shape.firstAxis > 1)

@@ -46,7 +46,7 @@ class Staged {
 };
 
 // Offsets are free to reach any part of the memory, and lanes of padding often do.
-Place Anywhere(Place place) { return {arena.Allocated(place.Home().whole), place.offset}; }
+Place Anywhere(Place place) { return {device->arena.Allocated(place.Home().whole), place.offset}; }
 
 bool Chosen(uint8_t builtInPattern, int64_t lane) {
   return builtInPattern == 7 || (builtInPattern <= 2 ? lane % 2 == builtInPattern - 1 : lane % 4 == builtInPattern - 3);
@@ -165,7 +165,7 @@ void TransposeBlocks(Type type, const uint64_t* dst, const uint64_t* src, const 
       staged.Store(target, bits == 32 ? 8 : 16, [&](int64_t i) { return (firstRow + i) * perBlock + column; });
     }
   }
-  core->work.vectorRepeats += params.repeatTimes;
+  Notify(event::VectorWork{params.repeatTimes});
 }
 
 void TransposeMatrices(const Tensor& dst, const Tensor& src, const AscendC::TransposeParamsExt& params) {

@@ -41,7 +41,7 @@ void Store(Instruction& instruction, Place place, const std::vector<Record>& rec
   }
   flow.Write(place, kRecordBits);
   for (size_t i = 0; i < records.size(); ++i) place.As<uint64_t>()[i] = records[i].bytes;
-  core->work.vectorRepeats += (records.size() + 31) / 32;
+  Notify(event::VectorWork{static_cast<int64_t>(records.size() + 31) / 32});
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ ActiveLanes::ActiveLanes(int64_t count, int bits) : perRepeat(kRepeatBits >> Log
 
 void ActiveLanes::Lead(int64_t count) {
   repeats = (count + perRepeat - 1) >> Log2(perRepeat);
-  Count(total = count);
+  total = count;
+  Count(count);
 }
 
 ActiveLanes::ActiveLanes(const Lanes& lanes, int bits) : perRepeat(kRepeatBits >> Log2(bits)), repeats(lanes.repeats) {
@@ -47,18 +48,15 @@ ActiveLanes::ActiveLanes(const Lanes& lanes, int bits) : perRepeat(kRepeatBits >
   int64_t active = 0;
   for (; mask != 0; ++stretches_) {
     first_[stretches_] = zeros(mask);
-    active += count_[stretches_] = zeros(~(mask >> first_[stretches_]));
+    count_[stretches_] = zeros(~(mask >> first_[stretches_]));
+    active += count_[stretches_];
     mask &= mask + (mask & -mask);
   }
   if (active == perRepeat) total = repeats * perRepeat;
   Count(repeats * active);
 }
 
-void ActiveLanes::Count(int64_t lanes) const {
-  core->work.vectorRepeats += repeats;
-  core->work.vectorLanes += lanes;
-  core->work.vectorLaneSlots += repeats * perRepeat;
-}
+void ActiveLanes::Count(int64_t lanes) const { Notify(event::VectorWork{repeats, lanes, repeats * perRepeat}); }
 
 Operand::Operand(Instruction& instruction, const Tensor& tensor, const Lanes& lanes, int index, int widest)
     : place(instruction.Locate(tensor)),

@@ -11,7 +11,7 @@ struct Axis {
 };
 
 // Without a filler, the padding repeats the nearest element.
-NPUCI_CALL void CopyAxes(const Tensor& dst, const Tensor& src, const Axis* axes, int rank, const uint64_t* filler);
+NPUCI_COPY_CALL void CopyAxes(const Tensor& dst, const Tensor& src, const Axis* axes, int rank, const uint64_t* filler);
 NPUCI_CALL void SetCopyLoops(bool inbound, const AscendC::LoopModeParams& loops);
 
 }  // namespace npuci

@@ -211,13 +211,13 @@ struct DataCopyCO12DstParams {
 namespace npuci::cube {
 
 // `factors` may be null.
-NPUCI_CALL void Drain(const Tensor& dst, const Tensor& src, const Tensor* factors, const Drainage& drainage);
+NPUCI_CUBE_CALL void Drain(const Tensor& dst, const Tensor& src, const Tensor* factors, const Drainage& drainage);
 // Takes from the core's registers what its parameters lack.
-NPUCI_CALL void DrainAsSet(const Tensor& dst, const Tensor& src, const AscendC::DataCopyCO12DstParams& params);
-NPUCI_CALL void SetDrainMatrices(uint16_t count, uint16_t srcStride, uint32_t dstStride);
-NPUCI_CALL void SetDrainFactor(uint64_t factor);
+NPUCI_CUBE_CALL void DrainAsSet(const Tensor& dst, const Tensor& src, const AscendC::DataCopyCO12DstParams& params);
+NPUCI_CUBE_CALL void SetDrainMatrices(uint16_t count, uint16_t srcStride, uint32_t dstStride);
+NPUCI_CUBE_CALL void SetDrainFactor(uint64_t factor);
 // Null leaves the factors as they are.
-NPUCI_CALL void SetDrainFactors(const Tensor* factors, bool clearsUnitFlags);
+NPUCI_CUBE_CALL void SetDrainFactors(const Tensor* factors, bool clearsUnitFlags);
 
 }  // namespace npuci::cube
 

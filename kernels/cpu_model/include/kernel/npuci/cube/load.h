@@ -116,15 +116,15 @@ struct Window {
 
 namespace cube {
 
-NPUCI_CALL void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParams& params);
-NPUCI_CALL void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params);
+NPUCI_CUBE_CALL void LoadFractals(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParams& params);
+NPUCI_CUBE_CALL void LoadRectangle(const Tensor& dst, const Tensor& src, const AscendC::LoadData2DParamsV2& params);
 // Without `srcFractalGap`, the source is counted in whole squares.
-NPUCI_CALL void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params,
-                            const uint16_t* srcFractalGap);
-NPUCI_CALL void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window);
-NPUCI_CALL void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* padding);
-NPUCI_CALL void SetWindowPadding(uint64_t value);
-NPUCI_CALL void SetWindowRepeats(const AscendC::LoadDataRepeatParam& repeats);
+NPUCI_CUBE_CALL void LoadSquares(const Tensor& dst, const Tensor& src, const AscendC::LoadData2dTransposeParams& params,
+                                 const uint16_t* srcFractalGap);
+NPUCI_CUBE_CALL void LoadWindow(const Tensor& dst, const Tensor& src, const Window& window);
+NPUCI_CUBE_CALL void SetFeatureMap(bool right, uint16_t height, uint16_t width, const uint8_t* padding);
+NPUCI_CUBE_CALL void SetWindowPadding(uint64_t value);
+NPUCI_CUBE_CALL void SetWindowRepeats(const AscendC::LoadDataRepeatParam& repeats);
 
 }  // namespace cube
 }  // namespace npuci

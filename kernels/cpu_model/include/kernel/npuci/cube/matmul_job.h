@@ -31,10 +31,10 @@ struct MatmulJob {
 };
 
 // Computes the next base tile, and tells whether there was one. With `keep`, earlier ones still wait to be taken.
-NPUCI_CALL bool ComputeTile(MatmulJob& job, bool accumulate, bool keep);
-NPUCI_CALL void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential);
+NPUCI_CUBE_CALL bool ComputeTile(MatmulJob& job, bool accumulate, bool keep);
+NPUCI_CUBE_CALL void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential);
 // Stands for the cube core's loop over the requests of its vector cores, which do that work themselves here.
-NPUCI_CALL void Serve();
+NPUCI_CUBE_CALL void Serve();
 
 }  // namespace npuci::cube
 

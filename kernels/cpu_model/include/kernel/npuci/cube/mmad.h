@@ -31,10 +31,10 @@ enum class HF32TransMode { NEAREST_EVEN, NEAREST_ZERO };
 namespace npuci::cube {
 
 // `bias` may be null.
-NPUCI_CALL void Multiply(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor* bias,
-                         const AscendC::MmadParams& params);
-NPUCI_CALL void SetHf32(bool on);
-NPUCI_CALL void SetHf32Ties(bool towardZero);
+NPUCI_CUBE_CALL void Multiply(const Tensor& c, const Tensor& a, const Tensor& b, const Tensor* bias,
+                              const AscendC::MmadParams& params);
+NPUCI_CUBE_CALL void SetHf32(bool on);
+NPUCI_CUBE_CALL void SetHf32Ties(bool towardZero);
 
 }  // namespace npuci::cube
 

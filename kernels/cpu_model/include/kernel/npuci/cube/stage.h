@@ -120,17 +120,18 @@ struct InitConstValueParams {
 
 namespace npuci {
 
-NPUCI_CALL void CopyToNz(const Tensor& dst, const Tensor& src, const Staging& staging);
-NPUCI_CALL void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::Nz2NdParamsFull& params);
+NPUCI_COPY_CALL void CopyToNz(const Tensor& dst, const Tensor& src, const Staging& staging);
+NPUCI_COPY_CALL void CopyNzToNd(const Tensor& dst, const Tensor& src, const AscendC::Nz2NdParamsFull& params);
 
-// A kernel that calls into this namespace needs cube cores. So only its build for them may do so.
+// A kernel that makes one of these calls needs cube cores. So only its build for them may do so.
 namespace cube {
 
 // The compiler drops what follows this call, so it has to count as the cube's work itself.
-[[noreturn]] NPUCI_CALL void Lacks(const char* name);
-NPUCI_CALL void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params);
-NPUCI_CALL void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params);
-NPUCI_CALL void CopyToUb(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params, int subBlock);
+[[noreturn]] NPUCI_CUBE_CALL void Lacks(const char* name);
+NPUCI_CUBE_CALL void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params);
+NPUCI_CUBE_CALL void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params);
+NPUCI_CUBE_CALL void CopyToUb(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params,
+                              int subBlock);
 
 }  // namespace cube
 }  // namespace npuci

@@ -10,6 +10,11 @@
 #define NPUCI_API [[gnu::always_inline, gnu::nodebug]] inline
 // An entry of the runtime. Each call keeps a return address of its own, which names that line.
 #define NPUCI_CALL [[gnu::noinline, gnu::visibility("default"), clang::nomerge]]
+// Entries that tell which cores a kernel needs. The compiler puts the tag into the symbol of each one that it calls,
+// and backends/cpu/kernel/cores.py reads those.
+#define NPUCI_CUBE_CALL [[gnu::abi_tag("npuci_cube")]] NPUCI_CALL
+#define NPUCI_COPY_CALL [[gnu::abi_tag("npuci_copy")]] NPUCI_CALL
+#define NPUCI_WAIT_CALL [[gnu::abi_tag("npuci_wait")]] NPUCI_CALL
 
 #define __aicore__
 #define __global__

@@ -11,7 +11,7 @@ enum KernelMetaType : uint8_t { NPUCI_KERNEL_TYPES };
 
 namespace npuci {
 
-// The runtime reads these from a section of the module before any core starts.
+// backends/cpu/kernel/cores.py reads these from a section of the module.
 struct TaskType {
   static constexpr uint64_t kDefault = ~uint64_t{0};
   uint64_t key;
@@ -21,7 +21,6 @@ struct TaskType {
 struct Entry {
   int parameters;
   void (*call)(uint8_t* const* arguments);
-  const TaskType *taskTypes, *taskTypesEnd;
   uint8_t *image, *imageEnd;  // The module as it is loaded.
 };
 
@@ -47,19 +46,14 @@ NPUCI_API void CallKernel(void (*kernel)(Parameters...), uint8_t* const* argumen
 // The linker defines these.
 extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
 
-#define NPUCI_ENTRY(...)                                                                           \
-  extern "C" [[gnu::weak, gnu::visibility("hidden")]] const npuci::TaskType __start_npuci_tasks[], \
-      __stop_npuci_tasks[];                                                                        \
-  constexpr int kNpuciParameters = npuci::CountParameters(&__VA_ARGS__);                           \
-  extern "C" [[gnu::visibility("default")]] const npuci::Entry npuci_entry = {                     \
-      kNpuciParameters,                                                                            \
-      [](uint8_t* const* arguments) {                                                              \
-        npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>());  \
-      },                                                                                           \
-      __start_npuci_tasks,                                                                         \
-      __stop_npuci_tasks,                                                                          \
-      __ehdr_start,                                                                                \
-      _end}
+#define NPUCI_ENTRY(...)                                                                          \
+  constexpr int kNpuciParameters = npuci::CountParameters(&__VA_ARGS__);                          \
+  extern "C" [[gnu::visibility("default")]] const npuci::Entry npuci_entry = {                    \
+      kNpuciParameters,                                                                           \
+      [](uint8_t* const* arguments) {                                                             \
+        npuci::CallKernel(&__VA_ARGS__, arguments, std::make_index_sequence<kNpuciParameters>()); \
+      },                                                                                          \
+      __ehdr_start, _end}
 
 #define KERNEL_TASK_TYPE(key, type)                                                                               \
   {                                                                                                               \

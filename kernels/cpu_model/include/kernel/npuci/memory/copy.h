@@ -28,10 +28,10 @@ NPUCI_API uint32_t CopyUnit(AscendC::TPosition to) {
   return to == AscendC::TPosition::C2 ? kOfBiasTable : to == AscendC::TPosition::C2PIPE2GM ? 2 * kOfBiasTable : 32;
 }
 
-NPUCI_CALL void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows);
+NPUCI_COPY_CALL void CopyRows(const Tensor& dst, const Tensor& src, const Rows& rows);
 // On the local side each row starts a block, and gaps count blocks.
-NPUCI_CALL void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding);
-NPUCI_CALL void FillGlobal(const Tensor& dst, uint64_t elements, uint64_t value);
+NPUCI_COPY_CALL void CopyPaddedRows(const Tensor& dst, const Tensor& src, const Rows& rows, const Padding* padding);
+NPUCI_COPY_CALL void FillGlobal(const Tensor& dst, uint64_t elements, uint64_t value);
 NPUCI_CALL void SetPaddingRegister(uint64_t value);
 NPUCI_CALL void SetAtomicOperation(Atomic operation);
 NPUCI_CALL void SetAtomicElement(Type type);

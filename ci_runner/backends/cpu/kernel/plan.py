@@ -1,0 +1,28 @@
+"""How a case is launched, as an operator's tiling or a bare kernel's declaration decides it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ci_runner.backends.cpu.device.tables import TaskType
+from ci_runner.backends.cpu.staging import Staged
+
+
+@dataclass(frozen=True)
+class LaunchPlan:
+    unit: Callable[[], Staged]
+    """Gives the sources to build. Raises `CaseStopped`."""
+    blocks: int
+    data: bytes
+    """What the entry's last argument points to."""
+    workspace_bytes: int
+    """With the system's part."""
+    task_type: TaskType | None = None
+    """None leaves it to the kernel."""
+    key: int = 0
+    key_is_encoded: bool = False
+    declared_ub_bytes: int = 0
+    log: str = ""
+
+    @property
+    def decisions(self) -> object:
+        return self.key, self.blocks, self.data
