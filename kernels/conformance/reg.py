@@ -5,13 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from ci_runner.kernels.conformance import casts
 from ci_runner.kernels.conformance.tables import (
+    BITS_OF,
     COMPARISONS,
+    COMPLEXES,
     CPP,
+    FLOATS,
+    INT64S,
     INTEGERS,
+    PARTS,
+    REALS,
     ROUNDINGS,
+    SIGNED_INTEGERS,
+    WIDE_INTEGERS,
     Row,
     Table,
+    all_but,
+    any_bits,
     bf16,
     c64,
     e4m3,
@@ -19,12 +30,18 @@ from ci_runner.kernels.conformance.tables import (
     exact,
     f16,
     f32,
+    f64,
     i8,
     i16,
     i32,
     i64,
+    named,
     packed,
+    quotient,
+    spelled,
     tree,
+    truth,
+    typed,
     u8,
     u16,
     u32,
@@ -32,7 +49,7 @@ from ci_runner.kernels.conformance.tables import (
     with_index,
 )
 
-FLOATS = (f16, f32)
+NUMBERS = (*INTEGERS, *REALS)
 WIDTHS = (u8, f16, f32, i64)
 TAIL = 27
 """The lanes that the mask `m` selects. `all` selects every one."""
@@ -44,38 +61,51 @@ MaskReg m = UpdateMask<S, N>(left), all = CreateMask<uint8_t>(), k, j; LoadAlign
 constexpr auto UP = PostLiteral::POST_MODE_UPDATE; constexpr auto MERGE = MaskMergeMode::MERGING;"""
 
 
-ROWS = Table()
+ROWS = Table(
+    rejected={
+        "And": all_but(*INTEGERS, truth),
+        "Or": all_but(*INTEGERS, truth),
+        "Not": all_but(*INTEGERS, *FLOATS),
+        "Move": all_but(*NUMBERS, truth),
+        "Duplicate": ["double", "int4b_t"],
+        "Arange": spelled(u8, u16, u32, u64),
+        "Compare": spelled(truth, f64),
+        "Compares": spelled(truth, f64),
+        "ReduceDataBlock": spelled(*INT64S),
+    }
+)
 
 
-def stored(name, code, expect, source=f32, target=None, domain=(0, 100), ulps=0, pair=False, b=None):
+def stored(name, code, expect, source=f32, target=None, domain=(0, 100), ulps=0, pair=False, b=None, cpp=None):
     """In `code`, `pa`, `pb` and `py` point to UB, and the registers `a` and `b` hold what the first two begin with.
 
     `expect` gives what the output begins with, masked where nothing is written. With `pair`, 64-bit types take two registers.
+    With `cpp`, the registers have that type, and `source` only holds its bits.
     """
 
     def write(a, b, y):
         wanted = expect(a, b)
-        written = np.flatnonzero(~np.ma.getmaskarray(wanted))
+        written = np.flatnonzero(~wanted.mask) if np.ma.is_masked(wanted) else np.arange(len(wanted))
         y[written] = np.ma.getdata(wanted)[written]
 
     target = target or source
-    name = f"{name}-{source}" + (f"-{target}" if target != source else "") + ("-pair" if pair else "")
+    name = (f"{name}-{cpp}" if cpp else named(name, source, target)) + "-pair" * pair
+    types = (cpp or CPP[source], cpp or CPP[target])
     traits = ("RegTraitNumTwo" if pair and t.itemsize == 8 else "RegTraitNumOne" for t in (source, target))
-    assert name not in ROWS
     scope = "" if "__VEC_SCOPE__" in code else "__VEC_SCOPE__"
-    code = f"{PREAMBLE % (CPP[source], CPP[target], next(traits), scope, next(traits))} {code}; }} this->Store();"
-    ROWS[name] = Row(code, write, source, target, domain, ulps, b)
+    code = f"{PREAMBLE % (*types, next(traits), scope, next(traits))} {code}; }} this->Store();"
+    ROWS.add(name, types[0], Row(code, write, source, target, domain, ulps, b))
 
 
-def row(name, code, expect, source=f32, target=None, domain=(0, 100), ulps=0, pair=False, b=None):
+def row(name, code, expect, source=f32, target=None, domain=(0, 100), ulps=0, pair=False, b=None, cpp=None):
     """The result is the register `y`. `expect` takes `a` and `b`, and the lanes that it does not give are zero."""
     lanes, results = ((512 if pair and t.itemsize == 8 else 256) // t.itemsize for t in (source, target or source))
 
     def whole(a, b):
         given = np.asarray(expect(a[:lanes], b[:lanes])).reshape(-1)
-        return np.pad(given.astype(target or source), (0, results - given.size))
+        return np.concatenate([typed(given, target or source), np.zeros(results - given.size, target or source)])
 
-    stored(name, f"{code}; StoreAlign(py, y, all)", whole, source, target, domain, ulps, pair, b)
+    stored(name, f"{code}; StoreAlign(py, y, all)", whole, source, target, domain, ulps, pair, b, cpp)
 
 
 def lanewise(function):
@@ -98,65 +128,85 @@ def zipped(even, odd):
     return np.stack([even, odd], axis=1).reshape(-1)
 
 
+def in_lanes(data, lanes):
+    """A register's bytes, with an equal part of `data` at the start of each lane."""
+    parts = data.reshape(lanes, -1)
+    return np.pad(parts, [(0, 0), (0, 256 // lanes - parts.shape[1])]).reshape(-1)
+
+
 def bits(values):
     return np.unpackbits(values.view(u8), bitorder="little")
 
 
 # Arithmetic
-SIGNS, POSITIVE, WIDE = (-100, 100), (1, 9), (0, 127)
+SIGNS, POSITIVE = (-100, 100), (1, 9)
+# A product or a quotient with one of these is rounded once, in whichever way it is worked out.
+EASY_FACTORS = [1 + 1j, 2j, -1 + 1j, -4] * 8
 for name, arguments, types, domain, ulps, function in [
-    ("Abs", "a", (i8, i32, i64, *FLOATS), SIGNS, 0, lambda a, b: abs(a)),
-    ("Neg", "a", (i8, i64, *FLOATS), SIGNS, 0, lambda a, b: -a),
-    ("Relu", "a", (i32, *FLOATS), SIGNS, 0, lambda a, b: np.maximum(a, 0)),
+    ("Abs", "a", (*SIGNED_INTEGERS, *FLOATS), None, 0, lambda a, b: abs(a)),
+    ("Neg", "a", (*SIGNED_INTEGERS, *FLOATS), None, 0, lambda a, b: -a),
+    ("Relu", "a", (i32, i64, *FLOATS), None, 0, lambda a, b: np.maximum(a, 0)),
     ("Exp", "a", FLOATS, (-4, 4), 1, lambda a, b: np.exp(a)),
     ("Ln", "a", FLOATS, POSITIVE, 1, lambda a, b: np.log(a)),
-    ("Log", "a", (f32,), POSITIVE, 1, lambda a, b: np.log(a)),
+    ("Log", "a", FLOATS, POSITIVE, 1, lambda a, b: np.log(a)),
     ("Log2", "a", FLOATS, POSITIVE, 1, lambda a, b: np.log2(a)),
     ("Log10", "a", FLOATS, POSITIVE, 2, lambda a, b: np.log10(a)),
     ("Sqrt", "a", FLOATS, POSITIVE, 0, lambda a, b: np.sqrt(a)),
-    ("Not", "a", (u8, i16, u32, i64), WIDE, 0, lambda a, b: ~a),
-    ("Add", "a, b", (*INTEGERS, *FLOATS, bf16, c64), WIDE, 0, np.add),
-    ("Sub", "a, b", (u8, i32, u64, bf16, f32, c64), WIDE, 0, np.subtract),
-    ("Mul", "a, b", (i16, u32, i64, bf16, *FLOATS), (0, 250), 0, np.multiply),
-    ("Div", "a, b", FLOATS, POSITIVE, 0, np.divide),
-    ("Div", "a, b", (i16, u32, i64), (1, 999), 0, np.floor_divide),
-    ("Max", "a, b", (i8, i64, bf16, f32), SIGNS, 0, np.maximum),
-    ("Min", "a, b", (i8, i32, f16), SIGNS, 0, np.minimum),
-    ("And", "a, b", (u8, i16, u64), WIDE, 0, np.bitwise_and),
-    ("Or", "a, b", (i8, u32), WIDE, 0, np.bitwise_or),
-    ("Xor", "a, b", (u16, i64), WIDE, 0, np.bitwise_xor),
-    ("ShiftLeft", "a, b", (u8, i32, u64), (0, 12), 0, np.left_shift),
-    ("ShiftRight", "a, b", (i8, u16, i64), (0, 12), 0, np.right_shift),
+    ("Add", "a, b", (*NUMBERS, *COMPLEXES), None, 0, np.add),
+    ("Sub", "a, b", (*NUMBERS, *COMPLEXES), None, 0, np.subtract),
+    ("Mul", "a, b", (*WIDE_INTEGERS, *REALS, *COMPLEXES), None, 0, np.multiply),
+    ("Div", "a, b", (*WIDE_INTEGERS, *FLOATS, *COMPLEXES), None, 0, quotient),
+    ("Max", "a, b", NUMBERS, None, 0, np.maximum),
+    ("Min", "a, b", NUMBERS, None, 0, np.minimum),
+    ("Xor", "a, b", INTEGERS, None, 0, np.bitwise_xor),
     ("Prelu", "a, b", FLOATS, (-4, 4), 0, lambda a, b: np.where(a > 0, a, a * b)),
     ("AbsSub", "a, b", (i64, *FLOATS), SIGNS, 0, lambda a, b: abs(a - b)),
     ("ExpSub", "a, b", (f32,), (1, 2), 1, lambda a, b: np.exp(a - b)),
-    ("Adds", "a, 3", (i8, u16, i64, bf16, f32, c64), WIDE, 0, lambda a, b: a + 3),
-    ("Muls", "a, 3", (i16, u64, c64, *FLOATS), WIDE, 0, lambda a, b: a * 3),
-    ("Maxs", "a, 3", (i8, f16), SIGNS, 0, lambda a, b: np.maximum(a, 3)),
-    ("Mins", "a, 3", (i64, f32), SIGNS, 0, lambda a, b: np.minimum(a, 3)),
+    ("Adds", "a, S(3)", (*NUMBERS, *COMPLEXES), None, 0, lambda a, b: a + 3),
+    ("Muls", "a, S(3)", (*WIDE_INTEGERS, *FLOATS, *COMPLEXES), None, 0, lambda a, b: a * 3),
+    ("Maxs", "a, S(3)", NUMBERS, None, 0, lambda a, b: np.maximum(a, 3)),
+    ("Mins", "a, S(3)", NUMBERS, None, 0, lambda a, b: np.minimum(a, 3)),
     ("LeakyRelu", "a, 0.25f", FLOATS, SIGNS, 0, lambda a, b: np.where(a > 0, a, a / 4)),
-    ("ShiftLefts", "a, int16_t{3}", (u8, i32, i64), WIDE, 0, lambda a, b: a << 3),
-    ("ShiftRights", "a, int16_t{3}", (i16, i64), SIGNS, 0, lambda a, b: a >> 3),
-    ("Duplicate", "7", (*WIDTHS, bf16, c64), WIDE, 0, lambda a, b: np.full(TAIL, 7)),
+    ("ShiftLefts", "a, int16_t{3}", INTEGERS, None, 0, lambda a, b: a << 3),
+    ("ShiftRights", "a, int16_t{3}", INTEGERS, None, 0, lambda a, b: a >> 3),
+    ("Duplicate", "7", (*WIDTHS, bf16, c64), None, 0, lambda a, b: np.full(TAIL, 7)),
 ]:
     for dtype in types:
-        row(name, f"{name}(y, {arguments}, m)", lanewise(function), dtype, domain=domain, ulps=ulps)
-        if dtype.itemsize == 8:
-            row(name, f"{name}(y, {arguments}, m)", lanewise(function), dtype, domain=domain, pair=True)
+        options = {"source": dtype, "domain": domain, "b": EASY_FACTORS if dtype in COMPLEXES else None}
+        row(name, f"{name}(y, {arguments}, m)", lanewise(function), ulps=ulps, **options)
+        if dtype in (i64, c64):
+            row(name, f"{name}(y, {arguments}, m)", lanewise(function), pair=True, **options)
+
+for name, shift in {"ShiftLeft": np.left_shift, "ShiftRight": np.right_shift}.items():
+    for dtype, pair in [*((dtype, False) for dtype in INTEGERS), (i64, True)]:
+        code = f"{name}(y, a, (RegTensor<int{8 * dtype.itemsize}_t, N>&)b, m)"
+        row(name, code, lanewise(shift), dtype, domain=None, pair=pair, b=np.arange(TAIL) * 5 % (8 * dtype.itemsize))
+
+for name, arguments, function in [
+    ("And", "a, b", np.bitwise_and),
+    ("Or", "a, b", np.bitwise_or),
+    ("Not", "a", lambda a, b: ~a),
+    ("Duplicate", "pa[1]", lambda a, b: np.full(TAIL, a[1])),
+]:
+    for cpp, pair in [*((cpp, False) for cpp in BITS_OF), ("int64_t", True)]:
+        options = {"source": BITS_OF[cpp], "domain": any_bits(cpp), "pair": pair, "cpp": cpp}
+        row(f"{name}-bits", f"{name}(y, {arguments}, m)", lanewise(function), **options)
+for cpp, dtype in BITS_OF.items():
+    options = {"source": dtype, "domain": any_bits(cpp), "cpp": cpp}
+    row("Move-bits", "Move(y, b); Move(y, a, m)", lambda a, b: np.r_[a[:TAIL], b[TAIL:]], **options)
 
 for name, arguments, types, function in [
-    ("MulAddDst", "a, b", (i32, i64, bf16, f32), lambda a, b: a * b + a),
-    ("MulDstAdd", "b, b", (f16, f32), lambda a, b: a * b + b),
-    ("Axpy", "b, 3", (u64, f16, f32), lambda a, b: b * 3 + a),
+    ("MulAddDst", "a, b", (*WIDE_INTEGERS, *REALS), lambda a, b: a * b + a),
+    ("MulDstAdd", "b, b", REALS, lambda a, b: a * b + b),
+    ("Axpy", "b, S(3)", (*INT64S, *FLOATS), lambda a, b: b * 3 + a),
 ]:
     for dtype in types:
-        row(name, f"y = a; {name}(y, {arguments}, m)", lanewise(function), dtype)
+        row(name, f"y = a; {name}(y, {arguments}, m)", lanewise(function), dtype, domain=None)
+for dtype, part in PARTS.items():
+    row("Abs", "Abs(y, a, m)", lanewise(lambda a, b: abs(a)), dtype, part, ulps=1, pair=dtype == c64)
 
 # fmt: off
 row("a fused product is not rounded", "Mul(y, a, b, m); Neg(y, y, m); MulAddDst(y, a, b, m)", lanewise(lambda a, b: a * b - (a * b).astype(f32)))
-row("Mul of complex numbers", "Mul(y, a, b, m)", lanewise(np.multiply), c64, b=[1 + 1j, 2j] * 16)
-row("Div of complex numbers", "Div(y, a, b, m)", lanewise(np.divide), c64, pair=True, b=[1 + 1j, 2j] * 16)
-row("Abs of complex numbers", "Abs(y, a, m)", lanewise(lambda a, b: abs(a)), c64, f32, ulps=1, pair=True)
 row("merging", "y = b; Add<S, MERGE>(y, a, a, m)", lambda a, b: np.r_[2 * a[:TAIL], b[TAIL:]])
 row("Move", "Move(y, b); Move(y, a, m)", lambda a, b: np.r_[a[:TAIL], b[TAIL:]], i16)
 row("Div flushes subnormals", "Muls(a, a, 1e-41f, m); Div(y, a, b, m)", lambda a, b: 0, domain=POSITIVE)
@@ -168,9 +218,12 @@ row("MulsCast", "MulsCast<D, S, S, RegLayout::ONE>(y, a, 3.f, m)", lambda a, b: 
 for dtype in (i32, u32):
     row("Mull, low", "Mull(y, b, a, b, m)", lanewise(np.multiply), dtype, domain=(0, 2e9))
     row("Mull, high", "Mull(b, y, a, b, m)", lanewise(lambda a, b: a * b >> 32), dtype, domain=(-2e9 if dtype == i32 else 0, 2e9))
-row("AddC", "Add(k, y, a, b, m); AddC(j, y, a, a, k, m)", lanewise(lambda a, b: 2 * a + ((a + b) >> 32)), u32, domain=(0, 4e9))
-row("SubC", "Sub(k, y, a, b, m); SubC(j, y, b, a, k, m)", lanewise(lambda a, b: b - a - (a < b)), u32, domain=(0, 4e9))
-for dtype in (i8, i16, i64, *FLOATS):
+for dtype in (i32, u32):
+    # The carry is that of unsigned numbers.
+    options = {"source": u32, "domain": (0, 4e9), "cpp": CPP[dtype]}
+    row("AddC", "Add(k, y, a, b, m); AddC(j, y, a, a, k, m)", lanewise(lambda a, b: 2 * a + ((a + b) >> 32)), **options)
+    row("SubC", "Sub(k, y, a, b, m); SubC(j, y, b, a, k, m)", lanewise(lambda a, b: b - a - (a < b)), **options)
+for dtype in (*INTEGERS, *FLOATS):
     row("Arange", "Arange(y, 5)", lambda a, b: 5 + np.arange(a.size), dtype)
 row("Arange down", "Arange<S, IndexOrder::DECREASE_ORDER>(y, 5)", lambda a, b: 5 + np.arange(64)[::-1], i32)
 row("Arange", "Arange(y, 1ll << 40)", lambda a, b: (1 << 40) + np.arange(64), i64, pair=True)
@@ -178,7 +231,11 @@ row("Arange", "Arange(y, 1ll << 40)", lambda a, b: (1 << 40) + np.arange(64), i6
 # Comparisons and masks
 for mode, function in COMPARISONS.items():
     row(f"Compare {mode}", f"Compare<S, CMPMODE::{mode}>(k, a, b, m); Duplicate(y, 1, k)", lanewise(function), i16, domain=(-2, 2))
-for dtype, pair in [*((t, False) for t in (*WIDTHS, bf16)), (u64, True)]:
+for dtype in (*NUMBERS, truth, f64):
+    options = {"source": dtype, "domain": range(-2, 3)}
+    row("Compare", "Compare<S, CMPMODE::LT>(k, a, b, m); Select(y, a, b, k)", lambda a, b: np.r_[np.minimum(a, b)[:TAIL], b[TAIL:]], **options)
+    row("Compares", "Compares<S, CMPMODE::GT>(k, a, S(0), all); Select(y, a, b, k)", lambda a, b: np.where(a > 0, a, b), **options)
+for dtype, pair in [(f32, False), (u64, True)]:
     row("Compares and Select", "Compares<S, CMPMODE::GT>(k, a, 50, m); Select(y, a, b, k)", lambda a, b: np.where((a > 50) & (np.arange(a.size) < TAIL), a, b), dtype, pair=pair)
 for pattern, chosen in {"ALL": slice(None), "VL1": slice(1), "VL3": slice(3), "VL32": slice(32), "M3": slice(0, None, 3), "M4": slice(0, None, 4), "H": slice(64), "Q": slice(32), "ALLF": slice(0)}.items():
     row(pattern, f"k = CreateMask<S, MaskPattern::{pattern}>(); Duplicate(y, 1, k)", lambda a, b, chosen=chosen: np.isin(np.arange(128), np.arange(128)[chosen]), f16)
@@ -232,6 +289,19 @@ for source, target in [(i32, i64), (i64, f32)]:
 for name, function in ROUNDINGS.items():
     row(f"Cast {name}", cast(rounding=name), lambda a, b, function=function: function(exact(a)), f16, i16, (-600, 600))
     row(f"Truncate {name}", f"Truncate<S, RoundMode::CAST_{name}>(y, a, m)", lanewise(lambda a, b, function=function: function(a)), f16, domain=(-600, 600))
+for dtype in REALS:
+    row("Truncate", "Truncate<S, RoundMode::CAST_FLOOR>(y, a, m)", lanewise(lambda a, b: np.floor(a)), dtype, domain=SIGNS)
+for (source, target), mode in casts.ON_REGISTERS.items():
+    # The narrower type lies at the start of each lane of the wider. Values of 4 bits go in pairs.
+    widths = casts.bits_of(source), casts.bits_of(target)
+    together = 2 if 4 in widths else 1
+    lanes = 2048 // (together * max(widths))
+    values, given = casts.samples(source, target, together * lanes)
+    given, result = (in_lanes(data, lanes) for data in (given, casts.rounded(values, target, mode)[1]))
+    trait = f"RegLayout::ZERO, SatMode::SAT, MaskMergeMode::ZEROING, RoundMode::CAST_{mode}"
+    call = f"Cast<{target}, {source}, trait>((RegTensor<{target}>&)y, (RegTensor<{source}>&)b, all)"
+    code = f"static constexpr CastTrait trait{{{trait}}}; {call}"
+    row(f"Cast-{source}-to-{target}", code, lambda a, b, result=result: result, u8, b=given)
 row("a widening Cast obeys the source's mask", cast(1, mask="m"), lambda a, b: a[1:TAIL:2], f16, f32)
 row("Cast merges", f"Duplicate(y, 7); {cast(1, merge='MERGING', mask='m')}", lambda a, b: zipped(np.full(64, 7), np.r_[a[:TAIL], [7] * (64 - TAIL)]), f32, f16)
 row("the control register overrules NO_SAT", cast(saturation="NO_SAT"), lambda a, b: spread(a.clip(0, 255), 2), i16, u8, (-600, 600))
@@ -244,11 +314,16 @@ def tail(a, neutral=0):
     return np.where(np.arange(a.size) < TAIL, a, a.dtype.type(neutral))
 
 
-for dtype, pair in [(f16, False), (f32, False), (i32, False), (u64, False), (i64, True)]:
+for dtype, pair in [*((t, False) for t in (*FLOATS, i32, u32, *INT64S)), (i64, True)]:
     row("Reduce SUM", "Reduce<ReduceType::SUM>(y, a, m)", lambda a, b: tree(tail(a)), dtype, pair=pair)
     row("Reduce MAX", "Reduce<ReduceType::MAX>(y, a, m)", lambda a, b: with_index(a[:TAIL].max(), a[:TAIL].argmax()), dtype, domain=(1, 9), pair=pair)
     row("Reduce MIN", "Reduce<ReduceType::MIN>(y, a, m)", lambda a, b: with_index(a[:TAIL].min(), a[:TAIL].argmin()), dtype, domain=(1, 9), pair=pair)
-row("Reduce SUM widens", "Reduce<ReduceType::SUM>(y, a, all)", lambda a, b: a.sum(dtype=i32), i16, i32, (0, 30000))
+for dtype in WIDE_INTEGERS:
+    sums = {i16: i32, u16: u32}.get(dtype, dtype)
+    row("Reduce SUM of any", "Reduce<ReduceType::SUM>(y, a, all)", lambda a, b: a.sum(), dtype, sums, None)
+    row("Reduce MAX of any", "Reduce<ReduceType::MAX>(y, a, all)", lambda a, b: with_index(a.max(), a.argmax()), dtype, domain=None)
+    row("ReduceDataBlock SUM", "ReduceDataBlock<ReduceType::SUM>(y, a, all)", lambda a, b: a.reshape(8, -1).sum(1), dtype, sums, None)
+    row("ReduceDataBlock MIN", "ReduceDataBlock<ReduceType::MIN>(y, a, all)", lambda a, b: a.reshape(8, -1).min(1), dtype, domain=None)
 row("Reduce of no lanes", "k = CreateMask<S, MaskPattern::ALLF>(); Reduce<ReduceType::MAX>(y, a, k)", lambda a, b: -np.inf)
 for dtype in FLOATS:
     row("ReduceDataBlock SUM", "ReduceDataBlock<ReduceType::SUM>(y, a, m)", lambda a, b: tree(tail(a).reshape(8, -1)), dtype)
@@ -334,8 +409,8 @@ for name, older in {
     "ExpSub-float16-float32": {"ExpSub": "FusedExpSub"},
     "MulsCast-float32-float16": {"MulsCast": "FusedMulsCast"},
     "Move-int16": {"Move": "Copy"},
-    "AddC-uint32": {"Add": "AddCarryOut", "AddC": "AddCarryOuts"},
-    "SubC-uint32": {"Sub": "SubCarryOut", "SubC": "SubCarryOuts"},
+    "AddC-uint32_t": {"Add": "AddCarryOut", "AddC": "AddCarryOuts"},
+    "SubC-uint32_t": {"Sub": "SubCarryOut", "SubC": "SubCarryOuts"},
     "Compares and Select-float32": {"Compares": "CompareScalar"},
     "Squeeze-uint16": {"Squeeze": "GatherMask"},
     "Unsqueeze-uint16": {"Unsqueeze": "PrefixSum"},

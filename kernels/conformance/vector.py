@@ -5,8 +5,10 @@ from itertools import product
 
 import numpy as np
 
+from ci_runner.kernels.conformance import casts, moves
 from ci_runner.kernels.conformance.tables import (
     COMPARISONS,
+    FLOATS,
     HOLES,
     OF_ONE,
     OF_TWO,
@@ -14,6 +16,7 @@ from ci_runner.kernels.conformance.tables import (
     STRIDES,
     TAIL,
     Table,
+    all_but,
     bf16,
     converted,
     each,
@@ -27,6 +30,7 @@ from ci_runner.kernels.conformance.tables import (
     lanewise,
     packed,
     places,
+    spelled,
     strided,
     tree,
     u8,
@@ -36,10 +40,17 @@ from ci_runner.kernels.conformance.tables import (
     with_index,
 )
 
-ROWS = Table()
+ROWS = Table(
+    rejected={
+        "And": all_but(i16, u16, i32, u32),
+        "Or": all_but(i16, u16, i32, u32),
+        "Not": all_but(i16, u16),
+        "Select": all_but(*FLOATS),
+    }
+)
 row = ROWS.row
 
-FLOATS, SIGNED, WIDE = (f16, f32), (f16, f32, i16, i32), (-30000, 30000)
+SIGNED, WORDS, WIDE = (f16, f32, i16, i32), (i16, u16, i32, u32), (-30000, 30000)
 POSITIVE, UNIT = (0.01, 9), (-0.99, 0.99)
 
 for name, types, domain, ulps, function in [
@@ -86,15 +97,15 @@ for name, scalar_name, types, domain, function in [
     ("Or", None, (i16, u16), (0, 30000), np.bitwise_or),
     ("Xor", None, (i16, u16), (0, 30000), np.bitwise_xor),
     ("Fmod", None, FLOATS, POSITIVE, np.fmod),
-    ("Power", "Power", (f32, i32), (1, 6), np.power),
+    ("Power", "Power", (*FLOATS, i32), (1, 6), np.power),
     (None, "LeakyRelu", FLOATS, (-9, 9), lambda a, b: np.where(a < 0, a * b, a)),
-    (None, "ShiftLeft", (i16, u32), (0, 30000), np.left_shift),
-    (None, "ShiftRight", (i16, i32), WIDE, np.right_shift),
+    (None, "ShiftLeft", WORDS, None, np.left_shift),
+    (None, "ShiftRight", WORDS, None, np.right_shift),
     (None, "ClampMax", FLOATS, (-9, 9), np.minimum),
     (None, "ClampMin", FLOATS, (-9, 9), np.maximum),
 ]:
     for dtype in types:
-        options = {"source": dtype, "domain": domain, "ulps": int(name == "Power" and dtype == f32)}
+        options = {"source": dtype, "domain": domain, "ulps": int(name == "Power" and dtype != i32)}
         if name:
             row(name, f"{name}(y, a, b, {TAIL})", lanewise(function), **options)
         if scalar_name:
@@ -123,6 +134,8 @@ for name, second, lanes, function in [
 for name, source, target, function in [
     ("AddReluCast", f32, f16, lambda a, b: np.maximum(a + b, 0).astype(f32)),
     ("AddReluCast", f16, i8, lambda a, b: np.rint(np.maximum(a + b, 0))),
+    ("AddReluCast", i16, i8, lambda a, b: np.maximum(a + b, 0)),
+    ("SubReluCast", f16, i8, lambda a, b: np.rint(np.maximum(a - b, 0))),
     ("SubReluCast", f32, f16, lambda a, b: np.maximum(a - b, 0).astype(f32)),
     ("SubReluCast", i16, i8, lambda a, b: np.maximum(a - b, 0)),
     ("MulCast", f16, i8, lambda a, b: np.rint(a * b)),
@@ -134,11 +147,29 @@ for name, code, source, target, function in [
     ("Cast", f"Cast(y, a, RoundMode::CAST_NONE, {OF_ONE})", f32, f16, lambda a, b: a),
     ("Copy", f"Copy(y, a, {OF_ONE})", bf16, bf16, lambda a, b: a),
     ("Duplicate", "Duplicate(y, S(7), bits, 2, 2, 17)", u32, u32, lambda a, b: 7),
-    ("ShiftRight-rounding", f"ShiftRight(y, a, S(3), {OF_ONE}, true)", i32, i32, lambda a, b: a + 4 >> 3),
     ("Select", f"Duplicate(T_<int16_t>(), int16_t{{-1}}, 16); Select(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_TENSOR_MODE, {OF_TWO})", f16, f16, lambda a, b: a),
     ("Select-scalar", f"Duplicate(T_<int16_t>(), int16_t{{0}}, 16); Select(y, T_<uint8_t>(), a, S(7), SELMODE::VSEL_TENSOR_SCALAR_MODE, {OF_TWO})", f32, f32, lambda a, b: 7),
 ]:  # fmt: skip
     row(f"{name}-masked", f"{HOLES} {code}", strided(function), source, target, (0 if source == u32 else -999, 999))
+for dtype in WORDS:
+    # Only signed values are rounded.
+    expect = strided(lambda a, b, half=4 * (dtype.kind == "i"): a + half >> 3)
+    row("ShiftRight-rounding", f"{HOLES} ShiftRight(y, a, S(3), {OF_ONE}, true)", expect, dtype, domain=None)
+for name in ("Duplicate", "Copy", "DataCopy", "Brcb", "Gather", "GatherMask", "Select"):
+    moves.add_rows(ROWS, name, spelled(*FLOATS, bf16, *WORDS))
+for name in ("And", "Or", "Not"):
+    moves.add_rows_in_words(ROWS, name)
+for dtype in SIGNED:
+    row("CreateVecIndex", f"CreateVecIndex(y, S(-5), {TAIL})", front(lambda a, b: np.arange(TAIL) - 5), dtype)
+for dtype, (name, function) in product(
+    (*SIGNED, bf16, i8), {"Add": np.add, "Max": np.maximum, "Min": np.minimum}.items()
+):
+    code = (
+        "DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>();"
+        f"SetAtomic{name}<S>(); DataCopy(GW<S>(), b, 64); SetAtomicNone(); PipeBarrier<PIPE_ALL>();"
+        "DataCopy(y, GW<S>(), 64)"
+    )
+    row(f"atomic-{name}", code, front(lambda a, b, f=function: f(a, b)[:64]), dtype, domain=(-60, 60))
 
 
 def gathered(a, b, y):
@@ -151,8 +182,8 @@ row("MulAddDst", f"Duplicate(y, 2.f, {TAIL}); MulAddDst(y, a, b, {TAIL})", lanew
 row("Exp-series", f"Exp<S, 10>(y, a, {TAIL})", lanewise(lambda a, b: np.exp(a)), ulps=1)
 row("Floor-of-a-whole-tensor", "a.SetSize(70); Floor(y, a)", front(lambda a, b: np.floor(a[:70])))
 row("ClampMax-with-scratch", f"ClampMax(y, a, T_<uint8_t>(), 1.f, {TAIL})", lanewise(lambda a, b: np.minimum(a, 1)))
-row("Swish", f"Swish(y, a, {TAIL}, 0.5f)", lanewise(lambda a, b: a / (1 + np.exp(-a / 2))), ulps=2)
-row("And-counts-16-bit-lanes", "And(y, a, b, 20)", front(lambda a, b: (a & b)[:10]), i32, domain=(0, 1 << 30))
+for dtype in FLOATS:
+    row("Swish", f"Swish(y, a, {TAIL}, S(0.5))", lanewise(lambda a, b: a / (1 + np.exp(-a / 2))), dtype, ulps=2)
 
 for name, code, source, target, function in [
     ("CompareScalar", "CompareScalar(y, a, 1.f, CMPMODE::LT, 64)", f32, u8, lambda a, b: packed(a[:64] < 1)),
@@ -214,6 +245,7 @@ for source, target, modes, values in [
             target,
             b=values,
         )
+casts.add_rows(ROWS, casts.ON_BOTH)
 row("Cast-integral", f"Cast(y, a, RoundMode::CAST_FLOOR, {TAIL})", lanewise(lambda a, b: np.floor(a)))
 row(
     "Cast-scaled",
@@ -240,8 +272,12 @@ row(
 
 
 for mode, holds in COMPARISONS.items():
-    code = f"Compare(y, a, b, CMPMODE::{mode}, 256)"
-    row(f"Compare-{mode}", code, front(lambda a, b, f=holds: packed(f(a, b)[:256])), f16, u8, (1000, 1004))
+    for dtype in (*FLOATS, i32) if mode == "EQ" else FLOATS:
+        options = {"source": dtype, "target": u8, "domain": range(-2, 3)}
+        expect = front(lambda a, b, f=holds: packed(f(a, b)[:256]))
+        row(f"Compare-{mode}", f"Compare(y, a, b, CMPMODE::{mode}, 256)", expect, **options)
+        expect = front(lambda a, b, f=holds: packed(f(a, -1)[:256]))
+        row(f"Compares-{mode}", f"Compares(y, a, S(-1), CMPMODE::{mode}, 256)", expect, **options)
 row(
     "Compares-drops-a-partial-repeat",
     "Compares(y, a, 1.f, CMPMODE::GT, 150)",
@@ -298,14 +334,11 @@ for dtype in FLOATS:
         ("ReduceMin", f"ReduceMin(y, a, T_<S>(), {TAIL})", lambda a, b: a[:TAIL].min()),
         ("ReduceMax-RA", "uint32_t s[] = {5, 13}; ReduceMax<S, Pattern::Reduce::RA>(y, a, s, true)", lambda a, b: a[:80].reshape(5, 16)[:, :13].max(0)),
         ("Sum", "Sum(y, a, SumParams{3, 32, 19})", lambda a, b: a[:96].reshape(3, 32)[:, :19].sum(1, "f8")),
-        ("Brcb", "Brcb(y, a, 2, {1, 8})", lambda a, b, n=per_block: np.repeat(a[:16], n)),
         ("GatherMask", "uint64_t n; GatherMask(y, a, 2, false, 0, {1, 2, 8, 0}, n); y.SetValue(n, S(7))", lambda a, b: np.r_[repeats_of(a, 2).ravel()[1::2], 7]),
         ("GatherMask-pattern", "uint64_t n; Compares(T_<uint8_t>(), a, S(0), CMPMODE::GT, 128); GatherMask(y, a, T_<uint16_t>(), true, 100, {1, 1, 8, 0}, n)", lambda a, b: a[:100][a[:100] > 0]),
         ("Gather", "Arange(T_<int32_t>(), 400, -8, 50); Gather(y, a, T_<uint32_t>(), 32, 50)", lambda a, b: a[(432 - 8 * np.arange(50)) // a.itemsize]),
-        ("CreateVecIndex", f"CreateVecIndex(y, S(5), {TAIL})", lambda a, b: np.arange(TAIL) + 5),
         ("Broadcast", "uint32_t to[] = {5, 7}, from[] = {5, 1}; Broadcast<S, 2, 1>(y, a, to, from)", lambda a, b: np.repeat(a[:5], 7)),
         ("Broadcast-rows", "uint32_t to[] = {3, 16}, from[] = {1, 16}; BroadCast<S, 2, 0>(y, a, to, from)", lambda a, b: np.tile(a[:16], 3)),
-        ("Copy", "Copy(y, a, 256 / sizeof(S), 2, {1, 1, 8, 0})", lambda a, b: np.tile(repeats_of(a, 1), 2)),
         ("Copy-counts-each-repeat", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(160); Copy<S, false>(y, a, MASK_PLACEHOLDER, 3, {1, 1, 160 * sizeof(S) / 32, 0}); SetMaskNorm()", lambda a, b: np.tile(a[:160], 3)),
         ("TransDataTo5HD", "LocalTensor<S> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = y[i * 32 / sizeof(S)], from[i] = a[i * 32 / sizeof(S)]; TransDataTo5HD(to, from, {false, false, 1, 0, 0})", lambda a, b: repeats_of(a, 2).reshape(16, -1).T),
         ("DataCopy-rounds-down", "DataCopy(y, GA<S>(), 37)", lambda a, b: a[:32]),
@@ -313,8 +346,6 @@ for dtype in FLOATS:
         ("DataCopyPad-repeats-the-first", "DataCopyPad(y, GA<S>(), {2, 3 * sizeof(S), sizeof(S), 0, 0}, {false, 0, 0, 0})", lambda a, b, n=per_block: [np.r_[r[:3], [r[0]] * (n - 3)] for r in a[:8].reshape(2, 4)]),
         ("DataCopyPad-value", "DataCopyPad(y, GA<S>(), {1, 3 * sizeof(S), 0, 0, 0}, {true, 2, 1, S(7)})", lambda a, b, n=per_block: np.r_[7, 7, a[:3], [7] * (n - 5)]),
         ("DataCopyPad-out", "DataCopyPad(GW<S>(), a, DataCopyExtParams{16, 3 * sizeof(S), 0, 0, 0}); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 48)", lambda a, b, n=per_block: a[: 16 * n].reshape(16, n)[:, :3]),
-        *((f"atomic-{op}", f"DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomic{op}<S>(); DataCopy(GW<S>(), b, 64); SetAtomicNone(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b, f=f: f(a, b)[:64])
-          for op, f in {"Add": np.add, "Max": np.maximum, "Min": np.minimum}.items()),
         ("atomic-type", "DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<int32_t>(); SetAtomicType<S>(); DataCopy(GW<S>(), b, 64); DisableDmaAtomic(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: (a + b)[:64]),
         ("atomic-off", "SetAtomicAdd<S>(); set_atomic_none(); DataCopy(GW<S>(), b, 64); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: b[:64]),
         *((name, f"auto w = GW<S>(); DataCopy(w, a, 64); PipeBarrier<PIPE_ALL>(); {name}(w, 21, S(7)); PipeBarrier<PIPE_ALL>(); DataCopy(y, w, 64)", lambda a, b: np.r_[[7] * 21, a[21:64]]) for name in ("Fill", "InitGlobalMemory", "InitOutput")),
@@ -407,5 +438,6 @@ row(
 
 
 # What npuArch 3510 does differently has rows of its own, in test_3510_instructions.py and test_high_level.py.
-ONLY_2201 = ("And-counts-16-bit-lanes", "Compares-drops-a-partial-repeat", "ReduceMax-RA")
+ONLY_2201 = tuple(f"{name}-counts-16-bit-lanes" for name in ("And", "Or", "Not"))
+ONLY_2201 += ("Compares-drops-a-partial-repeat", "ReduceMax-RA")
 ONLY_2201 += ("BlockReduceMax-skips", "ReducePairElem-skips", "GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")

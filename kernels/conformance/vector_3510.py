@@ -5,17 +5,29 @@ import itertools
 import ml_dtypes
 import numpy as np
 
+from ci_runner.kernels.conformance import casts, moves
 from ci_runner.kernels.conformance.tables import (
+    BITS_OF,
+    COMPARISONS,
+    COMPLEXES,
+    FLOATS,
     HOLES,
+    INT64S,
     INTEGERS,
     OF_ONE,
     OF_TWO,
+    PARTS,
+    REALS,
+    SIGNED_INTEGERS,
     TAIL,
+    WIDE_INTEGERS,
     Table,
+    all_but,
     bf16,
     c64,
     e4m3,
     e5m2,
+    exact,
     f16,
     f32,
     f64,
@@ -26,59 +38,147 @@ from ci_runner.kernels.conformance.tables import (
     i64,
     lanewise,
     packed,
+    quotient,
+    spelled,
     strided,
     tree,
     truth,
     u8,
     u16,
     u32,
-    u64,
+    with_index,
 )
 
-ROWS = Table()
+NUMBERS = (*INTEGERS, *REALS)
+ROWS = Table(
+    rejected={
+        **{name: spelled(u16, u32) for name in ("Adds", "Subs", "Muls", "Maxs", "Mins")},
+        "And": all_but(*INTEGERS),
+        "Or": all_but(*INTEGERS),
+        "Not": all_but(*INTEGERS, *FLOATS),
+        "Xor": all_but(i16, u16),
+        "Power": spelled(*INT64S),
+        "MulAddDst": spelled(bf16),
+        "Duplicate": ["double", "int4b_t"],
+        "Copy": ["bool", "int4b_t", "double", "complex32", "complex64"],
+        "GatherMask": spelled(*INT64S),
+        "WhereBy": spelled(i8, u8),
+    }
+)
 row = ROWS.row
 SMALL, POSITIVE = (0, 11), (1, 9)
 SPECIAL = [np.nan, np.inf, -np.inf, 0, -0.0, 1]
+# A product or a quotient with one of these is rounded once, in whichever way it is worked out.
+EASY_FACTORS = np.resize([1 + 1j, 2j, -1 + 1j, -4], TAIL)
 
 for name, types, domain, function in [
-    ("Add", (i8, u16, u32, i64, bf16, c64), SMALL, np.add),
-    ("Sub", (u8, u64, bf16, c64), SMALL, np.subtract),
-    ("Mul", (u16, i64, bf16), SMALL, np.multiply),
-    ("Div", (i16, u32, i64), POSITIVE, np.floor_divide),
-    ("Max", (i8, u64, bf16), SMALL, np.maximum),
-    ("Min", (u8, i64), SMALL, np.minimum),
-    ("And", (i8, i32, u64), (0, 120), np.bitwise_and),
-    ("Or", (u8, i64), (0, 120), np.bitwise_or),
-    ("ShiftLeft", (i8, i64), (0, 5), np.left_shift),
-    ("ShiftRight", (i16, i32), (0, 9), np.right_shift),
-    ("AbsSub", (f16, f32), SMALL, lambda a, b: abs(a - b)),
-    ("Prelu", (f16, f32), (-4, 4), lambda a, b: np.where(a > 0, a, a * b)),
-    ("BitwiseAnd", (u8, i64), (0, 120), np.bitwise_and),
-    ("BitwiseOr", (i16,), (0, 120), np.bitwise_or),
-    ("BitwiseXor", (u32,), (0, 120), np.bitwise_xor),
-    ("Hypot", (f16, bf16), SMALL, np.hypot),
+    ("Add", (*NUMBERS, *COMPLEXES), None, np.add),
+    ("Sub", (*NUMBERS, *COMPLEXES), None, np.subtract),
+    ("Mul", (*WIDE_INTEGERS, *REALS, *COMPLEXES), None, np.multiply),
+    ("Div", (*WIDE_INTEGERS, *COMPLEXES), None, quotient),
+    ("Max", NUMBERS, None, np.maximum),
+    ("Min", NUMBERS, None, np.minimum),
+    ("AddRelu", INT64S, None, lambda a, b: np.maximum(a + b, 0)),
+    ("SubRelu", INT64S, None, lambda a, b: np.maximum(a - b, 0)),
+    ("Power", (*INTEGERS, bf16), range(1, 6), np.power),
+    ("Xor", INTEGERS, None, np.bitwise_xor),
+    ("AbsSub", FLOATS, SMALL, lambda a, b: abs(a - b)),
+    ("Prelu", FLOATS, None, lambda a, b: np.where(a > 0, a, a * b)),
+    ("BitwiseAnd", INTEGERS, None, np.bitwise_and),
+    ("BitwiseOr", INTEGERS, None, np.bitwise_or),
+    ("BitwiseXor", INTEGERS, None, np.bitwise_xor),
+    ("Hypot", REALS, SMALL, np.hypot),
 ]:
     for dtype in types:
-        row(name, f"{name}(y, a, b, {TAIL})", lanewise(function), dtype, domain=domain)
+        options = {"domain": domain, "ulps": int((name, dtype) == ("Hypot", f32))}
+        options["b"] = EASY_FACTORS if dtype in COMPLEXES else None
+        row(name, f"{name}(y, a, b, {TAIL})", lanewise(function), dtype, **options)
 
 for name, types, function in [
-    ("Adds", (i8, bf16, c64), np.add),
-    ("Subs", (i16, f32, i64), np.subtract),
-    ("Muls", (u64, f16), np.multiply),
-    ("Divs", (f16, f32), np.divide),
-    ("Maxs", (u8,), np.maximum),
-    ("Mins", (i64,), np.minimum),
-    ("Ands", (u16,), np.bitwise_and),
-    ("Ors", (i64,), np.bitwise_or),
+    ("Neg", (*SIGNED_INTEGERS, *FLOATS), np.negative),
+    ("Abs", SIGNED_INTEGERS, np.abs),
+    ("Relu", (i64,), lambda a: np.maximum(a, 0)),
+    ("Sign", (i64,), np.sign),
+    ("Reciprocal", INT64S, lambda a: quotient(np.ones_like(a), a)),
+    ("BitwiseNot", INTEGERS, np.invert),
+    ("Rint", FLOATS, np.rint),
 ]:
-    for dtype, (form, call, operands) in itertools.product(types, [
-        ("last", "(y, a, S(3), %d)", lambda a, b: (a, 3)),
-        ("first", "(y, S(3), a, %d)", lambda a, b: (3, a)),
-        ("element", "(y, a, b[1], %d)", lambda a, b: (a, b[1])),
-        ("element-first", "<BinaryDefaultType, true, kFirst>(y, b, a, %d)", lambda a, b: (b[0], a)),
-    ]):  # fmt: skip
-        code = f"static constexpr BinaryConfig kFirst{{0}}; {name}{call % TAIL}"
-        row(f"{name}-{form}", code, lanewise(lambda a, b, f=function, o=operands: f(*o(a, b))), dtype, domain=POSITIVE)
+    for dtype in types:
+        row(name, f"{name}(y, a, {TAIL})", lanewise(lambda a, b, f=function: f(a)), dtype, domain=None)
+
+for dtype, (name, shift) in itertools.product(
+    INTEGERS, {"ShiftLeft": np.left_shift, "ShiftRight": np.right_shift}.items()
+):
+    code = f"{name}(y, a, B<int{8 * dtype.itemsize}_t>(), {TAIL})"
+    row(name, code, lanewise(shift), dtype, domain=None, b=np.arange(TAIL) % (8 * dtype.itemsize))
+
+# The destination starts as 2.
+for name, second, types, function in [
+    ("Axpy", "S(3)", (bf16, *INT64S), lambda a, b: a * 3 + 2),
+    ("MulAddDst", "b", (bf16, *INT64S), lambda a, b: a * b + 2),
+    ("FusedMulAdd", "b", (bf16, *INT64S), lambda a, b: a * 2 + b),
+    ("MulAddRelu", "b", INT64S, lambda a, b: np.maximum(a * 2 + b, 0)),
+    ("FusedMulAddRelu", "b", INT64S, lambda a, b: np.maximum(a * 2 + b, 0)),
+]:
+    for dtype in types:
+        code = f"Duplicate(y, D(2), {TAIL}); {name}(y, a, {second}, {TAIL})"
+        row(name, code, lanewise(function), dtype, domain=None)
+
+# Each type gets the first form, and the first type gets them all.
+WITH_A_SCALAR = [
+    ("last", "(y, a, S(4), %d)", lambda a, b: (a, 4)),
+    ("first", "(y, S(3), a, %d)", lambda a, b: (3, a)),
+    ("element", "(y, a, b[1], %d)", lambda a, b: (a, b[1])),
+    ("element-first", "<BinaryDefaultType, true, kFirst>(y, b, a, %d)", lambda a, b: (b[0], a)),
+]
+for name, types, function in [
+    ("Adds", (*NUMBERS, *COMPLEXES), np.add),
+    ("Subs", (*WIDE_INTEGERS, *REALS, *COMPLEXES), np.subtract),
+    ("Muls", (*WIDE_INTEGERS, *REALS, *COMPLEXES), np.multiply),
+    ("Divs", (*FLOATS, *INT64S, *COMPLEXES), quotient),
+    ("Maxs", NUMBERS, np.maximum),
+    ("Mins", NUMBERS, np.minimum),
+    ("Ands", (i16, u16, *INT64S), np.bitwise_and),
+    ("Ors", (i16, u16, *INT64S), np.bitwise_or),
+]:
+    for dtype in types:
+        every_form = dtype in (types[0], i64) or (dtype in (bf16, c64) and name in ("Adds", "Subs"))
+        for form, call, operands in WITH_A_SCALAR if every_form else WITH_A_SCALAR[:1]:
+            code = f"static constexpr BinaryConfig kFirst{{0}}; {name}{call % TAIL}"
+            row(f"{name}-{form}", code, lanewise(lambda a, b, f=function, o=operands: f(*o(a, b))), dtype, domain=None)
+
+for name in ("And", "Or", "Not", "Copy-count"):
+    moves.add_rows(ROWS, name, BITS_OF)
+moves.add_rows(ROWS, "Duplicate", sorted(all_but(*REALS, i16, u16, i32, u32)))
+for name in ("Brcb", "Gather", "GatherMask", "Select"):
+    moves.add_rows(ROWS, name, spelled(i8, u8, *INT64S))
+for name in ("Scatter", "Interleave", "DeInterleave"):
+    moves.add_rows(ROWS, name, spelled(*NUMBERS))
+
+for dtype in (*NUMBERS, truth):
+    options = {"source": dtype, "target": truth, "domain": range(-1, 2)}
+    row("LogicalNot", f"LogicalNot(y, a, {TAIL})", lanewise(lambda a, b: a == 0), **options)
+    for name, function in {"And": np.logical_and, "Or": np.logical_or, "Xor": np.logical_xor}.items():
+        row(f"Logical{name}", f"Logical{name}(y, a, b, {TAIL})", lanewise(function), **options)
+for dtype in NUMBERS:
+    expect = lanewise(lambda a, b: np.minimum(np.maximum(a, 2), b))
+    row("Clamp", f"Clamp(y, a, S(2), b, {TAIL})", expect, dtype, domain=None)
+    code = f"LogicalNot(T_<bool>(), b, 256); Where(y, a, S(9), T_<bool>(), {TAIL})"
+    row("Where", code, lanewise(lambda a, b: np.where(b == 0, a, 9)), dtype, domain=None, b=np.arange(TAIL) % 3)
+for dtype in (i8, u8):
+    expect = lanewise(lambda a, b: np.where(b != 0, a, 9))
+    row("WhereBy", f"Where(y, a, S(9), b, {TAIL})", expect, dtype, domain=None, b=np.arange(TAIL) % 2)
+for dtype in REALS:
+    row("Truncate", f"Truncate<S, RoundMode::CAST_CEIL>(y, a, {TAIL})", lanewise(lambda a, b: np.ceil(a)), dtype)
+for dtype in FLOATS:
+    row("Fma", f"Fma(y, a, b, a, {TAIL})", lanewise(lambda a, b: a * b + a), dtype)
+    row("ExpSub", f"ExpSub(y, a, b, {TAIL})", lanewise(lambda a, b: np.exp(a - b)), dtype, f32, (0.5, 1), ulps=1)
+for dtype in (i32, u32):
+    expect = front(lambda a, b: np.r_[(exact(a) * b)[:64], (exact(a) * b)[:64] >> 32])
+    row("Mull", "Mull(y, y[64], a, b, 64)", expect, dtype, domain=None)
+for dtype, part in PARTS.items():
+    row("Abs", f"Abs(y, a, {TAIL})", lanewise(lambda a, b: abs(a)), dtype, part, ulps=1)
+
 NONE_SET = "Duplicate(T_<int16_t>(), int16_t{0}, 16); static constexpr BinaryConfig kSecond{1};"
 for name, code, dtype, function in [
     ("Neg", f"Neg(y, a, {OF_ONE})", i16, lambda a, b: -a),
@@ -95,46 +195,35 @@ for name, code, dtype, function in [
 
 PRECISE = "static constexpr SqrtConfig kConfig{SqrtAlgo::PRECISION_0ULP_FTZ_FALSE};"
 for name, code, source, target, function in [
-    *(("Neg", "Neg(y, a, %d)", dtype, None, lambda a, b: -a) for dtype in (i8, f16, i64)),
-    *(("Abs", "Abs(y, a, %d)", dtype, None, lambda a, b: abs(a)) for dtype in (i8, i64)),
-    ("Not", "Not(y, a, %d)", i32, None, lambda a, b: ~a),
-    ("BitwiseNot", "BitwiseNot(y, a, %d)", i8, None, lambda a, b: ~a),
-    ("Rint", "Rint(y, a, %d)", f32, None, lambda a, b: np.rint(a)),
-    ("Truncate", "Truncate<S, RoundMode::CAST_CEIL>(y, a, %d)", bf16, None, lambda a, b: np.ceil(a)),
     ("Sqrt-precise", PRECISE + "Abs(y, a, 256); Sqrt<S, kConfig>(y, y, %d); Duplicate(y[200], S(0), 56)", f32, None, None),
     ("MulsCast", "MulsCast(y, a, 2.f, %d)", f32, f16, lambda a, b: a * 2),
-    ("Fma", "Fma(y, a, b, a, %d)", f32, None, lambda a, b: a * b + a),
-    ("Clamp", "Clamp(y, a, S(-1), b, %d)", f16, None, lambda a, b: np.minimum(np.maximum(a, -1), b)),
-    ("Clamp", "Clamp(y, a, b, S(2), %d)", i64, None, lambda a, b: np.minimum(np.maximum(a, b), 2)),
+    ("Clamp-scalar-last", "Clamp(y, a, b, S(2), %d)", i64, None, lambda a, b: np.minimum(np.maximum(a, b), 2)),
     ("Duplicate-element", "Duplicate(y, a[3], %d)", i64, None, lambda a, b: a[3] + 0 * a),
     ("Duplicate", "Duplicate(y, S(1, 2), %d)", c64, None, lambda a, b: 0 * a + 1 + 2j),
-    ("LogicalNot", "LogicalNot(y, a, %d)", i32, truth, lambda a, b: a == 0),
-    ("LogicalAnd", "LogicalAnd(y, a, b, %d)", i64, truth, np.logical_and),
-    ("LogicalOr", "LogicalOr(y, a, b, %d)", i8, truth, np.logical_or),
-    ("LogicalXor", "LogicalXor(y, a, b, %d)", i16, truth, np.logical_xor),
     ("LogicalAnds", "LogicalAnds(y, a, S(2), %d)", i16, truth, lambda a, b: a != 0),
     ("LogicalOrs", "LogicalOrs(y, S(0), a, %d)", i16, truth, lambda a, b: a != 0),
-    ("Where", "LogicalNot(T_<bool>(), b, 256); Where(y, a, S(9), T_<bool>(), %d)", i32, None, lambda a, b: np.where(b == 0, a, 9)),
     ("Select-scalar-first", "Compares(T_<uint8_t>(), S(1), a, CMPMODE::LT, 256); Select(y, T_<uint8_t>(), S(9), b, SELMODE::VSEL_TENSOR_SCALAR_MODE, %d)", i64, None, lambda a, b: np.where(a > 1, 9, b)),
-    ("Mull", "Mull(T_<S>(), y, a, b, %d)", i32, None, lambda a, b: a * b >> 32),
 ]:  # fmt: skip
     expect = lanewise(function) if function else front(lambda a, b: np.r_[np.sqrt(abs(a[:200])), [0] * 56])
     row(name, code % TAIL, expect, source, target)
 for name, code, source, target, function in [
-    ("ExpSub", "ExpSub(y, a, b, %d)", f16, f32, lambda a, b: np.exp(a - b)),
     ("SinCos", "SinCos(T_<S>(), y, a, %d)", f32, f32, lambda a, b: np.cos(a)),
-    ("Abs", "Abs(y, a, %d)", c64, f32, lambda a, b: abs(a)),
-    ("Div", "Div(y, a, b, %d)", c64, c64, np.divide),
+    ("Div-by-any", "Div(y, a, b, %d)", c64, c64, np.divide),
     ("Muls", "Muls(y, a, S(0, 2), %d)", c64, c64, lambda a, b: a * 2j),
 ]:
     row(name, code % TAIL, lanewise(function), source, target, domain=(0.5, 1), ulps=1)
-for name, function in [("IsNan", np.isnan), ("IsInf", np.isinf), ("IsFinite", np.isfinite)]:
-    for target in (truth, f16):
-        row(name, f"{name}(y, b, {TAIL})", lanewise(lambda a, b, f=function: f(b)), f16, target, b=SPECIAL)
-for dtype in (u8, i64, f64):
-    code = "Compare(y, a, b, CMPMODE::EQ, 200)"
-    expect = front(lambda a, b: packed((a == b)[:200]))
-    row("Compare", code, expect, dtype, u8, domain=(0, 3))
+for name, types, function in [
+    ("IsNan", FLOATS, np.isnan),
+    ("IsInf", FLOATS, np.isinf),
+    ("IsFinite", REALS, np.isfinite),
+]:
+    for dtype in types:
+        for target in (truth, dtype):
+            row(name, f"{name}(y, b, {TAIL})", lanewise(lambda a, b, f=function: f(b)), dtype, target, b=SPECIAL)
+for dtype, mode in itertools.product((*INTEGERS, bf16), ("EQ", "LT")):
+    expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, b)[:200]))
+    row(f"Compare-{mode}-by-count", f"Compare(y, a, b, CMPMODE::{mode}, 200)", expect, dtype, u8, range(-2, 3))
+row("Compare", "Compare(y, a, b, CMPMODE::EQ, 200)", front(lambda a, b: packed((a == b)[:200])), f64, u8, range(3))
 for dtype in (f16, bf16, f32, i32):
     limits = np.iinfo(dtype) if dtype == i32 else ml_dtypes.finfo(dtype)
     named = {"Max": limits.max, "Lowest": limits.min}
@@ -145,6 +234,7 @@ for dtype in (f16, bf16, f32, i32):
     row("NumericLimits", code, front(lambda a, b, named=named: np.array(list(named.values()), f64)), dtype)
 
 # Conversions. The control register chooses between saturating and not.
+casts.add_rows(ROWS, casts.ONLY_3510)
 for source, target in itertools.product(INTEGERS, repeat=2):
     if (source, target) in [(i8, i32), (u8, u32), (i16, u8), (i16, u32), (i32, u8), (u32, i16), (i64, i32)]:
         domain, bounds = (max(np.iinfo(source).min, -1e10), min(np.iinfo(source).max, 1e10)), np.iinfo(target)
@@ -196,10 +286,6 @@ for cpp, values in [("fp4x2_e2m1_t", np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])), ("
     row(f"Cast-{cpp}", through(cpp, "RINT"), expect, bf16, b=np.arange(-64, 64) / 8)
 
 for dtype in (u8, f16, i64):
-    weave = lambda a, b: np.stack([a[:64], b[:64]], 1).ravel()  # noqa: E731
-    row("Interleave", "Interleave(y, y[64], a, b, 64)", front(weave), dtype, domain=SMALL)
-    unweave = front(lambda a, b: np.r_[a[:64], b[:64]].reshape(-1, 2).T)
-    row("DeInterleave", "DeInterleave(y, y[64], a, b, 64)", unweave, dtype, domain=SMALL)
     row(
         "DeInterleave-one",
         "DeInterleave(y, y[32], a, 64)",
@@ -231,19 +317,24 @@ row(
     "DataCopyPad(y, GA<S>(), DataCopyExtParams{1, 12, 0, 0, 0}, {true, 0, 0, 7})",
     front(lambda a, b: np.r_[a[:3], [7] * 5]),
 )
-for dtype in (i32, u64):
-    domain, scratch = (0, 1e7 if dtype == i32 else 1e16), "T_<S>()"
-    row("ReduceSum", f"ReduceSum(y, a, {scratch}, {TAIL})", front(lambda a, b: a[:TAIL].sum()), dtype, domain=domain)
-    expect = front(lambda a, b: np.array([a[:TAIL].max(), a[:TAIL].argmax()], a.dtype))
-    row("ReduceMax", f"ReduceMax(y, a, {scratch}, {TAIL}, true)", expect, dtype, domain=domain)
+for dtype in WIDE_INTEGERS:
+    if dtype.itemsize > 2:
+        row("ReduceSum", f"ReduceSum(y, a, T_<S>(), {TAIL})", front(lambda a, b: a[:TAIL].sum()), dtype, domain=None)
+    for name, find in {"Max": np.argmax, "Min": np.argmin}.items():
+        expect = front(lambda a, b, find=find: with_index(a[find(a[:TAIL])], find(a[:TAIL])))
+        row(f"Reduce{name}", f"Reduce{name}(y, a, T_<S>(), {TAIL}, true)", expect, dtype, domain=None)
+for dtype, sums in {i16: i32, u16: u32, i32: i32, u32: u32}.items():
+    expect = front(lambda a, b: a[: 512 // a.itemsize].reshape(2, -1)[:, :50].sum(1))
+    row("ReduceRepeat-SUM", "ReduceRepeat<ReduceType::SUM>(y, a, 50, 2, 1, 1, 8)", expect, dtype, sums, None)
+    expect = front(lambda a, b: a[: 512 // a.itemsize].reshape(2, -1)[:, :50].max(1))
+    code = "ReduceRepeat<ReduceType::MAX>(y, a, 50, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)"
+    row("ReduceRepeat-MAX", code, expect, dtype, domain=None)
 code = "WholeReduceMin(y, a, 100, 2, 1, 1, 8, ReduceOrder::ORDER_ONLY_VALUE)"
 row("WholeReduceMin", code, front(lambda a, b: a[:256].reshape(2, -1)[:, :100].min(1)), i16, domain=(-999, 999))
 for name, code, source, target, function in [
-    ("ReduceRepeat-widens", "ReduceRepeat<ReduceType::SUM>(y, a, 100, 2, 1, 1, 8)", i16, i32, lambda a, b: a[:256].reshape(2, -1)[:, :100].sum(1)),
     ("ReducePairElem-fills", "ReducePairElem<ReduceType::SUM>(y, a, 6, 1, 1, 1, 8)", f32, f32, lambda a, b: np.r_[tree(a[:6].reshape(3, 2)), [0] * 29]),
     *((f"ReduceDataBlock-{kind}-fills", f"ReduceDataBlock<ReduceType::{kind}>(y, a, 24, 1, 1, 1, 8)", f32, f32, lambda a, b, f=f, rest=rest: np.r_[f(a[:24].reshape(3, 8)), [rest] * 5])
       for kind, f, rest in [("SUM", tree, 0), ("MAX", lambda x: x.max(1), -np.inf), ("MIN", lambda x: x.min(1), np.inf)]),
-    *(("Scatter", "Arange(T_<int32_t>(), 49 * int(sizeof(S)), -int(sizeof(S)), 50); Scatter(y, a, T_<uint32_t>(), 0, 50)", t, t, lambda a, b: a[49::-1]) for t in (f16, i64)),
     ("Scatter-masked", "Arange(T_<int32_t>(), 0, 4, 64); Arange(T_<int32_t>()[64], 80, 4, 64); Scatter(y, a, T_<uint32_t>(), 0, 20, 2, 9)", f32, f32, lambda a, b: np.r_[a[:20], a[72:92]]),
     ("Arange-is-exact", "Arange(y, (S{1} << 60) + 1, S{3}, 21)", i64, i64, lambda a, b: (1 << 60) + 1 + 3 * np.arange(21)),
     ("Select-element", "static constexpr BinaryConfig kSecond{1}; Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 64); Select<BinaryDefaultType, uint8_t, kSecond>(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, 50)", f32, f32, lambda a, b: np.where(a > b, a, b[0])[:50]),
@@ -253,7 +344,7 @@ for name, code, source, target, function in [
     ("Mutex", "const auto id = AllocMutexID(); Mutex::Lock<PIPE_MTE2>(id); DataCopy(T_(), GB(), 64); Mutex::Unlock<PIPE_MTE2>(id); get_buf(PIPE_V, id, false); Neg(y, T_(), 64); rls_buf(PIPE_V, id, false); ReleaseMutexID(id); y.SetValue(64, AllocMutexID() == id)", f32, f32, lambda a, b: np.r_[-b[:64], 1]),
 ]:  # fmt: skip
     row(name, code, front(function), source, target, (0 if source == u32 else -30000, 30000))
-for dtype in (i32, f32, u64):
+for dtype in (i32, u32, f32, *INT64S):
     calls = ("AtomicAdd(p, S(5))", "AtomicMax(p, S(9))", "AtomicMin(p, S(4))", "AtomicCas(p, S(3), S(1))")
     calls += ("AtomicCas(p, S(4), S(7))", "AtomicExch(p, S(0))")
     code = "S* p = GW<S>().GetPhyAddr(0); *p = 2;" + ";".join(

@@ -20,8 +20,8 @@ CLASS = re.compile(r"(?:^|>)\s*(?:class|struct)\s+(?:alignas\(\w+\)\s+)?(\w+)[^<
 INTRODUCTION = """# Modelled APIs
 
 The functions and classes that the [CPU model](model.md) declares, by header. SIMT threads also have the C library's maths.
-`python -m tests.model.api_table > docs/apis.md` writes this page, and a test keeps it true. A form that the model lacks skips the
-case with "not modelled".
+`python -m tests.model.api_table > docs/apis.md` writes this page, and a test keeps it true. Another demands that
+[a test runs each function and method](model.md#what-counts-as-tested). A form that the model lacks skips the case with "not modelled".
 """
 
 

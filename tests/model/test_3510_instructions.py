@@ -63,9 +63,9 @@ def test_a_mode_that_the_model_lacks_skips_the_case(bench, reason):
 
 
 @pytest.mark.compares
-@pytest.mark.parametrize("name", ROWS)
+@pytest.mark.parametrize("name", ROWS.on_the_model)
 def test_it_gives_what_numpy_gives(bench, name):
-    bench.check(name, ROWS[name])
+    bench.check(name, ROWS.on_the_model[name])
 
 
 @pytest.mark.parametrize("name", CHECKS)

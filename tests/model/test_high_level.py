@@ -15,11 +15,13 @@ NAMES |= {"int64_t": np.int64, "uint64_t": np.uint64, "half": f16, "bfloat16_t":
 X = RANDOM.normal(3, 2, (4, 32)).astype(f32)
 GAMMA, BETA = WEIGHTS = RANDOM.normal(size=(2, 32)).astype(f32)
 SMALL = RANDOM.integers(-100, 100, (4, 32))
+RTOL = {"half": 2e-3, "bfloat16_t": 8e-3, "float": 1e-5}
 ROWS = {}
 
 
 def row(name, code, a, b, *results, socs=BOTH, rtol=0):
     """The results lie 1 KiB apart in Y. Only the elements that are not masked are compared."""
+    assert not any((soc, name) in ROWS for soc in socs)
     ROWS.update({(soc, name): (code, a, b, results, rtol) for soc in socs})
 
 
@@ -48,11 +50,78 @@ def normalised(x, mean, variance):
 for index, (name, dtype) in enumerate(NAMES.items()):
     values, down = numbers(dtype, 100), bool(index % 2)
     row(f"Sort of {name}", f"static constexpr SortConfig c{{SortType::RADIX_SORT, {int(down)}}}; Sort<{name}, false, c>(Y<{name}>(), Y<uint32_t>()[256], A<{name}>(), T_<uint8_t>(), 100);", values, (), values[order(values, down)], order(values, down).astype(u32), socs=SOCS[1:])  # fmt: skip
+    code = (
+        "static constexpr TopKConfig c{TopKAlgo::RADIX_SELECT, TopKOrder::LARGEST};"
+        f"TopK<{name}, false, false, false, TopKMode::TOPK_NORMAL, c>"
+        f"(Y<{name}>(), Y<int32_t>()[256], A<{name}>(), B<int32_t>(), B<bool>(), 9, TopkTiling(), {{1, 96, 96}}, true);"
+    )
+    row(f"TopK of {name}", code, values, (), values[order(values[:96], True)[:9]], socs=SOCS[1:])
     matrix = values[:65].reshape(5, 13)
     for function, pattern, expected in (("Max", "AR", matrix.max(1)), ("Min", "RA", matrix.min(0))):
         row(f"Reduce{function} of {name}", f"uint32_t s[] = {{5, 13}}; Reduce{function}<{name}, Pattern::Reduce::{pattern}>(Y<{name}>(), A<{name}>(), s, true);", matrix, (), expected, socs=SOCS[1:])  # fmt: skip
     if "int32" in name or "int64" in name:
         row(f"ReduceSum of {name} wraps", f"uint32_t s[] = {{5, 13}}; ReduceSum<{name}, Pattern::Reduce::AR, true>(Y<{name}>(), A<{name}>(), T_<uint8_t>(), s, false);", matrix, (), matrix.sum(1, dtype=dtype), socs=SOCS[1:])  # fmt: skip
+
+
+def rows_of_norms(cpp, dtype, socs):
+    x, gamma, beta = (values.astype(dtype) for values in (X, GAMMA, BETA))
+    weights, wide = np.stack([gamma, beta]), x.astype("f8")
+    mean, variance = wide.mean(1).astype(f32), wide.var(1).astype(f32)
+    affine = (normalised(wide, mean, variance) * gamma.astype(f32) + beta.astype(f32)).astype(dtype)
+    rstd = 1 / np.sqrt(variance + 0.5)
+    options = {"socs": socs, "rtol": RTOL[cpp]}
+    start = f"auto y = Y<{cpp}>(), a = A<{cpp}>(), b = B<{cpp}>();"
+
+    code = "LayerNorm(y, Y()[256], Y()[512], a, b, b[32], 0.5f, {4, 32, 32}, LayerNormSeparateTiling());"
+    row(f"LayerNorm of {cpp}", start + code, x, weights, affine, mean, rstd, **options)
+
+    code = "Normalize(y, Y()[256], B()[64], B()[72], a, b, b[32], 0.5f, {4, 32, 32});"
+    given = np.concatenate([np.resize(weights.view(f32), 64), mean, mean, variance])
+    row(f"Normalize of {cpp}", start + code, x, given, affine, rstd, **options)
+
+    expected = normalised(wide, 0 * mean, (wide**2).mean(1)) * gamma.astype(f32)
+    code = "RmsNorm(y, a, b, 0.5f, RmsNormTiling{2, 2, 32, 32});"
+    row(f"RmsNorm of {cpp}", start + code, x, weights, expected.astype(dtype), **options)
+
+    code = (
+        "auto m = Y(), v = Y()[256]; Duplicate(m, 0.f, 32); Duplicate(v, 0.f, 32);"
+        "for (int i = 0; i < 4; ++i) WelfordUpdate(m, v, m, v, a[32 * i], {1, 32, 32, 1.f / (i + 1)});"
+    )
+    row(f"WelfordUpdate of {cpp}", start + code, x, (), f32(wide.mean(0)), f32(4 * wide.var(0)), socs=socs, rtol=1e-4)
+
+    code = f"DropOut<{cpp}, true, 0>(y, a, B<uint8_t>(), 0.5f, DropOutShapeInfo{{4, 32, 32}});"
+    row(f"DropOut of {cpp}", start + code, x, u8(SMALL > 0), (wide * (SMALL > 0) * 2).astype(dtype), socs=socs)
+
+
+def rows_of_softmax(cpp, dtype):
+    """Each row's sum and maximum fill a block."""
+    x, slope = X.astype(dtype), np.resize(WEIGHTS, X.shape).astype(dtype)
+    wide = x.astype("f8")
+    exp = np.exp(wide - wide.max(1, keepdims=True))
+    shares = exp / exp.sum(1, keepdims=True)
+    sums, maxima = (np.repeat(each, 32 // x.itemsize) for each in (exp.sum(1), wide.max(1)))
+    start = f"auto y = Y<{cpp}>(), a = A<{cpp}>(), b = B<{cpp}>(); auto sum = y[{1024 // x.itemsize}], max = y[{2048 // x.itemsize}];"
+    start += "const SoftMaxTiling tiling{}; const SoftMaxShapeInfo shape{4, 32, 4, 32};"
+    gradient = (slope - (slope * wide).sum(1, keepdims=True)) * wide
+    for name, arguments, b, results in [
+        ("SoftMax", "y, sum, max, a, tiling", (), [shares, sums, maxima]),
+        ("LogSoftMax", "y, sum, max, a, T_<uint8_t>(), {}", (), [np.log10(shares), sums, maxima]),
+        ("SimpleSoftMax", "y, b, b[128 / sizeof(b(0))], a, tiling", np.r_[sums, maxima].astype(dtype), [shares]),
+        ("SoftmaxFlashV2", "y, sum, max, a, b, sum, max, tiling", (), [exp, sums, maxima]),
+        ("SoftmaxGrad", "y, b, a, tiling, false", slope, [gradient]),
+    ]:
+        expected = (result.astype(dtype) for result in results)
+        row(f"{name} of {cpp}", f"{start} {name}({arguments}, shape);", x, b, *expected, rtol=RTOL[cpp])
+
+
+for cpp in ("half", "float"):
+    rows_of_norms(cpp, NAMES[cpp], BOTH)
+    rows_of_softmax(cpp, NAMES[cpp])
+rows_of_norms("bfloat16_t", bfloat16, SOCS[1:])
+for cpp in ("half", "bfloat16_t"):
+    code = f"auto src = A<int8_t>(); src.SetSize(128); using T = {cpp};"
+    code += "AscendAntiQuant<int8_t, T, false>(Y<T>(), src, T(3), T(0.5), 4);"
+    row(f"AscendAntiQuant to {cpp}", code, SMALL.astype(i8), (), ((SMALL + 3) / 2).astype(NAMES[cpp]))
 
 # fmt: off
 for function, reduce in (("Sum", np.sum), ("Mean", np.mean), ("Prod", np.prod)):
@@ -93,9 +162,6 @@ for name, tail, finalise, ddof in (
     samples = X.ravel()[: 96 + tail]
     row("Welford" + name, WELFORD(tail, finalise), X, i32([4] * 10 + [3] * 22), f32([samples.mean()]), f32([samples.var(ddof=ddof)]), socs=SOCS[ddof:], rtol=1e-5)
 
-EXP = np.exp(X - X.max(1, keepdims=True))
-row("LogSoftMax", "LogSoftMax(Y(), T_(), T_()[256], A(), T_<uint8_t>()[2048], {}, {4, 32, 4, 32});", X, (), np.log10(EXP / EXP.sum(1, keepdims=True)), rtol=1e-5)
-
 H, HG, HB = X.astype(f16), *(WEIGHTS * 9).astype(f16)
 row("AscendQuant", "AscendQuant(Y<int8_t>(), A(), 20.1f, -30.0f, 128);", X, (), np.clip(np.rint(H * f16(20.1) + f16(-30)), -128, 127).astype(i8))
 row("AscendQuant by channel", "AscendQuant(Y<int8_t>(), A<half>(), T_<uint8_t>(), B<half>(), B<half>()[32], 32, 32, 128);", H, np.stack([HG, HB]), np.clip(np.rint(H * HG + HB), -128, 127).astype(i8))
@@ -103,7 +169,6 @@ row("AscendDequant pads its rows", "AscendDequant(Y<bfloat16_t>(), A<int32_t>(),
 row("AscendDequant folds a single row", "AscendDequant(Y<half>(), A<int32_t>(), B<uint64_t>(), T_<uint8_t>(), {1, 128, 32});", SMALL.astype(i32), GAMMA.view(u32).astype(np.uint64) | np.uint64(7 << 32), (SMALL.astype(f32) * GAMMA).astype(f16))
 row("AscendDequant by a scalar", "AscendDequant(Y(), A<int32_t>(), 0.25f, {4, 32, 32});", SMALL.astype(i32), (), (SMALL / 4).astype(f32))
 ANTI = "auto src = A<int8_t>(); src.SetSize(128); AscendAntiQuant<int8_t, half, {}>(Y<half>(), src, {});".format
-row("AscendAntiQuant by scalars", ANTI("false", "half(3), half(0.5), 4"), SMALL.astype(i8), (), ((SMALL + 3) / 2).astype(f16))
 row("AscendAntiQuant by channel", ANTI("false", "B<half>()[32], B<half>(), 4, {1, 32, 1, 32}"), SMALL.astype(i8), np.stack([HG, HB]), (SMALL.astype(f16) + HB) * HG)
 row("AscendAntiQuant transposed", ANTI("true", "B<half>(), T_<uint8_t>(), 32, {0, 0, 4, 1}"), SMALL.astype(i8), HG, SMALL.astype(f16) * HG[:4, None])
 
@@ -147,7 +212,7 @@ def test_it_computes_what_numpy_does(benches, soc, name):
         compared = ~np.ma.getmaskarray(expected).ravel()
         found, expected = found[compared], np.ma.getdata(expected).ravel()[compared]
         if rtol:
-            np.testing.assert_allclose(found, expected, rtol, atol=rtol / 10)
+            np.testing.assert_allclose(found.astype("f8"), expected.astype("f8"), rtol, atol=rtol / 10)
         else:
             np.testing.assert_array_equal(found, expected)
 

@@ -97,7 +97,7 @@ def test_all_rows_take_few_builds_and_the_risky_ones_come_last(soc):
 
     planned = list(batches(SocTable().require(soc), ()))
     probes = [probe for batch in planned for probe in batch.probes]
-    assert len(planned) <= 13
+    assert len(planned) <= 17
     assert len({probe.id for probe in probes}) == len(probes) > 700
     assert (probes[0].table, probes[-1].name) == ("assumptions", "a leftover flag")
     assert sorted(probe.risky for probe in probes) == [probe.risky for probe in probes]

@@ -22,6 +22,7 @@ from ci_runner.kernels.conformance.cube import (
     f32,
 )
 from ci_runner.precision.hf32 import to_hf32
+from tests.model.cube.typed_rows import rows_on
 
 # What the other npuArch alone has.
 UNSUPPORTED = {
@@ -29,6 +30,7 @@ UNSUPPORTED = {
     "3510": [ON_2201[name][0] for name in ("Fill of L0", "int4", "LoadData backwards")] + ["LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0));"],
 }  # fmt: skip
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}
+RESULTS = {arch: rows | rows_on(arch) for arch, rows in ON_ARCH.items()}
 
 CLIENT = "if (GetBlockIdx() != 1) return; Matmul<Of<half>, Of<half>, Of<float, CubeFormat::ND, P::VECIN>> mm;"
 ON_VECTOR = {
@@ -87,7 +89,7 @@ ROUNDINGS = {
 def benches(cube_bench):
     @cache
     def build(arch, cores):
-        rows = ON_VECTOR if cores == "served" else ON_ARCH[arch] | FAULTS
+        rows = ON_VECTOR if cores == "served" else RESULTS[arch] | FAULTS
         snippets = {name: row[0] for name, row in rows.items()}
         if cores == "cube":
             snippets |= {str(key): code for key, code in ROUNDINGS.items()} | {code: code for code in UNSUPPORTED[arch]}
@@ -108,9 +110,9 @@ def on_cube(benches, arch):
 
 
 @pytest.mark.compares
-@pytest.mark.parametrize(("on", "name"), [(arch, name) for arch, rows in ON_ARCH.items() for name in rows | ON_VECTOR])
+@pytest.mark.parametrize(("on", "name"), [(arch, name) for arch, rows in RESULTS.items() for name in rows | ON_VECTOR])
 def test_it_computes_what_numpy_does(benches, on, name):
-    _, first, second, expected = (ON_ARCH[on] | ON_VECTOR)[name]
+    _, first, second, expected = (RESULTS[on] | ON_VECTOR)[name]
     ran = benches(on, "served" if name in ON_VECTOR else "cube").run(name, first, second, output_bytes=expected.nbytes)
     assert ran.kinds == ({"hf32"} if "HF32" in name else set()), ran.findings
     np.testing.assert_array_equal(ran.y.view(expected.dtype), expected.ravel())

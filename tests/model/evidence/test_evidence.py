@@ -1,4 +1,4 @@
-"""Each API is run by a test that compares, and what did not run cannot pass for that."""
+"""Each API is run by a test that compares, each instruction in each of its types, and what did not run cannot pass for that."""
 
 import subprocess
 import sys
@@ -7,6 +7,7 @@ from textwrap import dedent
 
 import pytest
 
+from ci_runner.kernels.conformance.tables import BITS_OF
 from tests.model.api_table import functions
 from tests.model.evidence.ledger import LEDGER
 
@@ -33,6 +34,15 @@ def test_each_function_and_each_method_is_run_by_a_test_that_compares(compared):
     assert sorted(needed - names_entered(compared)) == ONLY_SKIP_THE_CASE
 
 
+def test_each_instruction_is_compared_in_each_type_that_it_takes(compared):
+    """An instruction states its types as it runs. Where they depend on its other arguments, each list counts."""
+    taken = {(arch, name, dtype) for arch, name, _, dtypes in compared.types for dtype in dtypes}
+
+    assert {("2201", "Add", "int16_t"), ("3510", "Reg::Add", "complex32"), ("3510", "Mmad", "hifloat8_t")} <= taken
+    assert {dtype for _, _, dtype in taken} == set(BITS_OF)
+    assert sorted(compared.types_left_out()) == []
+
+
 SNIPPETS = {
     "runs": """Load(); Abs(Y(), A(), 8); Y().SetValue(8, GA().GetSize());
         /* Exp(Y(), A(), 8); */ AscendC::printf("Ln(Y(), A(), 8)");
@@ -57,6 +67,13 @@ def test_only_what_a_launch_enters_counts(bench):
     assert not entered & {"Exp", "Ln", "Sqrt", "Relu", "Rsqrt", "Reciprocal"}
     assert not entered & {"Reg::Abs", "Simt::Abs", "Simt::GetBlockIdx", "GetBlockNum"}
     assert not entered & {"ListTensorDesc::GetSize", "LocalTensor::GetSize", "GlobalTensor::SetValue"}
+
+
+def test_a_type_that_no_launch_gave_is_left_out(bench):
+    bench.run("runs")
+
+    left_out = {dtype for _, name, dtype in LEDGER.current.types_left_out() if name == "Abs"}
+    assert left_out == {"half", "int8_t", "int16_t", "int32_t", "int64_t"}
 
 
 def test_only_a_marked_test_that_passes_adds_to_the_ledger(tmp_path):

@@ -11,6 +11,6 @@ def bench(new_bench):
 
 
 @pytest.mark.compares
-@pytest.mark.parametrize("name", ROWS)
+@pytest.mark.parametrize("name", ROWS.on_the_model)
 def test_it_gives_what_numpy_gives(bench, name):
-    bench.check(name, ROWS[name])
+    bench.check(name, ROWS.on_the_model[name])
