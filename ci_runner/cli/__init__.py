@@ -48,7 +48,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] in _WITH_WORKERS and not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
-            from ci_runner.pipeline.nursery import NURSERY
+            from ci_runner.pipeline.execution.fork_server import NURSERY
             from ci_runner.process.shortage import require_room
 
             require_room()

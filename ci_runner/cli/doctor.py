@@ -29,10 +29,10 @@ from ci_runner.cli.run import executor_for
 from ci_runner.domain.errors import MachineError
 from ci_runner.domain.results import CaseResult
 from ci_runner.domain.status import Status
-from ci_runner.pipeline.clock import Clock
-from ci_runner.pipeline.folder import claim
+from ci_runner.pipeline.execution.clock import Clock
+from ci_runner.pipeline.plan.scope import Request
+from ci_runner.pipeline.results.folder import claim
 from ci_runner.pipeline.run import Run
-from ci_runner.pipeline.scope import Request
 from ci_runner.reports.escaping import inert
 from ci_runner.settings import OPTIONS, Settings
 

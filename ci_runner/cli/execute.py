@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from ci_runner import __version__
-from ci_runner.pipeline.executor import LocalExecutor
-from ci_runner.pipeline.plan import Aborted, Plan
+from ci_runner.pipeline.execution.local import LocalExecutor
+from ci_runner.pipeline.protocol import Aborted, Plan
 from ci_runner.settings import Settings, load_settings
 
 _OF_THE_IMAGE = {"toolchain_dir", "compiler", "toolkit", "ttk", "driver_root"}

@@ -31,7 +31,7 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     from ci_runner.cases.starter import case_file, golden_file
     from ci_runner.cli.operators import echo_line
     from ci_runner.domain.case import Case
-    from ci_runner.pipeline.supply import Supply
+    from ci_runner.pipeline.plan.libraries import Supply
     from ci_runner.repo.repository import Repository
 
     repository = Repository(repo, settings.soc_table)

@@ -8,8 +8,8 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option
 from ci_runner.cli.targets import with_targets
-from ci_runner.pipeline.scope import Request, survey
-from ci_runner.pipeline.sharding import job_matrix
+from ci_runner.pipeline.plan.scope import Request, survey
+from ci_runner.pipeline.plan.shards import job_matrix
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 

@@ -8,8 +8,8 @@ import click
 from ci_runner.cli.options import json_option
 from ci_runner.cli.progress import Progress, finish
 from ci_runner.domain.errors import UsageError
-from ci_runner.pipeline.folder import claim
-from ci_runner.pipeline.merge import merge
+from ci_runner.pipeline.results.folder import claim
+from ci_runner.pipeline.results.merge import merge
 from ci_runner.reports.reader import read_results
 from ci_runner.reports.writer import write_reports
 

@@ -15,15 +15,15 @@ from ci_runner.process.signals import cancellation
 from ci_runner.settings import Settings, variable_of
 
 if TYPE_CHECKING:
-    from ci_runner.pipeline.plan import Executor
+    from ci_runner.pipeline.protocol import Executor
 
 
 def executor_for(repo: Path, settings: Settings) -> AbstractContextManager["Executor"]:
     if settings.image is None:
-        from ci_runner.pipeline.executor import LocalExecutor
+        from ci_runner.pipeline.execution.local import LocalExecutor
 
         return LocalExecutor(repo, settings)
-    from ci_runner.pipeline.contained import ContainerExecutor
+    from ci_runner.pipeline.execution.container import ContainerExecutor
 
     return ContainerExecutor(settings.image, repo, settings)
 
@@ -43,7 +43,7 @@ class _Run(WithBareFlags):
         lenient = click.Context(self, ctx.parent, resilient_parsing=True, ignore_unknown_options=True)
         given, _, _ = self.make_parser(lenient).parse_args(self.spelled_out(args))
         if not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
-            from ci_runner.pipeline.folder import discard_results
+            from ci_runner.pipeline.results.folder import discard_results
 
             out = given.get("out") or os.environ.get(variable_of("out")) or Settings.model_fields["out"].default
             discard_results(Path(out), Path(given.get("repo") or ".").resolve())
@@ -77,15 +77,15 @@ def command(
       4  untested
     """
     with cancellation() as cancelled:
-        from ci_runner.pipeline.clock import Clock
-        from ci_runner.pipeline.folder import claim
+        from ci_runner.pipeline.execution.clock import Clock
+        from ci_runner.pipeline.results.folder import claim
 
         clock = Clock(settings.time_budget, cancelled)
         with claim(settings.out, repo) as folder, executor_for(repo, settings) as executor:
             # The workers are starting meanwhile.
             from ci_runner.cli.progress import Progress, finish
+            from ci_runner.pipeline.plan.scope import Request
             from ci_runner.pipeline.run import Run
-            from ci_runner.pipeline.scope import Request
 
             request = Request(repo, settings, base, operators, patterns, shard)
             with Progress(to_stderr=as_json) as progress:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.execution.runner import Runner
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.baseline import Baseline, with_replay
 from ci_runner.pipeline.gate.settings_change import SettingsChange
-from ci_runner.pipeline.ledger import Account, Ledger
 from ci_runner.pipeline.patterns import CARRIED_MARK
-from ci_runner.pipeline.plan import Ended, Entry, Plan, Step, Target
-from ci_runner.pipeline.rerun import Question, on_base, relocated
-from ci_runner.pipeline.runner import Runner
+from ci_runner.pipeline.plan.base_plan import Question, on_base, relocated
+from ci_runner.pipeline.protocol import Ended, Entry, Plan, Step, Target
 from ci_runner.repo.selection import Selection
 
 

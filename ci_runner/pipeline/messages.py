@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter
 from pydantic_core import PydanticSerializationError
 
 from ci_runner.domain.results import Record, encodable
-from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
+from ci_runner.pipeline.protocol import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
 
 
 def as_json(record: Record, *, exclude_unset: bool = False) -> str:

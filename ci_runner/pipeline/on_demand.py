@@ -10,17 +10,17 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import CaseResult
-from ci_runner.pipeline.clock import Clock
-from ci_runner.pipeline.executor import LocalExecutor
+from ci_runner.pipeline.execution.clock import Clock
+from ci_runner.pipeline.execution.local import LocalExecutor
+from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.execution.runner import Runner, Silent
 from ci_runner.pipeline.gate.acceptance import Acceptances
-from ci_runner.pipeline.gate.judgement import Files, Judgement
+from ci_runner.pipeline.gate.grader import Files, Judgement
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.gate.verdict import blocks
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account, Ledger
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Step, Target, Unplanned
-from ci_runner.pipeline.runner import Runner, Silent
-from ci_runner.pipeline.scope import Job, Request, survey_here
-from ci_runner.pipeline.supply import Supply
+from ci_runner.pipeline.plan.libraries import Supply
+from ci_runner.pipeline.plan.scope import Job, Request, survey_here
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Attempt, Ended, Entry, Plan, Planned, Step, Target, Unplanned
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.text import describe

@@ -13,20 +13,20 @@ from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.results import Notice, NoticeKind, Results, SelectedOperator, Shard
 from ci_runner.domain.status import Ending, Status, Verdict
 from ci_runner.pipeline.base_run import BaseRun
-from ci_runner.pipeline.casebook import Casebook
-from ci_runner.pipeline.clock import Clock
-from ci_runner.pipeline.folder import ResultsFolder
+from ci_runner.pipeline.execution.clock import Clock
+from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.execution.runner import Observer, Runner
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.verdict import blocks, conclude, require_matches
-from ci_runner.pipeline.ledger import Account, Ledger
-from ci_runner.pipeline.plan import Attempt, Executor, Plan, Planned, Step
-from ci_runner.pipeline.rerun import Question, needs_twin, question_for
-from ci_runner.pipeline.runner import Observer, Runner
-from ci_runner.pipeline.scope import Job, Request, survey_here
-from ci_runner.pipeline.sharding import own_part, run_identity
-from ci_runner.pipeline.supply import Supply
+from ci_runner.pipeline.plan.base_plan import Question, needs_twin, question_for
+from ci_runner.pipeline.plan.libraries import Supply
+from ci_runner.pipeline.plan.scope import Job, Request, survey_here
+from ci_runner.pipeline.plan.shards import own_part, run_identity
+from ci_runner.pipeline.protocol import Attempt, Executor, Plan, Planned, Step
+from ci_runner.pipeline.results.collector import Casebook
+from ci_runner.pipeline.results.folder import ResultsFolder
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.wording import plural
 from ci_runner.reports.writer import write_reports

@@ -12,7 +12,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("npu_kernel_ci") or config.getini("npu_kernel_ci"):
-        from ci_runner.pipeline.nursery import NURSERY
+        from ci_runner.pipeline.execution.fork_server import NURSERY
 
         if not config.getoption("collectonly"):
             NURSERY.open()  # Its imports go on beside these, and beside the collection.

@@ -16,9 +16,9 @@ from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.errors import FatalError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Status
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR
 from ci_runner.pipeline.on_demand import Answer, OnDemand, broken
-from ci_runner.pipeline.scope import Job
+from ci_runner.pipeline.plan.scope import Job
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR
 from ci_runner.pytest_plugin.reporting import ENDING, Ending
 from ci_runner.repo.cpp import SOURCE_SUFFIXES
 from ci_runner.repo.root import root_of

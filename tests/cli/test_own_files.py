@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from ci_runner.pipeline.folder import claim
+from ci_runner.pipeline.results.folder import claim
 from ci_runner.reports.reader import read_results
 from ci_runner.reports.writer import write_reports
 

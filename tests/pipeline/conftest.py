@@ -15,7 +15,7 @@ import pytest
 import ci_runner
 from ci_runner.domain.case import Origin
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Unplanned
+from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Planned, Unplanned
 
 COLUMNS = (
     "testcase_name",
@@ -187,5 +187,5 @@ class Script:
 def script(monkeypatch, examples):
     comparison = {"output": "y", "standard": "mixed", "passed": True, "elements": 100}
     scripted = Script(examples.root, Attempt(ending="compared", stage="compare", launches=1, comparisons=[comparison]))
-    monkeypatch.setattr("ci_runner.pipeline.executor.LocalExecutor", lambda root, settings: scripted)
+    monkeypatch.setattr("ci_runner.pipeline.execution.local.LocalExecutor", lambda root, settings: scripted)
     return scripted

@@ -13,7 +13,7 @@ from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending, Status
 from ci_runner.pipeline.gate.acceptance import Acceptance
 from ci_runner.pipeline.gate.blame import Base, Circumstances, blame
-from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import Attempt, Entry, Stage
 from ci_runner.settings import Settings
 
 SETTINGS = Settings()

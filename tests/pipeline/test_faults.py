@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from junitparser import JUnitXml
 
-from ci_runner.pipeline.nursery import NURSERY
+from ci_runner.pipeline.execution.fork_server import NURSERY
 
 REPORTS = ("results.json", "junit.xml", "summary.md", "report.html")
 

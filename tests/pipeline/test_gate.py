@@ -6,7 +6,7 @@ import pytest
 from junitparser import JUnitXml
 
 from ci_runner.domain.case import Origin
-from ci_runner.pipeline.plan import Attempt
+from ci_runner.pipeline.protocol import Attempt
 
 OP = "math/scaled_add"
 

@@ -10,7 +10,7 @@ import pytest
 from ci_runner.domain.case import Case, TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.signature import Attribute, Parameter, Signature
-from ci_runner.pipeline.inference import InferenceCheck
+from ci_runner.pipeline.worker.inference import InferenceCheck
 
 FILE = "math/scaled_add/op_host/scaled_add_infershape.cpp"
 COPY = "*context->GetOutputShape(0) = *context->GetInputShape(0);"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import ci_runner
-from ci_runner.pipeline.supply import Supply
+from ci_runner.pipeline.plan.libraries import Supply
 from ci_runner.repo.libraries import Dependency
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from ci_runner.pipeline.plan import Attempt
+from ci_runner.pipeline.protocol import Attempt
 
 OP = "math/scaled_add"
 SHARED_HEADER = "common/inc/op_kernel/tile_io.h"

@@ -1,7 +1,7 @@
 """The order in which workers get their tasks."""
 
-from ci_runner.pipeline.plan import Entry, Target
-from ci_runner.pipeline.schedule import Schedule
+from ci_runner.pipeline.execution.schedule import Schedule
+from ci_runner.pipeline.protocol import Entry, Target
 
 
 def drain(schedule, cases):

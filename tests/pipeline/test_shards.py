@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from ci_runner.pipeline.plan import Attempt
+from ci_runner.pipeline.protocol import Attempt
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ci_runner.pipeline.changed_tests import changed_tests, new_rows
+from ci_runner.pipeline.plan.changed_tests import changed_tests, new_rows
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection import select
 

@@ -6,11 +6,11 @@ from functools import cached_property
 
 from ci_runner.domain.case import Origin
 from ci_runner.domain.status import Ending
+from ci_runner.pipeline.execution.plan_log import Account
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.blame import Base
-from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.patterns import CARRIED_MARK
-from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import Attempt, Entry, Stage
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.acceptance import Acceptance
 from ci_runner.pipeline.gate.growth import excess, is_profiled
 from ci_runner.pipeline.gate.guesses import guess_behind
-from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import TEST_STAGES, Attempt, Entry, Stage
 from ci_runner.settings import Settings
 
 _SKIPS = {

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ci_runner.domain.case import Origin
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.plan import TEST_STAGES, Attempt
+from ci_runner.pipeline.protocol import TEST_STAGES, Attempt
 
 Place = tuple[Kind, str | None]
 

@@ -5,8 +5,8 @@ from collections import Counter
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.profiles import Profile, changes, has_figures
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt
+from ci_runner.pipeline.execution.plan_log import Account
+from ci_runner.pipeline.protocol import Attempt
 from ci_runner.settings import Settings
 
 _SAMPLE_BYTES = 128 << 20

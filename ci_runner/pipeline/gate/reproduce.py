@@ -4,9 +4,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR
 from ci_runner.pipeline.patterns import pattern_for
-from ci_runner.pipeline.plan import Target
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Target
 from ci_runner.settings import CLEARS, Settings, flag_of, read_settings_file
 
 _SHAPE_A_RESULT = (

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from ci_runner.cache.eviction import trim
 from ci_runner.domain.status import Ending
+from ci_runner.pipeline.execution.fork_server import NURSERY
+from ci_runner.pipeline.execution.schedule import Schedule
 from ci_runner.pipeline.messages import Progress, Sorted, Task, message_reader
-from ci_runner.pipeline.nursery import NURSERY
-from ci_runner.pipeline.plan import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Running, Unplanned
-from ci_runner.pipeline.schedule import Schedule
+from ci_runner.pipeline.protocol import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Running, Unplanned
 from ci_runner.process.child import describe_exit
 from ci_runner.process.pool import Exit, Worker, wait_for_any
 from ci_runner.process.shortage import explains_death, shortage

@@ -21,6 +21,8 @@ from ci_runner.domain.results import Record
 from ci_runner.domain.status import Ending, Label
 from ci_runner.settings import Settings
 
+WHOLE_OPERATOR = "(all cases)"
+"""The name of the one result of an operator whose cases are not known."""
 _BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 

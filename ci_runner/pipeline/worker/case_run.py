@@ -17,10 +17,10 @@ from ci_runner.domain.case import Array, ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.exchange import Earlier, Exchange
-from ci_runner.pipeline.inference import InferenceCheck
-from ci_runner.pipeline.plan import Stage
-from ci_runner.pipeline.recorder import Course
+from ci_runner.pipeline.protocol import Stage
+from ci_runner.pipeline.worker.exchange import Earlier, Exchange
+from ci_runner.pipeline.worker.inference import InferenceCheck
+from ci_runner.pipeline.worker.recorder import Course
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from pydantic_core import to_json
 
 from ci_runner.domain.errors import FatalError, MachineError, UsageError, remedy_for
-from ci_runner.pipeline.ownership import (
+from ci_runner.pipeline.results.ownership import (
     CASE_FOLDERS,
     REPORTS,
     case_files,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import TypeVar
 
-from ci_runner.pipeline.plan import Announced
+from ci_runner.pipeline.protocol import Announced
 
 T = TypeVar("T")
 

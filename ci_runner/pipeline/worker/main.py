@@ -27,11 +27,8 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.attempt import Procedure, resizing_note, run_case, with_corrected_shapes
-from ci_runner.pipeline.choice import choose
-from ci_runner.pipeline.exchange import Exchange
 from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, as_json, build_schemas
-from ci_runner.pipeline.plan import (
+from ci_runner.pipeline.protocol import (
     TEST_STAGES,
     Aborted,
     Announced,
@@ -43,8 +40,11 @@ from ci_runner.pipeline.plan import (
     Stage,
     Unplanned,
 )
-from ci_runner.pipeline.recorder import Course
-from ci_runner.pipeline.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
+from ci_runner.pipeline.worker.case_choice import choose
+from ci_runner.pipeline.worker.case_run import Procedure, resizing_note, run_case, with_corrected_shapes
+from ci_runner.pipeline.worker.exchange import Exchange
+from ci_runner.pipeline.worker.recorder import Course
+from ci_runner.pipeline.worker.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process import server
 from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
 from ci_runner.process.pool import Slate

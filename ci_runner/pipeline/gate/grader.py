@@ -8,14 +8,14 @@ from ci_runner import SETTINGS_FILE
 from ci_runner.domain.findings import Kind
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
+from ci_runner.pipeline.execution.plan_log import Account
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.blame import Blame, Circumstances, Rule, blame
 from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.reproduce import Reproducer
-from ci_runner.pipeline.ledger import Account
 from ci_runner.pipeline.patterns import CARRIED_MARK
-from ci_runner.pipeline.plan import Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import Attempt, Entry, Stage
 from ci_runner.reports.wording import some
 from ci_runner.settings import Settings
 

@@ -15,8 +15,8 @@ from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.domain.socs import Soc
-from ci_runner.pipeline.plan import Event, Executor, Plan
-from ci_runner.pipeline.waiting import unless_stopped
+from ci_runner.pipeline.execution.background import unless_stopped
+from ci_runner.pipeline.protocol import Event, Executor, Plan
 from ci_runner.repo import git
 from ci_runner.repo.declared_names import removed_names
 from ci_runner.repo.libraries import Dependency, git_dependencies, submodules

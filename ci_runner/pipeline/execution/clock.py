@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.plan import Attempt, Stage
+from ci_runner.pipeline.protocol import Attempt, Stage
 
 _REPORT_SHARE = 0.2
 _REPORT_SECONDS = 15

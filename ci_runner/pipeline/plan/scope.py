@@ -11,10 +11,10 @@ from ci_runner.domain.operator import Affected, Operator, SelectionRules
 from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.changed_tests import changed_tests, new_rows
 from ci_runner.pipeline.gate.settings_change import SettingsChange
-from ci_runner.pipeline.plan import Attempt, Stage, Target
-from ci_runner.pipeline.siblings import tells_apart
+from ci_runner.pipeline.plan.changed_tests import changed_tests, new_rows
+from ci_runner.pipeline.plan.siblings import tells_apart
+from ci_runner.pipeline.protocol import Attempt, Stage, Target
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
 from ci_runner.repo.lineage import at_base
 from ci_runner.repo.repository import Repository

@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Planned, Running, Step, Target
-
-WHOLE_OPERATOR = "(all cases)"
-"""The name of the one result of an operator whose cases are not known."""
+from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Planned, Running, Step, Target
 
 
 @dataclass

@@ -7,10 +7,10 @@ from typing import Protocol
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.results import CaseResult
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.clock import Clock, interruption
-from ci_runner.pipeline.ledger import Account, Ledger
-from ci_runner.pipeline.plan import Aborted, Announced, Attempt, Executor, Plan, Planned, Running, Step
-from ci_runner.pipeline.supply import Supply
+from ci_runner.pipeline.execution.clock import Clock, interruption
+from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.plan.libraries import Supply
+from ci_runner.pipeline.protocol import Aborted, Announced, Attempt, Executor, Plan, Planned, Running, Step
 
 Listener = Callable[[Account, Step], None]
 

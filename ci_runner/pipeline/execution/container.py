@@ -16,9 +16,9 @@ from ci_runner.container.engine import Engine
 from ci_runner.container.packages import imported_packages
 from ci_runner.container.sandbox import sandbox
 from ci_runner.domain.errors import MachineError
-from ci_runner.pipeline.nursery import NURSERY
-from ci_runner.pipeline.plan import Event, Plan, parse_event
-from ci_runner.pipeline.waiting import unless_stopped
+from ci_runner.pipeline.execution.background import unless_stopped
+from ci_runner.pipeline.execution.fork_server import NURSERY
+from ci_runner.pipeline.protocol import Event, Plan, parse_event
 from ci_runner.repo import git
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import GIB, Settings

@@ -12,12 +12,12 @@ from ci_runner.domain.comparison import may_have_drifted
 from ci_runner.domain.findings import Finding
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Ending
+from ci_runner.pipeline.execution.plan_log import Account
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.gate.settings_change import SettingsChange
-from ci_runner.pipeline.ledger import Account
-from ci_runner.pipeline.plan import Attempt, Plan, Rerun, Target
-from ci_runner.pipeline.scope import Job
+from ci_runner.pipeline.plan.scope import Job
+from ci_runner.pipeline.protocol import Attempt, Plan, Rerun, Target
 from ci_runner.repo import cpp, roles
 from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.git import export_tree

@@ -11,7 +11,7 @@ from ci_runner.domain.case import Case, each
 from ci_runner.domain.status import Ending
 from ci_runner.pipeline.messages import Sorted, Task
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Rerun, Stage, Target
+from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Plan, Planned, Rerun, Stage, Target
 from ci_runner.settings import GIB, Settings
 
 Row = Case | Unrunnable

@@ -9,7 +9,7 @@ from ci_runner.cache.store import digest
 from ci_runner.cases.criteria import Yardstick
 from ci_runner.domain.case import Array
 from ci_runner.domain.signature import Signature
-from ci_runner.pipeline.plan import Entry, Target
+from ci_runner.pipeline.protocol import Entry, Target
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 
 from ci_runner.domain.errors import CaseStopped, FatalError, MachineError
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.plan import TEST_STAGES, Attempt, Stage
+from ci_runner.pipeline.protocol import TEST_STAGES, Attempt, Stage
 from ci_runner.process.confinement import growth_limit
 from ci_runner.process.shortage import check_error
 

@@ -2,4 +2,4 @@
 
 from ci_runner.process.nursery import Nursery
 
-NURSERY = Nursery("ci_runner.pipeline.worker")
+NURSERY = Nursery("ci_runner.pipeline.worker.main")

@@ -5,15 +5,15 @@ from pathlib import Path
 
 from ci_runner.cases.planning import row_names
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
-from ci_runner.pipeline.folder import ResultsFolder
+from ci_runner.pipeline.execution.plan_log import Account
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.pipeline.gate.baseline import Baseline
-from ci_runner.pipeline.gate.judgement import Files, Judgement
+from ci_runner.pipeline.gate.grader import Files, Judgement
 from ci_runner.pipeline.gate.reproduce import Reproducer
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR, Account
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.plan import Ended, Entry, Target, Unplanned
-from ci_runner.pipeline.scope import Job, Request
+from ci_runner.pipeline.plan.scope import Job, Request
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Ended, Entry, Target, Unplanned
+from ci_runner.pipeline.results.folder import ResultsFolder
 
 _ARRAY_BYTES = 128 << 20
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from ci_runner.backends.protocol import Backend
 from ci_runner.cache.store import digest
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.ledger import WHOLE_OPERATOR
 from ci_runner.pipeline.messages import Sorted, Task
 from ci_runner.pipeline.patterns import covers, matches, unmatched
-from ci_runner.pipeline.plan import Attempt, Ended, Entry, Plan, Planned, Stage
-from ci_runner.pipeline.recorder import Course
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Attempt, Ended, Entry, Plan, Planned, Stage
+from ci_runner.pipeline.worker.recorder import Course
 from ci_runner.settings import Settings, Suite
 
 

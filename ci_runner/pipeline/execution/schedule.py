@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ci_runner.pipeline.messages import Task
-from ci_runner.pipeline.plan import Entry, Target
+from ci_runner.pipeline.protocol import Entry, Target
 
 
 @dataclass

@@ -10,7 +10,7 @@ from ci_runner import __version__
 from ci_runner.cache.store import digest
 from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.operator import Operator
-from ci_runner.pipeline.scope import Job, Request, Scope
+from ci_runner.pipeline.plan.scope import Job, Request, Scope
 from ci_runner.repo.git import head_commit
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import join

@@ -1,0 +1,1 @@
+"""Hands plans to workers, here or in a container, and logs their events. Trusted."""
