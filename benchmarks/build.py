@@ -8,8 +8,6 @@ from pathlib import Path
 
 from benchmarks.bench import ROWS, Bench
 from benchmarks.figures import Figure
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import prepare_host
 from ci_runner.backends.cpu.kernel.build import launcher
 from ci_runner.backends.cpu.program import CpuProgram
 from ci_runner.cases.budget import spread
@@ -20,6 +18,8 @@ from ci_runner.domain.case import Case
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost import prepare_host
+from ci_runner.toolchain.builder import Builder
 
 _OPERATORS = 2
 _RUNTIME_SECONDS = 15

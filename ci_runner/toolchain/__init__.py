@@ -1,1 +1,1 @@
-"""What every build of the code under test shares: the rewriter, which works on tokens."""
+"""Compiling code against the model: the compiler, staging, the rewriter, and whose fault a failed build is."""

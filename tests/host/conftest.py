@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.domain.case import Case, TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.socs import SocTable
+from ci_runner.ophost import HostProgram
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.sources import operator_sources
 from ci_runner.settings import ENV_PREFIX, Settings
+from ci_runner.toolchain.builder import Builder
 
 X_AND_Y = """
     Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});

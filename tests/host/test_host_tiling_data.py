@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from ci_runner.backends.cpu.builder import Builder, Dialect
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.errors import Refused
 from ci_runner.repo.repository import Repository
+from ci_runner.toolchain.builder import Builder, Dialect
+from ci_runner.toolchain.staging import Staged
 
 CLASSES = """#include "register/tilingdata_base.h"
 #include "tiling/tiling_api.h"

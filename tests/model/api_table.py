@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import MODEL
 from ci_runner.backends.cpu.kernel.build import dialect_of
-from ci_runner.backends.cpu.toolchain import BundledClang
 from ci_runner.domain.socs import SocTable
+from ci_runner.toolchain.builder import MODEL
+from ci_runner.toolchain.compiler import BundledClang
 
 ONLY_3510 = ("arch3510/", "reg/", "simt/")
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}

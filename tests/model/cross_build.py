@@ -7,12 +7,12 @@ from unittest import mock
 
 from elftools.elf.elffile import ELFFile
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import prepare_host
 from ci_runner.backends.cpu.kernel.build import launcher, prepare_kernels
 from ci_runner.domain.socs import SocTable
+from ci_runner.ophost import prepare_host
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
+from ci_runner.toolchain.builder import Builder
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, mock.patch("platform.machine", return_value=sys.argv[1]):

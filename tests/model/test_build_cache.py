@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 import ci_runner
-from ci_runner.backends.cpu import builder
-from ci_runner.backends.cpu.builder import Builder, Dialect
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.cache.store import Store
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
+from ci_runner.toolchain import builder
+from ci_runner.toolchain.builder import Builder, Dialect
+from ci_runner.toolchain.staging import Staged
 
 KERNEL = "math/scaled_add/op_kernel/scaled_add.h"
 CASE = ("--backend", "cpu", "--op", "scaled_add", "--soc", "ascend910b", "--case", "tail_fp32", "--jobs", "1")

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.device.device import Device, DeviceLost
 from ci_runner.backends.cpu.device.request import LaunchRequest, Poison
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.kernel.build import build_kernel, launcher
 from ci_runner.backends.cpu.kernel.files import MAIN
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import SocTable
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import load_settings
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import Staged
 
 SOC = SocTable().require("ascend950")
 X = np.arange(64, dtype=np.float32)

@@ -6,11 +6,11 @@ from string import Formatter
 
 import pytest
 
-from ci_runner.backends.cpu.builder import MODEL
 from ci_runner.backends.cpu.device import protocol
 from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Kind, Trait
+from ci_runner.toolchain.builder import MODEL
 
 FILE = "math/bench/op_kernel/bench.cpp"
 SNIPPETS = {

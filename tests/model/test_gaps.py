@@ -4,19 +4,19 @@ import json
 
 import pytest
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.diagnostics import compile_failure
-from ci_runner.backends.cpu.gaps import Gaps
-from ci_runner.backends.cpu.host.executable import _DIALECT as HOST
 from ci_runner.backends.cpu.kernel.build import dialect_of
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.errors import CaseStopped, MachineError, NotModelled
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.socs import SocTable
+from ci_runner.ophost.executable import _DIALECT as HOST
 from ci_runner.process.child import Finished
 from ci_runner.repo.declared_names import declared_names
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import load_settings
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.diagnostics import compile_failure
+from ci_runner.toolchain.gaps import Gaps
+from ci_runner.toolchain.staging import Staged
 
 ADD = "math/scaled_add/op_kernel/scaled_add.h"
 TILE_IO = "common/inc/op_kernel/tile_io.h"

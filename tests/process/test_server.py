@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from ci_runner.backends.cpu.builder import MODEL
-from ci_runner.backends.cpu.toolchain import BundledClang, run_setup
 from ci_runner.cache.store import Store
 from ci_runner.process import child, server
 from ci_runner.settings import load_settings
+from ci_runner.toolchain.builder import MODEL
+from ci_runner.toolchain.compiler import BundledClang, run_setup
 
 PROGRAM = r"""
 #include <cstdio>

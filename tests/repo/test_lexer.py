@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from ci_runner.backends.cpu.toolchain import BundledClang
 from ci_runner.cache.store import Store
 from ci_runner.repo import cpp
 from ci_runner.repo.lexer import Source
 from ci_runner.repo.meaning import same_meaning
+from ci_runner.toolchain.compiler import BundledClang
 
 SPLICES = [b"\\\n", b"\\ \t\n", b"\\\r", b"\\\r\n", b"\\\n\r"]
 LAYOUT = [*SPLICES, b" ", b"\n", b"\r", b"\r\n", b"/**/", b"/*\n*/", b"// c\n", b"//\xff\\ \n", b'/* " */', b"//"]

@@ -12,7 +12,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
 if TYPE_CHECKING:
-    from ci_runner.backends.cpu.builder import Builder
+    from ci_runner.toolchain.builder import Builder
 
 
 class CpuBackend(Backend):
@@ -26,7 +26,7 @@ class CpuBackend(Backend):
 
     @cached_property
     def _builder(self) -> Callable[[Libraries], "Builder"]:
-        from ci_runner.backends.cpu.builder import Builder
+        from ci_runner.toolchain.builder import Builder
 
         return cache(partial(Builder, self._repository, self._settings))
 
@@ -34,8 +34,8 @@ class CpuBackend(Backend):
         return soc.is_modelled
 
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
-        from ci_runner.backends.cpu.host import prepare_host
         from ci_runner.backends.cpu.kernel.build import prepare_kernels
+        from ci_runner.ophost import prepare_host
 
         builder = self._builder(NO_LIBRARIES)
         builder.on_setup = cache(lambda: announce("building the CPU model, once for this machine"))

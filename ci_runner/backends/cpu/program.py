@@ -7,10 +7,8 @@ from contextlib import contextmanager
 from ci_runner.backends.cpu.bare.declared import BareBuilds
 from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.bare.source import BareSource
-from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.device.device import Device
 from ci_runner.backends.cpu.device.request import Poison
-from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
 from ci_runner.backends.cpu.kernel.clear_helpers import poison_after_helpers
 from ci_runner.backends.cpu.kernel.confirmation import confirm_suspicions
@@ -22,8 +20,10 @@ from ci_runner.domain.case import ArraySlot, Case, Shape
 from ci_runner.domain.clearing import OFF
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost import HostProgram
 from ci_runner.repo.sources import operator_sources
 from ci_runner.settings import Settings
+from ci_runner.toolchain.builder import Builder
 
 
 class CpuProgram(Program):

@@ -2,8 +2,6 @@
 
 from functools import cache, partial
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.outputs.atomics import adds_atomically
 from ci_runner.backends.npu.packaging import Packages
@@ -17,9 +15,11 @@ from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost import HostProgram
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.sources import operator_sources
 from ci_runner.settings import Settings
+from ci_runner.toolchain.builder import Builder
 
 
 class Bench:

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.npu import replay
 from ci_runner.backends.npu.devices import Devices
 from ci_runner.backends.npu.dispatch import Answer, Queue
@@ -20,6 +19,7 @@ from ci_runner.backends.protocol import Execution, Measurement, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ToolFault
 from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.ophost import HostProgram
 
 _REFUSALS = {
     "OPTILING_FAILURE": "its tiling turns the case down",

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.backends.npu.outputs.fills import Fill
 from ci_runner.backends.npu.package import Packaged
+from ci_runner.cases.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, Slot, TensorSpec, members
 from ci_runner.domain.errors import ToolFault
 from ci_runner.domain.signature import Signature

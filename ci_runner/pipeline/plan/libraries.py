@@ -26,7 +26,7 @@ from ci_runner.repo.tree import Tree
 from ci_runner.settings import Settings
 
 if TYPE_CHECKING:
-    from ci_runner.backends.cpu.headers import MissingHeaders
+    from ci_runner.toolchain.headers import MissingHeaders
 
 _MOST_LIBRARIES = 64
 
@@ -117,7 +117,7 @@ class Supply:
         return Libraries(tuple(used), " ".join(map(str, failures.values())), incomplete)
 
     def _missing_headers(self, repository: Repository) -> "MissingHeaders":
-        from ci_runner.backends.cpu.headers import MissingHeaders
+        from ci_runner.toolchain.headers import MissingHeaders
 
         return self._missing.setdefault(repository, MissingHeaders(repository))
 

@@ -12,8 +12,8 @@ from unittest.mock import patch
 
 from elftools.elf.elffile import ELFFile
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.toolkit import HOST
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.toolkit import HOST
 
 TRACER = Path(__file__).with_name("tracer.cpp")
 RECORD = re.compile("\x1e(.*?)\x1f")

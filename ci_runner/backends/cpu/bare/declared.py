@@ -6,16 +6,16 @@ from contextlib import suppress
 from functools import cached_property
 
 from ci_runner.backends.cpu.bare.source import BareSource
-from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.kernel.build import dialect_of
 from ci_runner.backends.cpu.kernel.files import MAIN
 from ci_runner.backends.cpu.kernel.variants import Form, variant_label
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import PLACEHOLDER, BareKernel
 from ci_runner.domain.case import Case, TensorSpec
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.formula import names_in
 from ci_runner.domain.socs import Soc
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import Staged
 
 _ANY_SHAPE = (8, 8, 8, 8)
 """The launch's arguments are data, so they change nothing that is compiled."""

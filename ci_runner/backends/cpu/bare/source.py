@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 
 from ci_runner.backends.cpu.bare.host import ENTRY, BareHost
-from ci_runner.backends.cpu.builder import MODEL, Builder
 from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, TaskType
 from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.operator import Operator
 from ci_runner.repo.device_part import device_part
 from ci_runner.repo.lexer import Source, Token
+from ci_runner.toolchain.builder import MODEL, Builder
 from ci_runner.toolchain.edits import Edits
+from ci_runner.toolchain.staging import Staged
 
 _HELPER = "npuci_launch.h"
 

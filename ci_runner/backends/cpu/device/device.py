@@ -12,10 +12,10 @@ import numpy as np
 from ci_runner.backends.cpu.device.records import RecordReader
 from ci_runner.backends.cpu.device.request import DeviceBuffer, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.result import LaunchResult, read_result
-from ci_runner.backends.cpu.host.platform_file import bias_table_and_fixpipe_bytes
 from ci_runner.domain.case import Array
 from ci_runner.domain.machine import usable_memory
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
+from ci_runner.ophost.platform_file import bias_table_and_fixpipe_bytes
 from ci_runner.process.memory_files import content, memory_file
 from ci_runner.process.server import Session
 from ci_runner.process.sharing import HUGE_PAGE_BYTES, file_of

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
-from ci_runner.backends.cpu.symbols import Place, locate
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity
+from ci_runner.toolchain.symbols import Place, locate
 
 Record: TypeAlias = Mapping[str, Any]
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import Builder, Dialect
 from ci_runner.backends.cpu.device.request import Kernel
 from ci_runner.backends.cpu.device.tables import TaskType
 from ci_runner.backends.cpu.kernel.cores import choose_cores
 from ci_runner.backends.cpu.kernel.entry import TEMPLATE_ENTRY
 from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
-from ci_runner.backends.cpu.staging import TOOLKIT, Staged
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.socs import Soc
+from ci_runner.toolchain.builder import Builder, Dialect
+from ci_runner.toolchain.staging import TOOLKIT, Staged
 
 _INCLUDE_DIRS = ("include/kernel", "include/shared", "protocol/types")
 _CORE_NAMES = {"2201": "220", "3510": "310"}

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from ci_runner.backends.clearing import HELPERS, Helper, helpers
-from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.device.device import Device
 from ci_runner.backends.cpu.device.request import Kernel, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.kernel.build import build_kernel, launcher
 from ci_runner.backends.cpu.kernel.files import MAIN
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.clearing import parse_clear_value
 from ci_runner.domain.errors import OperatorFault, ToolFault
 from ci_runner.domain.socs import Soc
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import Staged
 
 _SECONDS = 120
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ci_runner.backends.cpu.device.request import Kernel
 from ci_runner.backends.cpu.device.tables import TaskType
-from ci_runner.backends.cpu.host.linkage import linkage
+from ci_runner.ophost.linkage import linkage
 
 # The tags of the runtime's entries, as in dialect.h.
 _CUBE, _COPY, _WAIT = "npuci_cube", "npuci_copy", "npuci_wait"

@@ -6,17 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import HostProgram
 from ci_runner.backends.cpu.kernel.build import dialect_of
 from ci_runner.backends.cpu.kernel.files import MAIN
 from ci_runner.backends.cpu.kernel.keys import MARKED, MARKING, Key, Keys
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.cpu.kernel.variants import Variant, declared_variants, variant_label
-from ci_runner.backends.cpu.staging import Staged
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost import HostProgram
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import Staged
 
 ALL = "all dtypes"
 """The only label of a kernel whose text is the same for each variant."""

@@ -8,9 +8,9 @@ from math import prod
 
 from ci_runner.backends.cpu.device.tables import MODELLED_TASK_TYPES
 from ci_runner.backends.cpu.kernel.variants import Variant
-from ci_runner.backends.cpu.staging import repository_path
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
+from ci_runner.toolchain.staging import repository_path
 
 _BITS = {"DTYPE": 8, "DATATYPE": 8, "FORMAT": 8, "KERNEL_TYPE": 8, "BOOL": 1, "UINT": 0}
 _SELECTORS = {**{kind: kind for kind in _BITS if kind != "KERNEL_TYPE"}, "SHARED_KERNEL_TYPE": "KERNEL_TYPE"}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ci_runner.backends.cpu.device.tables import TaskType
-from ci_runner.backends.cpu.staging import Staged
+from ci_runner.toolchain.staging import Staged
 
 
 @dataclass(frozen=True)

@@ -5,22 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import Builder
 from ci_runner.backends.cpu.device.tables import MODELLED_TASK_TYPES
-from ci_runner.backends.cpu.host import HostProgram, Tiling
 from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
 from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.kernel.variants import Variant, variant_reached
-from ci_runner.backends.cpu.staging import Staged, repository_path
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import snake_case
+from ci_runner.ophost import HostProgram, Tiling
 from ci_runner.repo import cpp
 from ci_runner.repo.lexer import Source
 from ci_runner.repo.sources import OperatorSources
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import Staged, repository_path
 
 _STRUCT = re.compile(r"\b(?:struct|class)\s+(?:alignas\(\w+\)\s+)?(\w+)\s*[{:]")
 _KEY_BY_HAND = re.compile(r"TILING_KEY_VAR\s+==\s+\(")

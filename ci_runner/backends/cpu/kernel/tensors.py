@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.device.device import Device
 from ci_runner.backends.cpu.device.request import DeviceBuffer
 from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, Role
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
-from ci_runner.backends.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
+from ci_runner.cases.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
 from ci_runner.domain.signature import Parameter, Signature
 

@@ -1,4 +1,4 @@
-// The reading half of `ci_runner/backends/cpu/host/request.py`.
+// The reading half of `ci_runner/ophost/request.py`.
 #include "node.h"
 
 #include <cstring>

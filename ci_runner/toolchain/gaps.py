@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from ci_runner.backends.cpu import gnu_arrays, toolkit
-from ci_runner.backends.cpu.staging import Staged, repository_path
 from ci_runner.domain.libraries import Libraries
 from ci_runner.repo.declared_names import declared_names
 from ci_runner.repo.lexer import Source
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import basename, ends_with, parent
+from ci_runner.toolchain import gnu_arrays, toolkit
+from ci_runner.toolchain.staging import Staged, repository_path
 
 MISSING_HEADER = re.compile(r"'(.+)' file not found")
 

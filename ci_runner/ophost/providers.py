@@ -6,11 +6,9 @@ from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host.linkage import SourceName
-from ci_runner.backends.cpu.staging import repository_path
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost.linkage import SourceName
 from ci_runner.repo.declared_names import declared_names
 from ci_runner.repo.layout import TEST_FOLDERS
 from ci_runner.repo.lexer import Source
@@ -18,6 +16,8 @@ from ci_runner.repo.linking import sources_near
 from ci_runner.repo.roles import is_host_unit
 from ci_runner.repo.sources import OperatorSources, operator_sources
 from ci_runner.repo.tree import Tree
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import repository_path
 
 _ARCH = re.compile(r"(?<![a-z])arch\d+")
 _REGISTERS = re.compile(r"^[A-Z][A-Z_0-9]+\s*\(|\b(IMPL_OP|OP_ADD|REGISTER_)", re.MULTILINE)

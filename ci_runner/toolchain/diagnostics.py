@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from ci_runner.backends.cpu.gaps import MISSING_HEADER, CompileError, Gaps
-from ci_runner.backends.cpu.staging import repository_path, unstage
 from ci_runner.domain.errors import CaseStopped, MachineError, NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.process.child import Finished, describe_exit
+from ci_runner.toolchain.gaps import MISSING_HEADER, CompileError, Gaps
+from ci_runner.toolchain.staging import repository_path, unstage
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$(?:\n(.*)\n([ |~]*)\^)?", re.MULTILINE)
 """Its file, line, level and message. Then the line of code that it quotes, and what precedes the mark below that."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.staging import repository_path
+from ci_runner.toolchain.staging import repository_path
 
 Place = tuple[str | None, int | None]
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import MODEL, include_resolver
-from ci_runner.backends.cpu.toolkit import is_toolkit_header
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.sources import operator_sources
+from ci_runner.toolchain.builder import MODEL, include_resolver
+from ci_runner.toolchain.toolkit import is_toolkit_header
 
 _SYSTEM = re.compile(
     r"[^.]*|(sys|bits|linux)/.*|(std\w+|assert|ctype|errno|fenv|float|inttypes|limits|math|strings?|time|unistd)\.h"

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ci_runner.backends.cpu.staging import repository_path, unstage
-from ci_runner.backends.cpu.symbols import locate
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ValuesWithheld
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.process.child import Finished, describe_exit
 from ci_runner.process.shortage import is_limited_below, shortage
+from ci_runner.toolchain.staging import repository_path, unstage
+from ci_runner.toolchain.symbols import locate
 
 MEMORY_BYTES = 1 << 30
 

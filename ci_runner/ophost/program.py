@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from ci_runner.backends.cpu.builder import Builder
-from ci_runner.backends.cpu.host import request
-from ci_runner.backends.cpu.host.declarations import declare
-from ci_runner.backends.cpu.host.description import describe
-from ci_runner.backends.cpu.host.executable import Executable
-from ci_runner.backends.cpu.host.failures import MEMORY_BYTES, failure, refusal
-from ci_runner.backends.cpu.staging import unstage
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten, members
 from ci_runner.domain.dtypes import DType, find_dtype
 from ci_runner.domain.errors import NotModelled, OperatorFault, ValuesWithheld
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost import request
+from ci_runner.ophost.declarations import declare
+from ci_runner.ophost.description import describe
+from ci_runner.ophost.executable import Executable
+from ci_runner.ophost.failures import MEMORY_BYTES, failure, refusal
 from ci_runner.process import child, server
 from ci_runner.process.memory_files import content, memory_file
 from ci_runner.repo.sources import OperatorSources
 from ci_runner.settings import Settings
+from ci_runner.toolchain.builder import Builder
+from ci_runner.toolchain.staging import unstage
 
 _STAGES = {"describe": "the definition", "infer": "shape inference", "infer-types": "dtype inference", "tile": "tiling"}
 _LONGEST_ANSWER_BYTES = 16 << 20

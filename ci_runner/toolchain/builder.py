@@ -11,17 +11,17 @@ from functools import cache, partial
 from importlib.resources import files
 from pathlib import Path
 
-from ci_runner.backends.cpu.diagnostics import compile_failure, link_failure
-from ci_runner.backends.cpu.gaps import Gaps
-from ci_runner.backends.cpu.gnu_arrays import spell_out_zeroing
-from ci_runner.backends.cpu.staging import Staged, Stager
-from ci_runner.backends.cpu.toolchain import BundledClang, SystemClang, Toolchain, run_setup, run_tool
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
+from ci_runner.toolchain.compiler import BundledClang, SystemClang, Toolchain, run_setup, run_tool
+from ci_runner.toolchain.diagnostics import compile_failure, link_failure
+from ci_runner.toolchain.gaps import Gaps
+from ci_runner.toolchain.gnu_arrays import spell_out_zeroing
+from ci_runner.toolchain.staging import Staged, Stager
 
 MODEL = Path(str(files("ci_runner"))) / "kernels" / "cpu_model"
 _SERVER = "frontends/server"

@@ -6,20 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.builder import Builder, Dialect
-from ci_runner.backends.cpu.diagnostics import LibraryMissing
-from ci_runner.backends.cpu.host.limits import with_own_limits
-from ci_runner.backends.cpu.host.linkage import linkage, source_name
-from ci_runner.backends.cpu.host.providers import Providers
-from ci_runner.backends.cpu.staging import TOOLKIT, Staged, repository_path, unstage
-from ci_runner.backends.cpu.toolkit import HOST, is_toolkit_header
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost.limits import with_own_limits
+from ci_runner.ophost.linkage import linkage, source_name
+from ci_runner.ophost.providers import Providers
 from ci_runner.repo import cpp
 from ci_runner.repo.sources import OperatorSources, is_left_out_by_name
 from ci_runner.settings import Settings
+from ci_runner.toolchain.builder import Builder, Dialect
+from ci_runner.toolchain.diagnostics import LibraryMissing
+from ci_runner.toolchain.staging import TOOLKIT, Staged, repository_path, unstage
+from ci_runner.toolchain.toolkit import HOST, is_toolkit_header
 
 _Failure = CaseStopped | LibraryMissing
 

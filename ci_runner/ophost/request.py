@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ci_runner.backends.cpu.host.platform_file import platform_entries
-from ci_runner.backends.device_form import to_device
+from ci_runner.cases.device_form import to_device
 from ci_runner.domain.case import PRIVATE, Array, ArraySlot, Case, Origin, Slot, TensorSpec, members
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 from ci_runner.domain.socs import Soc
+from ci_runner.ophost.platform_file import platform_entries
 
 Item: TypeAlias = int | str | bytes
 
