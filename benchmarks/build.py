@@ -11,9 +11,9 @@ from benchmarks.figures import Figure
 from ci_runner.backends.cpu.kernel.build import launcher
 from ci_runner.backends.cpu.program import CpuProgram
 from ci_runner.cases.budget import spread
+from ci_runner.cases.case_list import plan_cases
 from ci_runner.cases.context import CaseContext
 from ci_runner.cases.inputs import make_inputs
-from ci_runner.cases.planning import plan_cases
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.operator import Operator

@@ -14,7 +14,7 @@ from benchmarks.bench import Bench
 from benchmarks.figures import Figure
 from ci_runner.cases.tensors import to_torch
 from ci_runner.precision import tolerances
-from ci_runner.precision.judge import judge
+from ci_runner.precision.comparator import judge
 
 _SPEED_UPS = {np.float32: 8, np.float16: 4, ml_dtypes.bfloat16: 4}
 

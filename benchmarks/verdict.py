@@ -9,7 +9,7 @@ from benchmarks.bench import COMMAND, EXAMPLES, Bench, commit, cost
 from benchmarks.figures import Figure
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.sources import operator_sources
 
 _EDITS = count(1)
 

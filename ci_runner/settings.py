@@ -26,7 +26,7 @@ from pydantic import (
 
 from ci_runner import SETTINGS_FILE
 from ci_runner.domain.bare import BareKernel
-from ci_runner.domain.clearing import OFF, parse_clear_value
+from ci_runner.domain.clear_values import OFF, parse_clear_value
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.machine import MOST_JOBS, usable_cores, usable_memory
 from ci_runner.domain.operator import SelectionRules

@@ -4,7 +4,7 @@ from typing import Any
 
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.comparison import Comparison
-from ci_runner.precision.judge import judge
+from ci_runner.precision.comparator import judge
 from ci_runner.reports.text import comparison_lines
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ci_runner.backends.protocol import Program
-from ci_runner.cases.binding import PLAIN_FORMATS, BindingError, bind, variant_of
-from ci_runner.cases.rows import UNSTATED, Row
+from ci_runner.cases.rows.binding import PLAIN_FORMATS, BindingError, bind, variant_of
+from ci_runner.cases.rows.reader import UNSTATED, Row
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, Slot, TensorSpec, each, flatten
 from ci_runner.domain.dtypes import DType, find_dtype

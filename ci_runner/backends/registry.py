@@ -1,6 +1,6 @@
 """Finding the back end that a run asks for."""
 
-from ci_runner.backends.npu.presence import sign_of_device
+from ci_runner.backends.npu.machine.presence import sign_of_device
 from ci_runner.backends.protocol import Backend
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings

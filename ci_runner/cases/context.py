@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.cases import calling, data
-from ci_runner.cases.criteria import Criterion, Yardstick, criterion
-from ci_runner.cases.plugins import Hook, Plugin, find_plugin
+from ci_runner.cases import data
+from ci_runner.cases.goldens import arguments
+from ci_runner.cases.goldens.criteria import Criterion, Yardstick, criterion
+from ci_runner.cases.goldens.plugins import Hook, Plugin, find_plugin
 from ci_runner.domain.case import Array, Case, TensorSpec, each, flatten, members
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.operator import Operator
@@ -92,7 +93,7 @@ class CaseContext:
             raise self.row_fault(fault.reason) from None
 
     def keywords(self, *, promote: bool = False) -> dict[str, Any]:
-        return calling.keywords(self.case, self.signature, self.soc, promote=promote)
+        return arguments.keywords(self.case, self.signature, self.soc, promote=promote)
 
     def call(self, hook: Hook, slots: Sequence[Any], keywords: dict[str, Any]) -> Any:
         """Calls a function of the plugin, with every generator of random numbers seeded for this case."""
@@ -102,4 +103,4 @@ class CaseContext:
         if torch := sys.modules.get("torch"):
             torch.default_generator.manual_seed(seed)
         defaults = {it.name: it.default for it in self.signature.attributes if it.default is not None}
-        return hook(calling.as_arguments(each(slots, calling.as_ttk_passes)), keywords, defaults)
+        return hook(arguments.as_arguments(each(slots, arguments.as_ttk_passes)), keywords, defaults)

@@ -10,13 +10,13 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from ci_runner.cases.columns import DEFAULT_RANGE
 from ci_runner.cases.formats import to_format
-from ci_runner.cases.rounding import narrowed
+from ci_runner.cases.narrow_floats import narrowed
+from ci_runner.cases.rows.columns import DEFAULT_RANGE
 from ci_runner.domain.case import Array, Number, Range, Shape, TensorSpec
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import CaseFault
-from ci_runner.process.sharing import shareable
+from ci_runner.process.shared_arrays import shareable
 
 _PIECE = 1 << 15
 """Elements that stay in the processor's cache."""

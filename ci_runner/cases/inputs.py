@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 
-from ci_runner.cases import calling, data
+from ci_runner.cases import data
 from ci_runner.cases.context import CaseContext
-from ci_runner.cases.plugins import Hook, may_prepare_inputs
+from ci_runner.cases.goldens import arguments
+from ci_runner.cases.goldens.plugins import Hook, may_prepare_inputs
 from ci_runner.domain.case import Array, ArraySlot, TensorSpec, flatten
 from ci_runner.domain.errors import CaseFault
 
@@ -18,15 +19,15 @@ def make_inputs(context: CaseContext, *, prepared: bool = True) -> tuple[ArraySl
     tensors = list(flatten(case.inputs))
     arrays = [_unprepared(context, tensor, position) for position, tensor in enumerate(tensors)]
     if prepared and (hook := _input_hook(context)):
-        keywords = {**context.keywords(), "input_ranges": calling.input_ranges(case)}
+        keywords = {**context.keywords(), "input_ranges": arguments.input_ranges(case)}
         torch_was_seeded = "torch" in sys.modules
-        answer = context.call(hook, calling.nested(arrays, case.inputs), keywords)
+        answer = context.call(hook, arguments.nested(arrays, case.inputs), keywords)
         if not torch_was_seeded and "torch" in sys.modules:
             return make_inputs(context)
         # A plugin that returns nothing has edited the arrays in place.
-        changed = arrays if answer is None else calling.returned_arrays(answer, case.inputs, hook.source, "input")
+        changed = arrays if answer is None else arguments.returned_arrays(answer, case.inputs, hook.source, "input")
         arrays = [_as_input(array, tensor, hook.source) for array, tensor in zip(changed, tensors, strict=True)]
-    return calling.nested(arrays, case.inputs)
+    return arguments.nested(arrays, case.inputs)
 
 
 def inputs_are_drawn(context: CaseContext) -> bool:

@@ -9,7 +9,7 @@ from ci_runner.domain.case import Origin
 from ci_runner.domain.status import Ending
 
 if TYPE_CHECKING:
-    from ci_runner.cases.rows import Row
+    from ci_runner.cases.rows.reader import Row
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from ci_runner.forges.github.job import Job
 from ci_runner.forges.github.outputs import outputs_of, write_outputs
 from ci_runner.forges.github.scratch import Scratch
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import select
+from ci_runner.repo.selection.selector import select
 from ci_runner.reports.escaping import inert
 from ci_runner.reports.reader import read_results
 from ci_runner.reports.summary import render_breakdown, render_summary

@@ -18,7 +18,7 @@ from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.reports.wording import plural
 
 if TYPE_CHECKING:
-    from ci_runner.cases.rows import Row
+    from ci_runner.cases.rows.reader import Row
 
 _Reader = Callable[[], Sequence["Row"]]
 _Listing = tuple[list[Any], list["Row"]]
@@ -61,8 +61,8 @@ def command(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path, soc: Soc 
 
 
 def _readers(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Iterator[_Reader]:
-    from ci_runner.cases.discovery import operator_rows
-    from ci_runner.cases.rows import read_rows
+    from ci_runner.cases.rows.discovery import operator_rows
+    from ci_runner.cases.rows.reader import read_rows
 
     yield from (partial(read_rows, file) for file in files)
     if ops or not files:
@@ -74,7 +74,7 @@ def _readers(files: tuple[Path, ...], ops: tuple[str, ...], repo: Path) -> Itera
 
 
 def _listing(read: _Reader, only: tuple[Soc, SocTable] | None, as_json: bool) -> _Listing:
-    from ci_runner.cases.discovery import is_for
+    from ci_runner.cases.rows.discovery import is_for
 
     rows = [row for row in read() if only is None or is_for(row, *only)]
     shown = _as_json if as_json else _as_line
@@ -92,7 +92,7 @@ def _mapped(listing: Callable[[_Reader], _Listing], readers: Sequence[_Reader]) 
 
 
 def _field(slots: tuple[Slot, ...], name: str) -> list[Any]:
-    from ci_runner.cases.rows import UNSTATED
+    from ci_runner.cases.rows.reader import UNSTATED
 
     def of(slot: Slot) -> Any:
         if isinstance(slot, tuple):

@@ -41,7 +41,7 @@ def command(
     **options: float | None,
 ) -> None:
     """Judge the array in ACTUAL.npy against GOLDEN.npy. Exits with 0 if it matches, and with 1 if not."""
-    from ci_runner.precision.judge import judge
+    from ci_runner.precision.comparator import judge
 
     try:
         implied = "accumulate" if options["k"] else "cross_check" if third_party else None

@@ -12,10 +12,10 @@ from typing import Any
 import click
 from pydantic import BaseModel
 
-from ci_runner.backends.npu.admission import admit
-from ci_runner.backends.npu.detection import detect
 from ci_runner.backends.npu.doctor.checks import Check, Conformance, check_conformance
-from ci_runner.backends.npu.toolkit import find_toolkit
+from ci_runner.backends.npu.machine.admission import admit
+from ci_runner.backends.npu.machine.detection import detect
+from ci_runner.backends.npu.machine.toolkit import find_toolkit
 from ci_runner.cache.store import Store
 from ci_runner.cli.execute import as_in_the_image
 from ci_runner.container.engine import Engine

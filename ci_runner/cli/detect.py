@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ci_runner.backends.npu.presence import sign_of_device
+from ci_runner.backends.npu.machine.presence import sign_of_device
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option, soc_option
 from ci_runner.domain.socs import Soc
 from ci_runner.settings import Settings
 
 if TYPE_CHECKING:
-    from ci_runner.backends.npu.detection import Machine
+    from ci_runner.backends.npu.machine.detection import Machine
 
 
 @click.command("detect")
@@ -25,8 +25,8 @@ def command(repo: Path, soc: Soc | None, as_json: bool, settings: Settings) -> N
     """Describe the device here, or a named SoC."""
     described = _of_soc(soc)
     if sign_of_device(settings.driver_root):
-        from ci_runner.backends.npu.detection import detect
-        from ci_runner.backends.npu.toolkit import find_toolkit
+        from ci_runner.backends.npu.machine.detection import detect
+        from ci_runner.backends.npu.machine.toolkit import find_toolkit
 
         toolkit = find_toolkit(settings)
         machine = detect(settings.model_copy(update={"soc": (soc.name,)}) if soc else settings, toolkit)

@@ -21,7 +21,7 @@ from ci_runner.backends.npu.doctor.checks import (
     check_conformance,
     check_machine,
 )
-from ci_runner.backends.npu.presence import sign_of_device
+from ci_runner.backends.npu.machine.presence import sign_of_device
 from ci_runner.cli.conform import check_in_container
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option

@@ -25,10 +25,10 @@ if TYPE_CHECKING:
 def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     """Write a case file and a golden for OP to start from. Nothing is overwritten."""
     from ci_runner.backends.registry import open_backend
-    from ci_runner.cases.discovery import is_for, operator_rows
-    from ci_runner.cases.generated import generate
-    from ci_runner.cases.plugins import plugin_files
-    from ci_runner.cases.starter import case_file, golden_file
+    from ci_runner.cases.goldens.plugins import plugin_files
+    from ci_runner.cases.rows.discovery import is_for, operator_rows
+    from ci_runner.cases.rows.starter import case_file, golden_file
+    from ci_runner.cases.search.generated import generate
     from ci_runner.cli.operators import echo_line
     from ci_runner.domain.case import Case
     from ci_runner.pipeline.plan.libraries import Supply

@@ -9,7 +9,7 @@ import click
 from ci_runner.cli.operators import echo_line, open_repository
 from ci_runner.cli.options import echo_json, json_option, repo_option
 from ci_runner.domain.findings import Severity
-from ci_runner.repo.lint import lint
+from ci_runner.repo.lint.linter import lint
 
 
 @click.command("lint")

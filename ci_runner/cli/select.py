@@ -9,7 +9,7 @@ import click
 from ci_runner.cli.operators import describe_operator, echo_line, open_repository
 from ci_runner.cli.options import echo_json, json_option, repo_option, scan_settings, soc_option
 from ci_runner.domain.socs import Soc
-from ci_runner.repo.selection import Selection, select
+from ci_runner.repo.selection.selector import Selection, select
 from ci_runner.reports.wording import plural
 
 

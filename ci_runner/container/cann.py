@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ci_runner.backends.npu.releases import RELEASES, Needs, needs_of
+from ci_runner.backends.npu.packages.releases import RELEASES, Needs, needs_of
 from ci_runner.cache.store import digest
 from ci_runner.container.engine import Engine
 from ci_runner.domain.errors import MachineError

@@ -13,8 +13,8 @@ from ci_runner.domain.socs import Soc
 from ci_runner.ophost.limits import with_own_limits
 from ci_runner.ophost.linkage import linkage, source_name
 from ci_runner.ophost.providers import Providers
-from ci_runner.repo import cpp
-from ci_runner.repo.sources import OperatorSources, is_left_out_by_name
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.vendor_build.sources import OperatorSources, is_left_out_by_name
 from ci_runner.settings import Settings
 from ci_runner.toolchain.builder import Builder, Dialect
 from ci_runner.toolchain.diagnostics import LibraryMissing

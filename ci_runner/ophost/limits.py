@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from itertools import takewhile
 
-from ci_runner.repo import cpp
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.toolchain.edits import Edits
 
 _MAY_DECLARE = re.compile(rb"_M(?:AX|IN)\s*[={/\\]")

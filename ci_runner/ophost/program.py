@@ -18,9 +18,9 @@ from ci_runner.ophost.declarations import declare
 from ci_runner.ophost.description import describe
 from ci_runner.ophost.executable import Executable
 from ci_runner.ophost.failures import MEMORY_BYTES, failure, refusal
-from ci_runner.process import child, server
+from ci_runner.process import child, model_server
 from ci_runner.process.memory_files import content, memory_file
-from ci_runner.repo.sources import OperatorSources
+from ci_runner.repo.vendor_build.sources import OperatorSources
 from ci_runner.settings import Settings
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.staging import unstage
@@ -145,7 +145,7 @@ class HostProgram:
         with memory_file("request") as asked, memory_file("answer") as answered:
             os.pwrite(asked, encoded, 0)
             descriptors = (asked, answered)
-            done = server.run(
+            done = model_server.run(
                 self._executable.path,
                 descriptors,
                 timeout=self._timeout,

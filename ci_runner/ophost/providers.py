@@ -9,13 +9,13 @@ from pathlib import Path
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.ophost.linkage import SourceName
-from ci_runner.repo.declared_names import declared_names
 from ci_runner.repo.layout import TEST_FOLDERS
-from ci_runner.repo.lexer import Source
-from ci_runner.repo.linking import sources_near
+from ci_runner.repo.parsers.declared_names import declared_names
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.repo.roles import is_host_unit
-from ci_runner.repo.sources import OperatorSources, operator_sources
 from ci_runner.repo.tree import Tree
+from ci_runner.repo.vendor_build.definitions import sources_near
+from ci_runner.repo.vendor_build.sources import OperatorSources, operator_sources
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.staging import repository_path
 

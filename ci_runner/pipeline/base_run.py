@@ -12,7 +12,7 @@ from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.patterns import CARRIED_MARK
 from ci_runner.pipeline.plan.base_plan import Question, on_base, relocated
 from ci_runner.pipeline.protocol import Ended, Entry, Plan, Step, Target
-from ci_runner.repo.selection import Selection
+from ci_runner.repo.selection.selector import Selection
 
 
 @dataclass(frozen=True)

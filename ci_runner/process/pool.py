@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.process import child
+from ci_runner.process.fork_server import Nursery
 from ci_runner.process.memory_files import content
-from ci_runner.process.nursery import Nursery
 
 _LONGEST_LINE_BYTES = 256 << 20
 _READ_BYTES = 1 << 16

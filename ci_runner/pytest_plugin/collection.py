@@ -11,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from ci_runner.cases.discovery import is_for, operator_rows, uniquely_named
+from ci_runner.cases.rows.discovery import is_for, operator_rows, uniquely_named
 from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.errors import FatalError
 from ci_runner.domain.operator import Operator
@@ -20,7 +20,7 @@ from ci_runner.pipeline.on_demand import Answer, OnDemand, broken
 from ci_runner.pipeline.plan.scope import Job
 from ci_runner.pipeline.protocol import WHOLE_OPERATOR
 from ci_runner.pytest_plugin.reporting import ENDING, Ending
-from ci_runner.repo.cpp import SOURCE_SUFFIXES
+from ci_runner.repo.parsers.cpp import SOURCE_SUFFIXES
 from ci_runner.repo.root import root_of
 from ci_runner.repo.tree import within
 from ci_runner.reports.escaping import inert, one_line

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from ci_runner.repo import cmake, cpp, git, roles
-from ci_runner.repo.cmake import is_cmake
-from ci_runner.repo.meaning import same_meaning
+from ci_runner.repo import git, roles
+from ci_runner.repo.parsers import cmake, cpp
+from ci_runner.repo.parsers.cmake import is_cmake
+from ci_runner.repo.parsers.meaning import same_meaning
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import TOOL_MARKS, EarlierTree, ancestors, basename, below, decode
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ci_runner.domain.socs import Soc, SocTable, npu_arch_of
-from ci_runner.repo import cpp
+from ci_runner.repo.parsers import cpp
 
 _OP_ADD = re.compile(r"\bOP_ADD\s*\(\s*(?:\w+\s*::\s*)*(\w+)")
 _LITERAL = re.compile(r'"([^"\\]*)"')

@@ -12,15 +12,15 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import SocTable
 from ci_runner.domain.spelling import snake_case
-from ci_runner.repo import cpp
 from ci_runner.repo.bare import as_operator, declared_kernels
-from ci_runner.repo.convention import Convention
-from ci_runner.repo.declarations import Declarations
 from ci_runner.repo.layout import Layout
-from ci_runner.repo.programs import listed_programs
+from ci_runner.repo.parsers import cpp
 from ci_runner.repo.registration import Registration, operator_types, registrations
-from ci_runner.repo.search import IncludeSearch
 from ci_runner.repo.tree import Tree, basename, join, parent, within
+from ci_runner.repo.vendor_build.convention import Convention
+from ci_runner.repo.vendor_build.declarations import Declarations
+from ci_runner.repo.vendor_build.programs import listed_programs
+from ci_runner.repo.vendor_build.search import IncludeSearch
 
 _BUILT_IN_SOCS = SocTable()
 _REGISTERS = re.compile(rb'AddConfig|DAV_\d|"(?:[Aa]scend|kirin|mc)\w+"')

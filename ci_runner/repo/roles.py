@@ -4,9 +4,9 @@ import re
 from itertools import takewhile
 
 from ci_runner.domain.case_files import is_case_file, may_hold_rows
-from ci_runner.repo import cpp
-from ci_runner.repo.cmake import is_cmake
 from ci_runner.repo.layout import PARTS, TEST_FOLDERS, VENDORED, Layout
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.cmake import is_cmake
 from ci_runner.repo.tree import Tree, basename, below
 
 _DOCUMENT = re.compile(

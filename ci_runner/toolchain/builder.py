@@ -14,8 +14,8 @@ from pathlib import Path
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseStopped
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
-from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
+from ci_runner.repo.vendor_build.includes import IncludeResolver
 from ci_runner.settings import Settings
 from ci_runner.toolchain.compiler import BundledClang, SystemClang, Toolchain, run_setup, run_tool
 from ci_runner.toolchain.diagnostics import compile_failure, link_failure

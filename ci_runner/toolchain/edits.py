@@ -6,7 +6,7 @@ An edit replaces one token or goes between two. So no comment changes, and the c
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ci_runner.repo.lexer import LINE_BREAK, Source, Token
+from ci_runner.repo.parsers.lexer import LINE_BREAK, Source, Token
 
 _ENDS_BRANCH = ("else", "elif", "elifdef", "elifndef", "endif")
 

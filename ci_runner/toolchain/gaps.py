@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from ci_runner.domain.libraries import Libraries
-from ci_runner.repo.declared_names import declared_names
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers.declared_names import declared_names
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import basename, ends_with, parent
 from ci_runner.toolchain import gnu_arrays, toolkit

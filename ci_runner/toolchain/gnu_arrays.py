@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.toolchain.edits import Edits
 
 ERROR = "variable-sized object may not be initialized"

@@ -8,7 +8,7 @@ from pathlib import Path
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.sources import operator_sources
 from ci_runner.toolchain.builder import MODEL, include_resolver
 from ci_runner.toolchain.toolkit import is_toolkit_header
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from ci_runner.cache.store import digest
 from ci_runner.domain.operator import Operator
-from ci_runner.repo import cpp
-from ci_runner.repo.includes import IncludeResolver
-from ci_runner.repo.lexer import Token
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.lexer import Token
+from ci_runner.repo.vendor_build.includes import IncludeResolver
 from ci_runner.toolchain.edits import Edits
 
 TOOLKIT = "@toolkit"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ci_runner.repo.lexer import Source, Token
+from ci_runner.repo.parsers.lexer import Source, Token
 
 OPENING, CLOSING = ("(", "[", "{"), (")", "]", "}")
 STATEMENT_ENDS = (";", "{", "}")

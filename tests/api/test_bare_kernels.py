@@ -9,8 +9,8 @@ import ci_runner
 from ci_runner.domain.case import TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.formula import evaluate
-from ci_runner.repo.device_part import device_part
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers.device_part import device_part
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.toolchain.edits import Edits
 from tests.conftest import PROJECT
 

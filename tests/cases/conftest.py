@@ -7,11 +7,11 @@ from textwrap import dedent
 
 import pytest
 
-from ci_runner.cases.comparer import OutputComparer
+from ci_runner.cases.case_list import plan_cases
 from ci_runner.cases.context import CaseContext
-from ci_runner.cases.golden import Golden, compute_golden
+from ci_runner.cases.goldens.comparer import OutputComparer
+from ci_runner.cases.goldens.golden import Golden, compute_golden
 from ci_runner.cases.inputs import make_inputs
-from ci_runner.cases.planning import plan_cases
 from ci_runner.domain.case import flatten
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.operator import Operator

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_runner.cases.cells import CellError, parse_cell
+from ci_runner.cases.rows.cells import CellError, parse_cell
 
 seeded = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 words = st.text(st.characters(min_codepoint=32, max_codepoint=126) | st.sampled_from("形状，（"), max_size=8)

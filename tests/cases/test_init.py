@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from ci_runner.cases.starter import case_file, golden_file
+from ci_runner.cases.rows.starter import case_file, golden_file
 from ci_runner.domain.signature import Attribute
 from ci_runner.domain.status import Ending
 

@@ -3,7 +3,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from ci_runner.cases.rounding import narrowed
+from ci_runner.cases.narrow_floats import narrowed
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import CaseFault
 

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ci_runner.cases.budget import memory_needed, spread
-from ci_runner.cases.planning import row_names
+from ci_runner.cases.case_list import row_names
 from ci_runner.domain.case import Case, Origin
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.signature import Attribute

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
-from ci_runner.cases.rows import read_rows
+from ci_runner.cases.rows.reader import read_rows
 
 HEADER = ["testcase_name", "input_shapes", "input_dtypes", "attributes", "is_enabled"]
 TESTS = "math/scaled_add/tests"

@@ -11,7 +11,7 @@ from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.socs import SocTable
 from ci_runner.ophost import HostProgram
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.sources import operator_sources
 from ci_runner.settings import ENV_PREFIX, Settings
 from ci_runner.toolchain.builder import Builder
 

@@ -10,7 +10,7 @@ from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.socs import SocTable
 from ci_runner.ophost.executable import _DIALECT as HOST
 from ci_runner.process.child import Finished
-from ci_runner.repo.declared_names import declared_names
+from ci_runner.repo.parsers.declared_names import declared_names
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import load_settings
 from ci_runner.toolchain.builder import Builder

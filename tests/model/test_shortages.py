@@ -12,7 +12,7 @@ import pytest
 from ci_runner.backends.cpu import program
 from ci_runner.backends.cpu.device import device
 from ci_runner.domain.errors import MachineError, NotModelled, OverBudget
-from ci_runner.process import server
+from ci_runner.process import model_server
 
 GIB = 1 << 30
 OPERATOR = "math/scaled_add"
@@ -42,16 +42,16 @@ def limited(monkeypatch):
 
     @contextmanager
     def under(size):
-        start = server.child.start
+        start = model_server.child.start
 
         def start_limited(argv, **options):
             return start(["sh", "-c", f'ulimit -v {size >> 10}; exec "$@"', "sh", *argv], **options)
 
-        server.stop_idle()
+        model_server.stop_idle()
         with monkeypatch.context() as patch:
-            patch.setattr(server.child, "start", start_limited)
+            patch.setattr(model_server.child, "start", start_limited)
             yield
-        server.stop_idle()
+        model_server.stop_idle()
 
     return under
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from ci_runner.backends.npu.downloads import Downloads
+from ci_runner.backends.npu.packages.downloads import Downloads
 from ci_runner.domain.errors import MachineError
-from ci_runner.repo.libraries import git_dependencies
 from ci_runner.repo.tree import Tree
+from ci_runner.repo.vendor_build.libraries import git_dependencies
 from ci_runner.settings import Settings
 from tests.conftest import Checkout
 from tests.npu import recipes

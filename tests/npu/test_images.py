@@ -47,7 +47,7 @@ def test_a_toolkit_that_is_only_older_than_the_repository_gets_a_note(run, repo)
 
 @pytest.fixture
 def base_for(tmp_path):
-    from ci_runner.backends.npu.releases import needs_of
+    from ci_runner.backends.npu.packages.releases import needs_of
     from ci_runner.container.cann import cann_base
 
     def choose(soc, file, text):
@@ -82,7 +82,7 @@ def test_a_release_without_a_known_image_is_named(base_for):
 
 
 def test_messages_name_the_bases_of_the_table():
-    from ci_runner.backends.npu.releases import RELEASES, base_image
+    from ci_runner.backends.npu.packages.releases import RELEASES, base_image
 
     assert {soc: base_image(SocTable().require(soc), RELEASES[-1]) for soc in BASES} == BASES
     assert f"ARG BASE={BASES['ascend910b']}\n" in DOCKERFILE

@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from ci_runner.backends.npu.outputs.atomics import names_an_atomic_add
-from ci_runner.backends.npu.ttk import REVISION
-from ci_runner.repo.lexer import Source
+from ci_runner.backends.npu.ttk.process import REVISION
+from ci_runner.repo.parsers.lexer import Source
 from tests.conftest import PROJECT
 from tests.npu.conftest import KERNEL, SCALED_ADD, kinds, table
 

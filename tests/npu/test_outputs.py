@@ -7,8 +7,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ci_runner.backends.npu import replay
-from ci_runner.backends.npu.package import Packaged
+from ci_runner.backends.npu.packages.package import Packaged
+from ci_runner.backends.npu.ttk import replay
 from ci_runner.domain.case import Case, TensorSpec
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.signature import Parameter, Signature

@@ -6,10 +6,10 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_runner.backends.npu import third_party
-from ci_runner.backends.npu.releases import needs_of
+from ci_runner.backends.npu.packages import third_party
+from ci_runner.backends.npu.packages.releases import needs_of
 from ci_runner.domain.socs import SocTable
-from ci_runner.repo.cmake_grammar import lex
+from ci_runner.repo.parsers.cmake_grammar import lex
 from ci_runner.repo.tree import Tree
 from tests.conftest import Checkout
 

@@ -7,8 +7,8 @@ import pytest
 
 import ci_runner
 from ci_runner.pipeline.plan.libraries import Supply
-from ci_runner.repo.libraries import Dependency
 from ci_runner.repo.repository import Repository
+from ci_runner.repo.vendor_build.libraries import Dependency
 from ci_runner.settings import Settings
 from tests.conftest import Checkout
 

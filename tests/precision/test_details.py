@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ci_runner.precision.judge import judge
+from ci_runner.precision.comparator import judge
 
 
 def spoiled(shape, where):

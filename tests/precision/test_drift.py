@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ci_runner.domain.comparison import drift, may_have_drifted
-from ci_runner.precision.judge import judge
+from ci_runner.precision.comparator import judge
 
 BF16 = ml_dtypes.bfloat16
 halves = pytest.mark.parametrize("dtype", [np.float16, BF16])

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ci_runner.precision.comparator import judge
 from ci_runner.precision.hf32 import to_hf32
-from ci_runner.precision.judge import judge
 
 INF, NAN = np.inf, np.nan
 

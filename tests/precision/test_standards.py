@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ci_runner.precision.chunks import CHUNK
-from ci_runner.precision.judge import judge
+from ci_runner.precision.comparator import judge
 from ci_runner.precision.tolerances import UnfitStandard
 
 BF16, FP8 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn

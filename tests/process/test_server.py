@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from ci_runner.cache.store import Store
-from ci_runner.process import child, server
+from ci_runner.process import child, model_server
 from ci_runner.settings import load_settings
 from ci_runner.toolchain.builder import MODEL
 from ci_runner.toolchain.compiler import BundledClang, run_setup
@@ -47,8 +47,8 @@ def ask(tmp_path_factory):
     run_setup([*toolchain.compiler, "-std=c++17", f"-I{MODEL / 'frontends/server'}", "-c", "main.cpp"], folder)
     run_setup(toolchain.link_program([Path("main.o")], "program"), folder)
     usual = {"pass_fds": (), "memory_bytes": 1 << 30, "timeout": 60}
-    yield lambda *words, **limits: server.run(folder / "program", words, **usual | limits)
-    server.stop_idle()
+    yield lambda *words, **limits: model_server.run(folder / "program", words, **usual | limits)
+    model_server.stop_idle()
 
 
 def test_requests_share_one_start_and_no_state(ask):

@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_runner.repo import cmake
+from ci_runner.repo.parsers import cmake
 from ci_runner.repo.registration import registrations
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)

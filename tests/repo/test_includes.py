@@ -2,8 +2,8 @@
 
 import pytest
 
-from ci_runner.repo.includes import IncludeResolver
 from ci_runner.repo.repository import Repository
+from ci_runner.repo.vendor_build.includes import IncludeResolver
 
 KERNEL, HOST = "math/a/op_kernel/a.cpp", "math/a/op_host/a_tiling.cpp"
 HEADERS = (

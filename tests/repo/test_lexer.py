@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 from ci_runner.cache.store import Store
-from ci_runner.repo import cpp
-from ci_runner.repo.lexer import Source
-from ci_runner.repo.meaning import same_meaning
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.lexer import Source
+from ci_runner.repo.parsers.meaning import same_meaning
 from ci_runner.toolchain.compiler import BundledClang
 
 SPLICES = [b"\\\n", b"\\ \t\n", b"\\\r", b"\\\r\n", b"\\\n\r"]

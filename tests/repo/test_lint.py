@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ci_runner.repo.lint_rules import RULES
+from ci_runner.repo.lint.rules import RULES
 
 CMAKE, DEFINITION = "math/a/CMakeLists.txt", "math/a/op_host/a_def.cpp"
 

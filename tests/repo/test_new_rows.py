@@ -4,7 +4,7 @@ import pytest
 
 from ci_runner.pipeline.plan.changed_tests import changed_tests, new_rows
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import select
+from ci_runner.repo.selection.selector import select
 
 HEADER = "testcase_name,input_shapes,input_dtypes,attributes,is_enabled,soc_series\n"
 ONE, TWO = "math/add/tests/st/one.csv", "math/add/tests/st/two.csv"

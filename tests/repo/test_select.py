@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from ci_runner.repo.kernel_table import KERNEL_TABLE
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import select
+from ci_runner.repo.selection.selector import select
+from ci_runner.repo.vendor_build.kernel_table import KERNEL_TABLE
 
 A, B, C, USER, TOP = "math/a", "math/b", "norm/c", "norm/user", "norm/top"
 ALL = {A, B, C, USER, TOP}

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ci_runner.repo.kernel_table import KERNEL_TABLE
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.kernel_table import KERNEL_TABLE
+from ci_runner.repo.vendor_build.sources import operator_sources
 
 
 def sources_of(ops, soc, op="a"):

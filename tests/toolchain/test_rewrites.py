@@ -8,8 +8,8 @@ import pytest
 from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callable
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.ophost.limits import with_own_limits
-from ci_runner.repo.device_part import device_part
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers.device_part import device_part
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.toolchain.edits import Edits, OverlappingEdits
 from ci_runner.toolchain.gnu_arrays import with_zeroing_loops
 

@@ -17,11 +17,11 @@ from ci_runner.backends.cpu.kernel.launch import CaseLaunch
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.protocol import Execution, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape
-from ci_runner.domain.clearing import OFF
+from ci_runner.domain.clear_values import OFF
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.ophost import HostProgram
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.sources import operator_sources
 from ci_runner.settings import Settings
 from ci_runner.toolchain.builder import Builder
 

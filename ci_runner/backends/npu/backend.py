@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ci_runner.backends.npu.detection import Machine, detect
-from ci_runner.backends.npu.toolkit import find_toolkit
+from ci_runner.backends.npu.machine.detection import Machine, detect
+from ci_runner.backends.npu.machine.toolkit import find_toolkit
 from ci_runner.backends.protocol import Admission, Backend, Program, Shift, SuiteOutcome
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
@@ -14,7 +14,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings, Suite
 
 if TYPE_CHECKING:
-    from ci_runner.backends.npu.bench import Bench
+    from ci_runner.backends.npu.session import Bench
 
 
 class NpuBackend(Backend):
@@ -39,7 +39,7 @@ class NpuBackend(Backend):
         return (self._machine.soc,)
 
     def admit(self, operators: Sequence[str], announce: Callable[[str], None]) -> Admission:
-        from ci_runner.backends.npu.admission import admit
+        from ci_runner.backends.npu.machine.admission import admit
 
         return admit(self._repository, operators, self._settings, self._machine, announce)
 
@@ -47,7 +47,7 @@ class NpuBackend(Backend):
         """What planning needs of the model is built on its first use."""
 
     def begin(self, shift: Shift) -> None:
-        from ci_runner.backends.npu.bench import Bench
+        from ci_runner.backends.npu.session import Bench
 
         self._bench = Bench(self._repository, self._settings, shift)
 

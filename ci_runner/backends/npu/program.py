@@ -7,14 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
-from ci_runner.backends.npu import replay
-from ci_runner.backends.npu.devices import Devices
-from ci_runner.backends.npu.dispatch import Answer, Queue
-from ci_runner.backends.npu.faults import Fault
+from ci_runner.backends.npu.machine.devices import Devices
 from ci_runner.backends.npu.outputs.fills import POISON, SECOND_POISON, ZEROS, Fill, may_be_unwritten, unwritten
-from ci_runner.backends.npu.package import Package, Packaged, file_hash
-from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.ttk import STATUS, Ttk
+from ci_runner.backends.npu.packages.package import Package, Packaged, file_hash
+from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.ttk import replay
+from ci_runner.backends.npu.ttk.dispatch import Answer, Queue
+from ci_runner.backends.npu.ttk.faults import Fault
+from ci_runner.backends.npu.ttk.process import STATUS, Ttk
 from ci_runner.backends.protocol import Execution, Measurement, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape, flatten
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault, Refused, ToolFault

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ci_runner.backends.npu.checkout import copy_checkout
-from ci_runner.backends.npu.devices import Devices
-from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.tools import BUILD_SECONDS, after, ending, follow
+from ci_runner.backends.npu.machine.devices import Devices
+from ci_runner.backends.npu.machine.tools import BUILD_SECONDS, after, ending, follow
+from ci_runner.backends.npu.packages.checkout import copy_checkout
+from ci_runner.backends.npu.shared_state import Site
 from ci_runner.backends.protocol import SuiteOutcome
 from ci_runner.cache.store import digest
 from ci_runner.domain.comparison import Comparison

@@ -10,7 +10,7 @@ from ci_runner import SETTINGS_FILE
 from ci_runner.domain.errors import UsageError
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import Selection
+from ci_runner.repo.selection.selector import Selection
 from ci_runner.settings import CLEARS, Settings, read_settings_file, stated_settings
 
 _DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites", "standard", *CLEARS)

@@ -18,13 +18,14 @@ from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.plan.scope import Job
 from ci_runner.pipeline.protocol import Attempt, Plan, Rerun, Target
-from ci_runner.repo import cpp, roles
-from ci_runner.repo.cmake import is_cmake
+from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
-from ci_runner.repo.includes import IncludeResolver
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.cmake import is_cmake
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import Selection
+from ci_runner.repo.selection.selector import Selection
 from ci_runner.repo.tree import join, within
+from ci_runner.repo.vendor_build.includes import IncludeResolver
 from ci_runner.settings import CLEARS
 
 _SAMPLES = 3

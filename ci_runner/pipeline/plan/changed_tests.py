@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ci_runner import SETTINGS_FILE
-from ci_runner.cases.discovery import discovered_rows
-from ci_runner.cases.rows import Row
+from ci_runner.cases.rows.discovery import discovered_rows
+from ci_runner.cases.rows.reader import Row
 from ci_runner.domain.case import flatten
 from ci_runner.domain.case_files import is_case_file
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.results import Notice, NoticeKind
 from ci_runner.repo import roles
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import Selection
+from ci_runner.repo.selection.selector import Selection
 from ci_runner.repo.tree import Tree, basename, below, join, parent, within
 from ci_runner.reports.wording import some
 from ci_runner.settings import parse_settings

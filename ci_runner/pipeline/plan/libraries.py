@@ -18,11 +18,11 @@ from ci_runner.domain.socs import Soc
 from ci_runner.pipeline.execution.background import unless_stopped
 from ci_runner.pipeline.protocol import Event, Executor, Plan
 from ci_runner.repo import git
-from ci_runner.repo.declared_names import removed_names
-from ci_runner.repo.libraries import Dependency, git_dependencies, submodules
+from ci_runner.repo.parsers.declared_names import removed_names
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import Selection
+from ci_runner.repo.selection.selector import Selection
 from ci_runner.repo.tree import Tree
+from ci_runner.repo.vendor_build.libraries import Dependency, git_dependencies, submodules
 from ci_runner.settings import Settings
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.backends.protocol import Backend
-from ci_runner.cases.discovery import is_for, operator_rows
+from ci_runner.cases.rows.discovery import is_for, operator_rows
 from ci_runner.domain.errors import UsageError
 from ci_runner.domain.operator import Affected, Operator, SelectionRules
 from ci_runner.domain.results import Notice, NoticeKind
@@ -16,9 +16,9 @@ from ci_runner.pipeline.plan.changed_tests import changed_tests, new_rows
 from ci_runner.pipeline.plan.siblings import tells_apart
 from ci_runner.pipeline.protocol import Attempt, Stage, Target
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
-from ci_runner.repo.lineage import at_base
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.selection import Selection, select
+from ci_runner.repo.selection.lineage import at_base
+from ci_runner.repo.selection.selector import Selection, select
 from ci_runner.repo.tree import within
 from ci_runner.reports.wording import some
 from ci_runner.settings import Settings

@@ -2,13 +2,13 @@
 
 import re
 
-from ci_runner.cases.discovery import is_for, operator_rows
+from ci_runner.cases.rows.discovery import is_for, operator_rows
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
-from ci_runner.repo import cpp
+from ci_runner.repo.parsers import cpp
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.sources import operator_sources
 from ci_runner.repo.tree import join
+from ci_runner.repo.vendor_build.sources import operator_sources
 
 _REGISTRATION = re.compile(r'AddConfig\s*\(\s*"(\w+)"\s*(?:,([^;]*?))?\)')
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from ci_runner.cases.planning import row_names
+from ci_runner.cases.case_list import row_names
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.pipeline.execution.plan_log import Account
 from ci_runner.pipeline.gate.acceptance import Acceptances

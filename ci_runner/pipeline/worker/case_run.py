@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ci_runner.backends.protocol import Execution, Program
-from ci_runner.cases.calling import nested
-from ci_runner.cases.comparer import OutputComparer, compare_with_base
+from ci_runner.cases.case_list import as_inferred
 from ci_runner.cases.context import CaseContext
-from ci_runner.cases.golden import Golden, NoGolden, compute_golden
+from ci_runner.cases.goldens.arguments import nested
+from ci_runner.cases.goldens.comparer import OutputComparer, compare_with_base
+from ci_runner.cases.goldens.golden import Golden, NoGolden, compute_golden
 from ci_runner.cases.inputs import inputs_are_drawn, make_inputs
-from ci_runner.cases.planning import as_inferred
 from ci_runner.domain.case import Array, ArraySlot, Case, Origin, flatten
 from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.findings import Finding, Kind, Severity

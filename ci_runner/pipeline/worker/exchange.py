@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.store import digest
-from ci_runner.cases.criteria import Yardstick
+from ci_runner.cases.goldens.criteria import Yardstick
 from ci_runner.domain.case import Array
 from ci_runner.domain.signature import Signature
 from ci_runner.pipeline.protocol import Entry, Target

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 from typing import TypeVar
 
 from ci_runner.backends.protocol import Inference
-from ci_runner.cases.binding import PLAIN_FORMATS, variant_of
+from ci_runner.cases.rows.binding import PLAIN_FORMATS, variant_of
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, TensorSpec, each, flatten, members
 from ci_runner.domain.dtypes import DType, dtype_of
 from ci_runner.domain.errors import NotModelled, OperatorFault, Refused, ValuesWithheld

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from ci_runner.backends.protocol import Program, Shift
 from ci_runner.backends.registry import open_backend
-from ci_runner.cases.binding import undeclared_dtype, variant_of
-from ci_runner.cases.carrying import carried_over
+from ci_runner.cases.base_case import carried_over
+from ci_runner.cases.case_list import plan_cases, row_names
 from ci_runner.cases.context import CaseContext
-from ci_runner.cases.planning import plan_cases, row_names
-from ci_runner.cases.plugins import find_plugin
+from ci_runner.cases.goldens.plugins import find_plugin
+from ci_runner.cases.rows.binding import undeclared_dtype, variant_of
 from ci_runner.domain.case import Case
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.libraries import Libraries
@@ -45,7 +45,7 @@ from ci_runner.pipeline.worker.case_run import Procedure, resizing_note, run_cas
 from ci_runner.pipeline.worker.exchange import Exchange
 from ci_runner.pipeline.worker.recorder import Course
 from ci_runner.pipeline.worker.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
-from ci_runner.process import server
+from ci_runner.process import model_server
 from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
 from ci_runner.process.pool import Slate
 from ci_runner.repo.repository import Repository
@@ -242,7 +242,7 @@ def warm_up() -> None:
 def serve(descriptor: int, slate: int) -> None:
     channel = _Channel(descriptor, Slate(slate))
     faulthandler.enable()
-    server.watch = channel.running
+    model_server.watch = channel.running
     sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.uncharged))
     bench = None
     for task in channel.tasks():
@@ -253,4 +253,4 @@ def serve(descriptor: int, slate: int) -> None:
             channel.send(bench.do(task))
         except FatalError as error:
             channel.send(Aborted.model_validate({"exit_code": error.exit_code, "message": str(error)}))
-    server.stop_idle()
+    model_server.stop_idle()

@@ -8,8 +8,8 @@ from math import inf, nan
 import numpy as np
 import torch
 
-from ci_runner.cases.references.evaluation import evaluate
-from ci_runner.cases.references.table import find_reference
+from ci_runner.cases.goldens.references.evaluation import evaluate
+from ci_runner.cases.goldens.references.table import find_reference
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.case import Case, TensorSpec, each, flatten
 from ci_runner.domain.dtypes import dtype_of

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from ci_runner.cases.references.evaluation import nearest
+from ci_runner.cases.goldens.references.evaluation import nearest
 from ci_runner.domain.signature import Attribute
 
 

@@ -12,9 +12,9 @@ pytest.importorskip("torch")
 
 import torch
 
-from ci_runner.cases.references.entry import CONTEXT
-from ci_runner.cases.references.evaluation import NotCovered
-from ci_runner.cases.references.table import REFERENCES
+from ci_runner.cases.goldens.references.entry import CONTEXT
+from ci_runner.cases.goldens.references.evaluation import NotCovered
+from ci_runner.cases.goldens.references.table import REFERENCES
 from ci_runner.domain.case import flatten
 from ci_runner.domain.dtypes import find_dtype
 from tests.cases.references.expectation import Expectation, floats, integers, noise

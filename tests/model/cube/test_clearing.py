@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_runner.backends import clearing
+from ci_runner.backends import clear_helpers
 from ci_runner.backends.cpu.kernel import clear_helpers as on_the_model
-from ci_runner.domain.clearing import l0_matmul_shape, parse_clear_value
+from ci_runner.domain.clear_values import l0_matmul_shape, parse_clear_value
 from ci_runner.domain.socs import SocTable
 
 CHIP = SocTable().require("ascend910b").chip
@@ -62,7 +62,7 @@ def test_the_l0_matmul_follows_from_the_sizes():
 
 @pytest.mark.parametrize("text", ["0", "nan", "inf", "0.1"])
 def test_a_read_back_that_one_core_leaves_out_fails_whatever_the_value(text):
-    for helper in clearing.helpers(replace(CHIP, cube_cores=3, vector_cores=3), *[parse_clear_value(text)] * 3):
+    for helper in clear_helpers.helpers(replace(CHIP, cube_cores=3, vector_cores=3), *[parse_clear_value(text)] * 3):
         good, blank = helper.expected * (helper.size // 8), helper.blank()[: helper.size]
         assert helper.verify(good * 3) is None
         assert "on 1 of 3 cores: offset 0 of core 1" in helper.verify(good + blank + good)
@@ -90,7 +90,7 @@ def test_ub_holds_its_value_and_clear_atomic_zeroes_outputs_and_workspace(new_be
 
 def test_a_helper_that_fails_its_read_back_is_an_error(new_bench, monkeypatch):
     def expecting_more(*arguments):
-        return [replace(helper, expected=b"\7" * 8) for helper in clearing.helpers(*arguments)]
+        return [replace(helper, expected=b"\7" * 8) for helper in clear_helpers.helpers(*arguments)]
 
     monkeypatch.setattr(on_the_model, "helpers", expecting_more)
     with pytest.raises(on_the_model.ToolFault, match="warmup fails its read-back on 48 of 48 cores"):

@@ -12,8 +12,8 @@ from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.operator import Operator
-from ci_runner.repo.device_part import device_part
-from ci_runner.repo.lexer import Source, Token
+from ci_runner.repo.parsers.device_part import device_part
+from ci_runner.repo.parsers.lexer import Source, Token
 from ci_runner.toolchain.builder import MODEL, Builder
 from ci_runner.toolchain.edits import Edits
 from ci_runner.toolchain.staging import Staged

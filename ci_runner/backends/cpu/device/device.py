@@ -17,8 +17,8 @@ from ci_runner.domain.machine import usable_memory
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
 from ci_runner.ophost.platform_file import bias_table_and_fixpipe_bytes
 from ci_runner.process.memory_files import content, memory_file
-from ci_runner.process.server import Session
-from ci_runner.process.sharing import HUGE_PAGE_BYTES, file_of
+from ci_runner.process.model_server import Session
+from ci_runner.process.shared_arrays import HUGE_PAGE_BYTES, file_of
 
 _OWN_MEMORY_BYTES = 2 << 30
 _LONGEST_REPORT_BYTES = 32 << 20

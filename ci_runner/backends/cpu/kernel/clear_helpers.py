@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ci_runner.backends.clearing import HELPERS, Helper, helpers
+from ci_runner.backends.clear_helpers import HELPERS, Helper, helpers
 from ci_runner.backends.cpu.device.device import Device
 from ci_runner.backends.cpu.device.request import Kernel, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.kernel.build import build_kernel, launcher
 from ci_runner.backends.cpu.kernel.files import MAIN
-from ci_runner.domain.clearing import parse_clear_value
+from ci_runner.domain.clear_values import parse_clear_value
 from ci_runner.domain.errors import OperatorFault, ToolFault
 from ci_runner.domain.socs import Soc
 from ci_runner.toolchain.builder import Builder

@@ -14,7 +14,7 @@ from ci_runner.backends.cpu.device.request import ALL_ONES, Kernel, Poison
 from ci_runner.backends.cpu.device.result import Suspicion
 from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.launch import CaseLaunch, CaseOutcome
-from ci_runner.cases.criteria import asks_for_hf32
+from ci_runner.cases.goldens.criteria import asks_for_hf32
 from ci_runner.domain.case import Array, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ci_runner.backends.cpu.kernel.plain_cpp import KEY_DECLARATION
-from ci_runner.repo.lexer import Source, Token
+from ci_runner.repo.parsers.lexer import Source, Token
 from ci_runner.toolchain import syntax
 from ci_runner.toolchain.edits import Edits
 

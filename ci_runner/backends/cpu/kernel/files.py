@@ -7,8 +7,8 @@ from functools import cached_property
 from ci_runner.domain.errors import OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.operator import Operator
-from ci_runner.repo import cpp
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.headers import is_merged_header
 from ci_runner.toolchain.staging import TOOLKIT

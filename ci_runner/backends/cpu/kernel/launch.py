@@ -14,7 +14,7 @@ from ci_runner.backends.cpu.kernel.tensors import Layout
 from ci_runner.domain.case import ArraySlot, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.signature import Signature
-from ci_runner.repo.sources import OperatorSources
+from ci_runner.repo.vendor_build.sources import OperatorSources
 
 _LARGEST_WORKSPACE_BYTES = 1 << 36
 

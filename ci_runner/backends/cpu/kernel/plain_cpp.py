@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ci_runner.backends.cpu.kernel.vector_functions import spell_out_vector_functions
-from ci_runner.repo.lexer import Source, Token
+from ci_runner.repo.parsers.lexer import Source, Token
 from ci_runner.toolchain.edits import Edits
 from ci_runner.toolchain.syntax import first_text, group, spelled, with_depths
 

@@ -16,9 +16,9 @@ from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.spelling import snake_case
 from ci_runner.ophost import HostProgram, Tiling
-from ci_runner.repo import cpp
-from ci_runner.repo.lexer import Source
-from ci_runner.repo.sources import OperatorSources
+from ci_runner.repo.parsers import cpp
+from ci_runner.repo.parsers.lexer import Source
+from ci_runner.repo.vendor_build.sources import OperatorSources
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.staging import Staged, repository_path
 

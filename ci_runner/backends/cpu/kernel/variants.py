@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from ci_runner.cases.binding import variant_of
+from ci_runner.cases.rows.binding import variant_of
 from ci_runner.domain.case import Case, members
 from ci_runner.domain.dtypes import DType, find_dtype
 from ci_runner.domain.errors import OperatorFault

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import takewhile
 
-from ci_runner.repo.lexer import Source, Token
+from ci_runner.repo.parsers.lexer import Source, Token
 from ci_runner.toolchain.edits import Edits
 from ci_runner.toolchain.syntax import group, spelled, spellings, split_list, until_statement_ends, with_depths
 

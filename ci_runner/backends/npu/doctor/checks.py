@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from ci_runner.backends.npu.detection import Device, detect
-from ci_runner.backends.npu.devices import Devices
-from ci_runner.backends.npu.health import Health
-from ci_runner.backends.npu.leases import try_lease
-from ci_runner.backends.npu.presence import device_numbers
-from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.toolkit import DRIVER, find_toolkit, version_in
-from ci_runner.backends.npu.ttk import Ttk
+from ci_runner.backends.npu.machine.detection import Device, detect
+from ci_runner.backends.npu.machine.devices import Devices
+from ci_runner.backends.npu.machine.health import Health
+from ci_runner.backends.npu.machine.leases import try_lease
+from ci_runner.backends.npu.machine.presence import device_numbers
+from ci_runner.backends.npu.machine.toolkit import DRIVER, find_toolkit, version_in
+from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.ttk.process import Ttk
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.settings import Settings

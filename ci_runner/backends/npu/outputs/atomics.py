@@ -6,10 +6,10 @@ from itertools import islice
 from ci_runner.domain.libraries import Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
-from ci_runner.repo.includes import IncludeResolver
-from ci_runner.repo.lexer import Source
+from ci_runner.repo.parsers.lexer import Source
 from ci_runner.repo.repository import Repository
-from ci_runner.repo.sources import operator_sources
+from ci_runner.repo.vendor_build.includes import IncludeResolver
+from ci_runner.repo.vendor_build.sources import operator_sources
 
 _ADDS = {b"SetAtomicAdd", b"set_atomic_add", b"AtomicAdd", b"AtomicSub", b"atomicAdd", b"atomicSub"}
 _ADDS_OF_THE_C_API = re.compile(rb"asc_(set_)?atomic_(add|sub)\w*")

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ci_runner.backends.npu.doctor.conformance.building import Built
+from ci_runner.backends.npu.doctor.conformance.builder import Built
 from ci_runner.backends.npu.doctor.conformance.comparison import Outcome
 from ci_runner.backends.npu.doctor.conformance.probes import Probe
-from ci_runner.backends.npu.health import Health, failure_of
-from ci_runner.backends.npu.leases import Lease
-from ci_runner.backends.npu.site import Site
-from ci_runner.backends.npu.toolkit import ACL_CALLS
-from ci_runner.backends.npu.tools import follow
+from ci_runner.backends.npu.machine.health import Health, failure_of
+from ci_runner.backends.npu.machine.leases import Lease
+from ci_runner.backends.npu.machine.toolkit import ACL_CALLS
+from ci_runner.backends.npu.machine.tools import follow
+from ci_runner.backends.npu.shared_state import Site
 from ci_runner.domain.errors import MachineError
 from ci_runner.process import child
 

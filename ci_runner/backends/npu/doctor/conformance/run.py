@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ci_runner.backends.npu.doctor.conformance.building import build
+from ci_runner.backends.npu.doctor.conformance.builder import build
 from ci_runner.backends.npu.doctor.conformance.comparison import Outcome, compared
 from ci_runner.backends.npu.doctor.conformance.device import launch
 from ci_runner.backends.npu.doctor.conformance.model import ModelBench
 from ci_runner.backends.npu.doctor.conformance.probes import Batch, batches
-from ci_runner.backends.npu.leases import Lease
-from ci_runner.backends.npu.site import Site
+from ci_runner.backends.npu.machine.leases import Lease
+from ci_runner.backends.npu.shared_state import Site
 from ci_runner.cache.store import digest
 from ci_runner.domain.case import flatten
 from ci_runner.domain.errors import CaseStopped, MachineError, OperatorFault, UsageError

@@ -1,0 +1,1 @@
+"""The devices, the driver and the toolkit of this machine."""

@@ -1,0 +1,1 @@
+"""Building operators into a package, with the repository's own build."""

@@ -1,0 +1,1 @@
+"""Launching cases through the vendor's test kit."""

@@ -1,0 +1,112 @@
+"""A bounded search for a draft that the operator accepts, steered by what its refusals say."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import count
+
+from ci_runner.cases.search.choices import Choices
+from ci_runner.cases.search.draft import Draft
+from ci_runner.cases.search.fills import ANY_SHAPE, FULL, ONE, ROW
+from ci_runner.cases.search.mutations import amendments
+from ci_runner.cases.search.rejections import Complaint
+from ci_runner.cases.search.sizes import ALIGNED, TAIL
+from ci_runner.domain.errors import OperatorFault, Refused
+from ci_runner.domain.findings import Kind
+from ci_runner.domain.signature import Signature
+
+# How many tries a line of search falls behind the others.
+_KNOWN_COMPLAINT, _STEP_BACK = 12, 16
+_ALL_AT_ONCE = len(ANY_SHAPE) + 4
+"""Changing every input comes after the likelier changes to one."""
+
+
+def search(
+    signature: Signature, choices: Choices, accept: Callable[[Draft], object], tries: int, *, amending: bool = False
+) -> Draft:
+    """The first draft for which `accept` does not raise. Raises `Refused` after so many tries.
+
+    The likeliest picks go first, at every rank. Each refusal of a new kind then opens a line of search, which changes
+    one pick at a time, those that the refusal names first. The line that has had the fewest tries goes next.
+    With `amending`, a change may also set a size, rank or length that no choice has.
+    """
+
+    def key(draft: Draft) -> object:
+        return draft.outline if amending else (draft.rank, draft.form, draft.size, draft.picks)
+
+    order = count()
+    tried: set[object] = set()
+    kinds: set[object] = set()
+    lines: list[tuple[int, int, Iterator[Draft], Complaint | None]] = [(-tries, 0, _starts(choices), None)]
+    furthest: Complaint | None = None
+    while lines and len(tried) < tries:
+        spent, _, drafts, parent = heapq.heappop(lines)
+        draft = next((it for it in drafts if key(it) not in tried), None)
+        if draft is None:
+            continue
+        tried.add(key(draft))
+        heapq.heappush(lines, (spent + 1, next(order), drafts, parent))
+        try:
+            accept(draft)
+        except OperatorFault as fault:
+            complaint = Complaint.of(fault)
+            if furthest is None or furthest.precedes(complaint):
+                furthest = complaint
+            if any(finding.kind is Kind.HANG for finding in fault.findings):
+                break
+        else:
+            return draft
+        kind = (complaint.kind, complaint.axes) if amending else complaint.kind
+        # A check in a helper function comes later than its line suggests, which a long chain of checks cannot afford.
+        known, back = kind in kinds, not amending and parent is not None and complaint.precedes(parent)
+        if parent is None or not known or parent.precedes(complaint):
+            delay = _KNOWN_COMPLAINT * known + _STEP_BACK * back
+            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, complaint, amending), complaint))
+        kinds.add(kind)
+    assert furthest is not None
+    raise Refused(f"it turns down every guess: {furthest.reason.rstrip('.')}")
+
+
+def _starts(choices: Choices) -> Iterator[Draft]:
+    likeliest = (0,) * len(choices.options)
+    for rank in choices.ranks:
+        # Some operators accept only whole blocks.
+        yield from (Draft(choices, rank, choices.form, size, likeliest) for size in (TAIL, ALIGNED))
+    # Equal dimensions satisfy any relation between them, as that of a matrix product.
+    yield from (Draft(choices, rank, "square", ALIGNED, likeliest) for rank in choices.ranks if rank > 1)
+
+
+def _changes(signature: Signature, draft: Draft, complaint: Complaint, amending: bool) -> Iterator[Draft]:
+    choices = draft.choices
+    names = signature.names
+    outputs = range(len(choices.inputs), len(choices.inputs) + len(choices.outputs))
+    ranked = []
+    for slot, (name, options) in enumerate(zip(names, choices.options, strict=True)):
+        if complaint.tiling or slot not in outputs:
+            # A default is seldom wrong, and the first input is the measure of the others.
+            unlikely = slot == 0 or (
+                slot >= outputs.stop and signature.attributes[slot - outputs.stop].default is not None
+            )
+            delay = 0 if complaint.names(name) else len(options) + 4 * (unlikely or slot in outputs)
+            ranked += [(delay + option + (slot == 0), draft.picking(slot, option)) for option in range(len(options))]
+    frames = [replace(draft, rank=it.rank, form=it.form, size=it.size) for it in _starts(choices)]
+    ranked += [(2 if frame.rank == draft.rank else 8, frame) for frame in frames]
+    ranked += [(_ALL_AT_ONCE, alike) for alike in _alike(draft)]
+    if amending:
+        ranked = [*amendments(signature, draft, complaint), *ranked]
+    return (changed for _, changed in sorted(ranked, key=lambda pair: pair[0]))
+
+
+def _alike(draft: Draft) -> Iterator[Draft]:
+    """With every optional input, and with one shape for all inputs after the first."""
+    inputs = list(enumerate(draft.choices.inputs))
+    present = draft
+    for slot, _ in inputs:
+        present = present.picking(slot, 1) if draft.inputs[slot] is None else present
+    yield present
+    for fill in (FULL, ONE, ROW):
+        changed = draft
+        for slot, options in inputs[1:]:
+            if draft.inputs[slot] is not None and fill in options:
+                changed = changed.picking(slot, options.index(fill))
+        yield changed

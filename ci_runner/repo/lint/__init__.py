@@ -1,0 +1,1 @@
+"""Faults in a repository's layout and registrations."""

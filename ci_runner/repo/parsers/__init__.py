@@ -1,0 +1,1 @@
+"""Reading C++ and CMake as text, with no compiler."""
