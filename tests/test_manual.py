@@ -21,7 +21,7 @@ from tests.conftest import PROJECT
 
 PAGES = {
     str(page.relative_to(PROJECT)): page.read_text(encoding="utf-8")
-    for pattern in ("README.md", "CHANGELOG.md", "examples/README.md", "docs/*.md")
+    for pattern in ("README.md", "CHANGELOG.md", "examples/README.md", "docs/**/*.md")
     for page in sorted(PROJECT.glob(pattern))
 }
 WORKFLOWS = sorted(PROJECT.glob("docs/*/*.yml"))
