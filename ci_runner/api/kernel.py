@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ci_runner.api.call import prepare_call, tensors_in
-from ci_runner.backends.protocol import Execution, Program, Shift
+from ci_runner.backends.protocol import Execution, Program, WorkerContext
 from ci_runner.cases.tensors import to_torch
 from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.case import each
@@ -41,27 +41,27 @@ class KernelWarning(UserWarning):
 class Kernel:
     """What `load` gives. It builds on first use, and does not see later edits to the sources."""
 
-    def __init__(self, bench: OnDemand, operator: Operator) -> None:
-        jobs = bench.jobs(operator)
+    def __init__(self, session: OnDemand, operator: Operator) -> None:
+        jobs = session.jobs(operator)
         if not jobs:
-            asked = f", and not {' or '.join(bench.settings.soc)}" if bench.settings.soc else ""
+            asked = f", and not {' or '.join(session.settings.soc)}" if session.settings.soc else ""
             raise UsageError(f"{operator.path} registers {', '.join(operator.socs) or 'no SoC'}{asked}.")
-        self._bench, self._job = bench, jobs[0]
-        self.path, self.soc, self.backend = operator.path, self._job.soc.name, bench.backend.name
+        self._session, self._job = session, jobs[0]
+        self.path, self.soc, self.backend = operator.path, self._job.soc.name, session.backend.name
 
     def __repr__(self) -> str:
         return f"<Kernel {self.path} for {self.soc} on {self.backend}>"
 
     @cached_property
     def _program(self) -> Program:
-        job, backend = self._job, self._bench.backend
+        job, backend = self._job, self._session.backend
         if job.obstacle is not None:
             raise NotModelled(f"{job.soc.name} (npuArch {job.soc.npu_arch})")
         scratch = tempfile.mkdtemp(prefix="npu-kernel-ci-")
         weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
         backend.prepare([job.soc], _LOG.info)
-        libraries = self._bench.libraries(job)
-        backend.begin(Shift([job.operator.path], Path(scratch), _LOG.info, libraries.folders))
+        libraries = self._session.libraries(job)
+        backend.begin(WorkerContext([job.operator.path], Path(scratch), _LOG.info, libraries.folders))
         return backend.load(job.operator, job.soc, libraries)
 
     @property
@@ -88,7 +88,7 @@ class Kernel:
         The outputs are torch tensors if an input is one. A finding of severity `error` raises `OperatorFault`.
         """
         __tracebackhide__ = True
-        fatal = (Severity.ERROR, Severity.WARNING) if self._bench.settings.strict else (Severity.ERROR,)
+        fatal = (Severity.ERROR, Severity.WARNING) if self._session.settings.strict else (Severity.ERROR,)
         with self._explained():
             call = prepare_call(self._program, inputs, keywords, output_shapes, output_dtypes, data_dependent)
             execution = self._program.launch(*call)
@@ -105,8 +105,8 @@ class Kernel:
     def check(self) -> tuple[CaseResult, ...]:
         """Runs its cases as `run --op` does. Raises `AssertionError` if one fails or is an error, or if none ran."""
         __tracebackhide__ = True
-        with self._bench:
-            answers = list(self._bench.answers(self._job))
+        with self._session:
+            answers = list(self._session.answers(self._job))
         if text := broken(answers):
             raise AssertionError(text)
         if not any(answer.tested for answer in answers):
@@ -146,5 +146,5 @@ def load(
         path = Path(op).resolve()
         root = root_of(path if path.is_dir() else path.parent, cwd)
         name = path.relative_to(root).as_posix() if path.is_dir() or len(Path(op).parts) > 1 else os.fspath(op)
-    bench = OnDemand(root, load_settings(root, settings), cwd)
-    return Kernel(bench, bench.repository.find(name))
+    session = OnDemand(root, load_settings(root, settings), cwd)
+    return Kernel(session, session.repository.find(name))

@@ -52,7 +52,7 @@ class SuiteOutcome:
 
 
 @dataclass(frozen=True)
-class Shift:
+class WorkerContext:
     """What a worker knows of the plan that it works on."""
 
     operators: Sequence[str]
@@ -144,7 +144,7 @@ class Backend(Protocol):
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
         """Does this machine's one-time set-up, if it is still to do. Raises `MachineError`."""
 
-    def begin(self, shift: Shift) -> None:
+    def begin(self, context: WorkerContext) -> None:
         return
 
     def load(self, operator: Operator, soc: Soc, libraries: Libraries = NO_LIBRARIES) -> Program:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ci_runner.cases import data
 from ci_runner.cases.goldens import arguments
-from ci_runner.cases.goldens.criteria import Criterion, Yardstick, criterion
+from ci_runner.cases.goldens.criteria import ComparisonRules, Criterion, criterion
 from ci_runner.cases.goldens.plugins import Hook, Plugin, find_plugin
 from ci_runner.domain.case import Array, Case, TensorSpec, each, flatten, members
 from ci_runner.domain.errors import CaseFault
@@ -36,7 +36,7 @@ class CaseContext:
     standard: str | None = None
     known_as: str | None = None
     """The path to which a change moves the operator. The inputs are those of the operator there."""
-    earlier: Yardstick | None = None
+    earlier: ComparisonRules | None = None
     """How the outputs were compared at the base, if they are to be compared in that way."""
     find_plugin: Callable[[Path, Operator, str | None], Plugin] = find_plugin
 
@@ -61,12 +61,12 @@ class CaseContext:
         return self._criteria_under(self.plugin.tolerance)
 
     @cached_property
-    def yardstick(self) -> Yardstick:
+    def comparison_rules(self) -> ComparisonRules:
         """The defaults stand in for a plugin that does not load."""
         try:
-            return Yardstick(self.criteria, bool(self.plugin.pre_compare or self.plugin.compare))
+            return ComparisonRules(self.criteria, bool(self.plugin.pre_compare or self.plugin.compare))
         except CaseFault:
-            return Yardstick(self._criteria_under({}), False)
+            return ComparisonRules(self._criteria_under({}), False)
 
     def _criteria_under(self, tolerance: Mapping[str, Any]) -> tuple[Criterion, ...]:
         try:

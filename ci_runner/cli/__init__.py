@@ -48,11 +48,11 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] in _WITH_WORKERS and not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):
-            from ci_runner.pipeline.execution.fork_server import NURSERY
+            from ci_runner.pipeline.execution.fork_server import FORK_SERVER
             from ci_runner.process.shortage import require_room
 
             require_room()
-            NURSERY.open()  # Its imports take longer than this process's own, and go on beside them.
+            FORK_SERVER.open()  # Its imports take longer than this process's own, and go on beside them.
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -31,7 +31,7 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     from ci_runner.cases.search.generated import generate
     from ci_runner.cli.operators import echo_line
     from ci_runner.domain.case import Case
-    from ci_runner.pipeline.plan.libraries import Supply
+    from ci_runner.pipeline.plan.libraries import LibraryDownloader
     from ci_runner.repo.repository import Repository
 
     repository = Repository(repo, settings.soc_table)
@@ -48,7 +48,7 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
     try:
         announce = partial(click.echo, err=True)
         backend.prepare([soc], announce)
-        libraries = Supply(repository, settings).libraries(repository, operator, soc, announce)
+        libraries = LibraryDownloader(repository, settings).libraries(repository, operator, soc, announce)
         program = backend.load(operator, soc, libraries)
         planned = () if rows else generate(operator, soc, program.signature, program.infer, program.probe)
     except CaseStopped as stop:

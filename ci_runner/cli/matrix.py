@@ -8,7 +8,7 @@ from ci_runner.backends.registry import open_backend
 from ci_runner.cli.flags import with_settings
 from ci_runner.cli.options import echo_json, json_option, repo_option
 from ci_runner.cli.targets import with_targets
-from ci_runner.pipeline.plan.scope import Request, survey
+from ci_runner.pipeline.plan.scope import Request, find_scope
 from ci_runner.pipeline.plan.shards import job_matrix
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
@@ -32,7 +32,7 @@ def command(
     """
     repository = Repository(repo, settings.soc_table)
     backend = open_backend(settings.backend, repository, settings)
-    jobs = job_matrix(repository, survey(Request(repo, settings, base, operators), repository, backend), max_shards)
+    jobs = job_matrix(repository, find_scope(Request(repo, settings, base, operators), repository, backend), max_shards)
     if as_json:
         echo_json({"include": [{"soc": soc, "shard": shard} for soc, shard in jobs]})
     else:

@@ -67,7 +67,7 @@ class Progress:
         elif time.monotonic() - self._spoke > _QUIET_SECONDS:
             self._say(f"{done:,} of {total:,} steps so far are done")
 
-    def judged(self, results: Sequence[CaseResult]) -> None:
+    def graded(self, results: Sequence[CaseResult]) -> None:
         self._say(_line(f"{results[0].operator}  {results[0].soc}  {tally(results)}"))
         noteworthy = {Outcome.SKIPPED, Outcome.UNCOMPARED, Outcome.ALREADY_FAILING}
         reasons = dict.fromkeys(f"{outcome(it)}: {it.reason}" for it in results if outcome(it) in noteworthy)

@@ -37,5 +37,5 @@ def command(folders: tuple[Path, ...], out: Path, socs: tuple[str, ...], as_json
             folder.copy_cases_from(source)
         write_reports(results, folder.path)
         for _, group in groupby(results.results, key=lambda result: (result.operator, result.soc)):
-            progress.judged(list(group))
+            progress.graded(list(group))
     finish(results, out, as_json=as_json)

@@ -206,7 +206,7 @@ def _answer(connection: Any, stop: Callable[[], bool], image: str) -> Iterator[b
         frames.put(None)
 
     threading.Thread(target=listen, daemon=True).start()
-    pending, complaints = bytearray(), Capture()
+    pending, rejections = bytearray(), Capture()
     while not stop():
         try:
             frame = frames.get(timeout=_POLL_SECONDS)
@@ -215,11 +215,11 @@ def _answer(connection: Any, stop: Callable[[], bool], image: str) -> Iterator[b
         if frame is None or len(pending) > _LONGEST_LINE_BYTES:
             raise MachineError(
                 f"the container of {image} ended before its work was done. Is it a runner image, and has the "
-                f"machine enough memory?\n{complaints.text()}"
+                f"machine enough memory?\n{rejections.text()}"
             )
         channel, data = frame
         if channel != STDOUT:
-            complaints.add(data)
+            rejections.add(data)
             continue
         pending += data
         if b"\n" in data:

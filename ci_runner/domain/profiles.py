@@ -35,7 +35,7 @@ _MEASURES = (
 
 
 @dataclass(frozen=True)
-class Change:
+class MeasureChange:
     measure: Measure
     before: float
     now: float
@@ -61,12 +61,12 @@ def has_figures(profile: Profile) -> bool:
     return any(_figures(profile))
 
 
-def changes(pairs: Sequence[tuple[Profile, Profile]]) -> list[Change]:
+def changes(pairs: Sequence[tuple[Profile, Profile]]) -> list[MeasureChange]:
     """Of some cases taken together. Each pair is a case's profile at the base, and now."""
     sides = [(dict(_figures(before)), dict(_figures(now))) for before, now in pairs]
     found = dict.fromkeys(measure for pair in sides for side in pair for measure in side)
     return [
-        Change(measure, *(measure.combine([pair[side].get(measure, 0) for pair in sides]) for side in (0, 1)))
+        MeasureChange(measure, *(measure.combine([pair[side].get(measure, 0) for pair in sides]) for side in (0, 1)))
         for key in (known.key for known in _MEASURES)
         for measure in found
         if measure.key == key

@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter
 from pydantic_core import PydanticSerializationError
 
 from ci_runner.domain.results import Record, encodable
-from ci_runner.pipeline.protocol import Aborted, Announced, Attempt, Ended, Entry, Plan, Planned, Target, Unplanned
+from ci_runner.pipeline.protocol import Aborted, Announced, Ended, Entry, Plan, Planned, RawResult, Target, Unplanned
 
 
 def as_json(record: Record, *, exclude_unset: bool = False) -> str:
@@ -38,26 +38,26 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Progress:
+class StageStatus:
     """What a worker writes on its slate as a stage begins. If it dies or overruns there, this is what is known."""
 
-    attempt: Attempt
+    raw: RawResult
     deadline: float = math.inf
     """By the monotonic clock. There is none in a stage whose limits the back end sets."""
     since: float = math.inf
     """When the operator's code or a plugin began to run, if one is running."""
 
     def line(self) -> str:
-        return f"{self.deadline} {self.since} {as_json(self.attempt, exclude_unset=True)}"
+        return f"{self.deadline} {self.since} {as_json(self.raw, exclude_unset=True)}"
 
     @classmethod
-    def parse(cls, line: bytes) -> "Progress":
+    def parse(cls, line: bytes) -> "StageStatus":
         """Raises `ValueError`."""
-        deadline, since, attempt = line.split(b" ", 2)
-        return cls(Attempt.model_validate_json(attempt), float(deadline), float(since))
+        deadline, since, raw = line.split(b" ", 2)
+        return cls(RawResult.model_validate_json(raw), float(deadline), float(since))
 
 
-class Sorted(Record):
+class PlannedCases(Record):
     """A target's plan, with the ends of those cases that will not run."""
 
     event: Literal["sorted"] = "sorted"
@@ -65,13 +65,13 @@ class Sorted(Record):
     ended: tuple[Ended, ...]
 
 
-Message = Sorted | Announced | Unplanned | Ended | Aborted
+Message = PlannedCases | Announced | Unplanned | Ended | Aborted
 
 
 @cache
 def build_schemas() -> None:
     """Ahead of their first use. The inner ones come first, so that the others reuse them."""
-    for model in (Attempt, Entry, Ended, Planned, Sorted):
+    for model in (RawResult, Entry, Ended, Planned, PlannedCases):
         model.model_rebuild()
 
 

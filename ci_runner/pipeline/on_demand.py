@@ -12,15 +12,15 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.results import CaseResult
 from ci_runner.pipeline.execution.clock import Clock
 from ci_runner.pipeline.execution.local import LocalExecutor
-from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.execution.plan_log import PlanLog, TargetLog
 from ci_runner.pipeline.execution.runner import Runner, Silent
 from ci_runner.pipeline.gate.acceptance import Acceptances
-from ci_runner.pipeline.gate.grader import Files, Judgement
+from ci_runner.pipeline.gate.grader import Files, Grader
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.gate.verdict import blocks
-from ci_runner.pipeline.plan.libraries import Supply
-from ci_runner.pipeline.plan.scope import Job, Request, survey_here
-from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Attempt, Ended, Entry, Plan, Planned, Step, Target, Unplanned
+from ci_runner.pipeline.plan.libraries import LibraryDownloader
+from ci_runner.pipeline.plan.scope import Job, Request, find_local_scope
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Ended, Entry, Plan, Planned, RawResult, Step, Target, Unplanned
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.text import describe
@@ -40,28 +40,28 @@ class _Listing:
     """An operator's cases, and the ends of those that cannot run."""
 
     entries: Sequence[Entry]
-    ends: dict[str, Attempt]
+    ends: dict[str, RawResult]
 
 
 class _Batch:
     """Cases of one operator that workers run side by side. The runner goes on only while a caller waits for one."""
 
-    def __init__(self, target: Target, steps: Generator[tuple[Account, Step], None, None]) -> None:
+    def __init__(self, target: Target, steps: Generator[tuple[TargetLog, Step], None, None]) -> None:
         self._target, self._steps = target, steps
         self._uncollected = {entry.name for entry in target.replay}
-        self._ends: dict[str, Attempt] = {}
+        self._ends: dict[str, RawResult] = {}
 
     def has(self, target: Target, name: str) -> bool:
         return (target.operator, target.soc) == (self._target.operator, self._target.soc) and name in self._uncollected
 
-    def collect(self, name: str) -> Attempt:
+    def collect(self, name: str) -> RawResult:
         uncollected, self._uncollected = self._uncollected, set()  # An interrupted batch has nothing more to give.
         while name not in self._ends:
             _, event = next(self._steps)
             if isinstance(event, Ended):
-                self._ends[event.case] = event.attempt
+                self._ends[event.case] = event.raw
             elif isinstance(event, Unplanned):
-                self._ends = dict.fromkeys(uncollected, event.attempt)
+                self._ends = dict.fromkeys(uncollected, event.raw)
         self._uncollected = uncollected - {name}
         return self._ends.pop(name)
 
@@ -78,7 +78,7 @@ class OnDemand:
         self.settings = settings
         self.repository = Repository(root, settings.soc_table, kernels=settings.kernels)
         self.backend = open_backend(settings.backend, self.repository, settings)
-        self._supply = Supply(self.repository, settings)
+        self._downloader = LibraryDownloader(self.repository, settings)
         self._reproducer = Reproducer(root, settings, cwd)
         self._opened = ExitStack()
         self._runner: Runner | None = None
@@ -96,10 +96,10 @@ class OnDemand:
     def jobs(self, operator: Operator) -> tuple[Job, ...]:
         """One for each SoC that `run --op` would take."""
         request = Request(self.repository.root, self.settings, operators=(operator.path,))
-        return survey_here(request, self.repository, self.backend).jobs
+        return find_local_scope(request, self.repository, self.backend).jobs
 
     def libraries(self, job: Job) -> Libraries:
-        return self._supply.libraries(self.repository, job.operator, job.soc, Silent().announce)
+        return self._downloader.libraries(self.repository, job.operator, job.soc, Silent().announce)
 
     def answers(self, job: Job, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
         """Runs the case of that name, or all. One that the settings leave out has no answer.
@@ -110,7 +110,7 @@ class OnDemand:
             self._listings[job.target] = self._list(job)
         listing = self._listings[job.target]
         if not listing.entries:
-            yield from (self._answer(job, Entry(name=name), attempt) for attempt in listing.ends.values())
+            yield from (self._answer(job, Entry(name=name), raw) for raw in listing.ends.values())
         wanted = [entry for entry in listing.entries if name in (entry.name, WHOLE_OPERATOR)]
         for entry in wanted:
             if entry.runnable:
@@ -128,7 +128,7 @@ class OnDemand:
             if isinstance(event, Planned):
                 entries = event.entries
             else:
-                ends[event.case if isinstance(event, Ended) else WHOLE_OPERATOR] = event.attempt
+                ends[event.case if isinstance(event, Ended) else WHOLE_OPERATOR] = event.raw
         return _Listing(entries, ends)
 
     def _batch_with(self, job: Job, entry: Entry, names: set[str]) -> _Batch:
@@ -138,28 +138,28 @@ class OnDemand:
             self._batch = _Batch(target, self._start(target))
         return self._batch
 
-    def _start(self, target: Target) -> Generator[tuple[Account, Step], None, None]:
+    def _start(self, target: Target) -> Generator[tuple[TargetLog, Step], None, None]:
         self._close_batch()
         root = self.repository.root
         if self._runner is None:
             executor = self._opened.enter_context(LocalExecutor(root, self.settings))
-            self._runner = Runner(executor, self._supply, Silent(), Clock(None, lambda: False))
+            self._runner = Runner(executor, self._downloader, Silent(), Clock(None, lambda: False))
         plan = Plan(root=root, backend=self.backend.name, settings=self.settings, targets=(target,))
-        return self._runner.steps(plan, Ledger([target]))
+        return self._runner.steps(plan, PlanLog([target]))
 
     def _close_batch(self) -> None:
         if self._batch is not None:
             self._batch.close()
             self._batch = None
 
-    def _answer(self, job: Job, entry: Entry, attempt: Attempt) -> Answer:
+    def _answer(self, job: Job, entry: Entry, raw: RawResult) -> Answer:
         acceptances = Acceptances(self.settings)
-        judgement = Judgement(self.settings, acceptances, self._reproducer, Account(job.target), edited=True, base=None)
-        judged = judgement.judge(entry, attempt, Files())
-        result = judged.result
+        grader = Grader(self.settings, acceptances, self._reproducer, TargetLog(job.target), edited=True, base=None)
+        graded = grader.grade(entry, raw, Files())
+        result = graded.result
         if job.operator.bare not in (None, *declared_kernels(self.repository.tree)):
             result = result.model_copy(update={"reproduce": ""})  # The command line does not know this kernel.
-        return Answer(result, attempt.log, judged.blame.ran or acceptances.of(job.operator.path).allowed)
+        return Answer(result, raw.log, graded.blame.ran or acceptances.of(job.operator.path).allowed)
 
 
 def broken(answers: Iterable[Answer]) -> str:

@@ -71,7 +71,7 @@ class Entry(Record):
         return self.case is not None or self.suite is not None or self.build is not None
 
 
-class Attempt(Record):
+class RawResult(Record):
     """What became of a case on one tree, before the gate has a say."""
 
     model_config = _BYTES_AS_BASE64
@@ -119,7 +119,7 @@ class Attempt(Record):
     inputs_digest: str | None = None
     outputs: dict[str, str] = Field(default_factory=dict)
     """With a base: a digest of each output."""
-    yardstick: str = ""
+    comparison_rules: str = ""
     """With a base: equal on two trees if the outputs are judged alike."""
     against_base: tuple[Comparison, ...] = ()
     """Each output, compared with the base's."""
@@ -148,7 +148,7 @@ class Attempt(Record):
     def compile_errors(self) -> set[tuple[str | None, str]]:
         return {(finding.file, finding.message) for finding in self.errors if finding.kind is Kind.COMPILE_ERROR}
 
-    def having(self, **changes: object) -> "Attempt":
+    def having(self, **changes: object) -> "RawResult":
         return self.model_copy(update=changes)
 
 
@@ -230,14 +230,14 @@ class Unplanned(Record):
 
     event: Literal["unplanned"] = "unplanned"
     target: int
-    attempt: Attempt
+    raw: RawResult
 
 
 class Ended(Record):
     event: Literal["ended"] = "ended"
     target: int
     case: str
-    attempt: Attempt
+    raw: RawResult
 
 
 class Running(Record):

@@ -14,18 +14,18 @@ from ci_runner.domain.results import Notice, NoticeKind, Results, SelectedOperat
 from ci_runner.domain.status import Ending, Status, Verdict
 from ci_runner.pipeline.base_run import BaseRun
 from ci_runner.pipeline.execution.clock import Clock
-from ci_runner.pipeline.execution.plan_log import Account, Ledger
+from ci_runner.pipeline.execution.plan_log import PlanLog, TargetLog
 from ci_runner.pipeline.execution.runner import Observer, Runner
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.verdict import blocks, conclude, require_matches
-from ci_runner.pipeline.plan.base_plan import Question, needs_twin, question_for
-from ci_runner.pipeline.plan.libraries import Supply
-from ci_runner.pipeline.plan.scope import Job, Request, survey_here
+from ci_runner.pipeline.plan.base_plan import BaseRequest, base_request_for, needs_twin
+from ci_runner.pipeline.plan.libraries import LibraryDownloader
+from ci_runner.pipeline.plan.scope import Job, Request, find_local_scope
 from ci_runner.pipeline.plan.shards import own_part, run_identity
-from ci_runner.pipeline.protocol import Attempt, Executor, Plan, Planned, Step
-from ci_runner.pipeline.results.collector import Casebook
+from ci_runner.pipeline.protocol import Executor, Plan, Planned, RawResult, Step
+from ci_runner.pipeline.results.collector import ResultCollector
 from ci_runner.pipeline.results.folder import ResultsFolder
 from ci_runner.repo.repository import Repository
 from ci_runner.reports.wording import plural
@@ -44,22 +44,22 @@ class Run:
         self._folder, self._observer, self._clock = folder, observer, clock
         self._repository = Repository(request.root, request.settings.soc_table)
         self._backend = open_backend(request.settings.backend, self._repository, request.settings)
-        self._whole = survey_here(request, self._repository, self._backend)
+        self._whole = find_local_scope(request, self._repository, self._backend)
         self._scope = own_part(self._repository, self._whole, *request.shard) if request.shard else self._whole
         self._jobs = {(job.operator.path, job.soc.name): job for job in self._scope.jobs}
-        self._supply = Supply(self._repository, request.settings, self._scope.selection)
-        self._book = Casebook(request, folder, self._scope.change.acceptances, cwd)
-        self._runner = Runner(executor, self._supply, observer, clock)
-        self._ledger = Ledger([job.target for job in self._scope.jobs if job.obstacle is None])
+        self._downloader = LibraryDownloader(self._repository, request.settings, self._scope.selection)
+        self._collector = ResultCollector(request, folder, self._scope.change.acceptances, cwd)
+        self._runner = Runner(executor, self._downloader, observer, clock)
+        self._plan_log = PlanLog([job.target for job in self._scope.jobs if job.obstacle is None])
         self._plan = Plan(
             root=request.root,
             backend=self._backend.name,
             settings=self._settings,
-            targets=tuple(account.target for account in self._ledger.accounts),
+            targets=tuple(target_log.target for target_log in self._plan_log.target_logs),
             patterns=request.patterns,
             digests=self._scope.selection is not None,
         )
-        self._questions: list[tuple[Account, Question]] = []
+        self._base_requests: list[tuple[TargetLog, BaseRequest]] = []
         """The accounts that wait for the base."""
         self._undecided: set[tuple[str, str]] = set()
         self._spare_seconds = 0.0
@@ -74,7 +74,7 @@ class Run:
             return self._report(self._runner.fatal or self._runner.own_fault)
 
     def _report(self, fatal: FatalError | None) -> Results:
-        unmatched = self._book.unmatched if self._whole.jobs else set()
+        unmatched = self._collector.unmatched if self._whole.jobs else set()
         results = conclude(self._assemble(unmatched, cancelled=self._runner.cancelled or fatal is not None))
         if fatal is not None:
             with suppress(MachineError):
@@ -92,70 +92,70 @@ class Run:
 
     def _run_head(self) -> None:
         with self._runner.noting_fatal_errors():
-            self._runner.execute(self._plan, self._ledger, self._on_head_event, self._time_for_base)
-        if unfinished := self._runner.close(self._ledger):
-            self._book.may_read_rows = self._clock.allowance()
-        for account in unfinished:
-            self._on_complete(account)
+            self._runner.execute(self._plan, self._plan_log, self._on_head_event, self._time_for_base)
+        if unfinished := self._runner.close(self._plan_log):
+            self._collector.may_read_rows = self._clock.allowance()
+        for target_log in unfinished:
+            self._on_complete(target_log)
         for job in self._scope.jobs:
             if job.obstacle is not None:
-                self._on_complete(Account(job.target, unplanned=job.obstacle))
+                self._on_complete(TargetLog(job.target, unplanned=job.obstacle))
 
     def _run_base(self, scratch: Path) -> None:
-        if not self._questions or (selection := self._scope.selection) is None:
+        if not self._base_requests or (selection := self._scope.selection) is None:
             return
         if self._runner.may_go_on:
-            operators = plural(len(self._questions), "operator")
+            operators = plural(len(self._base_requests), "operator")
             self._observer.announce(f"running {operators} on the base, {selection.base_commit[:12]}")
-        lean = not (self._backend.builds_whole_repository or any(question.decides for _, question in self._questions))
-        run = BaseRun(self._runner, self._plan, selection, self._scope.change, scratch, self._book.file)
-        for head, base in run.answer(self._questions, lean=lean):
+        lean = not (self._backend.builds_whole_repository or any(request.decides for _, request in self._base_requests))
+        run = BaseRun(self._runner, self._plan, selection, self._scope.change, scratch, self._collector.file)
+        for head, base in run.answer(self._base_requests, lean=lean):
             if not base.whole:
                 self._undecided.add((head.target.operator, head.target.soc))
-            self._judge(head, base)
+            self._grade(head, base)
 
-    def _on_head_event(self, account: Account, event: Step) -> None:
+    def _on_head_event(self, target_log: TargetLog, event: Step) -> None:
         try:
             if not isinstance(event, Planned):
-                self._spare_time_for(account, event.attempt)
-                self._book.file(account.target, event)
+                self._spare_time_for(target_log, event.raw)
+                self._collector.file(target_log.target, event)
         finally:
-            if account.complete:
-                self._on_complete(account)
+            if target_log.complete:
+                self._on_complete(target_log)
 
-    def _spare_time_for(self, account: Account, attempt: Attempt) -> None:
+    def _spare_time_for(self, target_log: TargetLog, raw: RawResult) -> None:
         """The time budget must leave room for the run on the base, of each case whose result depends on that."""
-        gated = self._settings.max_growth is not None and is_profiled(attempt)
-        if self._scope.selection is not None and (gated or needs_twin(attempt)):
-            planning = account.planned.elapsed / len(account.entries) if account.planned else 0
-            more = (attempt.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
+        gated = self._settings.max_growth is not None and is_profiled(raw)
+        if self._scope.selection is not None and (gated or needs_twin(raw)):
+            planning = target_log.planned.elapsed / len(target_log.entries) if target_log.planned else 0
+            more = (raw.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
             self._spare_seconds += more
 
     def _time_for_base(self) -> float:
         """A case that has been running for long may hang, which only its run on the base can show."""
         if self._settings.time_budget is None or self._scope.selection is None:
             return 0
-        longest = self._ledger.longest_run()
+        longest = self._plan_log.longest_run()
         spare = self._spare_seconds + (longest / evidence.FAR_LONGER if longest > evidence.LONG_RUN_SECONDS else 0)
         return spare and spare + min(_EXPORT_SECONDS, self._settings.time_budget / 3)
 
-    def _on_complete(self, head: Account) -> None:
+    def _on_complete(self, head: TargetLog) -> None:
         job, selection = self._job_of(head), self._scope.selection
         if selection is None:
-            self._judge(head, None)
-        elif job.obstacle is None and (question := question_for(job, head, selection, self._scope.change)):
-            self._questions.append((head, question))
+            self._grade(head, None)
+        elif job.obstacle is None and (request := base_request_for(job, head, selection, self._scope.change)):
+            self._base_requests.append((head, request))
         else:
             lowered = self._scope.change.lowers("time_budget")
-            self._judge(head, Baseline(selection.base_commit, Account(head.target), budget_lowered=lowered))
+            self._grade(head, Baseline(selection.base_commit, TargetLog(head.target), budget_lowered=lowered))
 
-    def _job_of(self, head: Account) -> Job:
+    def _job_of(self, head: TargetLog) -> Job:
         return self._jobs[head.target.operator, head.target.soc]
 
-    def _judge(self, head: Account, base: Baseline | None) -> None:
-        self._endings.update(attempt.ending for attempt in head.ends())
-        if results := self._book.settle(self._job_of(head), head, base):
-            self._observer.judged(results)
+    def _grade(self, head: TargetLog, base: Baseline | None) -> None:
+        self._endings.update(raw.ending for raw in head.ends())
+        if results := self._collector.collect(self._job_of(head), head, base):
+            self._observer.graded(results)
 
     def _advice(self) -> Iterator[Notice]:
         if late := self._endings[Ending.NO_TIME]:
@@ -195,7 +195,7 @@ class Run:
                 )
                 for it in scope.affected
             ),
-            notices=(*scope.notices, *self._supply.notices, *self._book.notices, *self._advice()),
+            notices=(*scope.notices, *self._downloader.notices, *self._collector.notices, *self._advice()),
             lint=scope.selection.lint if scope.selection else (),
-            results=tuple(self._book.results),
+            results=tuple(self._collector.results),
         )

@@ -31,7 +31,7 @@ def fits(standard: str, dtype: DType) -> bool:
     return BY_NAME[standard].fits(dtype)
 
 
-def judge(
+def compare_arrays(
     actual: Array,
     golden: Array,
     standard: str | None = None,

@@ -47,7 +47,7 @@ _ENVIRONMENT = {
 }
 
 
-class Nursery:
+class ForkServer:
     """`module` has `warm_up()`, and `serve(*descriptors)` for a worker to run."""
 
     def __init__(self, module: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ci_runner.process import child
-from ci_runner.process.fork_server import Nursery
+from ci_runner.process.fork_server import ForkServer
 from ci_runner.process.memory_files import content
 
 _LONGEST_LINE_BYTES = 256 << 20
@@ -23,7 +23,7 @@ class Exit:
     returncode: int
 
 
-class Slate:
+class StatusFile:
     """A worker's latest word on its progress. Unlike a message it wakes nobody, and it outlasts the worker."""
 
     def __init__(self, descriptor: int) -> None:
@@ -37,33 +37,33 @@ class Slate:
 
 
 class Worker:
-    """Runs the nursery's `serve(channel, slate)`, with the descriptors of a socket to this process and of a `Slate`."""
+    """Runs the nursery's `serve(channel, status_file)`, with the descriptors of a socket to this process and of a `StatusFile`."""
 
-    def __init__(self, nursery: Nursery, scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
+    def __init__(self, fork_server: ForkServer, scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
         self._socket, channel = socket.socketpair()
-        self._lifeline, kept = socket.socketpair()
+        self._control_socket, kept = socket.socketpair()
         self._output, printed = os.pipe()
-        self._slate = Slate(os.memfd_create("slate"))
+        self._status_file = StatusFile(os.memfd_create("slate"))
         with channel, kept, os.fdopen(printed, "wb"):
-            theirs = (kept.fileno(), printed, channel.fileno(), self._slate.descriptor)
-            nursery.fork(theirs, scratch, untrusted, memory_bytes)
-        for connection in (self._socket, self._lifeline):
+            theirs = (kept.fileno(), printed, channel.fileno(), self._status_file.descriptor)
+            fork_server.fork(theirs, scratch, untrusted, memory_bytes)
+        for connection in (self._socket, self._control_socket):
             connection.settimeout(_PATIENCE_SECONDS)
         os.set_blocking(self._output, False)
         self._printed = child.Capture()
         self._received = bytearray()
         self._last_progress = b""
         self._returncode = -signal.SIGKILL.value
-        self.descriptors = [self._socket.fileno(), self._lifeline.fileno(), self._output]
+        self.descriptors = [self._socket.fileno(), self._control_socket.fileno(), self._output]
         """Those that may still bring something."""
 
     def send(self, task: bytes) -> None:
         """Begins a task, with a blank slate."""
-        self._slate.write("")
+        self._status_file.write("")
         try:
             self._socket.sendall(task)
         except OSError:
-            self._lifeline.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
+            self._control_socket.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
 
     def release(self) -> None:
         """Tells it that no task will follow."""
@@ -72,7 +72,7 @@ class Worker:
 
     def progress(self) -> bytes:
         """What is on its slate."""
-        return self._slate.read() if self.descriptors else self._last_progress
+        return self._status_file.read() if self.descriptors else self._last_progress
 
     def receive(self, ready: set[int]) -> Iterator[bytearray | Exit]:
         """What has arrived on the descriptors in `ready`. After an `Exit`, the worker is stopped."""
@@ -88,7 +88,7 @@ class Worker:
                 yield from lines
             if not data or len(self._received) > _LONGEST_LINE_BYTES:
                 yield Exit(self.stop(grace=1))
-        elif self._lifeline.fileno() in ready and not _readable([self._socket.fileno()], 0):
+        elif self._control_socket.fileno() in ready and not _readable([self._socket.fileno()], 0):
             yield Exit(self.stop())  # Something that it started still holds the socket.
 
     def take_output(self) -> str:
@@ -100,14 +100,14 @@ class Worker:
     def stop(self, grace: float = 0) -> int:
         """Kills it, after `grace` seconds in which it may end with an exit status of its own."""
         if self.descriptors:
-            _readable([self._lifeline.fileno()], grace)
-            with self._socket, self._lifeline, suppress(OSError, ValueError):
-                self._lifeline.shutdown(socket.SHUT_WR)
-                self._returncode = int(self._lifeline.recv(_READ_BYTES))
+            _readable([self._control_socket.fileno()], grace)
+            with self._socket, self._control_socket, suppress(OSError, ValueError):
+                self._control_socket.shutdown(socket.SHUT_WR)
+                self._returncode = int(self._control_socket.recv(_READ_BYTES))
             self._read_output()
-            self._last_progress, self.descriptors = self._slate.read(), []
+            self._last_progress, self.descriptors = self._status_file.read(), []
             os.close(self._output)
-            os.close(self._slate.descriptor)
+            os.close(self._status_file.descriptor)
         return self._returncode
 
     def _read_output(self) -> None:

@@ -25,7 +25,7 @@ def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
         request, descriptors, *_ = received
         if os.fork() == 0:
             control.close()
-            _keep(json.loads(request), descriptors, serve)
+            _supervise(json.loads(request), descriptors, serve)
         for passed in descriptors:
             os.close(passed)
     with suppress(ChildProcessError):
@@ -34,13 +34,13 @@ def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
     os._exit(0)
 
 
-def _keep(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[..., None]) -> NoReturn:
+def _supervise(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[..., None]) -> NoReturn:
     """Kills the worker when the lifeline closes, as it does however the run ends. Its last word is the exit status."""
-    lifeline, output, *served = descriptors
+    control_socket, output, *served = descriptors
 
     def kill_when_let_go() -> None:
         with suppress(OSError):
-            os.read(lifeline, 1)
+            os.read(control_socket, 1)
         os.kill(worker, signal.SIGKILL)
 
     os.setsid()
@@ -49,12 +49,12 @@ def _keep(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[.
             os.dup2(output, stream.fileno())
         os.close(output)
         if (worker := os.fork()) == 0:
-            os.close(lifeline)
+            os.close(control_socket)
             _work(request, served, serve)
         for passed in served:
             os.close(passed)
         threading.Thread(target=kill_when_let_go).start()
-        os.write(lifeline, b"%d" % os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
+        os.write(control_socket, b"%d" % os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
     finally:
         os.killpg(0, signal.SIGKILL)  # With whatever the worker has left behind.
         os._exit(1)

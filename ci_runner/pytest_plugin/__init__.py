@@ -12,10 +12,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if config.getoption("npu_kernel_ci") or config.getini("npu_kernel_ci"):
-        from ci_runner.pipeline.execution.fork_server import NURSERY
+        from ci_runner.pipeline.execution.fork_server import FORK_SERVER
 
         if not config.getoption("collectonly"):
-            NURSERY.open()  # Its imports go on beside these, and beside the collection.
+            FORK_SERVER.open()  # Its imports go on beside these, and beside the collection.
         from ci_runner.pytest_plugin.collection import Collection
         from ci_runner.pytest_plugin.reporting import Reporting
 

@@ -19,7 +19,7 @@ from ci_runner.domain.status import Status
 from ci_runner.pipeline.on_demand import Answer, OnDemand, broken
 from ci_runner.pipeline.plan.scope import Job
 from ci_runner.pipeline.protocol import WHOLE_OPERATOR
-from ci_runner.pytest_plugin.reporting import ENDING, Ending
+from ci_runner.pytest_plugin.reporting import ITEM_RESULT, ItemResult
 from ci_runner.repo.parsers.cpp import SOURCE_SUFFIXES
 from ci_runner.repo.root import root_of
 from ci_runner.repo.tree import within
@@ -36,7 +36,7 @@ _UPCOMING = pytest.StashKey[Sequence[str]]()
 
 @dataclass(frozen=True)
 class _Wanted:
-    bench: OnDemand
+    session: OnDemand
     job: Job
     case: str
     line: int
@@ -45,11 +45,11 @@ class _Wanted:
 class Collection:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._benches = ExitStack()
-        self._bench = cache(self._open)
+        self._sessions = ExitStack()
+        self._session = cache(self._open)
         self._root = cache(lambda folder: root_of(folder, config.rootpath.resolve()))
         self._wanted = cache(_wanted_by_file)
-        config.add_cleanup(self._benches.close)
+        config.add_cleanup(self._sessions.close)
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
         if not file_path.name.lower().endswith((*CASE_SUFFIXES, *SOURCE_SUFFIXES)):
@@ -58,8 +58,8 @@ class Collection:
         root = self._root(folder)
         file = (folder / file_path.name).relative_to(root).as_posix()
         try:
-            bench = self._bench(root)
-            wanted = [it for op in _operators(bench, file) for it in self._wanted(bench, op).get(file, ())]
+            session = self._session(root)
+            wanted = [it for op in _operators(session, file) for it in self._wanted(session, op).get(file, ())]
         except FatalError as error:
             raise pytest.UsageError(f"npu-kernel-ci: {error}") from None
         return CaseFile.from_parent(parent, path=file_path, wanted=wanted) if wanted else None
@@ -74,12 +74,12 @@ class Collection:
                 items[0].stash[_UPCOMING] = [item.wanted.case for item in items if isinstance(item, CaseItem)]
 
     def _open(self, root: Path) -> OnDemand:
-        bench = OnDemand(root, load_settings(root, {}), self._config.invocation_params.dir)
-        return self._benches.enter_context(bench)
+        session = OnDemand(root, load_settings(root, {}), self._config.invocation_params.dir)
+        return self._sessions.enter_context(session)
 
 
-def _operators(bench: OnDemand, file: str) -> Iterator[Operator]:
-    repository = bench.repository
+def _operators(session: OnDemand, file: str) -> Iterator[Operator]:
+    repository = session.repository
     if (folder := repository.layout.owner(file)) is not None:
         yield from (operator for operator in repository.operators_in(folder) if operator.path not in repository.bare)
     yield from (it for it in repository.bare.values() if within(file, it.folder) or file == _anchor(it))
@@ -89,17 +89,17 @@ def _anchor(operator: Operator) -> str | None:
     return operator.bare.source if operator.bare else operator.definition
 
 
-def _wanted_by_file(bench: OnDemand, operator: Operator) -> dict[str | None, list[_Wanted]]:
+def _wanted_by_file(session: OnDemand, operator: Operator) -> dict[str | None, list[_Wanted]]:
     """Only a build tells which cases an operator without rows borrows or generates, so those are one item."""
     found: dict[str | None, list[_Wanted]] = defaultdict(list)
-    rows = operator_rows(bench.repository.root, operator)
-    for job in bench.jobs(operator):
-        own = uniquely_named([row for row in rows if is_for(row, job.soc, bench.repository.socs)])
+    rows = operator_rows(session.repository.root, operator)
+    for job in session.jobs(operator):
+        own = uniquely_named([row for row in rows if is_for(row, job.soc, session.repository.socs)])
         if any(row.level == "kernel" for row in own):
             for row in own:
-                found[row.file].append(_Wanted(bench, job, row.name, row.line))
+                found[row.file].append(_Wanted(session, job, row.name, row.line))
         else:
-            found[_anchor(operator)].append(_Wanted(bench, job, WHOLE_OPERATOR, 1))
+            found[_anchor(operator)].append(_Wanted(session, job, WHOLE_OPERATOR, 1))
     return found
 
 
@@ -125,19 +125,19 @@ class CaseItem(pytest.Item):
         """The case runs here, since only what goes wrong in this phase is an error to pytest, and not a failure."""
         wanted = self.wanted
         try:
-            answers = list(wanted.bench.answers(wanted.job, wanted.case, self.stash.get(_UPCOMING, ())))
+            answers = list(wanted.session.answers(wanted.job, wanted.case, self.stash.get(_UPCOMING, ())))
         except FatalError as error:
             self.session.shouldfail = f"npu-kernel-ci: {error}"
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        ending = self.stash[ENDING] = _ending(wanted, answers)
-        self.user_properties += [("backend", wanted.bench.backend.name), ("status", ending.status)]
+        item_result = self.stash[ITEM_RESULT] = _item_result(wanted, answers)
+        self.user_properties += [("backend", wanted.session.backend.name), ("status", item_result.status)]
         self._failure = broken(answers)
         if log := "".join(answer.log for answer in answers):
             self.add_report_section("setup", "log", inert(log))
-        if ending.status == Status.ERROR:
+        if item_result.status == Status.ERROR:
             pytest.fail(self._failure, pytrace=False)
-        if ending.status == Status.SKIPPED:
-            pytest.skip(ending.reason)
+        if item_result.status == Status.SKIPPED:
+            pytest.skip(item_result.reason)
 
     def runtest(self) -> None:
         if self._failure:
@@ -147,11 +147,11 @@ class CaseItem(pytest.Item):
         return self.path, self.wanted.line - 1, self.name
 
 
-def _ending(wanted: _Wanted, answers: Sequence[Answer]) -> Ending:
-    target, backend = f"{wanted.job.operator.path} on {wanted.job.soc.name}", wanted.bench.backend.name
+def _item_result(wanted: _Wanted, answers: Sequence[Answer]) -> ItemResult:
+    target, backend = f"{wanted.job.operator.path} on {wanted.job.soc.name}", wanted.session.backend.name
     if not answers:
-        return Ending(target, backend, Status.SKIPPED.value, "the settings leave it out", tested=False)
+        return ItemResult(target, backend, Status.SKIPPED.value, "the settings leave it out", tested=False)
     worst = min((answer.result for answer in answers), key=lambda result: _WORST_FIRST.index(result.status))
     counts = tally(answer.result for answer in answers) if len(answers) > 1 else ""
     reason = inert(one_line(": ".join(filter(None, (counts, worst.reason)))))
-    return Ending(target, backend, worst.status.value, reason, any(answer.tested for answer in answers))
+    return ItemResult(target, backend, worst.status.value, reason, any(answer.tested for answer in answers))

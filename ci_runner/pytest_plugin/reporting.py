@@ -15,7 +15,7 @@ _ATTRIBUTE = "npu_kernel_ci"
 
 
 @dataclass(frozen=True)
-class Ending:
+class ItemResult:
     target: str
     backend: str
     status: str
@@ -24,36 +24,36 @@ class Ending:
     tested: bool
 
 
-ENDING = pytest.StashKey[Ending]()
+ITEM_RESULT = pytest.StashKey[ItemResult]()
 
 
-def _ending(report: pytest.TestReport | pytest.CollectReport) -> Ending | None:
+def _item_result(report: pytest.TestReport | pytest.CollectReport) -> ItemResult | None:
     fields = getattr(report, _ATTRIBUTE, None)
-    return Ending(**fields) if fields else None
+    return ItemResult(**fields) if fields else None
 
 
 class Reporting:
     def __init__(self) -> None:
-        self._endings: list[Ending] = []
+        self._endings: list[ItemResult] = []
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if ending := item.stash.get(ENDING, None):
-            setattr(report, _ATTRIBUTE, asdict(ending))
+        if item_result := item.stash.get(ITEM_RESULT, None):
+            setattr(report, _ATTRIBUTE, asdict(item_result))
             if report.skipped:  # Its place is the row, and not the line of this plugin that skipped it.
                 path, line, _ = item.reportinfo()
-                report.longrepr = (str(path), (line or 0) + 1, f"Skipped: {ending.reason}")
+                report.longrepr = (str(path), (line or 0) + 1, f"Skipped: {item_result.reason}")
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "setup" and (ending := _ending(report)):
-            self._endings.append(ending)
+        if report.when == "setup" and (item_result := _item_result(report)):
+            self._endings.append(item_result)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, str] | None:
-        ending = _ending(report)
-        if ending and ending.status == Status.UNCOMPARED and report.when == "call" and report.passed:
+        item_result = _item_result(report)
+        if item_result and item_result.status == Status.UNCOMPARED and report.when == "call" and report.passed:
             return "uncompared", "u", "UNCOMPARED"
         return None
 
@@ -64,7 +64,7 @@ class Reporting:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not self._endings:
             return
-        backends = " and ".join(sorted({backend_name(ending.backend) for ending in self._endings}))
+        backends = " and ".join(sorted({backend_name(item_result.backend) for item_result in self._endings}))
         terminalreporter.section(f"npu-kernel-ci: {backends}")
         for target, reason in dict.fromkeys(
             (it.target, it.reason) for it in self._endings if it.status == Status.UNCOMPARED
@@ -75,4 +75,6 @@ class Reporting:
 
     def _untested(self) -> dict[str, str]:
         settled = {it.target for it in self._endings if it.tested or it.status != Status.SKIPPED}
-        return {ending.target: ending.reason for ending in self._endings if ending.target not in settled}
+        return {
+            item_result.target: item_result.reason for item_result in self._endings if item_result.target not in settled
+        }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ci_runner.domain.profiles import Change, Profile, changes
+from ci_runner.domain.profiles import MeasureChange, Profile, changes
 from ci_runner.domain.results import Results
 
 _FULL_SCALE_PERCENT = 100
@@ -14,7 +14,7 @@ class Trend:
     operator: str
     soc: str
     cases: int
-    changes: tuple[Change, ...]
+    changes: tuple[MeasureChange, ...]
     """Only the figures that differ."""
 
 
@@ -35,6 +35,6 @@ def trend_title(backend: str) -> str:
     return "Device time against the base" if backend == "npu" else "Work against the base, in counts and not in time"
 
 
-def bar_length(change: Change) -> float:
+def bar_length(change: MeasureChange) -> float:
     """From 0 to 1."""
     return min(abs(change.percent) / _FULL_SCALE_PERCENT, 1)

@@ -19,7 +19,7 @@ from ci_runner.repo.vendor_build.includes import IncludeResolver
 from ci_runner.settings import Settings
 from ci_runner.toolchain.compiler import BundledClang, SystemClang, Toolchain, run_setup, run_tool
 from ci_runner.toolchain.diagnostics import compile_failure, link_failure
-from ci_runner.toolchain.gaps import Gaps
+from ci_runner.toolchain.gaps import ModelGaps
 from ci_runner.toolchain.gnu_arrays import spell_out_zeroing
 from ci_runner.toolchain.staging import Staged, Stager
 
@@ -199,7 +199,7 @@ class Builder:
                 while not done.ok and spell_out_zeroing(Path(scratch), done.output):
                     done = run_tool(command, Path(scratch))
             if not done.ok:
-                raise compile_failure(done, Gaps(dialect.build, staged, self.repository, self._declared))
+                raise compile_failure(done, ModelGaps(dialect.build, staged, self.repository, self._declared))
             if kept:
                 text = folder / "out.txt"
                 text.write_bytes(b"".join(match[0] + b"\n" for match in kept.finditer(text.read_bytes())))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ci_runner.domain.errors import CaseStopped, MachineError, NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.process.child import Finished, describe_exit
-from ci_runner.toolchain.gaps import MISSING_HEADER, CompileError, Gaps
+from ci_runner.toolchain.gaps import MISSING_HEADER, CompileError, ModelGaps
 from ci_runner.toolchain.staging import repository_path, unstage
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$(?:\n(.*)\n([ |~]*)\^)?", re.MULTILINE)
@@ -38,7 +38,7 @@ def _died(tool: str, done: Finished) -> MachineError:
     )
 
 
-def compile_failure(done: Finished, gaps: Gaps) -> CaseStopped | MachineError:
+def compile_failure(done: Finished, gaps: ModelGaps) -> CaseStopped | MachineError:
     log, libraries = unstage(done.output), gaps.libraries
     errors = _errors(done.output)
     if done.timed_out:

@@ -40,7 +40,7 @@ class CompileError:
     """The text at the error's own place, up to the end of that line."""
 
 
-class Gaps:
+class ModelGaps:
     """For one translation unit. `build` is an npuArch, or `toolkit.HOST`."""
 
     def __init__(self, build: str, staged: Staged, repository: Repository, libraries: Libraries) -> None:

@@ -37,7 +37,7 @@ def _parameter(text, dtypes):
 
 
 @dataclass
-class Trial:
+class CaseSteps:
     """The steps that a worker takes for one case, without the launch."""
 
     context: CaseContext
@@ -97,9 +97,9 @@ class Sketch:
         (case,) = self.rows(row).plan()
         return case
 
-    def trial(self, case=None, *, seed=0, standard=None, **row):
+    def steps(self, case=None, *, seed=0, standard=None, **row):
         case = case or self.case(**row)
-        return Trial(CaseContext(self.root, self.operator, SOC, self.signature, case, seed, standard))
+        return CaseSteps(CaseContext(self.root, self.operator, SOC, self.signature, case, seed, standard))
 
 
 @pytest.fixture

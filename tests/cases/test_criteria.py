@@ -13,9 +13,9 @@ def judge_zeros(op, tolerance="{}", golden="x1 + x2", **row):
         "assets/spec.py",
         f"class BlendTestSpec:\n    tolerance = {tolerance}\n    def golden(x1, x2): return {golden}\n",
     )
-    trial = op.trial(**row)
-    inputs = trial.inputs()
-    (comparison,) = trial.compare([np.zeros_like(inputs[0])], trial.golden(inputs))
+    steps = op.steps(**row)
+    inputs = steps.inputs()
+    (comparison,) = steps.compare([np.zeros_like(inputs[0])], steps.golden(inputs))
     return comparison.standard, comparison.passed
 
 

@@ -38,13 +38,13 @@ def test_a_guess_explains_only_what_lies_within_its_reach(reach, tensor, finding
 
 
 def excuse(op, case, kernel):
-    trial = op.trial(case)
-    inputs = trial.inputs()
+    steps = op.steps(case)
+    inputs = steps.inputs()
     with np.errstate(all="ignore"):
-        outputs, golden = (kernel(*inputs),), trial.golden(inputs)
-    comparisons = trial.compare(outputs, golden)
+        outputs, golden = (kernel(*inputs),), steps.golden(inputs)
+    comparisons = steps.compare(outputs, golden)
     assert not comparisons[0].passed
-    return trial.comparer(outputs, golden).doubt()
+    return steps.comparer(outputs, golden).doubt()
 
 
 def test_a_generated_case_is_not_held_to_the_golden_where_that_is_undefined(sketch):

@@ -111,7 +111,7 @@ def test_an_attribute_for_the_output_type_follows_each_variant(sketch):
 def test_indices_are_distinct_and_in_range_at_every_size(sketch):
     op = sketch("scatter_blend", inputs="var indices:int32 updates", dtypes=["float32"])
     for case in op.plan():
-        var, indices, updates = op.trial(case).inputs()
+        var, indices, updates = op.steps(case).inputs()
         assert len(set(indices)) == len(indices) == len(updates)
         assert 0 <= indices.min() <= indices.max() < min(var.shape)
 
@@ -125,7 +125,7 @@ def test_paddings_get_values_and_the_output_grows_by_them_or_shrinks_in_a_gradie
 
 def test_the_argmax_of_a_pooling_gradient_lies_in_its_window(sketch):
     op = sketch("blend_pool_grad", inputs="x grad argmax:int32", attributes=[Attribute("ksize", "list_int", True)])
-    x, _, argmax = op.trial(tail(op)).inputs()
+    x, _, argmax = op.steps(tail(op)).inputs()
     assert tail(op).attributes == {"ksize": (2, 2)}
     assert (np.array(np.unravel_index(argmax[1, 3], x.shape[2:])) // 2 == np.indices(argmax.shape[2:])).all()
 
@@ -212,7 +212,7 @@ def test_an_upsampled_image_has_the_sizes_that_the_attributes_state(sketch):
 
 def test_regions_have_no_negative_coordinate_and_stay_a_guess(sketch):
     op = sketch(inputs="x rois", attributes=[Attribute("pooled_h", "int", True)])
-    assert op.trial(tail(op)).inputs()[1].min() > 0
+    assert op.steps(tail(op)).inputs()[1].min() > 0
     assert guessed(op)["the values of input rois"] == "anything"
 
 
@@ -231,7 +231,7 @@ def test_a_blocked_format_is_made_from_its_original_shape(sketch):
     op = sketch(inputs="x", dtypes=["float16"], infer=lambda case: (case.inputs[0].ori_shape,))
     blocked = tuple(replace(parameter, formats=("NC1HWC0",)) for parameter in op.signature.inputs)
     op.signature = replace(op.signature, inputs=blocked)
-    (x,) = op.trial(tail(op)).inputs()
+    (x,) = op.steps(tail(op)).inputs()
     assert x.shape == (3, 1, 1, 37, 16)
     assert x[..., 0].any()
     assert not x[..., 1:].any()
@@ -248,7 +248,7 @@ def test_a_list_of_weights_has_the_shapes_of_the_first_list(sketch):
 
 def test_a_second_moment_is_never_negative(sketch):
     op = sketch(inputs="var m v")
-    assert op.trial(tail(op)).inputs()[2].min() > 0
+    assert op.steps(tail(op)).inputs()[2].min() > 0
 
 
 def test_cases_are_generated_when_tiling_refuses_every_borrowed_row(sketch):
@@ -264,4 +264,4 @@ def test_an_operator_that_takes_only_whole_blocks_still_gets_cases(sketch):
 
 def test_an_unknown_integer_operator_is_never_given_a_zero_divisor(sketch):
     op = sketch(dtypes=["int32"])
-    assert op.trial(op.plan()[3]).inputs()[1].min() > 0
+    assert op.steps(op.plan()[3]).inputs()[1].min() > 0

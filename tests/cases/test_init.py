@@ -59,9 +59,9 @@ def test_rows_that_need_the_author_are_disabled_and_say_so(sketch):
     assert "then enable the row" in text
     op.write("st/starter.csv", text.replace(",False,", ",True,"))
     op.write("assets/golden.py", golden_file("blend", op.signature))
-    trial = op.trial(op.plan()[0])
-    assert trial.golden(trial.inputs()) is None
-    assert "returns None for every output" in trial.why_uncompared
+    steps = op.steps(op.plan()[0])
+    assert steps.golden(steps.inputs()) is None
+    assert "returns None for every output" in steps.why_uncompared
 
 
 @pytest.mark.parametrize(
@@ -78,4 +78,4 @@ def test_a_generated_case_reads_back_from_its_row(sketch, parts):
     op.write("st/starter.csv", case_file(op.operator.name, op.signature, [generated]))
     (row,) = op.plan()
     assert row.inplace == generated.inplace
-    np.testing.assert_equal(op.trial(row).inputs(), op.trial(generated).inputs())
+    np.testing.assert_equal(op.steps(row).inputs(), op.steps(generated).inputs())

@@ -9,16 +9,16 @@ from ci_runner.domain.errors import CaseFault
 
 
 def draw(sketch, dtype="float32", shape=(4000,), **row):
-    return sketch(inputs="x").trial(input_shapes=f"({shape},)", input_dtypes=dtype, **row).inputs()[0]
+    return sketch(inputs="x").steps(input_shapes=f"({shape},)", input_dtypes=dtype, **row).inputs()[0]
 
 
 def test_inputs_depend_on_the_seed_the_operator_and_the_name_alone(sketch):
-    alone = sketch().trial(testcase_name="b").inputs()
+    alone = sketch().steps(testcase_name="b").inputs()
     op = sketch().rows({"testcase_name": "a"}, {"testcase_name": "b"})
     first, second = op.plan()
-    assert np.array_equal(op.trial(second).inputs(), alone)
+    assert np.array_equal(op.steps(second).inputs(), alone)
     assert not np.array_equal(*alone)
-    for other in (op.trial(first), op.trial(second, seed=1), sketch("other").trial(second)):
+    for other in (op.steps(first), op.steps(second, seed=1), sketch("other").steps(second)):
         assert not np.array_equal(other.inputs(), alone)
 
 
@@ -110,11 +110,11 @@ def test_data_files_give_inputs_and_goldens(sketch):
     op, values = sketch(inputs="x"), np.arange(40, dtype=np.float32)
     values.tofile(op.write("st/x.bin", ""))
     np.save(op.write("st/y.npy", ""), -values)
-    trial = op.trial(input_shapes="(40,)", manual_input_binaries="('x.bin',)", manual_golden_binaries="('y.npy',)")
-    assert np.array_equal(trial.inputs()[0], values)
-    assert trial.compare([-values], trial.golden([values]))[0].passed
+    steps = op.steps(input_shapes="(40,)", manual_input_binaries="('x.bin',)", manual_golden_binaries="('y.npy',)")
+    assert np.array_equal(steps.inputs()[0], values)
+    assert steps.compare([-values], steps.golden([values]))[0].passed
     with pytest.raises(CaseFault, match=r"x\.bin is no float32 tensor of shape \(41,\)"):
-        op.trial(input_shapes="(41,)", manual_input_binaries="('x.bin',)").inputs()
+        op.steps(input_shapes="(41,)", manual_input_binaries="('x.bin',)").inputs()
 
 
 @pytest.mark.parametrize(
@@ -130,4 +130,4 @@ def test_a_data_file_that_is_no_such_tensor_is_an_error_of_its_row(sketch, save,
     op = sketch(inputs="x")
     save(op.write("st/x.npy", ""))
     with pytest.raises(CaseFault, match=rf"cases\.csv, row 2: .*{cause}"):
-        op.trial(input_shapes="(40,)", manual_input_binaries="x.npy").inputs()
+        op.steps(input_shapes="(40,)", manual_input_binaries="x.npy").inputs()

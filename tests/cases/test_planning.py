@@ -107,7 +107,7 @@ def test_attributes_take_their_declared_types_and_may_set_an_input(sketch):
         attributes="{'alpha': 2, 'sizes': 3, 'keep': 1, 'axis': [0, -1], 'extra': 0}",
     )
     assert repr(case.attributes) == "{'alpha': 2.0, 'sizes': (3,), 'keep': True}"
-    assert op.trial(case).inputs()[1].tolist() == [0, -1]
+    assert op.steps(case).inputs()[1].tolist() == [0, -1]
 
 
 @pytest.mark.parametrize("key", ["alhpa", "Alpha", "alpha_"])
@@ -175,7 +175,7 @@ def test_any_row_is_a_case_with_inputs_or_has_a_reason(sketch, row):
     planned = op.rows(row).plan()[0]
     if isinstance(planned, Case):
         with suppress(CaseFault):
-            assert len(op.trial(planned).inputs()) == 2
+            assert len(op.steps(planned).inputs()) == 2
     else:
         assert planned.reason
 
@@ -218,6 +218,6 @@ def test_a_private_attribute_is_no_misspelling_of_a_public_one(sketch):
 
 def test_values_are_broadcast_and_given_for_each_tensor_of_a_list(sketch):
     op = sketch(inputs="x1* x2")
-    trial = op.trial(input_shapes="(((2,), (3,)), (2, 2))", attributes="{'x1': [[1, 2], 5], 'x2': [7, 8]}")
-    (first, second), x2 = trial.inputs()
+    steps = op.steps(input_shapes="(((2,), (3,)), (2, 2))", attributes="{'x1': [[1, 2], 5], 'x2': [7, 8]}")
+    (first, second), x2 = steps.inputs()
     assert (first.tolist(), second.tolist(), x2.tolist()) == ([1, 2], [5, 5, 5], [[7, 8], [7, 8]])

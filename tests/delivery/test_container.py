@@ -62,7 +62,7 @@ def run(cli, tmp_path):
     return go
 
 
-def judged(results):
+def graded(results):
     kept = ("operator", "soc", "case", "status", "findings", "comparisons", "profile")
     return results["verdict"], [{key: result[key] for key in kept} for result in results["results"]]
 
@@ -82,10 +82,10 @@ def test_docker_run_and_a_contained_worktree_give_the_native_results(run, exampl
     examples.commit()
     worktree = tmp_path / "a work tree, with: 空格"
     examples.git("worktree", "add", "--detach", worktree)
-    native = judged(run(examples, "--all").json)
+    native = graded(run(examples, "--all").json)
     assert native[0] == "passed"
-    assert judged(run(worktree, "--all", "--container", image).json) == native
-    assert judged(docker_run(daemon, image, examples, "--all")) == native
+    assert graded(run(worktree, "--all", "--container", image).json) == native
+    assert graded(docker_run(daemon, image, examples, "--all")) == native
 
 
 @pytest.fixture

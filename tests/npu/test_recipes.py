@@ -31,7 +31,7 @@ def test_only_addresses_are_rewritten_and_lines_keep_their_numbers(text):
         copy, supplied = (Checkout(Path(scratch, name).resolve()) for name in ("copy", "supplied"))
         copy.write("CMakeLists.txt", text)
         supplied.write("pkg/json.zip", "")
-        third_party.supply(supplied.root, copy.root, "")
+        third_party.downloader(supplied.root, copy.root, "")
         rewritten = (copy.root / "CMakeLists.txt").read_text()
     for before, after in zip(lex(text), lex(rewritten), strict=True):
         assert after.line == before.line

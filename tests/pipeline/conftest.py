@@ -15,7 +15,7 @@ import pytest
 import ci_runner
 from ci_runner.domain.case import Origin
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Planned, Unplanned
+from ci_runner.pipeline.protocol import Ended, Entry, Planned, RawResult, Unplanned
 
 COLUMNS = (
     "testcase_name",
@@ -163,8 +163,8 @@ class Script:
         is_head = plan.root == self._root
         for index, target in enumerate(plan.targets):
             cases = (self.head if is_head else self.base).get(target.operator, {"fine": self._passed})
-            if isinstance(cases, Attempt):
-                yield Unplanned(target=index, attempt=cases)
+            if isinstance(cases, RawResult):
+                yield Unplanned(target=index, raw=cases)
                 continue
             entries = target.replay or [self._entry(name, cases[name], is_head) for name in cases]
             entries = [entry for entry in entries if target.replay or matches(entry.name, plan.patterns)]
@@ -173,12 +173,12 @@ class Script:
             yield Planned(target=index, entries=entries, unmatched=unmatched(plan.patterns, list(cases)))
             for entry in entries:
                 # A case that only the base has still passes, unless `replayed` says otherwise.
-                attempt = self.replayed.get(entry.name, self._passed) if target.replay else cases[entry.name]
-                yield from [Ended(target=index, case=entry.name, attempt=attempt)] if attempt else []
+                raw = self.replayed.get(entry.name, self._passed) if target.replay else cases[entry.name]
+                yield from [Ended(target=index, case=entry.name, raw=raw)] if raw else []
 
-    def _entry(self, name, attempt, is_head):
+    def _entry(self, name, raw, is_head):
         edited = is_head and name in self.edited_rows
-        runs = attempt is None or attempt.stage != "plan"
+        runs = raw is None or raw.stage != "plan"
         fingerprint = f"{name} {edited} {runs}"
         return Entry(name=name, origin=self.origin, fingerprint=fingerprint, new=edited, case=b"" if runs else None)
 
@@ -186,6 +186,8 @@ class Script:
 @pytest.fixture
 def script(monkeypatch, examples):
     comparison = {"output": "y", "standard": "mixed", "passed": True, "elements": 100}
-    scripted = Script(examples.root, Attempt(ending="compared", stage="compare", launches=1, comparisons=[comparison]))
+    scripted = Script(
+        examples.root, RawResult(ending="compared", stage="compare", launches=1, comparisons=[comparison])
+    )
     monkeypatch.setattr("ci_runner.pipeline.execution.local.LocalExecutor", lambda root, settings: scripted)
     return scripted

@@ -13,7 +13,7 @@ from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending, Status
 from ci_runner.pipeline.gate.acceptance import Acceptance
 from ci_runner.pipeline.gate.blame import Base, Circumstances, blame
-from ci_runner.pipeline.protocol import Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import Entry, RawResult, Stage
 from ci_runner.settings import Settings
 
 SETTINGS = Settings()
@@ -23,11 +23,11 @@ ANYTHING = (Guess("a shape", "anything"),)
 
 def launched(ending, **facts):
     facts = {"outputs": {"y": "same"}, "inputs_digest": "same", "running": 0.01, "stage": Stage.GOLDEN, **facts}
-    return Attempt(ending=ending, launches=1, **facts)
+    return RawResult(ending=ending, launches=1, **facts)
 
 
 def stopped(ending, stage=Stage.LAUNCH, **facts):
-    return Attempt(ending=ending, stage=stage, reason="so", **facts)
+    return RawResult(ending=ending, stage=stage, reason="so", **facts)
 
 
 def found(kind, severity=Severity.ERROR):
@@ -92,13 +92,13 @@ def circumstances(twin, acceptances=NOTHING_NEW):
 
 
 def test_the_outcomes_here_cover_every_ending():
-    assert {attempt.ending for attempt in OUTCOMES.values()} == set(Ending)
+    assert {raw.ending for raw in OUTCOMES.values()} == set(Ending)
 
 
 @pytest.mark.parametrize("base", OUTCOMES)
 def test_what_held_at_the_base_must_hold_now_for_every_pair_of_outcomes(base):
-    for (head, attempt), case in product(OUTCOMES.items(), circumstances(OUTCOMES[base])):
-        result, where = blame(attempt, case), (head, case)
+    for (head, raw), case in product(OUTCOMES.items(), circumstances(OUTCOMES[base])):
+        result, where = blame(raw, case), (head, case)
         if base not in CLEAN:
             # Whatever the base says, a case that now passes is green, and our own fault is never an old failure.
             assert head != "passed" or not result.red, where
@@ -124,11 +124,11 @@ def test_a_reached_operator_is_not_blamed_for_ending_as_it_did_at_the_base(name)
 
 
 def test_an_entry_that_the_change_adds_accepts_lost_ground_but_allow_untested_accepts_no_wrong_result():
-    for (head, attempt), case in product(OUTCOMES.items(), circumstances(CLEAN["passed"], [Acceptance()])):
-        known = blame(attempt, replace(case, acceptance=Acceptance(known="meant", known_now="meant")))
+    for (head, raw), case in product(OUTCOMES.items(), circumstances(CLEAN["passed"], [Acceptance()])):
+        known = blame(raw, replace(case, acceptance=Acceptance(known="meant", known_now="meant")))
         assert known.red is (head in ("cancelled", "our fault")), head
-        allowed = blame(attempt, replace(case, acceptance=Acceptance(allowed=True, allowed_now=True)))
-        assert allowed.red or not blame(attempt, replace(case, base=None)).red, head
+        allowed = blame(raw, replace(case, acceptance=Acceptance(allowed=True, allowed_now=True)))
+        assert allowed.red or not blame(raw, replace(case, base=None)).red, head
         assert not allowed.red or head not in BY_SOMETHING_ELSE, head
 
 
@@ -146,7 +146,7 @@ def test_a_skip_that_the_base_had_no_time_to_explain_is_untested():
 
 FINDINGS = st.lists(st.builds(Finding, st.sampled_from(Kind), st.sampled_from(Severity), st.just("so")), max_size=2)
 ATTEMPTS = st.builds(
-    Attempt,
+    RawResult,
     ending=st.sampled_from(Ending),
     stage=st.sampled_from(Stage),
     launches=st.integers(0, 1),
@@ -172,19 +172,19 @@ def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, t
                 assert head.launches or head.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT)
                 assert len(head.comparisons) >= len(twin.comparisons)
                 assert not head.warnings
-                judged = head.ending is Ending.COMPARED or head.comparisons
-                assert judged or head.outputs in ({}, twin.outputs) or head.inputs_digest != twin.inputs_digest
+                graded = head.ending is Ending.COMPARED or head.comparisons
+                assert graded or head.outputs in ({}, twin.outputs) or head.inputs_digest != twin.inputs_digest
 
 
 @pytest.mark.parametrize("kind", ["carried", "altered", "built"])
 def test_what_held_must_hold_also_for_a_carried_case_an_altered_row_and_a_declared_build(kind):
     twins = [OUTCOMES["built"]] if kind == "built" else CLEAN.values()
-    for twin, (head, attempt) in product(twins, {**BY_THE_CODE, **BY_SOMETHING_ELSE, **ERRORS}.items()):
+    for twin, (head, raw) in product(twins, {**BY_THE_CODE, **BY_SOMETHING_ELSE, **ERRORS}.items()):
         for case in circumstances(twin):
             entry = case.entry.model_copy(update={"carried": kind == "carried", "new": kind == "altered"})
             case = replace(case, entry=entry, base=Base(twin, same=kind != "altered"))
-            launch_only = kind == "built" and attempt.launches
-            assert launch_only or blame(attempt, case).red, (head, twin, case)
+            launch_only = kind == "built" and raw.launches
+            assert launch_only or blame(raw, case).red, (head, twin, case)
 
 
 def test_a_golden_that_moves_from_one_output_to_another_loses_a_comparison():

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from junitparser import JUnitXml
 
-from ci_runner.pipeline.execution.fork_server import NURSERY
+from ci_runner.pipeline.execution.fork_server import FORK_SERVER
 
 REPORTS = ("results.json", "junit.xml", "summary.md", "report.html")
 
@@ -258,7 +258,7 @@ def test_a_kernel_that_overwrites_a_large_input_cannot_change_what_the_golden_re
 def test_a_broken_installation_is_the_fault_of_the_machine_and_a_later_run_starts_afresh(run, scaled_add, tmp_path):
     scaled_add.rows("good")
     (tmp_path / "ml_dtypes.py").write_text("raise ImportError('half installed')")
-    NURSERY.close()
+    FORK_SERVER.close()
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(tmp_path)
         done = run("--op", "scaled_add")

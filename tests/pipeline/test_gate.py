@@ -6,14 +6,14 @@ import pytest
 from junitparser import JUnitXml
 
 from ci_runner.domain.case import Origin
-from ci_runner.pipeline.protocol import Attempt
+from ci_runner.pipeline.protocol import RawResult
 
 OP = "math/scaled_add"
 
 
 def compared(bad=0, **more):
     comparison = {"output": "y", "standard": "mixed", "passed": not bad, "elements": 100, "bad": bad}
-    return Attempt(ending="compared", stage="compare", launches=1, comparisons=[comparison], **more)
+    return RawResult(ending="compared", stage="compare", launches=1, comparisons=[comparison], **more)
 
 
 def finding(kind="stale-read", severity="error", file="k.h", line=1, elements=1):
@@ -21,7 +21,7 @@ def finding(kind="stale-read", severity="error", file="k.h", line=1, elements=1)
 
 
 def found(**given):
-    return Attempt(ending="fault", stage="launch", findings=[finding(**given)])
+    return RawResult(ending="fault", stage="launch", findings=[finding(**given)])
 
 
 def warned(**given):
@@ -30,13 +30,13 @@ def warned(**given):
 
 def uncompilable(*messages):
     findings = [{**finding("compile-error"), "message": message} for message in messages]
-    return Attempt(ending="fault", stage="build", findings=findings)
+    return RawResult(ending="fault", stage="build", findings=findings)
 
 
 PASSES = compared()
-UNCOMPARED = Attempt(ending="uncompared", stage="golden", launches=1)
-NOT_MODELLED = Attempt(stage="launch", ending="not-modelled", reason="not modelled: Mmad")
-DISABLED = Attempt(stage="plan", ending="disabled", reason="disabled")
+UNCOMPARED = RawResult(ending="uncompared", stage="golden", launches=1)
+NOT_MODELLED = RawResult(stage="launch", ending="not-modelled", reason="not modelled: Mmad")
+DISABLED = RawResult(stage="plan", ending="disabled", reason="disabled")
 
 
 @pytest.fixture
@@ -66,8 +66,8 @@ def edited(examples, scaled_add):
         pytest.param(found(kind="core-race"), found(), False, id="another kind of finding"),
         pytest.param(found(file="other.h"), found(), False, id="another file"),
         pytest.param(found(elements=2), found(), False, id="the finding has spread"),
-        pytest.param(Attempt(ending="fault", stage="launch"), compared(5), False, id="now it does not even finish"),
-        pytest.param(Attempt(ending="bad-test", stage="compare"), compared(5), False, id="another status"),
+        pytest.param(RawResult(ending="fault", stage="launch"), compared(5), False, id="now it does not even finish"),
+        pytest.param(RawResult(ending="bad-test", stage="compare"), compared(5), False, id="another status"),
         pytest.param(compared(5), NOT_MODELLED, False, id="the base cannot run it"),
     ],
 )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import ci_runner
-from ci_runner.pipeline.plan.libraries import Supply
+from ci_runner.pipeline.plan.libraries import LibraryDownloader
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.vendor_build.libraries import Dependency
 from ci_runner.settings import Settings
@@ -42,13 +42,13 @@ def kit(tmp_path, scaled_add):
 def supplied(examples, tmp_path):
     """What the example gets, without building it."""
 
-    def supply(**settings):
+    def downloader(**settings):
         repository = Repository(examples.root)
         operator, soc = repository.find("scaled_add"), repository.socs.require("ascend910b")
         chosen = Settings(cache_dir=tmp_path / "cache", **settings)
-        return Supply(repository, chosen).libraries(repository, operator, soc, print)
+        return LibraryDownloader(repository, chosen).libraries(repository, operator, soc, print)
 
-    return supply
+    return downloader
 
 
 def pin(examples, address, revision="v1", name="kit"):

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from ci_runner.pipeline.protocol import Attempt
+from ci_runner.pipeline.protocol import RawResult
 
 OP = "math/scaled_add"
 SHARED_HEADER = "common/inc/op_kernel/tile_io.h"
@@ -13,7 +13,7 @@ SHARED_HEADER = "common/inc/op_kernel/tile_io.h"
 
 def profiled(status="passed", **profile):
     comparison = {"output": "y", "standard": "mixed", "passed": status == "passed", "elements": 100}
-    return Attempt(ending="compared", launches=1, stage="compare", comparisons=[comparison], profile=profile)
+    return RawResult(ending="compared", launches=1, stage="compare", comparisons=[comparison], profile=profile)
 
 
 def summary(done):

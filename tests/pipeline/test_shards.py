@@ -5,15 +5,15 @@ import shutil
 
 import pytest
 
-from ci_runner.pipeline.protocol import Attempt
+from ci_runner.pipeline.protocol import RawResult
 
 
 @pytest.fixture(autouse=True)
 def _five_operators(examples, script):
     for category in ("index", "loss", "norm"):
         shutil.copytree(examples.root / "math/row_sum", examples.root / category / "row_sum")
-    script.head["loss/row_sum"] = {"wrong": Attempt(ending="fault", stage="launch", log="It printed this.")}
-    script.head["norm/row_sum"] = {"gap": Attempt(stage="launch", ending="not-modelled")}
+    script.head["loss/row_sum"] = {"wrong": RawResult(ending="fault", stage="launch", log="It printed this.")}
+    script.head["norm/row_sum"] = {"gap": RawResult(stage="launch", ending="not-modelled")}
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ci_runner.precision.chunks import CHUNK
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 from ci_runner.precision.standards import Operands
 
 BF16, FP8 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
@@ -25,11 +25,11 @@ def softmax(x):
 
 
 def only_the_default_fails(actual, golden, says):
-    assert judge(actual, golden, "mixed").passed
-    comparison = judge(actual, golden)
+    assert compare_arrays(actual, golden, "mixed").passed
+    comparison = compare_arrays(actual, golden)
     assert (comparison.passed, comparison.standard) == (False, "mixed")
     assert says in comparison.message
-    assert judge(golden.astype(actual.dtype), golden).passed
+    assert compare_arrays(golden.astype(actual.dtype), golden).passed
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_misses_in_a_pattern_fail_whatever_their_share(where):
     scattered, patterned = golden.copy(), golden.copy()
     patterned[where] += 0.15
     scattered[np.random.default_rng(1).choice(golden.size, np.count_nonzero(patterned != golden))] += 0.15
-    assert judge(scattered.astype(BF16).reshape(-1, 1000), golden.reshape(-1, 1000)).passed
+    assert compare_arrays(scattered.astype(BF16).reshape(-1, 1000), golden.reshape(-1, 1000)).passed
     only_the_default_fails(patterned.astype(BF16).reshape(-1, 1000), golden.reshape(-1, 1000), "not at random places")
 
 
@@ -94,7 +94,7 @@ def test_a_mask_of_huge_values_does_not_hide_a_wrong_tail():
 def test_a_pattern_is_found_among_scattered_misses():
     golden = uniform(200_000, 2)
     actual = golden + 0.15 * (np.random.default_rng(1).random(golden.size) < 0.005)
-    assert judge(actual.astype(BF16), golden).passed
+    assert compare_arrays(actual.astype(BF16), golden).passed
     actual[5000:5016] = golden[5000:5016] + 0.15
     only_the_default_fails(actual.astype(BF16), golden, "not at random places")
 
@@ -104,7 +104,7 @@ def test_the_copies_of_one_value_that_cancelled_are_no_pattern():
     golden[700] = 0.001
     actual = golden.copy()
     actual[700] += 0.004
-    assert judge(actual.repeat(16).astype(np.float16), golden.repeat(16)).passed
+    assert compare_arrays(actual.repeat(16).astype(np.float16), golden.repeat(16)).passed
 
 
 def test_one_grossly_wrong_element_fails():
@@ -133,23 +133,23 @@ def test_a_wrong_row_fails_beside_much_larger_ones(dtype, small, factor):
 def test_hf32_follows_the_magnitude_only_where_it_is_the_default():
     golden = uniform(1000, 1e-4)
     zeros = np.zeros(1000, np.float32)
-    assert judge(zeros, golden, "hf32").passed
-    assert not judge(zeros, golden, "hf32", operands=Operands()).passed
-    assert judge((golden * 1.001).astype(np.float32), golden, "hf32", operands=Operands()).passed
+    assert compare_arrays(zeros, golden, "hf32").passed
+    assert not compare_arrays(zeros, golden, "hf32", operands=Operands()).passed
+    assert compare_arrays((golden * 1.001).astype(np.float32), golden, "hf32", operands=Operands()).passed
 
 
 def test_requant_fails_a_wrong_tail_only_where_it_is_the_default():
     golden = (uniform(50_000) + 3).astype(FP8)
     actual = golden.copy()
     actual[-16:] = 0
-    assert judge(actual, golden, "requant").passed
-    assert "not at random places" in judge(actual, golden, "requant", operands=Operands()).message
+    assert compare_arrays(actual, golden, "requant").passed
+    assert "not at random places" in compare_arrays(actual, golden, "requant", operands=Operands()).message
 
 
 def test_a_stated_atol_is_kept():
     golden = uniform(100, 1e-3)
-    assert judge(np.zeros(100, BF16), golden, options={"atol": 0.01}).passed
-    assert not judge(np.zeros(100, BF16), golden, options={"rtol": 0.01}).passed
+    assert compare_arrays(np.zeros(100, BF16), golden, options={"atol": 0.01}).passed
+    assert not compare_arrays(np.zeros(100, BF16), golden, options={"rtol": 0.01}).passed
 
 
 @pytest.mark.parametrize("scale", [0.01, 1, 10])
@@ -171,26 +171,26 @@ def test_cancellation_in_the_output_dtype_is_no_gross_error(formula, dtype, shap
     x, y = (uniform(shape, scale, seed).astype(dtype) for seed in (1, 2))
     with np.errstate(all="ignore"):
         actual, golden = formula(x, y), formula(x.astype(np.float64), y.astype(np.float64))
-    by_default = judge(actual, golden, operands=Operands((x.dtype,), scale))
-    assert by_default.passed == judge(actual, golden, "mixed").passed, by_default.message
+    by_default = compare_arrays(actual, golden, operands=Operands((x.dtype,), scale))
+    assert by_default.passed == compare_arrays(actual, golden, "mixed").passed, by_default.message
 
 
 def test_an_output_that_cancels_entirely_is_judged_by_the_size_of_the_inputs():
     noise, zeros = uniform(1000, 1e-7), np.zeros(1000, np.float32)
-    assert judge(zeros, noise, operands=Operands(magnitude=1)).passed
-    assert not judge(zeros, noise, operands=Operands(magnitude=1e-7)).passed
+    assert compare_arrays(zeros, noise, operands=Operands(magnitude=1)).passed
+    assert not compare_arrays(zeros, noise, operands=Operands(magnitude=1e-7)).passed
 
 
 def test_subnormal_values_may_be_flushed():
     golden = softmax(uniform((8, 4096), 4))
-    assert judge(np.where(golden < 2**-14, 0, golden).astype(np.float16), golden).passed
+    assert compare_arrays(np.where(golden < 2**-14, 0, golden).astype(np.float16), golden).passed
 
 
 def test_a_narrower_golden_is_allowed_its_own_rounding():
     exact = uniform(5000, 1e-5).astype(np.float32)
     for narrow in (BF16, np.float16):
-        assert judge(exact, exact.astype(narrow)).passed
-        assert not judge(np.zeros_like(exact), exact.astype(narrow)).passed
+        assert compare_arrays(exact, exact.astype(narrow)).passed
+        assert not compare_arrays(np.zeros_like(exact), exact.astype(narrow)).passed
 
 
 @settings(max_examples=250, derandomize=True, deadline=None, database=None)
@@ -212,7 +212,7 @@ def test_the_default_never_passes_what_the_vendor_formula_fails(
         spoiled = np.where(np.random.default_rng(seed + 1).random(shape) < share, exact * wrong, exact)
         actual, golden = spoiled.astype(dtypes[0]), exact.astype(dtypes[1])
     operands = Operands((np.dtype(np.float16),), inputs)
-    comparison = judge(actual, golden, standard, operands=operands)
-    assert judge(actual, golden, standard).passed or not comparison.passed
+    comparison = compare_arrays(actual, golden, standard, operands=operands)
+    assert compare_arrays(actual, golden, standard).passed or not comparison.passed
     assert comparison.accuracy is None or all(map(math.isfinite, vars(comparison.accuracy).values()))
-    assert judge(actual, actual, standard, operands=operands).passed
+    assert compare_arrays(actual, actual, standard, operands=operands).passed

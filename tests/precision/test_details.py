@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 
 
 def spoiled(shape, where):
     golden = np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
     actual = golden.copy()
     actual[where] = 0
-    return judge(actual, golden)
+    return compare_arrays(actual, golden)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_the_pattern_points_at_the_bug(shape, where, pattern):
 )
 def test_a_wide_golden_is_shown_with_the_digits_that_matter(actual, golden, shown):
     options = {"rtol": 0, "atol": 0}
-    (mismatch,) = judge(np.float32([actual]), np.float64([golden]), "close", options=options).worst
+    (mismatch,) = compare_arrays(np.float32([actual]), np.float64([golden]), "close", options=options).worst
     assert mismatch.expected == shown
 
 
@@ -53,7 +53,7 @@ def test_the_worst_elements_come_first_with_their_values():
     golden = np.ones((3, 50_000), np.float32)
     actual = golden.copy()
     actual[0, 5], actual[2, 49_999], actual[1, 7] = 1.5, 31, np.nan
-    comparison = judge(actual, golden)
+    comparison = compare_arrays(actual, golden)
     assert [(m.index, m.actual, m.expected) for m in comparison.worst] == [
         ((1, 7), "nan", "1.0"),
         ((2, 49_999), "31.0", "1.0"),

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ci_runner.domain.comparison import drift, may_have_drifted
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 
 BF16 = ml_dtypes.bfloat16
 halves = pytest.mark.parametrize("dtype", [np.float16, BF16])
@@ -26,7 +26,7 @@ def ties_away(values):
 
 
 def drifted(now, before, golden):
-    now, before = judge(now, golden), judge(before, golden)
+    now, before = compare_arrays(now, golden), compare_arrays(before, golden)
     assert now.passed
     assert before.passed
     found = drift(now, before)
@@ -54,7 +54,7 @@ def test_rounding_down_is_drift_where_most_sums_are_exact_or_ties(dtype, rounded
     exact = x + 2 * y
     golden = exact.astype(dtype) if rounded_golden else exact
     assert "were at the base" in drifted(cast(exact, dtype, np.floor), exact.astype(dtype), golden)
-    assert not may_have_drifted(judge(cast(exact, dtype, ties_away), golden))
+    assert not may_have_drifted(compare_arrays(cast(exact, dtype, ties_away), golden))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, BF16, np.float32])
@@ -119,13 +119,13 @@ def test_a_dropped_epsilon_is_drift():
 @pytest.mark.parametrize("copies", [1, 500])
 def test_a_few_values_say_nothing_however_often_they_repeat(dtype, copies):
     exact = np.prod(inputs(dtype, (8,)), axis=0).repeat(copies)
-    assert not may_have_drifted(judge(cast(exact, dtype, np.floor), exact))
+    assert not may_have_drifted(compare_arrays(cast(exact, dtype, np.floor), exact))
 
 
 @halves
 def test_only_an_imperfect_output_under_a_default_standard_needs_the_base(dtype):
     exact = np.prod(inputs(dtype, (5000,)), axis=0)
     floored = cast(exact, dtype, np.floor)
-    assert may_have_drifted(judge(floored, exact))
-    assert not may_have_drifted(judge(floored, exact, "mixed"))
-    assert not may_have_drifted(judge(exact.astype(dtype), exact))
+    assert may_have_drifted(compare_arrays(floored, exact))
+    assert not may_have_drifted(compare_arrays(floored, exact, "mixed"))
+    assert not may_have_drifted(compare_arrays(exact.astype(dtype), exact))

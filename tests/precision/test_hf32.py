@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 from ci_runner.precision.hf32 import to_hf32
 
 INF, NAN = np.inf, np.nan
@@ -63,9 +63,9 @@ def test_a_nan_stays_a_nan():
     ],
 )
 def test_non_finite_values_and_shapes(standard, actual, golden, passed):
-    assert judge(np.float32(actual), np.float32(golden), standard, options={"k": 256}).passed is passed
+    assert compare_arrays(np.float32(actual), np.float32(golden), standard, options={"k": 256}).passed is passed
 
 
 @pytest.mark.parametrize(("terms", "passed"), [(2047, False), (2048, True)])
 def test_a_long_sum_may_be_twice_as_far_off(terms, passed):
-    assert judge(np.float32([1.006]), np.float32([1]), "accumulate", options={"k": terms}).passed is passed
+    assert compare_arrays(np.float32([1.006]), np.float32([1]), "accumulate", options={"k": terms}).passed is passed

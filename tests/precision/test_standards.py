@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ci_runner.precision.chunks import CHUNK
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 from ci_runner.precision.tolerances import UnfitStandard
 
 BF16, FP8 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
@@ -86,7 +86,7 @@ def test_a_standard_agrees_with_its_plain_formula(standard):
         actual, golden, third = wrong.astype(dtype), exact.astype(dtype), (exact * 1.001).astype(dtype)
         if special:
             actual[-1], golden[-1] = special
-        comparison = judge(actual, golden, standard, options={"k": 64}, third_party=third)
+        comparison = compare_arrays(actual, golden, standard, options={"k": 64}, third_party=third)
         with np.errstate(all="ignore"):
             assert comparison.passed == plain(standard, actual, golden, third)
         assert bool(comparison.message) != comparison.passed
@@ -102,15 +102,15 @@ def test_the_quantised_standards_count_steps(seed, steps, count):
     golden = np.random.default_rng(seed).integers(8, 100, 2000).astype(np.int8)
     actual = golden.copy()
     actual[:count] += steps
-    assert judge(actual, golden, "quant").passed == (steps < 2 or not count)
-    assert judge(actual.view(FP8), golden.view(FP8), "requant").passed == (steps < 2 or count <= 2)
+    assert compare_arrays(actual, golden, "quant").passed == (steps < 2 or not count)
+    assert compare_arrays(actual.view(FP8), golden.view(FP8), "requant").passed == (steps < 2 or count <= 2)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, BF16])
 def test_every_16_bit_value_equals_its_float32_twin(dtype):
     values = np.arange(1 << 16, dtype=np.uint16).view(dtype)
     for part in (values, values[np.isfinite(values.astype(np.float32))]):
-        comparison = judge(part, part.astype(np.float32))
+        comparison = compare_arrays(part, part.astype(np.float32))
         assert comparison.passed
         assert comparison.max_error == 0
 
@@ -119,9 +119,9 @@ def test_exactly_the_allowed_share_may_miss():
     golden = np.ones(1000, np.float32)
     actual = golden.copy()
     actual[0] += 0.005
-    assert judge(actual, golden, "close", options={"ptol": 0.001}).passed
+    assert compare_arrays(actual, golden, "close", options={"ptol": 0.001}).passed
     actual[1] += 0.005
-    assert not judge(actual, golden, "close", options={"ptol": 0.001}).passed
+    assert not compare_arrays(actual, golden, "close", options={"ptol": 0.001}).passed
 
 
 @pytest.mark.parametrize("garbage", [1000, np.nan, np.inf])
@@ -130,7 +130,7 @@ def test_one_garbage_element_fails_however_many_may_miss(standard, garbage):
     golden = np.ones(100_000, np.float32)
     actual = golden.copy()
     actual[77_777] = garbage
-    comparison = judge(actual, golden, standard, options={"ptol": 0.5})
+    comparison = compare_arrays(actual, golden, standard, options={"ptol": 0.5})
     assert (comparison.passed, comparison.bad, comparison.worst[0].index) == (False, 1, (77_777,))
 
 
@@ -139,42 +139,42 @@ def test_a_large_element_does_not_raise_the_cap_of_a_small_one():
     golden[0] = 1e7
     actual = golden.copy()
     actual[:2] += (1, 0.5)
-    assert not judge(actual, golden, "mixed").passed
+    assert not compare_arrays(actual, golden, "mixed").passed
 
 
 @pytest.mark.parametrize("options", [{"ptol": 1}, {"rtol": 1}, {"atol": np.inf}, {"atol": 1e6}, {"rtol": np.nan}])
 def test_a_tolerance_that_nothing_could_fail_is_refused(options):
     with pytest.raises(UnfitStandard, match=next(iter(options))):
-        judge(np.ones(4), np.ones(4), "close", options=options)
+        compare_arrays(np.ones(4), np.ones(4), "close", options=options)
 
 
 def test_a_wide_golden_beyond_the_dtype_stands_for_infinity():
     golden = np.array([1e5, -1e5, 65510], np.float32)
-    assert judge(np.array([np.inf, -np.inf, 65504], np.float16), golden).passed
-    assert not judge(np.array([65504, -np.inf, 65504], np.float16), golden).passed
-    assert not judge(np.array([np.inf, -np.inf, np.inf], np.float16), golden).passed
+    assert compare_arrays(np.array([np.inf, -np.inf, 65504], np.float16), golden).passed
+    assert not compare_arrays(np.array([65504, -np.inf, 65504], np.float16), golden).passed
+    assert not compare_arrays(np.array([np.inf, -np.inf, np.inf], np.float16), golden).passed
 
 
 def test_binary_tells_apart_what_float64_cannot_and_the_two_zeros():
-    assert not judge(np.array([2**62 + 1]), np.array([2**62])).passed
-    assert judge(np.array([5, -3], np.int8), np.array([5, -3], np.int64)).passed
-    assert not judge(np.array([-1], np.int8), np.array([255], np.uint8)).passed
-    assert not judge(np.array([-0.0], np.float32), np.array([0.0], np.float32), "binary").passed
+    assert not compare_arrays(np.array([2**62 + 1]), np.array([2**62])).passed
+    assert compare_arrays(np.array([5, -3], np.int8), np.array([5, -3], np.int64)).passed
+    assert not compare_arrays(np.array([-1], np.int8), np.array([255], np.uint8)).passed
+    assert not compare_arrays(np.array([-0.0], np.float32), np.array([0.0], np.float32), "binary").passed
 
 
 def test_complex_outputs_are_judged_on_both_parts():
     golden = np.array([1 + 2j, 3 - 1j], np.complex64)
-    assert judge(golden, golden.astype(np.complex128)).passed
-    assert not judge(golden.conj(), golden).passed
-    assert not judge(golden.real.copy(), golden).passed
+    assert compare_arrays(golden, golden.astype(np.complex128)).passed
+    assert not compare_arrays(golden.conj(), golden).passed
+    assert not compare_arrays(golden.real.copy(), golden).passed
 
 
 def test_a_nan_against_a_finite_golden_fails_even_if_the_third_party_has_it():
     broken = np.array([1, np.nan], np.float32)
-    assert not judge(broken, np.ones(2), "cross_check", third_party=broken).passed
+    assert not compare_arrays(broken, np.ones(2), "cross_check", third_party=broken).passed
 
 
 def test_a_golden_of_bytes_for_an_8_bit_float_holds_its_codes():
     output = np.array([1.5, -448, 0.25]).astype("float8_e4m3fn")
-    assert judge(output, output.view(np.uint8)).passed
-    assert not judge(output, output[::-1].copy().view(np.uint8)).passed
+    assert compare_arrays(output, output.view(np.uint8)).passed
+    assert not compare_arrays(output, output[::-1].copy().view(np.uint8)).passed

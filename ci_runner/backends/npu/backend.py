@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ci_runner.backends.npu.machine.detection import Machine, detect
 from ci_runner.backends.npu.machine.toolkit import find_toolkit
-from ci_runner.backends.protocol import Admission, Backend, Program, Shift, SuiteOutcome
+from ci_runner.backends.protocol import Admission, Backend, Program, SuiteOutcome, WorkerContext
 from ci_runner.domain.libraries import NO_LIBRARIES, Libraries
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -14,7 +14,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings, Suite
 
 if TYPE_CHECKING:
-    from ci_runner.backends.npu.session import Bench
+    from ci_runner.backends.npu.session import DeviceSession
 
 
 class NpuBackend(Backend):
@@ -25,7 +25,7 @@ class NpuBackend(Backend):
     def __init__(self, repository: Repository, settings: Settings) -> None:
         self._repository = repository
         self._settings = settings
-        self._bench: Bench
+        self._session: DeviceSession
 
     @cached_property
     def _machine(self) -> Machine:
@@ -46,16 +46,16 @@ class NpuBackend(Backend):
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:
         """What planning needs of the model is built on its first use."""
 
-    def begin(self, shift: Shift) -> None:
-        from ci_runner.backends.npu.session import Bench
+    def begin(self, context: WorkerContext) -> None:
+        from ci_runner.backends.npu.session import DeviceSession
 
-        self._bench = Bench(self._repository, self._settings, shift)
+        self._session = DeviceSession(self._repository, self._settings, context)
 
     def load(self, operator: Operator, soc: Soc, libraries: Libraries = NO_LIBRARIES) -> Program:
-        return self._bench.load(operator, soc, libraries)
+        return self._session.load(operator, soc, libraries)
 
     def run_suite(self, suite: Suite, item: str) -> SuiteOutcome:
-        return self._bench.suites.run(suite, item)
+        return self._session.suites.run(suite, item)
 
     def notes(self) -> Sequence[str]:
-        return self._bench.site.notes
+        return self._session.shared.notes

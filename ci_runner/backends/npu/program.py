@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 
 from ci_runner.backends.npu.machine.devices import Devices
-from ci_runner.backends.npu.outputs.fills import POISON, SECOND_POISON, ZEROS, Fill, may_be_unwritten, unwritten
+from ci_runner.backends.npu.outputs.fills import POISON, SECOND_POISON, ZEROS, OutputFill, may_be_unwritten, unwritten
 from ci_runner.backends.npu.packages.package import Package, Packaged, file_hash
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.npu.ttk import replay
-from ci_runner.backends.npu.ttk.dispatch import Answer, Queue
+from ci_runner.backends.npu.ttk.dispatch import Queue, TtkAnswer
 from ci_runner.backends.npu.ttk.faults import Fault
 from ci_runner.backends.npu.ttk.process import STATUS, Ttk
 from ci_runner.backends.protocol import Execution, Measurement, Program
@@ -39,7 +39,7 @@ class NpuProgram(Program):
 
     def __init__(
         self,
-        site: Site,
+        shared: SharedState,
         devices: Devices,
         package: Package,
         packaged: Packaged,
@@ -48,11 +48,17 @@ class NpuProgram(Program):
         adds_atomically: bool,
     ) -> None:
         self._adds_atomically = adds_atomically
-        self._site, self._devices, self._package, self._packaged, self._host = site, devices, package, packaged, host
+        self._shared, self._devices, self._package, self._packaged, self._host = (
+            shared,
+            devices,
+            package,
+            packaged,
+            host,
+        )
         self.signature = packaged.signature if isinstance(host, CaseStopped) else host.signature
         self.inference = None if isinstance(host, CaseStopped) else host
-        self._fill = ZEROS if site.settings.clear_atomic else POISON
-        self.measures = site.settings.profile_runs > 0
+        self._fill = ZEROS if shared.settings.clear_atomic else POISON
+        self.measures = shared.settings.profile_runs > 0
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
         if not isinstance(self._host, CaseStopped):
@@ -74,7 +80,7 @@ class NpuProgram(Program):
             findings += (*second.findings, *unwritten(self.signature, case, execution.outputs, second.outputs))
         return replace(execution, findings=findings, seconds={"launch": time.perf_counter() - began})
 
-    def _launch(self, case: Case, inputs: Sequence[ArraySlot], fill: Fill) -> Execution:
+    def _launch(self, case: Case, inputs: Sequence[ArraySlot], fill: OutputFill) -> Execution:
         with self._answered(case, inputs, fill, profiled=False) as (answer, outputs):
             # A tiling that fails leaves no block dim either, and its own status in place of the key.
             key = answer.row.get("bin_tiling_key", "").partition(" ")[0]
@@ -85,13 +91,13 @@ class NpuProgram(Program):
             provenance = self._provenance(answer)
             findings = () if nothing_to_do else self._overruns(answer, case)
             arrays = outputs(launched=not nothing_to_do)
-        self._site.note(f"cleared before each launch: {provenance['clears']}")
+        self._shared.note(f"cleared before each launch: {provenance['clears']}")
         cells = {"block_dim": answer.row.get("bin_block_dim", ""), "tiling_key": key}
         profile = {name: int(cell) for name, cell in cells.items() if cell.isdecimal()}
         return Execution(arrays, findings, profile, provenance=provenance, adds_atomically=self._adds_atomically)
 
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
-        runs = self._site.settings.profile_runs
+        runs = self._shared.settings.profile_runs
         if not any(tensor.elements for tensor in flatten(case.outputs)):
             return Measurement({}, {})
         with self._answered(case, inputs, self._fill, profiled=True) as (answer, outputs):
@@ -102,17 +108,17 @@ class NpuProgram(Program):
                 raise _stop_for(status)
             outputs()  # A time stands in the row whatever befell the launch, but only a clean one leaves dumps.
         if not 0 < microseconds < math.inf:
-            self._site.note("msprof gave no device time for some cases")
+            self._shared.note("msprof gave no device time for some cases")
             return Measurement({}, answer.tables)
         return Measurement({"device_us": microseconds, "runs": runs}, answer.tables)
 
     @contextmanager
     def _answered(
-        self, case: Case, inputs: Sequence[ArraySlot], fill: Fill, *, profiled: bool
-    ) -> Iterator[tuple[Answer, Callable[..., tuple[ArraySlot, ...]]]]:
+        self, case: Case, inputs: Sequence[ArraySlot], fill: OutputFill, *, profiled: bool
+    ) -> Iterator[tuple[TtkAnswer, Callable[..., tuple[ArraySlot, ...]]]]:
         """Gives an answer without a device error, and a function that reads the outputs."""
-        Ttk(self._site).require(tensor.dtype for tensor in case.tensors)
-        queue = Queue(self._site, self._devices, self._package, profiled=profiled)
+        Ttk(self._shared).require(tensor.dtype for tensor in case.tensors)
+        queue = Queue(self._shared, self._devices, self._package, profiled=profiled)
         row = replay.table_row(self._packaged, self.signature, case, inputs)
         with queue.served(row, lambda folder: replay.write_data(folder, case, inputs, fill)) as (name, answer):
             try:
@@ -123,7 +129,7 @@ class NpuProgram(Program):
                 stop.log = f"On {answer.device}, TTK ran this case as {name}.\n{answer.log}"
                 raise
 
-    def _provenance(self, answer: Answer) -> dict[str, str]:
+    def _provenance(self, answer: TtkAnswer) -> dict[str, str]:
         """TTK takes the toolkit's kernel for one that it does not find in the package, under the same name."""
         vendor = self._package.vendor
         if len(answer.binaries) != 1:
@@ -132,14 +138,14 @@ class NpuProgram(Program):
         if not binary.is_relative_to(vendor) or not binary.is_file():
             raise ToolFault(f"TTK launched {binary}, which is not in the package that was built")
         return {
-            **self._site.provenance(answer.device),
+            **self._shared.provenance(answer.device),
             "kernel": binary.name,
             "kernel_sha256": file_hash(binary),
             "tiling_sha256": self._package.tiling_hash,
-            "clears": self._site.clears.account,
+            "clears": self._shared.clears.account,
         }
 
-    def _overruns(self, answer: Answer, case: Case) -> tuple[Finding, ...]:
+    def _overruns(self, answer: TtkAnswer, case: Case) -> tuple[Finding, ...]:
         marks = answer.row.get("bin_oob_result", "").split(",")
         if not set(marks) <= {"OK", "FAIL"}:
             raise ToolFault("TTK did not check the guard bytes behind the outputs")
@@ -159,7 +165,7 @@ def _stop_for(status: str) -> CaseStopped:
     return ToolFault(f"TTK did not run the case. It answered {status[:300]!r}")
 
 
-def _stop_for_fault(answer: Answer, *, profiled: bool) -> CaseStopped:
+def _stop_for_fault(answer: TtkAnswer, *, profiled: bool) -> CaseStopped:
     fault, when = answer.fault, " (in the profiling pass)" if profiled else ""
     if fault is None:
         return ToolFault(f"{answer.doubt}{when}")

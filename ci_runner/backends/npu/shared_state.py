@@ -16,7 +16,7 @@ from ci_runner.settings import Settings
 T = TypeVar("T")
 
 
-class Site:
+class SharedState:
     def __init__(self, settings: Settings, scratch: Path, announce: Callable[[str], None]) -> None:
         self.settings = settings
         self.announce = announce

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from ci_runner.backends.npu.machine.devices import Devices
 from ci_runner.backends.npu.machine.tools import BUILD_SECONDS, after, ending, follow
 from ci_runner.backends.npu.packages.checkout import copy_checkout
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.protocol import SuiteOutcome
 from ci_runner.cache.store import digest
 from ci_runner.domain.comparison import Comparison
@@ -30,30 +30,30 @@ class _Built:
 class Suites:
     """However many selected operators a suite is tied to, it is built once and each of its items runs once."""
 
-    def __init__(self, root: Path, site: Site, devices: Devices) -> None:
-        self._root, self._site, self._devices = root, site, devices
+    def __init__(self, root: Path, shared: SharedState, devices: Devices) -> None:
+        self._root, self._shared, self._devices = root, shared, devices
 
     def run(self, suite: Suite, item: str) -> SuiteOutcome:
-        built = self._site.once(("suite", str(self._root), suite.name), _Built, lambda: self._build(suite))
+        built = self._shared.once(("suite", str(self._root), suite.name), _Built, lambda: self._build(suite))
         key = ("suite", str(self._root), suite.name, item)
-        return built.failure or self._site.once(key, SuiteOutcome, lambda: self._run(suite, item, built.copy))
+        return built.failure or self._shared.once(key, SuiteOutcome, lambda: self._run(suite, item, built.copy))
 
     def _environment(self) -> dict[str, str]:
         # Builds such as vllm-ascend's ask npu-smi for the chip, unless this names it.
-        return {**self._site.toolkit.env, "SOC_VERSION": self._site.machine.chip_name.lower()}
+        return {**self._shared.toolkit.env, "SOC_VERSION": self._shared.machine.chip_name.lower()}
 
     def _build(self, suite: Suite) -> _Built:
-        copy = self._site.folder("suites", digest(str(self._root))) / suite.name
+        copy = self._shared.folder("suites", digest(str(self._root))) / suite.name
         copy_checkout(self._root, copy)
         if not suite.build:
             return _Built(copy)
-        self._site.announce(f"building the suite {suite.name}")
+        self._shared.announce(f"building the suite {suite.name}")
         done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(BUILD_SECONDS))
         failure = SuiteOutcome(Ending.FAULT, f"the suite's build {ending(done)}", log=done.output)
         return _Built(copy, None if done.ok else failure)
 
     def _run(self, suite: Suite, item: str, copy: Path) -> SuiteOutcome:
-        report = self._site.folder("suites") / f"{digest(str(copy), item)}.xml"
+        report = self._shared.folder("suites") / f"{digest(str(copy), item)}.xml"
         is_pytest, lines = item in suite.pytest, []
         pytest = ["bash", "-ec", f'{suite.python} -m pytest "$@"', "pytest", f"--junitxml={report}", item]
         with self._devices.next_free() as lease:
@@ -70,7 +70,7 @@ class Suites:
             outcome = _of_pytest(done, report) if is_pytest else _of_program(done, suite, matched=bool(lines))
             if outcome.ending is Ending.FAULT and (unfit := self._devices.examine(lease)):
                 outcome = SuiteOutcome(Ending.OUR_FAULT, unfit)
-        provenance = self._site.provenance(str(lease.device))
+        provenance = self._shared.provenance(str(lease.device))
         return replace(outcome, log=done.output, seconds=seconds, provenance=provenance)
 
 

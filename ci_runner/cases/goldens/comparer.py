@@ -117,7 +117,7 @@ def compare_with_base(
     context: CaseContext, outputs: Sequence[ArraySlot], earlier: Sequence[Array]
 ) -> tuple[Comparison, ...]:
     """With the base's outputs in the place of a golden, which may be one that does not even load."""
-    criteria = context.yardstick.criteria
+    criteria = context.comparison_rules.criteria
     try:
         return tuple(map(compare_output, criteria, context.output_names, flatten(outputs), earlier, repeat(None)))
     except UnfitStandard as error:

@@ -15,7 +15,7 @@ from ci_runner.cases.rows.columns import DEFAULT_RANGE
 from ci_runner.domain.case import Array, Case, Origin, TensorSpec, flatten
 from ci_runner.domain.comparison import Comparison
 from ci_runner.domain.dtypes import find_dtype
-from ci_runner.precision.comparator import default_standard, exact, fits, judge
+from ci_runner.precision.comparator import compare_arrays, default_standard, exact, fits
 from ci_runner.precision.standards import Operands
 from ci_runner.precision.tolerances import SPEC_KEYS, UnfitStandard, standard_named
 
@@ -39,7 +39,7 @@ class Criterion:
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class ComparisonRules:
     """How a case's outputs are judged."""
 
     criteria: tuple[Criterion, ...]
@@ -111,14 +111,14 @@ def compare_output(chosen: Criterion, name: str, actual: Array, golden: Array, t
             # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
             golden = nearest((golden, golden.astype(actual.dtype).astype(golden.dtype)), actual)
     operands = None if chosen.named else chosen.operands
-    result = judge(
+    result = compare_arrays(
         actual, golden, chosen.standard, output=name, options=chosen.options, third_party=third_party, operands=operands
     )
     if result.passed:
         return result
     if chosen.standard in PROMOTING and (narrowed := _with_extremes_of(actual.dtype, golden)) is not None:
         return compare_output(chosen, name, actual, narrowed, third_party)
-    if chosen.or_default and (usual := judge(actual, golden, output=name, operands=chosen.operands)).passed:
+    if chosen.or_default and (usual := compare_arrays(actual, golden, output=name, operands=chosen.operands)).passed:
         return usual
     return result
 

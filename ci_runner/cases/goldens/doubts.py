@@ -3,7 +3,7 @@
 import numpy as np
 
 from ci_runner.domain.case import Array, Case, Origin, TensorSpec, flatten
-from ci_runner.precision.comparator import judge
+from ci_runner.precision.comparator import compare_arrays
 
 _TIES = 0.01
 """The share of quantised values that may lie so close to a tie that the order of operations decides."""
@@ -22,7 +22,7 @@ def mismatch_excuse(case: Case, tensor: TensorSpec, actual: Array, expected: Arr
         return None
     if case.origin is Origin.GENERATED and tensor.dtype.kind == "float":
         defined = ~np.isnan(expected)
-        if not defined.all() and judge(actual[defined], expected[defined]).passed:
+        if not defined.all() and compare_arrays(actual[defined], expected[defined]).passed:
             return "this generated case has inputs for which the golden gives NaN, and the outputs differ only there"
     floats = [it.dtype for it in flatten(case.inputs) if it.dtype.kind == "float"]
     if case.origin is Origin.BORROWED and floats and _rounds_apart(tensor, floats[0].numpy, actual, expected):
@@ -32,8 +32,8 @@ def mismatch_excuse(case: Case, tensor: TensorSpec, actual: Array, expected: Arr
 
 def _rounds_apart(tensor: TensorSpec, precision: np.dtype[np.generic], actual: Array, expected: Array) -> bool:
     if tensor.dtype.kind == "int" and tensor.dtype.bits <= 8:
-        return judge(actual, expected, "quant").passed and bool(np.mean(actual != expected) <= _TIES)
+        return compare_arrays(actual, expected, "quant").passed and bool(np.mean(actual != expected) <= _TIES)
     if tensor.dtype.kind == "float" and precision.itemsize == 2 < actual.itemsize:
         with np.errstate(all="ignore"):
-            return judge(actual.astype(precision), expected).passed
+            return compare_arrays(actual.astype(precision), expected).passed
     return False

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ci_runner.cases.rows import columns
 from ci_runner.cases.rows.columns import Cells, RowError, ShapeSlot, Structure, structure
-from ci_runner.cases.rows.table import NAME, NotACaseFile, Record, TableError, read_table
+from ci_runner.cases.rows.table import NAME, NotACaseFile, TableError, TableLine, read_table
 from ci_runner.domain.case import Shape, Slot, TensorSpec, Tolerance, flatten
 from ci_runner.domain.dtypes import DTYPES, DType
 from ci_runner.domain.socs import Soc
@@ -76,7 +76,7 @@ def read_rows(path: Path, label: str | None = None, *, required: bool = True) ->
     return tuple(rows)
 
 
-def _row(record: Record, file: str) -> Row:
+def _row(record: TableLine, file: str) -> Row:
     cells, api = Cells(record.cells), record.cells.get("api_name")
     fields: dict[str, Any] = {
         "level": "kernel" if api is None else "aclnn" if api.startswith("aclnn") else "e2e",

@@ -59,7 +59,7 @@ class NotACaseFile(TableError):
 
 
 @dataclass(frozen=True)
-class Record:
+class TableLine:
     line: int
     cells: Mapping[str, str]
     """The cells that are not empty, by the current name of their column."""
@@ -68,7 +68,7 @@ class Record:
     """In a workbook with several."""
 
 
-def read_table(path: Path) -> Iterator[Record]:
+def read_table(path: Path) -> Iterator[TableLine]:
     data, suffix = _content(path), path.suffix.lower()
     if data.startswith(_OLD_OFFICE_MAGIC) or (suffix == ".ods" and data.startswith(ZIP_MAGIC)):
         # A workbook with a password has the old container too, and nothing in it can be seen.
@@ -79,7 +79,7 @@ def read_table(path: Path) -> Iterator[Record]:
     return _text_records(_text(data))
 
 
-def _workbook_records(data: bytes) -> Iterator[Record]:
+def _workbook_records(data: bytes) -> Iterator[TableLine]:
     from ci_runner.cases.rows.workbook import UNCALCULATED, WorkbookError, read_sheets  # openpyxl is slow to import.
 
     try:
@@ -95,7 +95,7 @@ def _workbook_records(data: bytes) -> Iterator[Record]:
             others += 1
             continue
         except TableError as error:
-            yield Record(error.line, {NAME: title}, str(error), sheet)
+            yield TableLine(error.line, {NAME: title}, str(error), sheet)
             continue
         for line, cells in enumerate(grid[start + 1 :], start + 2):
             if _is_row(cells, header):
@@ -108,7 +108,7 @@ def _workbook_records(data: bytes) -> Iterator[Record]:
         raise NotACaseFile(f"no sheet has a header with a {NAME} column, so this is not a case file")
 
 
-def _text_records(text: str) -> Iterator[Record]:
+def _text_records(text: str) -> Iterator[TableLine]:
     lines = io.StringIO(text, newline=None).readlines()
     csv.field_size_limit(MAX_FILE_BYTES)
     start, header = _header(_split(line)[1] for line in lines)
@@ -126,7 +126,7 @@ def _text_records(text: str) -> Iterator[Record]:
         if reader.line_num == _MAX_ROW_LINES or (any(whole) and (len(cells) != len(header) or "\n" in cells[-1])):
             position = line
             name = "".join(cells[name_column : name_column + 1]).partition("\n")[0]
-            yield Record(line, {NAME: name}, "a quote is left open, and takes in the rows below. Close it")
+            yield TableLine(line, {NAME: name}, "a quote is left open, and takes in the rows below. Close it")
             continue
         if _is_row(cells, header):
             record = _record(line, header, cells)
@@ -195,7 +195,7 @@ def _refuse_misspellings(header: list[str], line: int) -> None:
             raise TableError(f"the header has the unknown column {close[0]}. Did you mean {missing}?", line)
 
 
-def _record(line: int, header: list[str], row: list[str]) -> Record:
+def _record(line: int, header: list[str], row: list[str]) -> TableLine:
     cells = {name: cell for name, cell in zip(header, row, strict=False) if cell}
     for old, new in _OLD_SPELLINGS.items():
         if old in cells:
@@ -205,7 +205,7 @@ def _record(line: int, header: list[str], row: list[str]) -> Record:
         cells["absolute_precision"] = cells["absolute_precision"].replace(",", ".")
     if not cells.get(NAME, "").isprintable():
         cells[NAME] = " ".join("".join(c if c.isprintable() else " " for c in cells[NAME]).split())
-    return Record(line, cells)
+    return TableLine(line, cells)
 
 
 def _is_remark(column: str, cell: str) -> bool:

@@ -15,8 +15,8 @@ from ci_runner.cases.search.fills import (
     ONE,
     OUTPUT_TYPE,
     ROW,
-    Convention,
     Fill,
+    NameRule,
     Unsure,
     constant,
     indexing,
@@ -101,7 +101,7 @@ def _distinct(options: Iterable[T]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(options))
 
 
-def _input(parameter: Parameter, position: int, conventions: Sequence[Convention]) -> tuple[Fill | None, ...]:
+def _input(parameter: Parameter, position: int, conventions: Sequence[NameRule]) -> tuple[Fill | None, ...]:
     shapes = tuple(_named((convention.inputs for convention in conventions), parameter.name))
     values = tuple(_named((convention.integers for convention in conventions), parameter.name))
     if parameter.value_dependent:
@@ -121,7 +121,7 @@ def _input(parameter: Parameter, position: int, conventions: Sequence[Convention
     return _distinct((None, *options) if parameter.kind == "optional" and position else options)
 
 
-def _output(parameter: Parameter, signature: Signature, conventions: Sequence[Convention]) -> tuple[Fill | int, ...]:
+def _output(parameter: Parameter, signature: Signature, conventions: Sequence[NameRule]) -> tuple[Fill | int, ...]:
     """One that is named after an input, as `grad_x` is, has that input's shape."""
     name = snake_case(parameter.name)
     stems = (name, _AFFIXES.sub("", name))
@@ -129,7 +129,7 @@ def _output(parameter: Parameter, signature: Signature, conventions: Sequence[Co
     return _distinct((*sources, *_named((convention.outputs for convention in conventions), name), FULL, *ANY_SHAPE))
 
 
-def _attribute(attribute: Attribute, conventions: Sequence[Convention]) -> tuple[Any, ...]:
+def _attribute(attribute: Attribute, conventions: Sequence[NameRule]) -> tuple[Any, ...]:
     usual = [it for it in _named((it.attributes for it in conventions), attribute.name) if _suits(it, attribute)]
     others, default = FALLBACKS.get(attribute.type, (Unsure(()),)), attribute.default
     if default is None:

@@ -17,8 +17,8 @@ from ci_runner.cases.search.fills import (
     ROW,
     TOKENS,
     TOP,
-    Convention,
     Fill,
+    NameRule,
     Unsure,
     constant,
     listed,
@@ -93,14 +93,14 @@ _PER_REGION = Fill(lambda s: (*s[:2], _WINDOW, _WINDOW))
 _GRID = Fill(lambda s: (s[0], *s[2:], max(len(s) - 2, 1)))
 
 FAMILIES = (
-    Convention(r"\bupsample\b.*3 ?d\b", ranks=(5,), form="volume"),
-    Convention(
+    NameRule(r"\bupsample\b.*3 ?d\b", ranks=(5,), form="volume"),
+    NameRule(
         r"\bupsample\b.*\binput_size\b",
         inputs={_GRADIENT: (_ENLARGED,)},
         outputs={r".*": (FULL,)},
         attributes={r"input_size": (Unsure(lambda s: s),)},
     ),
-    Convention(
+    NameRule(
         r"\bupsample\b",
         ranks=(4, 3, 5),
         form="volume",
@@ -108,9 +108,9 @@ FAMILIES = (
         attributes={r"output_size": (Unsure(lambda s: _enlarged(s)[2:]), Unsure(_enlarged))},
     ),
     # Kernels of the gradient differ on where the channels are, and their tiling does not tell.
-    Convention(r"\bgrid sample\w*3 ?d\b(?! grad)", ranks=(5,), form="volume"),
-    Convention(r"\bgrid sample(?!.*\bgrad\b)", ranks=(4, 5), form="volume", inputs={r"grid": (_GRID,)}),
-    Convention(
+    NameRule(r"\bgrid sample\w*3 ?d\b(?! grad)", ranks=(5,), form="volume"),
+    NameRule(r"\bgrid sample(?!.*\bgrad\b)", ranks=(4, 5), form="volume", inputs={r"grid": (_GRID,)}),
+    NameRule(
         r"\brois\b.*\bpooled_",
         ranks=(4,),
         form="volume",
@@ -123,7 +123,7 @@ FAMILIES = (
             r"\w+_shape": (Unsure(lambda s: s),),
         },
     ),
-    Convention(
+    NameRule(
         # The work grows with the filter's size times the image's.
         r"\bfilter\b.*\brates\b",
         ranks=(4,),
@@ -131,9 +131,9 @@ FAMILIES = (
         inputs={r"filter": (Fill(lambda s: (_WINDOW, _WINDOW, s[-1])), Fill(lambda s: (*s[1:2], _WINDOW, _WINDOW)))},
         attributes={r"strides|rates": (Unsure(lambda s: (1,) * len(s)),)},
     ),
-    Convention(r"pool\w*3 ?d\b", ranks=(5, 4), form="volume"),
-    Convention(r"pool.*\bgrad\b", outputs={r".*": (FULL,)}),
-    Convention(
+    NameRule(r"pool\w*3 ?d\b", ranks=(5, 4), form="volume"),
+    NameRule(r"pool.*\bgrad\b", outputs={r".*": (FULL,)}),
+    NameRule(
         r"\b(\w*pool\w*|ksizes?|kernel_size|kernel_h)\b",
         ranks=(4, 5),
         form="volume",
@@ -147,15 +147,15 @@ FAMILIES = (
             r"output_size": (lambda s: _pooled(s)[2:],),
         },
     ),
-    Convention(r"(?=.*\bgrad\b).*\bpaddings\b", outputs={r".*": (_padded(-1),)}),
-    Convention(
+    NameRule(r"(?=.*\bgrad\b).*\bpaddings\b", outputs={r".*": (_padded(-1),)}),
+    NameRule(
         r"\bpaddings\b",
         ranks=(4, 5, 3, 2),
         form="volume",
         integers={r"paddings": (_PADDINGS, Fill(lambda s: (len(s), 2), _PADDINGS.values))},
         outputs={r".*": (_padded(1),)},
     ),
-    Convention(
+    NameRule(
         r"\b(group norm\w*|num_groups)\b",
         ranks=(4, 3),
         form="volume",
@@ -163,7 +163,7 @@ FAMILIES = (
         outputs={_STATISTICS: (_PER_GROUP,)},
         attributes={r"num_groups": (_GROUPS,)},
     ),
-    Convention(
+    NameRule(
         r"\b(batch norm\w*|bn|instance norm)\b",
         ranks=(4, 2, 3, 5),
         form="volume",
@@ -174,13 +174,13 @@ FAMILIES = (
         },
         outputs={rf"\w*(weight|bias|scale|offset)|{_STATISTICS}": (CHANNEL, ROW)},
     ),
-    Convention(
+    NameRule(
         r"\bada\b.*\bnorm\b|\bscale shift\b",
         ranks=(3, 2, 4),
         inputs={r"scale|shift": (BATCH_ROW, Fill(lambda s: (*s[:-2], 1, s[-1])))},
     ),
-    Convention(r"\bgamma\b", inputs={r"beta": (ROW,)}),
-    Convention(
+    NameRule(r"\bgamma\b", inputs={r"beta": (ROW,)}),
+    NameRule(
         r"\b(rnn\w*|lstm|gru)\b(?! cell)",
         ranks=(3,),
         inputs={
@@ -190,13 +190,13 @@ FAMILIES = (
             r"init_[hc]|d[hc]": _STATES,
         },
     ),
-    Convention(
+    NameRule(
         r"\b(lstm|gru) cell\b",
         ranks=(2,),
         inputs={r"\w*gates|storage": (widened(4), widened(3)), r"\w*bias": _gated(lambda size, gates: (gates,))},
         outputs={r"\w*gates|storage": (widened(4), widened(3)), r"db": _gated(lambda size, gates: (gates,))},
     ),
-    Convention(
+    NameRule(
         r"\b(mat ?mul|gemm|linear\b.*\bweight|transpose_[ab]|transpose_x\d?|adj_x1)\b",
         ranks=(2, 3),
         inputs={
@@ -207,33 +207,31 @@ FAMILIES = (
         },
         outputs={r"y|c|out(put)?": (_PRODUCT,), r"\w*(max|sum|target)\w*": (TOKENS,)},
     ),
-    Convention(
+    NameRule(
         r"(?=.*\bgrad\b).*\b\w*glu\b",
         ranks=(2, 3),
         inputs={r"x": (DOUBLE,)},
         outputs={r".*": (DOUBLE,)},
     ),
-    Convention(r"\b\w*glu\b", outputs={r"y|out(put)?": (HALF,)}),
-    Convention(
+    NameRule(r"\b\w*glu\b", outputs={r"y|out(put)?": (HALF,)}),
+    NameRule(
         r"\b(scatter\w*|index (add|put|copy)|updates)\b",
         ranks=(2, 1, 3, 4),
         inputs={r"updates|values?|src|source": (PICKED,)},
         attributes={r"axis|dim": (0,)},
     ),
-    Convention(
-        r"\b(sort|sorted_values?)\b", integers={r"\w*ind(ex|ices)": (Fill(FULL.shape, lambda s: range(s[-1])),)}
-    ),
-    Convention(
+    NameRule(r"\b(sort|sorted_values?)\b", integers={r"\w*ind(ex|ices)": (Fill(FULL.shape, lambda s: range(s[-1])),)}),
+    NameRule(
         r"\btop k\b",
         outputs={r"values|indices": (TOP,), r"\w*idx": (BATCH,)},
     ),
-    Convention(
+    NameRule(
         r"\b(nll|(?<!binary )cross entropy)\b",
         inputs={_GRADIENT: (ONE, TOKENS), r"weight": (ROW,)},
     ),
-    Convention(r"\b(loss|entropy)\b", inputs={r"(pos_)?weight": (FULL,)}),
-    Convention(r"\bqkv\b", ranks=(3,), inputs={r"qkv": (widened(3),), r"\w*bias": (Fill(lambda s: (3 * s[-1],)),)}),
-    Convention(
+    NameRule(r"\b(loss|entropy)\b", inputs={r"(pos_)?weight": (FULL,)}),
+    NameRule(r"\bqkv\b", ranks=(3,), inputs={r"qkv": (widened(3),), r"\w*bias": (Fill(lambda s: (3 * s[-1],)),)}),
+    NameRule(
         r"\bstart end step\b",
         integers={
             r"start": (constant(0),),
@@ -241,8 +239,8 @@ FAMILIES = (
             r"step": (constant(1),),
         },
     ),
-    Convention(r"\bconcat\w*", outputs={r".*": (DOUBLE,)}),
-    Convention(
+    NameRule(r"\bconcat\w*", outputs={r".*": (DOUBLE,)}),
+    NameRule(
         r"\bsplit\b",
         ranks=(2,),
         inputs={r"x": (DOUBLE,)},

@@ -34,7 +34,7 @@ OUTPUT_TYPE = object()
 
 
 @dataclass(frozen=True)
-class Convention:
+class NameRule:
     """What names mean. Keys are patterns over whole names in snake case, and the likeliest choice comes first."""
 
     signs: str = ""

@@ -6,7 +6,7 @@ from functools import partial
 
 from ci_runner.cases.search.draft import Draft, with_size
 from ci_runner.cases.search.fills import FULL, Fill, Unsure, constant
-from ci_runner.cases.search.rejections import Complaint
+from ci_runner.cases.search.rejections import Rejection
 from ci_runner.domain.case import Shape
 from ci_runner.domain.signature import Signature
 
@@ -18,14 +18,14 @@ _MOST_AXES, _LONGEST_LIST = 5, 16
 _UNSTATED, _UNNAMED = 10, 8
 
 
-def amendments(signature: Signature, draft: Draft, complaint: Complaint) -> Iterator[tuple[int, Draft]]:
+def mutations(signature: Signature, draft: Draft, rejection: Rejection) -> Iterator[tuple[int, Draft]]:
     """Each with its delay. What the refusal states and names goes first."""
     names = signature.names
-    named = [slot for slot, name in enumerate(names) if complaint.names(name)]
-    axes, stated = tuple(dict.fromkeys((*complaint.axes, *_USUAL_AXES))), complaint.demands
+    named = [slot for slot, name in enumerate(names) if rejection.names(name)]
+    axes, stated = tuple(dict.fromkeys((*rejection.axes, *_USUAL_AXES))), rejection.demands
     for slot, attribute in enumerate(signature.attributes, len(names) - len(signature.attributes)):
         if attribute.type == "string" and slot in named:
-            yield from enumerate(draft.giving(slot, Unsure(word)) for word in complaint.words)
+            yield from enumerate(draft.giving(slot, Unsure(word)) for word in rejection.words)
     for place, size in enumerate(dict.fromkeys((*stated, *_USUAL_SIZES))):
         delay = place + (_UNSTATED if stated and size not in stated else 0)
         if size in stated and size <= _MOST_AXES:

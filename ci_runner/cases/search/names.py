@@ -16,8 +16,8 @@ from ci_runner.cases.search.fills import (
     ROW,
     TOKENS,
     TOP,
-    Convention,
     Fill,
+    NameRule,
     Unsure,
     constant,
     indexing,
@@ -72,7 +72,7 @@ def _last_axis(s: Shape) -> int:
     return len(s) - 1
 
 
-GENERAL = Convention(
+GENERAL = NameRule(
     inputs={
         r"scalars": (EACH,),
         r"lr(_power)?|learning_rate|alpha|beta\d?(_power)?|eps(ilon)?|momentum|scalar|l[12](_shrinkage)?|rho": (ONE,),

@@ -17,7 +17,7 @@ _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 
 
 @dataclass(frozen=True)
-class Complaint:
+class Rejection:
     reason: str
     tiling: bool
     """Shape inference, which runs first, had none."""
@@ -26,15 +26,15 @@ class Complaint:
     missing_axis: int | None = None
 
     @staticmethod
-    def of(fault: OperatorFault) -> "Complaint":
+    def of(fault: OperatorFault) -> "Rejection":
         file, line = next(((it.file, it.line) for it in fault.findings), (None, None))
-        return Complaint(fault.reason, fault.in_tiling, file, line or 0, fault.missing_axis)
+        return Rejection(fault.reason, fault.in_tiling, file, line or 0, fault.missing_axis)
 
     @property
     def kind(self) -> tuple[str, int]:
         return re.sub(r"[\W\d]", "", self.reason), self.line
 
-    def precedes(self, other: "Complaint") -> bool:
+    def precedes(self, other: "Rejection") -> bool:
         if self.tiling != other.tiling:
             return other.tiling
         return self.file == other.file and self.line < other.line

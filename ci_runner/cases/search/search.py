@@ -8,8 +8,8 @@ from itertools import count
 from ci_runner.cases.search.choices import Choices
 from ci_runner.cases.search.draft import Draft
 from ci_runner.cases.search.fills import ANY_SHAPE, FULL, ONE, ROW
-from ci_runner.cases.search.mutations import amendments
-from ci_runner.cases.search.rejections import Complaint
+from ci_runner.cases.search.mutations import mutations
+from ci_runner.cases.search.rejections import Rejection
 from ci_runner.cases.search.sizes import ALIGNED, TAIL
 from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.findings import Kind
@@ -37,8 +37,8 @@ def search(
     order = count()
     tried: set[object] = set()
     kinds: set[object] = set()
-    lines: list[tuple[int, int, Iterator[Draft], Complaint | None]] = [(-tries, 0, _starts(choices), None)]
-    furthest: Complaint | None = None
+    lines: list[tuple[int, int, Iterator[Draft], Rejection | None]] = [(-tries, 0, _starts(choices), None)]
+    furthest: Rejection | None = None
     while lines and len(tried) < tries:
         spent, _, drafts, parent = heapq.heappop(lines)
         draft = next((it for it in drafts if key(it) not in tried), None)
@@ -49,19 +49,19 @@ def search(
         try:
             accept(draft)
         except OperatorFault as fault:
-            complaint = Complaint.of(fault)
-            if furthest is None or furthest.precedes(complaint):
-                furthest = complaint
+            rejection = Rejection.of(fault)
+            if furthest is None or furthest.precedes(rejection):
+                furthest = rejection
             if any(finding.kind is Kind.HANG for finding in fault.findings):
                 break
         else:
             return draft
-        kind = (complaint.kind, complaint.axes) if amending else complaint.kind
+        kind = (rejection.kind, rejection.axes) if amending else rejection.kind
         # A check in a helper function comes later than its line suggests, which a long chain of checks cannot afford.
-        known, back = kind in kinds, not amending and parent is not None and complaint.precedes(parent)
-        if parent is None or not known or parent.precedes(complaint):
+        known, back = kind in kinds, not amending and parent is not None and rejection.precedes(parent)
+        if parent is None or not known or parent.precedes(rejection):
             delay = _KNOWN_COMPLAINT * known + _STEP_BACK * back
-            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, complaint, amending), complaint))
+            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, rejection, amending), rejection))
         kinds.add(kind)
     assert furthest is not None
     raise Refused(f"it turns down every guess: {furthest.reason.rstrip('.')}")
@@ -76,24 +76,24 @@ def _starts(choices: Choices) -> Iterator[Draft]:
     yield from (Draft(choices, rank, "square", ALIGNED, likeliest) for rank in choices.ranks if rank > 1)
 
 
-def _changes(signature: Signature, draft: Draft, complaint: Complaint, amending: bool) -> Iterator[Draft]:
+def _changes(signature: Signature, draft: Draft, rejection: Rejection, amending: bool) -> Iterator[Draft]:
     choices = draft.choices
     names = signature.names
     outputs = range(len(choices.inputs), len(choices.inputs) + len(choices.outputs))
     ranked = []
     for slot, (name, options) in enumerate(zip(names, choices.options, strict=True)):
-        if complaint.tiling or slot not in outputs:
+        if rejection.tiling or slot not in outputs:
             # A default is seldom wrong, and the first input is the measure of the others.
             unlikely = slot == 0 or (
                 slot >= outputs.stop and signature.attributes[slot - outputs.stop].default is not None
             )
-            delay = 0 if complaint.names(name) else len(options) + 4 * (unlikely or slot in outputs)
+            delay = 0 if rejection.names(name) else len(options) + 4 * (unlikely or slot in outputs)
             ranked += [(delay + option + (slot == 0), draft.picking(slot, option)) for option in range(len(options))]
     frames = [replace(draft, rank=it.rank, form=it.form, size=it.size) for it in _starts(choices)]
     ranked += [(2 if frame.rank == draft.rank else 8, frame) for frame in frames]
     ranked += [(_ALL_AT_ONCE, alike) for alike in _alike(draft)]
     if amending:
-        ranked = [*amendments(signature, draft, complaint), *ranked]
+        ranked = [*mutations(signature, draft, rejection), *ranked]
     return (changed for _, changed in sorted(ranked, key=lambda pair: pair[0]))
 
 

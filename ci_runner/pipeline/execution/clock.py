@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.protocol import Attempt, Stage
+from ci_runner.pipeline.protocol import RawResult, Stage
 
 _REPORT_SHARE = 0.2
 _REPORT_SECONDS = 15
@@ -31,7 +31,7 @@ class Clock:
         end = time.monotonic() + min(self._closing / 4, 2.0)
         return lambda: time.monotonic() < end
 
-    def interruption(self) -> Attempt:
+    def interruption(self) -> RawResult:
         """The end of each case that was waiting or running when the time was up."""
         if self.cancelled():
             return interruption("cancelled: the run was stopped before this case had ended")
@@ -39,5 +39,5 @@ class Clock:
         return interruption(reason).having(ending=Ending.NO_TIME)
 
 
-def interruption(reason: str) -> Attempt:
-    return Attempt(ending=Ending.CANCELLED, stage=Stage.BUILD, reason=reason)
+def interruption(reason: str) -> RawResult:
+    return RawResult(ending=Ending.CANCELLED, stage=Stage.BUILD, reason=reason)

@@ -17,7 +17,7 @@ from ci_runner.container.packages import imported_packages
 from ci_runner.container.sandbox import sandbox
 from ci_runner.domain.errors import MachineError
 from ci_runner.pipeline.execution.background import unless_stopped
-from ci_runner.pipeline.execution.fork_server import NURSERY
+from ci_runner.pipeline.execution.fork_server import FORK_SERVER
 from ci_runner.pipeline.protocol import Event, Plan, parse_event
 from ci_runner.repo import git
 from ci_runner.repo.repository import Repository
@@ -33,7 +33,7 @@ class ContainerExecutor:
         self._settings = settings
 
     def __enter__(self) -> "ContainerExecutor":
-        NURSERY.close()  # The workers are the container's.
+        FORK_SERVER.close()  # The workers are the container's.
         self._began = time.time()
         return self
 

@@ -9,10 +9,20 @@ from pathlib import Path
 
 from ci_runner.cache.eviction import trim
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.execution.fork_server import NURSERY
+from ci_runner.pipeline.execution.fork_server import FORK_SERVER
 from ci_runner.pipeline.execution.schedule import Schedule
-from ci_runner.pipeline.messages import Progress, Sorted, Task, message_reader
-from ci_runner.pipeline.protocol import TEST_STAGES, Aborted, Announced, Attempt, Ended, Event, Plan, Running, Unplanned
+from ci_runner.pipeline.messages import PlannedCases, StageStatus, Task, message_reader
+from ci_runner.pipeline.protocol import (
+    TEST_STAGES,
+    Aborted,
+    Announced,
+    Ended,
+    Event,
+    Plan,
+    RawResult,
+    Running,
+    Unplanned,
+)
 from ci_runner.process.child import describe_exit
 from ci_runner.process.pool import Exit, Worker, wait_for_any
 from ci_runner.process.shortage import explains_death, shortage
@@ -26,7 +36,7 @@ _LIBRARY_BYTES = 4 * GIB
 
 
 @dataclass
-class _Seat:
+class _WorkerSlot:
     """A worker, and what it is doing."""
 
     worker: Worker
@@ -39,14 +49,14 @@ class _Seat:
     looked: float = 0.0
     """When its progress was last read."""
 
-    def progress(self) -> Progress | None:
+    def progress(self) -> StageStatus | None:
         """None before it has begun its task, and in the moment in which it writes."""
         try:
-            return Progress.parse(self.worker.progress())
+            return StageStatus.parse(self.worker.progress())
         except ValueError:
             return None
 
-    def look(self, now: float, timeout: float) -> Progress | None:
+    def look(self, now: float, timeout: float) -> StageStatus | None:
         """Its progress, now and then, and always once its task may be overdue."""
         if self.task is None or now < min(max(self.began, self.looked) + _REPORT_SECONDS, self.began + timeout):
             return None
@@ -60,13 +70,13 @@ class LocalExecutor:
     def __init__(self, root: Path, settings: Settings) -> None:
         self._root = root
         self._settings = settings
-        self._seats: list[_Seat] = []
+        self._slots: list[_WorkerSlot] = []
         self._tree: Path | None = None
 
     def __enter__(self) -> "LocalExecutor":
         self._began = time.time()
         self._scratch = tempfile.TemporaryDirectory(prefix="npu-kernel-ci-", ignore_cleanup_errors=True)
-        NURSERY.open()  # Its imports overlap with the caller's selection.
+        FORK_SERVER.open()  # Its imports overlap with the caller's selection.
         return self
 
     def __exit__(self, *_error: object) -> None:
@@ -82,16 +92,16 @@ class LocalExecutor:
         try:
             yield from self._work(plan, stop)
         finally:
-            if any(seat.task for seat in self._seats):  # Such a worker would give its answer to the next plan.
+            if any(slot.task for slot in self._slots):  # Such a worker would give its answer to the next plan.
                 self._dismiss()
 
     def _work(self, plan: Plan, stop: Callable[[], bool]) -> Iterator[Event]:
         schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
-        while (schedule.waiting or any(seat.task for seat in self._seats)) and not stop():
+        while (schedule.waiting or any(slot.task for slot in self._slots)) and not stop():
             self._assign(plan, schedule)
             message_reader()  # While the first worker starts, and not when its answer waits.
-            ready = wait_for_any([seat.worker for seat in self._seats], _POLL_SECONDS)
-            events = [event for seat in list(self._seats) for event in self._attend(seat, ready, plan, schedule)]
+            ready = wait_for_any([slot.worker for slot in self._slots], _POLL_SECONDS)
+            events = [event for slot in list(self._slots) for event in self._attend(slot, ready, plan, schedule)]
             if events:
                 self._assign(plan, schedule)  # Workers need not wait while the caller records the events.
             for event in events:
@@ -99,104 +109,104 @@ class LocalExecutor:
                 if isinstance(event, Aborted):
                     return
 
-    def _start(self) -> _Seat:
+    def _start(self) -> _WorkerSlot:
         memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
-        return _Seat(Worker(NURSERY, Path(self._scratch.name), [self._root], memory))
+        return _WorkerSlot(Worker(FORK_SERVER, Path(self._scratch.name), [self._root], memory))
 
     def _dismiss(self) -> None:
         """An idle worker may end its own children, so that their use of the machine counts as this process's."""
-        for seat in self._seats:
-            seat.worker.release()
-        while self._seats:
-            seat = self._seats.pop()
-            seat.worker.stop(grace=0 if seat.task else 1)
+        for slot in self._slots:
+            slot.worker.release()
+        while self._slots:
+            slot = self._slots.pop()
+            slot.worker.stop(grace=0 if slot.task else 1)
 
     def _assign(self, plan: Plan, schedule: Schedule) -> None:
         while schedule.waiting:
-            seat = next((seat for seat in self._seats if seat.task is None), None)
-            if seat is None:
-                if len(self._seats) >= plan.settings.jobs:
+            slot = next((slot for slot in self._slots if slot.task is None), None)
+            if slot is None:
+                if len(self._slots) >= plan.settings.jobs:
                     return
-                self._seats.append(seat := self._start())
-            in_use = sum(other.task.entry.memory for other in self._seats if other.task and other.task.entry)
-            if (task := schedule.take(seat.worker, plan.settings.memory * GIB - in_use)) is None:
+                self._slots.append(slot := self._start())
+            in_use = sum(other.task.entry.memory for other in self._slots if other.task and other.task.entry)
+            if (task := schedule.take(slot.worker, plan.settings.memory * GIB - in_use)) is None:
                 return
-            self._send(seat, task, plan)
+            self._send(slot, task, plan)
 
-    def _send(self, seat: _Seat, task: Task, plan: Plan) -> None:
-        seat.worker.send(pickle.dumps(task if seat.plan is plan else replace(task, plan=plan)))
-        seat.task, seat.plan, seat.began = task, plan, time.monotonic()
+    def _send(self, slot: _WorkerSlot, task: Task, plan: Plan) -> None:
+        slot.worker.send(pickle.dumps(task if slot.plan is plan else replace(task, plan=plan)))
+        slot.task, slot.plan, slot.began = task, plan, time.monotonic()
 
-    def _attend(self, seat: _Seat, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
-        for line in seat.worker.receive(ready):
+    def _attend(self, slot: _WorkerSlot, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
+        for line in slot.worker.receive(ready):
             if isinstance(line, Exit):
                 yield from self._lose(
-                    seat, plan, f"ended its process, which {describe_exit(line.returncode)}", died=True
+                    slot, plan, f"ended its process, which {describe_exit(line.returncode)}", died=True
                 )
                 return
             try:
-                yield from self._hear(seat, line, plan, schedule)
+                yield from self._hear(slot, line, plan, schedule)
             except ValueError:
-                yield from self._lose(seat, plan, "disturbed its process, which then gave an unreadable answer")
+                yield from self._lose(slot, plan, "disturbed its process, which then gave an unreadable answer")
                 return
         now = time.monotonic()
-        if (progress := seat.look(now, plan.settings.timeout)) is None or (task := seat.task) is None:
+        if (progress := slot.look(now, plan.settings.timeout)) is None or (task := slot.task) is None:
             return
         if now > progress.deadline:
             late = f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit"
-            yield from self._lose(seat, plan, late, Ending.PLUGIN_TOO_SLOW)
+            yield from self._lose(slot, plan, late, Ending.PLUGIN_TOO_SLOW)
         elif now > progress.since + _REPORT_SECONDS:
             case = task.entry.name if task.entry else None
-            yield Running(target=task.index, case=case, stage=progress.attempt.stage, seconds=now - progress.since)
+            yield Running(target=task.index, case=case, stage=progress.raw.stage, seconds=now - progress.since)
 
-    def _hear(self, seat: _Seat, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
+    def _hear(self, slot: _WorkerSlot, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the seat's task."""
-        message, task = message_reader().validate_json(line), seat.task
+        message, task = message_reader().validate_json(line), slot.task
         if task is None:
             raise ValueError(message)
-        seat.proven = True
+        slot.proven = True
         if isinstance(message, Announced | Aborted):
             yield message
-        elif isinstance(message, Sorted):
+        elif isinstance(message, PlannedCases):
             if task.entry is not None:
                 raise ValueError(message)
-            seat.worker.take_output()
-            seat.task = None
+            slot.worker.take_output()
+            slot.task = None
             entries = message.planned.entries
             if not task.target.lists_only:
                 schedule.add(task.index, (entry for entry in entries if entry.runnable))
             if not (plan.digests or task.target.lists_only):  # Only a replay needs the cases again.
                 entries = tuple(entry.model_copy(update={"case": None}) for entry in entries)
-            yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - seat.began})
+            yield message.planned.model_copy(update={"entries": entries, "elapsed": time.monotonic() - slot.began})
             yield from message.ended
         else:
-            yield self._end(seat, task, message.attempt)
+            yield self._end(slot, task, message.raw)
 
-    def _end(self, seat: _Seat, task: Task, attempt: Attempt) -> Ended | Unplanned:
-        seat.task = None
-        attempt = attempt.having(log=attempt.log + seat.worker.take_output(), elapsed=time.monotonic() - seat.began)
+    def _end(self, slot: _WorkerSlot, task: Task, raw: RawResult) -> Ended | Unplanned:
+        slot.task = None
+        raw = raw.having(log=raw.log + slot.worker.take_output(), elapsed=time.monotonic() - slot.began)
         if task.entry is None:
-            return Unplanned(target=task.index, attempt=attempt)
-        return Ended(target=task.index, case=task.entry.name, attempt=attempt)
+            return Unplanned(target=task.index, raw=raw)
+        return Ended(target=task.index, case=task.entry.name, raw=raw)
 
     def _lose(
-        self, seat: _Seat, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST, *, died: bool = False
+        self, slot: _WorkerSlot, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST, *, died: bool = False
     ) -> Iterator[Event]:
         """The operator's code runs in processes of its own, so it is never what ends a worker."""
-        seat.worker.stop()
-        self._seats.remove(seat)
-        if seat.task is not None and (progress := seat.progress()):
-            culprit = TEST_STAGES.get(progress.attempt.stage, f"the {progress.attempt.stage} stage")
-            ending = in_test if progress.attempt.stage in TEST_STAGES else Ending.OUR_FAULT
-            ended = self._end(seat, seat.task, progress.attempt.having(ending=ending, reason=f"{culprit} {what}"))
-            if died and explains_death(ended.attempt.log):
+        slot.worker.stop()
+        self._slots.remove(slot)
+        if slot.task is not None and (progress := slot.progress()):
+            culprit = TEST_STAGES.get(progress.raw.stage, f"the {progress.raw.stage} stage")
+            ending = in_test if progress.raw.stage in TEST_STAGES else Ending.OUR_FAULT
+            ended = self._end(slot, slot.task, progress.raw.having(ending=ending, reason=f"{culprit} {what}"))
+            if died and explains_death(ended.raw.log):
                 yield Aborted(exit_code=3, message=str(shortage(f"{culprit} {what}, probably for want of memory")))
             else:
                 yield ended
-        elif not seat.proven:
-            printed = seat.worker.take_output() or NURSERY.close()
+        elif not slot.proven:
+            printed = slot.worker.take_output() or FORK_SERVER.close()
             yield Aborted(exit_code=3, message=f"a worker process does not start:\n{printed}")
-        elif seat.task is not None:
+        elif slot.task is not None:
             # It never began this task, so what an earlier one left behind is to blame.
-            self._seats.append(fresh := self._start())
-            self._send(fresh, seat.task, plan)
+            self._slots.append(fresh := self._start())
+            self._send(fresh, slot.task, plan)

@@ -3,78 +3,78 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Planned, Running, Step, Target
+from ci_runner.pipeline.protocol import Ended, Entry, Planned, RawResult, Running, Step, Target
 
 
 @dataclass
-class Account:
+class TargetLog:
     """What is known of one target."""
 
     target: Target
     planned: Planned | None = None
-    unplanned: Attempt | None = None
+    unplanned: RawResult | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
-    attempts: dict[str, Attempt] = field(default_factory=dict)
+    raw_results: dict[str, RawResult] = field(default_factory=dict)
     running: dict[str | None, Running] = field(default_factory=dict)
     """For a case without an end, or for the planning: the last news of a long run."""
 
     @property
     def complete(self) -> bool:
-        return self.unplanned is not None or (self.planned is not None and len(self.attempts) == len(self.entries))
+        return self.unplanned is not None or (self.planned is not None and len(self.raw_results) == len(self.entries))
 
-    def ends(self) -> Iterator[Attempt]:
-        yield from self.attempts.values()
+    def ends(self) -> Iterator[RawResult]:
+        yield from self.raw_results.values()
         if self.unplanned is not None:
             yield self.unplanned
 
-    def close(self, attempt: Attempt) -> None:
+    def close(self, raw: RawResult) -> None:
         """Gives this end to whatever has none."""
         if self.planned is None:
-            self.unplanned = self.unplanned or self._cut_off(None, attempt)
-        for name in self.entries.keys() - self.attempts.keys():
-            self.attempts[name] = self._cut_off(name, attempt)
+            self.unplanned = self.unplanned or self._cut_off(None, raw)
+        for name in self.entries.keys() - self.raw_results.keys():
+            self.raw_results[name] = self._cut_off(name, raw)
 
-    def _cut_off(self, name: str | None, attempt: Attempt) -> Attempt:
+    def _cut_off(self, name: str | None, raw: RawResult) -> RawResult:
         news = self.running.pop(name, None)
-        return attempt.having(stage=news.stage, running=news.seconds) if news else attempt
+        return raw.having(stage=news.stage, running=news.seconds) if news else raw
 
 
-class Ledger:
+class PlanLog:
     def __init__(self, targets: Sequence[Target]) -> None:
-        self.accounts = [Account(target) for target in targets]
+        self.target_logs = [TargetLog(target) for target in targets]
         self.done = 0
         self.total = len(targets)
         """Steps: the planning of each target, and each case."""
 
     def longest_run(self) -> float:
         """Among those that have not ended."""
-        return max((it.seconds for account in self.accounts for it in account.running.values()), default=0.0)
+        return max((it.seconds for target_log in self.target_logs for it in target_log.running.values()), default=0.0)
 
-    def record(self, event: Step | Running) -> Account | None:
+    def record(self, event: Step | Running) -> TargetLog | None:
         """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
-        if not 0 <= event.target < len(self.accounts) or (account := self.accounts[event.target]).complete:
+        if not 0 <= event.target < len(self.target_logs) or (target_log := self.target_logs[event.target]).complete:
             return None
         if isinstance(event, Running):
-            account.running[event.case] = event
+            target_log.running[event.case] = event
             return None
-        account.running.pop(event.case if isinstance(event, Ended) else None, None)
+        target_log.running.pop(event.case if isinstance(event, Ended) else None, None)
         if isinstance(event, Ended):
-            if event.case not in account.entries or event.case in account.attempts:
+            if event.case not in target_log.entries or event.case in target_log.raw_results:
                 return None
-            account.attempts[event.case] = _kept(event.attempt)
-        elif account.planned is not None:
+            target_log.raw_results[event.case] = _kept(event.raw)
+        elif target_log.planned is not None:
             return None
         elif isinstance(event, Planned):
-            awaited = (entry for entry in event.entries if not (account.target.lists_only and entry.runnable))
-            account.planned, account.entries = event, {entry.name: entry for entry in awaited}
-            self.total += len(account.entries)
+            awaited = (entry for entry in event.entries if not (target_log.target.lists_only and entry.runnable))
+            target_log.planned, target_log.entries = event, {entry.name: entry for entry in awaited}
+            self.total += len(target_log.entries)
         else:
-            account.unplanned = _kept(event.attempt)
+            target_log.unplanned = _kept(event.raw)
         self.done += 1
-        return account
+        return target_log
 
 
-def _kept(attempt: Attempt) -> Attempt:
-    kept = attempt.having(log="", arrays={}, tables={})
+def _kept(raw: RawResult) -> RawResult:
+    kept = raw.having(log="", arrays={}, tables={})
     kept.shrink()
     return kept

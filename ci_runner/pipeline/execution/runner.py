@@ -8,11 +8,11 @@ from ci_runner.domain.errors import FatalError, MachineError
 from ci_runner.domain.results import CaseResult
 from ci_runner.domain.status import Ending
 from ci_runner.pipeline.execution.clock import Clock, interruption
-from ci_runner.pipeline.execution.plan_log import Account, Ledger
-from ci_runner.pipeline.plan.libraries import Supply
-from ci_runner.pipeline.protocol import Aborted, Announced, Attempt, Executor, Plan, Planned, Running, Step
+from ci_runner.pipeline.execution.plan_log import PlanLog, TargetLog
+from ci_runner.pipeline.plan.libraries import LibraryDownloader
+from ci_runner.pipeline.protocol import Aborted, Announced, Executor, Plan, Planned, RawResult, Running, Step
 
-Listener = Callable[[Account, Step], None]
+Listener = Callable[[TargetLog, Step], None]
 
 
 class Observer(Protocol):
@@ -21,7 +21,7 @@ class Observer(Protocol):
     def advance(self, done: int, total: int) -> None:
         """Counts the steps of the current plan. The total grows as operators are planned."""
 
-    def judged(self, results: Sequence[CaseResult]) -> None:
+    def graded(self, results: Sequence[CaseResult]) -> None:
         """The final results of one operator on one SoC."""
 
 
@@ -32,15 +32,15 @@ class Silent(Observer):
     def advance(self, done: int, total: int) -> None:
         return
 
-    def judged(self, results: Sequence[CaseResult]) -> None:
+    def graded(self, results: Sequence[CaseResult]) -> None:
         return
 
 
 class Runner:
     """The one loop over an executor's events, for the command line, Python and pytest."""
 
-    def __init__(self, executor: Executor, supply: Supply, observer: Observer, clock: Clock) -> None:
-        self._executor, self._supply, self._observer, self._clock = executor, supply, observer, clock
+    def __init__(self, executor: Executor, downloader: LibraryDownloader, observer: Observer, clock: Clock) -> None:
+        self._executor, self._downloader, self._observer, self._clock = executor, downloader, observer, clock
         self.fatal: FatalError | None = None
         """What has stopped the run."""
         self.own_fault: MachineError | None = None
@@ -52,16 +52,16 @@ class Runner:
         return self.fatal is None and not self._clock.is_up()
 
     def execute(
-        self, plan: Plan, ledger: Ledger, listener: Listener | None = None, spare: Callable[[], float] = float
+        self, plan: Plan, plan_log: PlanLog, listener: Listener | None = None, spare: Callable[[], float] = float
     ) -> None:
-        with closing(self.steps(plan, ledger, spare)) as steps:
-            for account, event in steps:
+        with closing(self.steps(plan, plan_log, spare)) as steps:
+            for target_log, event in steps:
                 if listener:
-                    listener(account, event)
+                    listener(target_log, event)
 
     def steps(
-        self, plan: Plan, ledger: Ledger, spare: Callable[[], float] = float
-    ) -> Generator[tuple[Account, Step], None, None]:
+        self, plan: Plan, plan_log: PlanLog, spare: Callable[[], float] = float
+    ) -> Generator[tuple[TargetLog, Step], None, None]:
         """Each event that the ledger takes. `spare` gives the seconds of the time budget to keep for later plans."""
         stopped = False
 
@@ -72,27 +72,27 @@ class Runner:
 
         if not plan.targets:
             return
-        self._observer.advance(ledger.done, ledger.total)
-        with closing(self._supply.execute(self._executor, plan, stop)) as events:
+        self._observer.advance(plan_log.done, plan_log.total)
+        with closing(self._downloader.execute(self._executor, plan, stop)) as events:
             for event in events:
                 if isinstance(event, Aborted):
                     raise event.error
                 if isinstance(event, Announced):
                     self._observer.announce(event.text)
                     continue
-                if (account := ledger.record(event)) and not isinstance(event, Running):
-                    self._note_own_fault(account, event)
-                    yield account, event
-                self._observer.advance(ledger.done, ledger.total)
-        if ledger.done < ledger.total and not stop():
+                if (target_log := plan_log.record(event)) and not isinstance(event, Running):
+                    self._note_own_fault(target_log, event)
+                    yield target_log, event
+                self._observer.advance(plan_log.done, plan_log.total)
+        if plan_log.done < plan_log.total and not stop():
             raise MachineError("the process that ran the cases ended before they did.")
 
-    def close(self, ledger: Ledger) -> list[Account]:
+    def close(self, plan_log: PlanLog) -> list[TargetLog]:
         """Ends what has no end. Gives the accounts that needed that."""
-        unfinished = [account for account in ledger.accounts if not account.complete]
+        unfinished = [target_log for target_log in plan_log.target_logs if not target_log.complete]
         self.cancelled |= bool(unfinished) and self._clock.cancelled()
-        for account in unfinished:
-            account.close(self._interruption())
+        for target_log in unfinished:
+            target_log.close(self._interruption())
         return unfinished
 
     @contextmanager
@@ -105,11 +105,11 @@ class Runner:
         except OSError as error:
             self.fatal = MachineError(f"this machine is not fit for the run: {error}")
 
-    def _interruption(self) -> Attempt:
+    def _interruption(self) -> RawResult:
         return interruption(f"the run stopped: {self.fatal}") if self.fatal else self._clock.interruption()
 
-    def _note_own_fault(self, account: Account, event: Step) -> None:
-        if self.own_fault is None and not isinstance(event, Planned) and event.attempt.ending is Ending.OUR_FAULT:
-            target = account.target
+    def _note_own_fault(self, target_log: TargetLog, event: Step) -> None:
+        if self.own_fault is None and not isinstance(event, Planned) and event.raw.ending is Ending.OUR_FAULT:
+            target = target_log.target
             what = f"{target.operator} on {target.soc}{' at the base' if target.rerun else ''}"
-            self.own_fault = MachineError(f"{what} could not be tested, and is not the cause: {event.attempt.reason}")
+            self.own_fault = MachineError(f"{what} could not be tested, and is not the cause: {event.raw.reason}")

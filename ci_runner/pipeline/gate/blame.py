@@ -15,7 +15,7 @@ from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.acceptance import Acceptance
 from ci_runner.pipeline.gate.growth import excess, is_profiled
 from ci_runner.pipeline.gate.guesses import guess_behind
-from ci_runner.pipeline.protocol import TEST_STAGES, Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import TEST_STAGES, Entry, RawResult, Stage
 from ci_runner.settings import Settings
 
 _SKIPS = {
@@ -49,7 +49,7 @@ class Rule(Enum):
 class Base:
     """What the base commit says of a case."""
 
-    twin: Attempt | None = None
+    twin: RawResult | None = None
     """The attempt there. None if the base lacks the case, or was not asked because it is beyond doubt."""
     same: bool = True
     """False if the twin is that of another row with this name, or of the operator as a whole."""
@@ -92,10 +92,10 @@ class Blame:
         return self.fails or (self.untested is not None and not self.allowed)
 
 
-def blame(attempt: Attempt, case: Circumstances) -> Blame:
+def blame(raw: RawResult, case: Circumstances) -> Blame:
     base, origin = case.base, case.entry.origin
     twin = evidence.graded(base.twin, origin) if base and base.twin else None
-    head = evidence.graded(attempt, origin, twin)
+    head = evidence.graded(raw, origin, twin)
     if head.ending in (Ending.CANCELLED, Ending.OUR_FAULT):
         return Blame(Status.ERROR, head.reason, head.findings)
     if case.entry.carried and twin:
@@ -104,7 +104,7 @@ def blame(attempt: Attempt, case: Circumstances) -> Blame:
     return _accepted(_beside_base(alone, head, twin, case, base) if base else alone, alone, case.acceptance)
 
 
-def _alone(head: Attempt, case: Circumstances) -> Blame:
+def _alone(head: RawResult, case: Circumstances) -> Blame:
     """What it means with no base."""
     origin, findings = case.entry.origin, head.findings
     started = head.stage in (Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE) and not head.compile_errors
@@ -141,7 +141,7 @@ def _alone(head: Attempt, case: Circumstances) -> Blame:
     return Blame(Status.PASSED, "", findings, ran=head.ending is Ending.COMPARED)
 
 
-def _fault(head: Attempt, settings: Settings) -> str | None:
+def _fault(head: RawResult, settings: Settings) -> str | None:
     """What speaks against the operator, in words. It stands whatever then befell the test."""
     which = f" (in launch {head.launches} of {settings.repeat})" if head.launches > 1 else ""
     if head.ending in (Ending.FAULT, Ending.REFUSED):
@@ -151,7 +151,7 @@ def _fault(head: Attempt, settings: Settings) -> str | None:
     return f"output {head.wrong[0].output}: {head.wrong[0].message}{which}" if head.wrong else None
 
 
-def _guess(head: Attempt, entry: Entry) -> str | None:
+def _guess(head: RawResult, entry: Entry) -> str | None:
     return guess_behind(entry.guesses, head.findings, wrong=bool(head.wrong))
 
 
@@ -159,14 +159,14 @@ def _quote(finding: Finding) -> str:
     return f"{finding.kind}: {finding.headline}"
 
 
-def _as_carried(head: Attempt, twin: Attempt) -> Attempt:
+def _as_carried(head: RawResult, twin: RawResult) -> RawResult:
     """The change's golden was not written for a case that the change drops. The same outputs need none."""
     if head.outputs and head.outputs == twin.outputs and head.ending in (Ending.COMPARED, *evidence.TEST_ENDINGS):
         return head.having(ending=twin.ending, stage=twin.stage, reason=twin.reason, comparisons=twin.comparisons)
     return head
 
 
-def _beside_base(alone: Blame, head: Attempt, twin: Attempt | None, case: Circumstances, base: Base) -> Blame:
+def _beside_base(alone: Blame, head: RawResult, twin: RawResult | None, case: Circumstances, base: Base) -> Blame:
     if head.ending is Ending.NO_TIME and base.budget_lowered:
         untested = f"has no time, since the change lowers the time budget: {alone.reason}"
         return replace(alone, untested=untested, rule=Rule.LOST)
@@ -197,13 +197,13 @@ def _beside_base(alone: Blame, head: Attempt, twin: Attempt | None, case: Circum
     return result
 
 
-def _should_have_run(head: Attempt) -> bool:
+def _should_have_run(head: RawResult) -> bool:
     if head.ending is Ending.NO_TIME:
         return evidence.ran_far_longer(head, None)
     return head.ending is not Ending.DISABLED
 
 
-def _unanswered(alone: Blame, head: Attempt, twin: Attempt, case: Circumstances) -> Blame:
+def _unanswered(alone: Blame, head: RawResult, twin: RawResult, case: Circumstances) -> Blame:
     """The base had no time for it. A failure then counts as new, and so does a skip that the change may have caused."""
     if head.ending is Ending.NO_TIME:
         suspect = evidence.ran_far_longer(head, twin)
@@ -215,7 +215,7 @@ def _unanswered(alone: Blame, head: Attempt, twin: Attempt, case: Circumstances)
     return replace(alone, untested=f"may have run at the base, which had no time for it: {alone.reason}", rule=Rule.NEW)
 
 
-def _lost_ground(alone: Blame, head: Attempt, twin: Attempt, settings: Settings) -> Blame | None:
+def _lost_ground(alone: Blame, head: RawResult, twin: RawResult, settings: Settings) -> Blame | None:
     """For a case that ran clean at the base: `failed` if the operator's code is the cause, and otherwise untested."""
 
     def failed(reason: str) -> Blame:
@@ -259,7 +259,7 @@ def _already_failing(alone: Blame, case: Circumstances) -> Blame:
     return replace(alone, reason=f"{alone.reason}. It fails at the base too{obstacle}", pre_existing=not obstacle)
 
 
-def _worse(head: Attempt, twin: Attempt | None, settings: Settings, base: Base) -> Blame | None:
+def _worse(head: RawResult, twin: RawResult | None, settings: Settings, base: Base) -> Blame | None:
     """A new warning, a grown error or more work, in a case that is otherwise as it was."""
     if warnings := evidence.new_warnings(head, twin, base.warnings):
         return Blame(Status.FAILED, f"the change introduces this warning: {_quote(warnings[0])}", head.findings)
@@ -275,7 +275,7 @@ def _worse(head: Attempt, twin: Attempt | None, settings: Settings, base: Base) 
     return Blame(Status.FAILED, _quote(found[0]), (*head.findings, *found)) if found else None
 
 
-def _without_golden(result: Blame, head: Attempt, twin: Attempt, *, edited: bool) -> Blame:
+def _without_golden(result: Blame, head: RawResult, twin: RawResult, *, edited: bool) -> Blame:
     """Compares the outputs that have no golden with the base's."""
     if result.fails or not evidence.without_golden(head):
         return result

@@ -8,14 +8,14 @@ from ci_runner import SETTINGS_FILE
 from ci_runner.domain.findings import Kind
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
 from ci_runner.domain.status import SkipKind, Status
-from ci_runner.pipeline.execution.plan_log import Account
+from ci_runner.pipeline.execution.plan_log import TargetLog
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.blame import Blame, Circumstances, Rule, blame
 from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.patterns import CARRIED_MARK
-from ci_runner.pipeline.protocol import Attempt, Entry, Stage
+from ci_runner.pipeline.protocol import Entry, RawResult, Stage
 from ci_runner.reports.wording import some
 from ci_runner.settings import Settings
 
@@ -31,7 +31,7 @@ class Files:
 
 
 @dataclass(frozen=True)
-class Judged:
+class GradedCase:
     entry: Entry
     blame: Blame
     result: CaseResult
@@ -45,26 +45,26 @@ class Judged:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Grader:
     """Of one operator on one SoC."""
 
     settings: Settings
     acceptances: Acceptances
     reproducer: Reproducer
-    head: Account
+    head: TargetLog
     edited: bool
     base: Baseline | None
     """None if the run has no base."""
 
-    def judge(self, entry: Entry, attempt: Attempt, files: Files) -> Judged:
+    def grade(self, entry: Entry, raw: RawResult, files: Files) -> GradedCase:
         target = self.head.target
         names = entry.name, entry.name.removesuffix(CARRIED_MARK)
-        earlier = self.base.account.target.operator if self.base else None
+        earlier = self.base.target_log.target.operator if self.base else None
         acceptance = self.acceptances.of(target.operator, target.soc, *names, moved_from=earlier)
         base = self.base.of(entry, self.head) if self.base else None
         case = Circumstances(entry, self.settings, self.edited, base, acceptance)
-        blamed = blame(attempt, case)
-        twin = base.twin if base and base.twin and base.twin.inputs_digest == attempt.inputs_digest else None
+        blamed = blame(raw, case)
+        twin = base.twin if base and base.twin and base.twin.inputs_digest == raw.inputs_digest else None
         result = CaseResult(
             operator=target.operator,
             soc=target.soc,
@@ -76,20 +76,20 @@ class Judgement:
             pre_existing=blamed.pre_existing,
             outputs_changed=blamed.outputs_changed,
             findings=blamed.findings,
-            golden=attempt.golden,
-            comparisons=attempt.comparisons,
-            profile=attempt.profile,
-            base_profile=twin.profile if twin and is_profiled(twin) and is_profiled(attempt) else None,
-            provenance=attempt.provenance,
-            seconds=_NO_TIME | attempt.seconds,
-            reproduce=self._reproduce(attempt, case, blamed),
+            golden=raw.golden,
+            comparisons=raw.comparisons,
+            profile=raw.profile,
+            base_profile=twin.profile if twin and is_profiled(twin) and is_profiled(raw) else None,
+            provenance=raw.provenance,
+            seconds=_NO_TIME | raw.seconds,
+            reproduce=self._reproduce(raw, case, blamed),
             log=files.log,
             arrays=files.arrays,
         )
         result.shrink()
-        return Judged(entry, blamed, result)
+        return GradedCase(entry, blamed, result)
 
-    def _reproduce(self, attempt: Attempt, case: Circumstances, blamed: Blame) -> str:
+    def _reproduce(self, raw: RawResult, case: Circumstances, blamed: Blame) -> str:
         """The simplest command under which the case is red again."""
         target, entry = self.head.target, case.entry
         name = entry.name.removesuffix(CARRIED_MARK) if entry.carried else entry.name
@@ -99,26 +99,26 @@ class Judgement:
         acceptance = replace(case.acceptance, known_now=None, allowed_now=False)
         for strict in () if needs_plan_of_base or not blamed.fails else (self.settings.strict, True):
             settings = self.settings.model_copy(update={"strict": strict})
-            if blame(attempt, Circumstances(entry, settings, acceptance=acceptance)).fails:
+            if blame(raw, Circumstances(entry, settings, acceptance=acceptance)).fails:
                 return self.reproducer.command(target, name, strict=strict)
         return self.reproducer.command(target, name, base=self.base.commit)
 
-    def notices(self, judged: Sequence[Judged], *, left_empty: bool) -> Iterator[Notice]:
+    def notices(self, graded: Sequence[GradedCase], *, left_empty: bool) -> Iterator[Notice]:
         operator, soc = self.head.target.operator, self.head.target.soc
-        results = [it.result for it in judged if it.is_shown]
+        results = [it.result for it in graded if it.is_shown]
 
         def notice(kind: NoticeKind, message: str) -> Notice:
             return Notice(kind=kind, operator=operator, message=f"{operator} on {soc}: {message}")
 
-        yield from (notice(*each) for each in _gaps(judged))
-        own = [it.blame for it in judged if not it.entry.carried and it.entry.build is None]
-        decided = any(it.blame.red or it.blame.rule is Rule.LOST for it in judged)
+        yield from (notice(*each) for each in _gaps(graded))
+        own = [it.blame for it in graded if not it.entry.carried and it.entry.build is None]
+        decided = any(it.blame.red or it.blame.rule is Rule.LOST for it in graded)
         if self.edited and own and not left_empty and not decided and not any(it.ran for it in own):
             [(reason, _)] = Counter(it.reason for it in own).most_common(1)
             yield self.acceptances.untested(operator, f"{operator} on {soc}: no case ran ({reason})")
         if self.base and not self.base.whole:
             yield notice(NoticeKind.NOT_EXERCISED, "the run ended before its cases had run on the base")
-        gated = self.base and self.base.account.entries and self.settings.max_growth is not None
+        gated = self.base and self.base.target_log.entries and self.settings.max_growth is not None
         if gated and (free := [it.case for it in results if it.status is Status.PASSED and it.base_profile is None]):
             yield notice(NoticeKind.NOTE, f"no profile at the base to hold against --max-growth, for {some(free)}")
         if self.head.planned and (left_out := self.head.planned.left_out):
@@ -136,10 +136,10 @@ class Judgement:
             yield notice(NoticeKind.NOTE, news)
 
 
-def _gaps(judged: Sequence[Judged]) -> Iterator[tuple[NoticeKind, str]]:
+def _gaps(graded: Sequence[GradedCase]) -> Iterator[tuple[NoticeKind, str]]:
     """One for the cases that are untested for the same kind of reason, and one for all that the change accepts."""
     groups = defaultdict(list)
-    for it in judged:
+    for it in graded:
         if it.blame.untested:
             groups[it.blame.rule, it.blame.skip, it.blame.allowed].append(it)
     for (rule, _, allowed), (first, *others) in groups.items():
@@ -147,5 +147,5 @@ def _gaps(judged: Sequence[Judged]) -> Iterator[tuple[NoticeKind, str]]:
         prefix = "coverage is lost: " if rule is Rule.LOST else ""
         message = f"{prefix}{first.entry.name}{likewise} {first.blame.untested}"
         yield NoticeKind.ALLOWED_UNTESTED if allowed else NoticeKind.UNTESTED, message
-    if accepted := [it.entry.name for it in judged if it.blame.rule not in (None, Rule.NEW) and not it.blame.red]:
+    if accepted := [it.entry.name for it in graded if it.blame.rule not in (None, Rule.NEW) and not it.blame.red]:
         yield NoticeKind.TESTS_CHANGED, f"accepted, though worse than at the base: {some(accepted)}"

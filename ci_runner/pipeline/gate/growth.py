@@ -5,23 +5,23 @@ from collections import Counter
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.profiles import Profile, changes, has_figures
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.execution.plan_log import Account
-from ci_runner.pipeline.protocol import Attempt
+from ci_runner.pipeline.execution.plan_log import TargetLog
+from ci_runner.pipeline.protocol import RawResult
 from ci_runner.settings import Settings
 
 _SAMPLE_BYTES = 128 << 20
 
 
-def is_profiled(attempt: Attempt) -> bool:
+def is_profiled(raw: RawResult) -> bool:
     """The work of a kernel that is wrong says nothing: mending it may well take more."""
-    ended = attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED)
-    errors = (finding for finding in attempt.errors if finding.kind is not Kind.INFERENCE)
-    return ended and not any(errors) and not attempt.wrong and has_figures(attempt.profile)
+    ended = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED)
+    errors = (finding for finding in raw.errors if finding.kind is not Kind.INFERENCE)
+    return ended and not any(errors) and not raw.wrong and has_figures(raw.profile)
 
 
-def cases_to_profile(head: Account, settings: Settings, *, edited: bool) -> list[str]:
+def cases_to_profile(head: TargetLog, settings: Settings, *, edited: bool) -> list[str]:
     """A threshold must see every case. A plot only needs a sample: the largest cheap case of each variant, in turn."""
-    entries = [entry for name, entry in head.entries.items() if is_profiled(head.attempts[name])]
+    entries = [entry for name, entry in head.entries.items() if is_profiled(head.raw_results[name])]
     if settings.max_growth is not None:
         return [entry.name for entry in entries]
     cheap = sorted((it for it in entries if it.memory <= _SAMPLE_BYTES), key=lambda it: -it.memory)

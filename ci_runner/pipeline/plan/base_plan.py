@@ -12,12 +12,12 @@ from ci_runner.domain.comparison import may_have_drifted
 from ci_runner.domain.findings import Finding
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.execution.plan_log import Account
+from ci_runner.pipeline.execution.plan_log import TargetLog
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.plan.scope import Job
-from ci_runner.pipeline.protocol import Attempt, Plan, Rerun, Target
+from ci_runner.pipeline.protocol import Plan, RawResult, Rerun, Target
 from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
 from ci_runner.repo.parsers import cpp
@@ -34,7 +34,7 @@ _NEVER_RUN = (Ending.DISABLED, Ending.OTHER_LEVEL, Ending.NO_CASES)
 
 
 @dataclass(frozen=True)
-class Question:
+class BaseRequest:
     """What has to run on the base before an account can be judged."""
 
     target: Target
@@ -42,39 +42,37 @@ class Question:
     """The answer has a say in the verdict, and does not merely serve a plot."""
 
 
-def _in_doubt(attempt: Attempt) -> bool:
+def _in_doubt(raw: RawResult) -> bool:
     """Whether it is red if the base gives no answer."""
-    if evidence.is_silent(attempt):
-        return attempt.ending is Ending.NO_TIME and evidence.ran_far_longer(attempt, None)
-    clean = attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT) and not evidence.is_faulty(attempt)
-    return bool(attempt.warnings or attempt.inference or attempt.unsteady) or not (
-        clean or attempt.ending in _NEVER_RUN
-    )
+    if evidence.is_silent(raw):
+        return raw.ending is Ending.NO_TIME and evidence.ran_far_longer(raw, None)
+    clean = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT) and not evidence.is_faulty(raw)
+    return bool(raw.warnings or raw.inference or raw.unsteady) or not (clean or raw.ending in _NEVER_RUN)
 
 
-def needs_twin(attempt: Attempt) -> bool:
+def needs_twin(raw: RawResult) -> bool:
     return (
-        _in_doubt(attempt)
-        or attempt.ending is Ending.UNCOMPARED
-        or attempt.undeclared is not None
-        or any(map(may_have_drifted, attempt.comparisons))
+        _in_doubt(raw)
+        or raw.ending is Ending.UNCOMPARED
+        or raw.undeclared is not None
+        or any(map(may_have_drifted, raw.comparisons))
     )
 
 
-def question_for(job: Job, head: Account, selection: Selection, change: SettingsChange) -> Question | None:
+def base_request_for(job: Job, head: TargetLog, selection: Selection, change: SettingsChange) -> BaseRequest | None:
     earlier, settings = job.earlier, change.settings
     if earlier is None or not earlier.may_register(job.soc.name):
         return None
-    names = [name for name in head.entries if needs_twin(head.attempts[name])]
+    names = [name for name in head.entries if needs_twin(head.raw_results[name])]
     code_changed = any("tests" not in file.split("/") for file in selection.changed)
     retested = code_changed and _may_be_tested_otherwise(selection, change)
     for name, entry in head.entries.items():
-        if (entry.new and (code_changed or not entry.runnable)) or (retested and head.attempts[name].launches):
+        if (entry.new and (code_changed or not entry.runnable)) or (retested and head.raw_results[name].launches):
             names.append(name)
     names += cases_to_profile(head, settings, edited=False)
     if _may_drop_inference(selection.base, selection.changed):
         # Only the base can tell whether a shape or a dtype was inferred.
-        names += [name for name, it in head.attempts.items() if len(it.inferred) < 2 * len(it.outputs)][:1]
+        names += [name for name, it in head.raw_results.items() if len(it.inferred) < 2 * len(it.outputs)][:1]
     answered = not head.entries or not all(map(evidence.is_silent, head.ends()))
     may_differ = head.planned is not None and answered and _plans_may_differ(job, head, selection)
     samples = _SAMPLES if head.unplanned and (_in_doubt(head.unplanned) or head.unplanned.ending in _NEVER_RUN) else 0
@@ -82,13 +80,15 @@ def question_for(job: Job, head: Account, selection: Selection, change: Settings
     names += cases_to_profile(head, settings, edited=job.edited and code_changed)
     if not names and not decides:
         return None
-    uncompared = ((it.fingerprint, evidence.without_golden(head.attempts[name])) for name, it in head.entries.items())
+    uncompared = (
+        (it.fingerprint, evidence.without_golden(head.raw_results[name])) for name, it in head.entries.items()
+    )
     rerun = Rerun(
         names=tuple(dict.fromkeys(names)),
         known=frozenset(entry.fingerprint for entry in head.entries.values()) if head.planned else None,
         samples=samples,
         outputs={fingerprint: digests for fingerprint, digests in uncompared if digests},
-        inputs={entry.fingerprint: head.attempts[name].inputs_digest for name, entry in head.entries.items()},
+        inputs={entry.fingerprint: head.raw_results[name].inputs_digest for name, entry in head.entries.items()},
         known_as=job.operator.path,
     )
     target = Target(
@@ -98,7 +98,7 @@ def question_for(job: Job, head: Account, selection: Selection, change: Settings
         compiles_all=any(head.entries[name].build is not None for name in names),
         rerun=rerun,
     )
-    return Question(target, decides)
+    return BaseRequest(target, decides)
 
 
 def _may_be_tested_otherwise(selection: Selection, change: SettingsChange) -> bool:
@@ -113,7 +113,7 @@ def _may_drop_inference(base: Repository, changed: tuple[str, ...]) -> bool:
     return any(is_cmake(file) or b"Infer" in base.tree.read(file) for file in changed)
 
 
-def _plans_may_differ(job: Job, head: Account, selection: Selection) -> bool:
+def _plans_may_differ(job: Job, head: TargetLog, selection: Selection) -> bool:
     """Whether the base may have cases that the changed tree lacks."""
 
     def shapes_the_plan(file: str) -> bool:
@@ -180,10 +180,10 @@ def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
     return {*folders, *(repository.layout.owner(file.relative_to(repository.root).as_posix()) for file in closure)}
 
 
-def relocated(base: Account, head: Account, is_added: Callable[[str], bool]) -> Account:
+def relocated(base: TargetLog, head: TargetLog, is_added: Callable[[str], bool]) -> TargetLog:
     """The base's account, with its findings in the files where the change has put their code."""
     old, path = f"{base.target.operator}/", head.target.operator
-    places = {evidence.place_of(it) for attempt in head.ends() for it in (*attempt.findings, *attempt.inference)}
+    places = {evidence.place_of(it) for raw in head.ends() for it in (*raw.findings, *raw.inference)}
     in_new_files = {kind: file for kind, file in sorted(places, key=str) if file and is_added(file)}
 
     def file_now(finding: Finding) -> str | None:
@@ -195,8 +195,8 @@ def relocated(base: Account, head: Account, is_added: Callable[[str], bool]) -> 
     def in_place(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
         return tuple(replace(finding, file=file_now(finding)) for finding in findings)
 
-    def moved(attempt: Attempt) -> Attempt:
-        return attempt.having(findings=in_place(attempt.findings), inference=in_place(attempt.inference))
+    def moved(raw: RawResult) -> RawResult:
+        return raw.having(findings=in_place(raw.findings), inference=in_place(raw.inference))
 
-    attempts = {name: moved(attempt) for name, attempt in base.attempts.items()}
-    return replace(base, attempts=attempts, unplanned=base.unplanned and moved(base.unplanned))
+    raw_results = {name: moved(raw) for name, raw in base.raw_results.items()}
+    return replace(base, raw_results=raw_results, unplanned=base.unplanned and moved(base.unplanned))

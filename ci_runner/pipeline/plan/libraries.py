@@ -38,7 +38,7 @@ def _declared(repository: Repository, commit: str = "") -> list[Dependency]:
     return list(dict.fromkeys((*submodules(tree, commit), *git_dependencies(tree, repository.layout.base))))
 
 
-class Supply:
+class LibraryDownloader:
     """With a base, only what that declares is followed, so that a change cannot choose what the host downloads."""
 
     def __init__(self, repository: Repository, settings: Settings, selection: Selection | None = None) -> None:

@@ -14,7 +14,7 @@ from ci_runner.domain.status import Ending
 from ci_runner.pipeline.gate.settings_change import SettingsChange
 from ci_runner.pipeline.plan.changed_tests import changed_tests, new_rows
 from ci_runner.pipeline.plan.siblings import tells_apart
-from ci_runner.pipeline.protocol import Attempt, Stage, Target
+from ci_runner.pipeline.protocol import RawResult, Stage, Target
 from ci_runner.precision.tolerances import UnfitStandard, standard_named
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.selection.lineage import at_base
@@ -42,7 +42,7 @@ class Job:
     operator: Operator
     soc: Soc
     edited: bool
-    obstacle: Attempt | None = None
+    obstacle: RawResult | None = None
     """Why it cannot even be tried."""
     new_rows: frozenset[tuple[str, int]] = frozenset()
     compiles_all: bool = False
@@ -71,14 +71,14 @@ class Scope:
     change: SettingsChange
 
 
-def survey_here(request: Request, repository: Repository, backend: Backend) -> Scope:
+def find_local_scope(request: Request, repository: Repository, backend: Backend) -> Scope:
     """For a run on this machine, whose device may settle the SoC."""
     socs = backend.socs_for([repository.socs.require(name) for name in request.settings.soc])
     settings = request.settings.model_copy(update={"soc": tuple(soc.name for soc in socs)})
-    return survey(replace(request, settings=settings), repository, backend)
+    return find_scope(replace(request, settings=settings), repository, backend)
 
 
-def survey(request: Request, repository: Repository, backend: Backend) -> Scope:
+def find_scope(request: Request, repository: Repository, backend: Backend) -> Scope:
     settings = request.settings
     socs = tuple(dict.fromkeys(map(repository.socs.require, settings.soc)))
     if settings.standard is not None:
@@ -165,7 +165,7 @@ class _Placement:
         rows = frozenset(row for row in self.new_rows if affected.edited or within(row[0], operator.folder))
         for soc in chosen:
             gap = f"not modelled: {soc.name} (npuArch {soc.npu_arch})"
-            obstacle = Attempt(ending=Ending.NOT_MODELLED, stage=Stage.BUILD, reason=gap)
+            obstacle = RawResult(ending=Ending.NOT_MODELLED, stage=Stage.BUILD, reason=gap)
             job = Job(operator, soc, affected.edited, None, rows, self.selection is not None, earlier)
             yield job if self.backend.supports(soc) else replace(job, obstacle=obstacle)
         yield from self._dropped_socs(operator, earlier)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ci_runner.cases.case_list import row_names
 from ci_runner.domain.results import CaseResult, Notice, NoticeKind
-from ci_runner.pipeline.execution.plan_log import Account
+from ci_runner.pipeline.execution.plan_log import TargetLog
 from ci_runner.pipeline.gate.acceptance import Acceptances
 from ci_runner.pipeline.gate.baseline import Baseline
-from ci_runner.pipeline.gate.grader import Files, Judgement
+from ci_runner.pipeline.gate.grader import Files, Grader
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.patterns import matches, unmatched
 from ci_runner.pipeline.plan.scope import Job, Request
@@ -18,7 +18,7 @@ from ci_runner.pipeline.results.folder import ResultsFolder
 _ARRAY_BYTES = 128 << 20
 
 
-class Casebook:
+class ResultCollector:
     def __init__(self, request: Request, folder: ResultsFolder, acceptances: Acceptances, cwd: Path) -> None:
         self._request, self._acceptances = request, acceptances
         self._folder = folder
@@ -36,31 +36,31 @@ class Casebook:
     def file(self, target: Target, event: Unplanned | Ended) -> None:
         """Writes a case's files at once, since the ledger keeps neither logs nor arrays."""
         key = target.operator, target.soc, event.case if isinstance(event, Ended) else WHOLE_OPERATOR
-        attempt, folder = event.attempt, self._folder
-        if attempt.profile:
-            folder.write_profile(key, attempt.profile)
-        for stem, text in attempt.tables.items():
+        raw, folder = event.raw, self._folder
+        if raw.profile:
+            folder.write_profile(key, raw.profile)
+        for stem, text in raw.tables.items():
             folder.write_table(key, stem, text)
-        notices = (Notice(kind=NoticeKind.NOTE, message=note) for note in attempt.notes)
+        notices = (Notice(kind=NoticeKind.NOTE, message=note) for note in raw.notes)
         self.notices += [notice for notice in notices if notice not in self.notices]
-        self._room_for_arrays -= sum(map(len, attempt.arrays.values()))
-        arrays = attempt.arrays if self._room_for_arrays >= 0 else {}
+        self._room_for_arrays -= sum(map(len, raw.arrays.values()))
+        arrays = raw.arrays if self._room_for_arrays >= 0 else {}
         self._files[key] = Files(
-            folder.write_log(key, attempt.log) if attempt.log else None,
+            folder.write_log(key, raw.log) if raw.log else None,
             tuple(folder.write_array(key, stem, data) for stem, data in arrays.items()),
         )
 
-    def settle(self, job: Job, head: Account, base: Baseline | None) -> Sequence[CaseResult]:
+    def collect(self, job: Job, head: TargetLog, base: Baseline | None) -> Sequence[CaseResult]:
         """Judges a complete account, and gives its results."""
         patterns = self._request.patterns
-        judgement = Judgement(self._request.settings, self._acceptances, self._reproducer, head, job.edited, base)
+        grader = Grader(self._request.settings, self._acceptances, self._reproducer, head, job.edited, base)
 
         def files(name: str) -> Files:
             return self._files.pop((head.target.operator, head.target.soc, name), Files())
 
         if head.unplanned is None:
-            judged = [judgement.judge(it, head.attempts[name], files(name)) for name, it in _worth_judging(head)]
-            left_empty = not judged
+            graded = [grader.grade(it, head.raw_results[name], files(name)) for name, it in _worth_grading(head)]
+            left_empty = not graded
             missing = head.planned.unmatched if head.planned else ()
             self.unmatched.intersection_update(unmatched(missing, list(head.entries)))
         else:
@@ -69,21 +69,23 @@ class Casebook:
             wanted = [name for name in rows if matches(name, patterns)]
             names = wanted[: self._request.settings.max_cases] or [WHOLE_OPERATOR]
             shared = files(WHOLE_OPERATOR)
-            judged = [judgement.judge(Entry(name=name), head.unplanned, shared) for name in names]
+            graded = [grader.grade(Entry(name=name), head.unplanned, shared) for name in names]
             left_empty = bool(rows) and not wanted
             # Without rows its cases are not known, and any pattern may have matched one.
             self.unmatched.intersection_update(unmatched(patterns, rows) if rows else ())
-        results = [it.result for it in judged if it.is_shown]
+        results = [it.result for it in graded if it.is_shown]
         self.results += results
-        self.notices += judgement.notices(judged, left_empty=left_empty)
+        self.notices += grader.notices(graded, left_empty=left_empty)
         return results
 
 
-def _worth_judging(head: Account) -> Iterator[tuple[str, Entry]]:
+def _worth_grading(head: TargetLog) -> Iterator[tuple[str, Entry]]:
     """All but the declared builds whose errors a case shows already."""
-    cases = (head.attempts[name] for name, entry in head.entries.items() if entry.build is None and not entry.carried)
-    shown = {error for attempt in cases for error in attempt.compile_errors}
+    cases = (
+        head.raw_results[name] for name, entry in head.entries.items() if entry.build is None and not entry.carried
+    )
+    shown = {error for raw in cases for error in raw.compile_errors}
     for name, entry in head.entries.items():
-        errors = head.attempts[name].compile_errors
+        errors = head.raw_results[name].compile_errors
         if entry.build is None or not errors or not errors <= shown:
             yield name, entry

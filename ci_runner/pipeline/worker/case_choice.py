@@ -9,9 +9,9 @@ from ci_runner.cases.budget import memory_needed, spread
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.domain.case import Case, each
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.messages import Sorted, Task
+from ci_runner.pipeline.messages import PlannedCases, Task
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.protocol import Attempt, Ended, Entry, Plan, Planned, Rerun, Stage, Target
+from ci_runner.pipeline.protocol import Ended, Entry, Plan, Planned, RawResult, Rerun, Stage, Target
 from ci_runner.settings import GIB, Settings
 
 Row = Case | Unrunnable
@@ -19,7 +19,7 @@ Row = Case | Unrunnable
 _BROKEN = (Ending.FAULT, Ending.BAD_TEST)
 
 
-def choose(plan: Plan, task: Task, rows: Sequence[Row], builds: Sequence[str]) -> Sorted:
+def choose(plan: Plan, task: Task, rows: Sequence[Row], builds: Sequence[str]) -> PlannedCases:
     """`builds` are the labels of the variants that the operator declares."""
     target, rerun = task.target, task.target.rerun
     wanted = [row for row in rows if matches(row.name, plan.patterns)]
@@ -38,21 +38,21 @@ def choose(plan: Plan, task: Task, rows: Sequence[Row], builds: Sequence[str]) -
         unmatched=unmatched(plan.patterns, [*(row.name for row in rows), *(entry.name for entry in compiled)]),
         left_out=len(wanted) - len(chosen),
     )
-    ended = (Ended(target=task.index, case=row.name, attempt=stops[row.name]) for row in chosen if row.name in stops)
-    return Sorted(planned=planned, ended=tuple(ended))
+    ended = (Ended(target=task.index, case=row.name, raw=stops[row.name]) for row in chosen if row.name in stops)
+    return PlannedCases(planned=planned, ended=tuple(ended))
 
 
-def _stop(row: Row, settings: Settings) -> Attempt | None:
+def _stop(row: Row, settings: Settings) -> RawResult | None:
     """The end of a case that will not run."""
     if isinstance(row, Unrunnable):
-        return Attempt(ending=row.ending, stage=Stage.PLAN, reason=row.reason)
+        return RawResult(ending=row.ending, stage=Stage.PLAN, reason=row.reason)
     if (needed := memory_needed(row) / GIB) <= settings.memory:
         return None
     reason = f"over budget: it needs {needed:,.3g} GiB of memory, and --memory allows {settings.memory:g}"
-    return Attempt(ending=Ending.OVER_MEMORY, stage=Stage.PLAN, reason=reason)
+    return RawResult(ending=Ending.OVER_MEMORY, stage=Stage.PLAN, reason=reason)
 
 
-def _at_most(rows: Sequence[Row], stops: dict[str, Attempt], target: Target, limit: int | None) -> set[str]:
+def _at_most(rows: Sequence[Row], stops: dict[str, RawResult], target: Target, limit: int | None) -> set[str]:
     """Rows that cannot run only fill places that are left over. A broken row and a new one are never left out."""
     if limit is None:
         return {row.name for row in rows}

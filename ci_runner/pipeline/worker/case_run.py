@@ -18,9 +18,9 @@ from ci_runner.domain.errors import CaseFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.status import Ending
 from ci_runner.pipeline.protocol import Stage
-from ci_runner.pipeline.worker.exchange import Earlier, Exchange
+from ci_runner.pipeline.worker.exchange import BaseRecord, Exchange
 from ci_runner.pipeline.worker.inference import InferenceCheck
-from ci_runner.pipeline.worker.recorder import Course
+from ci_runner.pipeline.worker.recorder import CaseRecorder
 
 
 @dataclass(frozen=True)
@@ -32,63 +32,63 @@ class Procedure:
     clears: str = ""
     """What the settings put into memory before a launch."""
     exchange: Exchange | None = None
-    earlier: Earlier | None = None
+    earlier: BaseRecord | None = None
     """For a replay."""
     carried: bool = False
     without_golden: bool = False
 
 
-def run_case(course: Course, program: Program, context: CaseContext, procedure: Procedure) -> None:
+def run_case(recorder: CaseRecorder, program: Program, context: CaseContext, procedure: Procedure) -> None:
     """The kernel runs before the golden, so a golden that cannot run leaves the launch and its checks."""
     case = context.case
-    inputs, unprepared = _inputs(course, context, procedure)
+    inputs, unprepared = _inputs(recorder, context, procedure)
     check = None
     if program.inference and program.signature.outputs:
-        with course.stage(Stage.INFERENCE):
+        with recorder.stage(Stage.INFERENCE):
             check = InferenceCheck(program.inference, program.signature, case, inputs, context.output_names)
-        course.update(inferred=check.given, inference=check.findings(None))
+        recorder.update(inferred=check.given, inference=check.findings(None))
     golden: Golden | NoGolden = NoGolden("it ran only to be compared with the base")
     first: tuple[Array, ...] = ()
     for launch in range(1, procedure.repeat + 1):
-        with course.stage(Stage.LAUNCH):
+        with recorder.stage(Stage.LAUNCH):
             execution = program.launch(case, inputs)
-        _record(course, execution)
+        _record(recorder, execution)
         if launch == 1:
             first = tuple(flatten(execution.outputs))
-            offer = _keep_outputs(course, program, context, inputs, execution.outputs, procedure)
+            offer = _keep_outputs(recorder, program, context, inputs, execution.outputs, procedure)
             if unprepared:
                 raise unprepared
             if procedure.without_golden:
                 break
-            with course.timed_stage(Stage.GOLDEN):
+            with recorder.timed_stage(Stage.GOLDEN):
                 golden = compute_golden(context, inputs)
             if check and isinstance(golden, Golden):
-                course.update(inference=check.findings(golden.outputs))
+                recorder.update(inference=check.findings(golden.outputs))
         if isinstance(golden, Golden):
-            _compare(course, context, execution.outputs, golden)
+            _compare(recorder, context, execution.outputs, golden)
         if launch > 1:
-            _compare_with_first(course, context, execution.outputs, first)
-        if course.attempt.errors or course.attempt.wrong:
+            _compare_with_first(recorder, context, execution.outputs, first)
+        if recorder.raw.errors or recorder.raw.wrong:
             break
     else:
         if program.measures:
-            with course.stage(Stage.LAUNCH):
+            with recorder.stage(Stage.LAUNCH):
                 measurement = program.measure(case, inputs)
-            course.update(profile={**course.attempt.profile, **measurement.profile}, tables=dict(measurement.tables))
+            recorder.update(profile={**recorder.raw.profile, **measurement.profile}, tables=dict(measurement.tables))
     if isinstance(golden, NoGolden) or not golden.complete:
         reason = golden.reason if isinstance(golden, NoGolden) else "its golden leaves out an output"
-        course.update(ending=Ending.UNCOMPARED, reason=reason)
+        recorder.update(ending=Ending.UNCOMPARED, reason=reason)
         return
-    course.update(ending=Ending.COMPARED)
+    recorder.update(ending=Ending.COMPARED)
     offer(True)
 
 
 def _inputs(
-    course: Course, context: CaseContext, procedure: Procedure
+    recorder: CaseRecorder, context: CaseContext, procedure: Procedure
 ) -> tuple[tuple[ArraySlot, ...], CaseFault | None]:
     """Where the input plugin cannot run, the inputs as drawn still show whether a change alters the kernel's work."""
     unprepared, earlier = None, procedure.earlier if procedure.carried else None
-    with course.timed_stage(Stage.INPUTS):
+    with recorder.timed_stage(Stage.INPUTS):
         try:
             if earlier and earlier.inputs is not None:
                 inputs = nested(earlier.inputs, context.case.inputs)
@@ -98,14 +98,14 @@ def _inputs(
             if not procedure.digests:
                 raise
             inputs, unprepared = make_inputs(context, prepared=False), fault
-            course.update(unprepared=fault.reason)
+            recorder.update(unprepared=fault.reason)
     if procedure.digests:
-        course.update(inputs_digest=_digest(flatten(inputs)) + procedure.clears)
+        recorder.update(inputs_digest=_digest(flatten(inputs)) + procedure.clears)
     return inputs, unprepared
 
 
 def _keep_outputs(
-    course: Course,
+    recorder: CaseRecorder,
     program: Program,
     context: CaseContext,
     inputs: Sequence[ArraySlot],
@@ -117,59 +117,59 @@ def _keep_outputs(
     def offer(compared: bool) -> None:
         if procedure.exchange and not procedure.earlier:
             arrays = tuple(flatten(inputs)), tuple(flatten(outputs))
-            earlier = Earlier(program.signature, context.yardstick, inputs_are_drawn(context), *arrays)
-            procedure.exchange.offer(earlier, course.attempt.inputs_digest, course.attempt.outputs, compared=compared)
+            earlier = BaseRecord(program.signature, context.comparison_rules, inputs_are_drawn(context), *arrays)
+            procedure.exchange.offer(earlier, recorder.raw.inputs_digest, recorder.raw.outputs, compared=compared)
 
     if procedure.digests:
         digests = {name: _digest([array]) for name, array in zip(context.output_names, flatten(outputs), strict=True)}
-        course.update(outputs=digests)
-        with course.timed_stage(Stage.COMPARE):
-            course.update(yardstick=context.yardstick.summary)
+        recorder.update(outputs=digests)
+        with recorder.timed_stage(Stage.COMPARE):
+            recorder.update(comparison_rules=context.comparison_rules.summary)
             if procedure.earlier and procedure.earlier.outputs is not None:
-                course.update(against_base=compare_with_base(context, outputs, procedure.earlier.outputs))
+                recorder.update(against_base=compare_with_base(context, outputs, procedure.earlier.outputs))
         offer(False)
     return offer
 
 
-def _compare(course: Course, context: CaseContext, outputs: Sequence[ArraySlot], golden: Golden) -> None:
-    course.update(golden=golden.source)
-    with course.timed_stage(Stage.COMPARE):
+def _compare(recorder: CaseRecorder, context: CaseContext, outputs: Sequence[ArraySlot], golden: Golden) -> None:
+    recorder.update(golden=golden.source)
+    with recorder.timed_stage(Stage.COMPARE):
         comparer = OutputComparer(context, outputs, golden)
-        course.update(comparisons=comparer.comparisons)
-    if course.attempt.wrong:
-        course.update(doubt=comparer.doubt(), arrays=comparer.failed_arrays())
+        recorder.update(comparisons=comparer.comparisons)
+    if recorder.raw.wrong:
+        recorder.update(doubt=comparer.doubt(), arrays=comparer.failed_arrays())
 
 
 def _compare_with_first(
-    course: Course, context: CaseContext, outputs: Sequence[ArraySlot], first: Sequence[Array]
+    recorder: CaseRecorder, context: CaseContext, outputs: Sequence[ArraySlot], first: Sequence[Array]
 ) -> None:
     if _digest(flatten(outputs)) == _digest(first):
         return
-    course.update(unsteady=True)
-    if unjudged := {*context.output_names} - {it.output for it in course.attempt.comparisons}:
-        with course.timed_stage(Stage.COMPARE):
+    recorder.update(unsteady=True)
+    if unjudged := {*context.output_names} - {it.output for it in recorder.raw.comparisons}:
+        with recorder.timed_stage(Stage.COMPARE):
             strays = (
                 it for it in compare_with_base(context, outputs, first) if not it.passed and it.output in unjudged
             )
-            course.update(strays=(*course.attempt.strays, *strays))
+            recorder.update(strays=(*recorder.raw.strays, *strays))
 
 
-def with_corrected_shapes(course: Course, program: Program, context: CaseContext) -> CaseContext | None:
+def with_corrected_shapes(recorder: CaseRecorder, program: Program, context: CaseContext) -> CaseContext | None:
     """The case with other output sizes, if shape inference and the golden agree on them against its row.
 
     TTK sizes the outputs by the golden, so such rows pass there.
     """
-    attempt, case = course.attempt, context.case
-    if attempt.ending in (Ending.COMPARED, Ending.UNCOMPARED) and not attempt.errors and not attempt.wrong:
+    raw, case = recorder.raw, context.case
+    if raw.ending in (Ending.COMPARED, Ending.UNCOMPARED) and not raw.errors and not raw.wrong:
         return None
     if case.origin is not Origin.OWN or (resized := as_inferred(case, program.infer)) == case:
         return None
     corrected = replace(context, case=resized)
-    with course.contained(), course.stage(Stage.GOLDEN):
+    with recorder.catching_errors(), recorder.stage(Stage.GOLDEN):
         golden = compute_golden(corrected, make_inputs(corrected))
         if isinstance(golden, Golden) and golden.has_the_sizes_of(corrected.outputs):
             return corrected
-    course.attempt = attempt
+    recorder.raw = raw
     return None
 
 
@@ -179,16 +179,16 @@ def resizing_note(case: Case) -> Finding:
     return Finding(Kind.ROW_SHAPE, Severity.NOTE, message, case.file, case.row)
 
 
-def _record(course: Course, execution: Execution) -> None:
-    course.update(
-        findings=tuple(dict.fromkeys((*course.attempt.findings, *execution.findings))),
+def _record(recorder: CaseRecorder, execution: Execution) -> None:
+    recorder.update(
+        findings=tuple(dict.fromkeys((*recorder.raw.findings, *execution.findings))),
         profile=dict(execution.profile),
         provenance=dict(execution.provenance),
         adds_atomically=execution.adds_atomically,
         log=execution.log,
-        launches=course.attempt.launches + 1,
+        launches=recorder.raw.launches + 1,
     )
-    course.charge(execution.seconds)
+    recorder.charge(execution.seconds)
 
 
 def _digest(arrays: Iterable[Array]) -> str:

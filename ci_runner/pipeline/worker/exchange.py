@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ci_runner.cache.store import digest
-from ci_runner.cases.goldens.criteria import Yardstick
+from ci_runner.cases.goldens.criteria import ComparisonRules
 from ci_runner.domain.case import Array
 from ci_runner.domain.signature import Signature
 from ci_runner.pipeline.protocol import Entry, Target
 
 
 @dataclass(frozen=True)
-class Earlier:
+class BaseRecord:
     signature: Signature
-    yardstick: Yardstick
+    comparison_rules: ComparisonRules
     drawn: bool
     """Its inputs follow from the seed alone."""
     inputs: Sequence[Array] | None
@@ -31,7 +31,7 @@ class Exchange:
         operator = (target.rerun and target.rerun.known_as) or target.operator
         self._file = folder / digest(operator, target.soc, entry.fingerprint)
 
-    def offer(self, earlier: Earlier, inputs: str | None, outputs: Mapping[str, str], *, compared: bool) -> None:
+    def offer(self, earlier: BaseRecord, inputs: str | None, outputs: Mapping[str, str], *, compared: bool) -> None:
         """On the base, with the digests of its arrays. It keeps only those that the changed tree may need."""
         if (rerun := self._rerun) is None:
             return
@@ -46,10 +46,10 @@ class Exchange:
         with self._file.open("wb") as stream:
             pickle.dump(earlier, stream, pickle.HIGHEST_PROTOCOL)
 
-    def earlier(self) -> Earlier | None:
+    def earlier(self) -> BaseRecord | None:
         """On the changed tree."""
         if self._rerun is not None or not self._file.is_file():
             return None
         with self._file.open("rb") as stream:
-            earlier: Earlier = pickle.load(stream)
+            earlier: BaseRecord = pickle.load(stream)
         return earlier

@@ -13,7 +13,7 @@ from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 
-from ci_runner.backends.protocol import Program, Shift
+from ci_runner.backends.protocol import Program, WorkerContext
 from ci_runner.backends.registry import open_backend
 from ci_runner.cases.base_case import carried_over
 from ci_runner.cases.case_list import plan_cases, row_names
@@ -27,27 +27,27 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
 from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.messages import Message, Progress, Sorted, Task, as_json, build_schemas
+from ci_runner.pipeline.messages import Message, PlannedCases, StageStatus, Task, as_json, build_schemas
 from ci_runner.pipeline.protocol import (
     TEST_STAGES,
     Aborted,
     Announced,
-    Attempt,
     Ended,
     Entry,
     Plan,
     Planned,
+    RawResult,
     Stage,
     Unplanned,
 )
 from ci_runner.pipeline.worker.case_choice import choose
 from ci_runner.pipeline.worker.case_run import Procedure, resizing_note, run_case, with_corrected_shapes
 from ci_runner.pipeline.worker.exchange import Exchange
-from ci_runner.pipeline.worker.recorder import Course
+from ci_runner.pipeline.worker.recorder import CaseRecorder
 from ci_runner.pipeline.worker.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
 from ci_runner.process import model_server
 from ci_runner.process.confinement import ImportWatch, release_memory, uncollected, unmetered
-from ci_runner.process.pool import Slate
+from ci_runner.process.pool import StatusFile
 from ci_runner.repo.repository import Repository
 from ci_runner.settings import CLEARS, GIB
 
@@ -63,10 +63,10 @@ _TEST_MEMORY_FACTOR = 8
 
 
 class _Channel:
-    def __init__(self, descriptor: int, slate: Slate) -> None:
+    def __init__(self, descriptor: int, status_file: StatusFile) -> None:
         self._socket = socket.socket(fileno=descriptor)
-        self._slate = slate
-        self._stage: tuple[Attempt, float] = Attempt(ending=Ending.OUR_FAULT, stage=Stage.BUILD), math.inf
+        self._status_file = status_file
+        self._stage: tuple[RawResult, float] = RawResult(ending=Ending.OUR_FAULT, stage=Stage.BUILD), math.inf
         self.longest = 0.0
         """The longest single run of the operator's code in the current task."""
 
@@ -78,35 +78,35 @@ class _Channel:
     def send(self, message: Message) -> None:
         self._socket.sendall(as_json(message).encode() + b"\n")
 
-    def enter(self, attempt: Attempt, seconds: float) -> None:
-        self._stage, now = (attempt, seconds), time.monotonic()
-        self._slate.write(Progress(attempt, now + seconds, now if attempt.stage in TEST_STAGES else math.inf).line())
+    def enter(self, raw: RawResult, seconds: float) -> None:
+        self._stage, now = (raw, seconds), time.monotonic()
+        self._status_file.write(StageStatus(raw, now + seconds, now if raw.stage in TEST_STAGES else math.inf).line())
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Surrounds each run of the operator's code, so that a run which ends early knows what was hanging."""
-        attempt, seconds = self._stage
+        raw, seconds = self._stage
         began = time.monotonic()
-        self._slate.write(Progress(attempt, since=began).line())
+        self._status_file.write(StageStatus(raw, since=began).line())
         try:
             yield
         finally:
             self.longest = max(self.longest, time.monotonic() - began)
-            self.enter(attempt, seconds)
+            self.enter(raw, seconds)
 
     @contextmanager
     def uncharged(self) -> Iterator[None]:
         """No case is charged for the import of a large library: its stage's time begins anew."""
-        attempt, seconds = self._stage
-        self._slate.write(Progress(attempt, time.monotonic() + _IMPORT_SECONDS).line())
+        raw, seconds = self._stage
+        self._status_file.write(StageStatus(raw, time.monotonic() + _IMPORT_SECONDS).line())
         try:
             with unmetered(), uncollected():
                 yield
         finally:
-            self.enter(attempt, seconds)
+            self.enter(raw, seconds)
 
 
-class _Bench:
+class _TaskRunner:
     def __init__(self, plan: Plan, channel: _Channel) -> None:
         self._plan = plan
         self._channel = channel
@@ -117,7 +117,7 @@ class _Bench:
         self._prepared: set[Soc] = set()
         operators = [target.operator for target in plan.targets if has_kernel_cases(plan.settings, target.operator)]
         libraries = [folder for target in plan.targets for folder in target.libraries.folders]
-        self._backend.begin(Shift(operators, Path(tempfile.gettempdir()), self._announce, libraries))
+        self._backend.begin(WorkerContext(operators, Path(tempfile.gettempdir()), self._announce, libraries))
 
     def serves(self, plan: Plan) -> bool:
         """Whether what it has loaded is of use to that plan, which differs only in the cases that it asks for."""
@@ -131,57 +131,57 @@ class _Bench:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
         # What is wrong with the base's files is nothing that the user of this run can mend.
         fatal = FatalError if task.target.rerun is None else MachineError
-        course = Course(self._enter, memory, fatal)
+        recorder = CaseRecorder(self._enter, memory, fatal)
         if task.entry is not None:
             self._channel.longest = 0.0
-            with course.contained():
-                self._run(course, task, task.entry)
-            course.update(running=self._channel.longest)
+            with recorder.catching_errors():
+                self._run(recorder, task, task.entry)
+            recorder.update(running=self._channel.longest)
             if task.entry.memory > _RETAINED_SHARE * self._plan.settings.memory * GIB / self._plan.settings.jobs:
                 release_memory()
             if notes := self._backend.notes():
-                course.update(notes=tuple(notes))
-            return Ended(target=task.index, case=task.entry.name, attempt=course.attempt)
+                recorder.update(notes=tuple(notes))
+            return Ended(target=task.index, case=task.entry.name, raw=recorder.raw)
         if task.target.replay:
-            return Sorted(planned=Planned(target=task.index, entries=task.target.replay), ended=())
+            return PlannedCases(planned=Planned(target=task.index, entries=task.target.replay), ended=())
         if suites_of(self._plan.settings, task.target.operator):
-            return with_suites(self._plan, task, self._sort_before_suites(course, task))
-        with course.contained():
-            return self._sort(course, task)
-        return Unplanned(target=task.index, attempt=course.attempt)
+            return with_suites(self._plan, task, self._plan_cases_before_suites(recorder, task))
+        with recorder.catching_errors():
+            return self._plan_cases(recorder, task)
+        return Unplanned(target=task.index, raw=recorder.raw)
 
-    def _enter(self, attempt: Attempt) -> None:
-        self._channel.enter(attempt, self._plan.settings.timeout if attempt.stage in TEST_STAGES else math.inf)
+    def _enter(self, raw: RawResult) -> None:
+        self._channel.enter(raw, self._plan.settings.timeout if raw.stage in TEST_STAGES else math.inf)
 
     def _announce(self, text: str) -> None:
         self._channel.send(Announced(text=text))
 
-    def _sort_before_suites(self, course: Course, task: Task) -> Sorted:
+    def _plan_cases_before_suites(self, recorder: CaseRecorder, task: Task) -> PlannedCases:
         operator = self._repository.find(task.target.operator)
         if not (operator.op_type or operator.bare) or not has_kernel_cases(self._plan.settings, operator.path):
             return ending_alike(self._plan, task, (), None)
-        with course.contained():
-            return self._sort(course, task)
+        with recorder.catching_errors():
+            return self._plan_cases(recorder, task)
         socs = self._repository.socs
         rows = row_names(self._plan.root, operator, socs.require(task.target.soc), socs)
-        return ending_alike(self._plan, task, rows, course.attempt)
+        return ending_alike(self._plan, task, rows, recorder.raw)
 
-    def _sort(self, course: Course, task: Task) -> Sorted:
-        operator, soc, program = self._load(course, task)
-        with course.stage(Stage.PLAN):
+    def _plan_cases(self, recorder: CaseRecorder, task: Task) -> PlannedCases:
+        operator, soc, program = self._load(recorder, task)
+        with recorder.stage(Stage.PLAN):
             socs = self._repository.socs
             rows = plan_cases(self._plan.root, operator, soc, socs, program.signature, program.infer, program.probe)
             return choose(self._plan, task, rows, program.declared_builds() if task.target.compiles_all else ())
 
-    def _run(self, course: Course, task: Task, entry: Entry) -> None:
+    def _run(self, recorder: CaseRecorder, task: Task, entry: Entry) -> None:
         settings = self._plan.settings
         if entry.suite is not None:
-            run_item(course, self._backend, settings, *entry.suite)
+            run_item(recorder, self._backend, settings, *entry.suite)
             return
-        operator, soc, program = self._load(course, task)
+        operator, soc, program = self._load(recorder, task)
         if entry.build is not None:
             program.compile(entry.build)
-            course.update(ending=Ending.BUILT)
+            recorder.update(ending=Ending.BUILT)
             return
         assert entry.case is not None
         case: Case = pickle.loads(entry.case)
@@ -189,7 +189,7 @@ class _Bench:
         earlier = exchange.earlier() if exchange else None
         if entry.carried and earlier:
             case = carried_over(case, earlier.signature, program.signature)
-        course.update(undeclared=_undeclared(case, program.signature))
+        recorder.update(undeclared=_undeclared(case, program.signature))
         context = CaseContext(
             self._plan.root,
             operator,
@@ -199,22 +199,22 @@ class _Bench:
             seed=settings.seed,
             standard=settings.standard,
             known_as=task.target.rerun.known_as if task.target.rerun else None,
-            earlier=earlier.yardstick if earlier else None,
+            earlier=earlier.comparison_rules if earlier else None,
             find_plugin=self._find_plugin,
         )
         clears = "".join(f" {getattr(settings, name)}" for name in CLEARS)
         procedure = Procedure(
             settings.repeat, self._plan.digests, clears, exchange, earlier, entry.carried, entry.without_golden
         )
-        fresh = course.attempt
-        with course.contained():
-            run_case(course, program, context, procedure)
-        if corrected := with_corrected_shapes(course, program, context):
-            course.attempt = fresh.having(findings=(resizing_note(corrected.case),), seconds=course.attempt.seconds)
-            run_case(course, program, corrected, procedure)
+        fresh = recorder.raw
+        with recorder.catching_errors():
+            run_case(recorder, program, context, procedure)
+        if corrected := with_corrected_shapes(recorder, program, context):
+            recorder.raw = fresh.having(findings=(resizing_note(corrected.case),), seconds=recorder.raw.seconds)
+            run_case(recorder, program, corrected, procedure)
 
-    def _load(self, course: Course, task: Task) -> tuple[Operator, Soc, Program]:
-        with course.stage(Stage.BUILD):
+    def _load(self, recorder: CaseRecorder, task: Task) -> tuple[Operator, Soc, Program]:
+        with recorder.stage(Stage.BUILD):
             return self._built(task.target.operator, task.target.soc, task.target.libraries)
 
     def _build(self, path: str, soc_name: str, libraries: Libraries) -> tuple[Operator, Soc, Program]:
@@ -239,18 +239,18 @@ def warm_up() -> None:
     build_schemas()
 
 
-def serve(descriptor: int, slate: int) -> None:
-    channel = _Channel(descriptor, Slate(slate))
+def serve(descriptor: int, status_file: int) -> None:
+    channel = _Channel(descriptor, StatusFile(status_file))
     faulthandler.enable()
     model_server.watch = channel.running
     sys.meta_path.insert(0, ImportWatch(_LARGE_LIBRARIES, channel.uncharged))
-    bench = None
+    task_runner = None
     for task in channel.tasks():
         try:
-            if task.plan is not None and not (bench and bench.serves(task.plan)):
-                bench = _Bench(task.plan, channel)
-            assert bench is not None
-            channel.send(bench.do(task))
+            if task.plan is not None and not (task_runner and task_runner.serves(task.plan)):
+                task_runner = _TaskRunner(task.plan, channel)
+            assert task_runner is not None
+            channel.send(task_runner.do(task))
         except FatalError as error:
             channel.send(Aborted.model_validate({"exit_code": error.exit_code, "message": str(error)}))
     model_server.stop_idle()

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from ci_runner.backends.protocol import Backend
 from ci_runner.cache.store import digest
 from ci_runner.domain.status import Ending
-from ci_runner.pipeline.messages import Sorted, Task
+from ci_runner.pipeline.messages import PlannedCases, Task
 from ci_runner.pipeline.patterns import covers, matches, unmatched
-from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Attempt, Ended, Entry, Plan, Planned, Stage
-from ci_runner.pipeline.worker.recorder import Course
+from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Ended, Entry, Plan, Planned, RawResult, Stage
+from ci_runner.pipeline.worker.recorder import CaseRecorder
 from ci_runner.settings import Settings, Suite
 
 
@@ -20,16 +20,16 @@ def has_kernel_cases(settings: Settings, operator: str) -> bool:
     return all(suite.kernel_cases for suite in suites_of(settings, operator))
 
 
-def ending_alike(plan: Plan, task: Task, rows: Sequence[str], attempt: Attempt | None) -> Sorted:
-    """The plan of an operator whose kernel cases all end in `attempt`, or that has none. Its suites still run."""
+def ending_alike(plan: Plan, task: Task, rows: Sequence[str], raw: RawResult | None) -> PlannedCases:
+    """The plan of an operator whose kernel cases all end in `raw`, or that has none. Its suites still run."""
     wanted = [name for name in rows or [WHOLE_OPERATOR] if matches(name, plan.patterns)]
-    ended = () if attempt is None else tuple(Ended(target=task.index, case=name, attempt=attempt) for name in wanted)
+    ended = () if raw is None else tuple(Ended(target=task.index, case=name, raw=raw) for name in wanted)
     entries = tuple(Entry(name=end.case) for end in ended)
     planned = Planned(target=task.index, entries=entries, unmatched=unmatched(plan.patterns, rows))
-    return Sorted(planned=planned, ended=ended)
+    return PlannedCases(planned=planned, ended=ended)
 
 
-def with_suites(plan: Plan, task: Task, cases: Sorted) -> Sorted:
+def with_suites(plan: Plan, task: Task, cases: PlannedCases) -> PlannedCases:
     entries = [
         Entry(name=f"{suite.name}: {item}", fingerprint=digest(suite.model_dump_json(), item), suite=(suite.name, item))
         for suite in suites_of(plan.settings, task.target.operator)
@@ -46,11 +46,11 @@ def with_suites(plan: Plan, task: Task, cases: Sorted) -> Sorted:
     return cases.model_copy(update={"planned": planned})
 
 
-def run_item(course: Course, backend: Backend, settings: Settings, name: str, item: str) -> None:
-    with course.stage(Stage.LAUNCH):
+def run_item(recorder: CaseRecorder, backend: Backend, settings: Settings, name: str, item: str) -> None:
+    with recorder.stage(Stage.LAUNCH):
         outcome = backend.run_suite(next(suite for suite in settings.suites if suite.name == name), item)
-    course.charge({Stage.LAUNCH.value: outcome.seconds})
-    course.update(
+    recorder.charge({Stage.LAUNCH.value: outcome.seconds})
+    recorder.update(
         ending=outcome.ending,
         reason=outcome.reason,
         launches=int(outcome.ending in (Ending.COMPARED, Ending.UNCOMPARED)),

@@ -17,9 +17,9 @@ def _torch(need):
 def verdicts(op, kernel):
     found = []
     for case in op.plan()[:4]:
-        trial = op.trial(case)
-        inputs = trial.inputs()
-        found += [comparison.passed for comparison in trial.compare([kernel(*inputs)], trial.golden(inputs))]
+        steps = op.steps(case)
+        inputs = steps.inputs()
+        found += [comparison.passed for comparison in steps.compare([kernel(*inputs)], steps.golden(inputs))]
     return found
 
 
@@ -27,8 +27,8 @@ def test_a_reference_passes_a_right_kernel_fails_a_wrong_one_and_is_named(sketch
     op = sketch("sub_v2")
     assert all(verdicts(op, np.subtract))
     assert not any(verdicts(op, lambda x1, x2: x2 - x1)[1:])
-    trial = op.trial(op.plan()[0])
-    assert trial.golden(trial.inputs()).source == "built-in reference sub"
+    steps = op.steps(op.plan()[0])
+    assert steps.golden(steps.inputs()).source == "built-in reference sub"
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def test_a_reference_passes_a_right_kernel_fails_a_wrong_one_and_is_named(sketch
 )
 def test_it_applies_only_where_name_inputs_outputs_and_attributes_all_match(sketch, parts):
     op = sketch(**{"name": "sub", **parts})
-    trial = op.trial(op.plan()[1])
-    assert trial.golden(trial.inputs()) is None
+    steps = op.steps(op.plan()[1])
+    assert steps.golden(steps.inputs()) is None
 
 
 def test_the_operators_own_golden_comes_first(sketch):
@@ -53,9 +53,9 @@ def test_the_operators_own_golden_comes_first(sketch):
 
 def test_an_integer_variant_of_a_float_function_is_left_uncompared(sketch):
     op = sketch("sqrt", inputs="x", dtypes=["int32"])
-    trial = op.trial(op.plan()[1])
-    assert trial.golden(trial.inputs()) is None
-    assert "does not say what the operator does with int32" in trial.why_uncompared
+    steps = op.steps(op.plan()[1])
+    assert steps.golden(steps.inputs()) is None
+    assert "does not say what the operator does with int32" in steps.why_uncompared
 
 
 @pytest.mark.parametrize(("inside", "passed"), [(np.less, True), (np.less_equal, True), (np.greater, False)])

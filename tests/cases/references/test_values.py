@@ -80,9 +80,9 @@ def test_an_entry_gives_finite_outputs_for_its_own_generated_cases(sketch, expec
         signature, inputs=tuple(map(in_float32, signature.inputs)), outputs=tuple(map(in_float32, signature.outputs))
     )
     for case in op.plan()[:3]:
-        trial = op.trial(case)
-        golden = trial.golden(trial.inputs())
-        assert golden, trial.why_uncompared
+        steps = op.steps(case)
+        golden = steps.golden(steps.inputs())
+        assert golden, steps.why_uncompared
         assert [array.size for array in golden.outputs] == [tensor.elements for tensor in flatten(case.outputs)]
         assert all(np.isfinite(array).all() for array in golden.outputs)
 

@@ -9,7 +9,7 @@ from tests.model.evidence.tracing import Trace
 TESTS = Path(__file__).parents[1]
 
 
-class Ledger:
+class PlanLog:
     def __init__(self):
         self.current = Trace()
         """Of the test that is running."""
@@ -46,4 +46,4 @@ class Ledger:
         return result
 
 
-LEDGER = Ledger()
+LEDGER = PlanLog()

@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.device.request import Kernel, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.result import LaunchResult
 from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
-from ci_runner.backends.cpu.kernel.tensors import Layout
+from ci_runner.backends.cpu.kernel.tensors import CaseBuffers
 from ci_runner.domain.case import ArraySlot, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault
 from ci_runner.domain.signature import Signature
@@ -42,7 +42,7 @@ class CaseLaunch:
         if plan.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
             raise OperatorFault(f"tiling asks for a workspace of {plan.workspace_bytes} bytes, more than a device has")
         self.case = case
-        self.layout = Layout(signature, case, inputs, plan, zeroed=zeroed)
+        self.layout = CaseBuffers(signature, case, inputs, plan, zeroed=zeroed)
         self._new_device, self._plan, self._sources = new_device, plan, sources
 
     def run(self, kernel: Kernel, poison: Poison, order: Order = Order.USUAL) -> CaseOutcome:

@@ -26,7 +26,7 @@ class Region:
     """Bytes. None leaves it poisoned."""
 
 
-class Layout:
+class CaseBuffers:
     """It refers to regions by their index, and can be placed on any number of devices."""
 
     def __init__(

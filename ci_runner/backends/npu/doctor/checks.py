@@ -15,7 +15,7 @@ from ci_runner.backends.npu.machine.health import Health
 from ci_runner.backends.npu.machine.leases import try_lease
 from ci_runner.backends.npu.machine.presence import device_numbers
 from ci_runner.backends.npu.machine.toolkit import DRIVER, find_toolkit, version_in
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.npu.ttk.process import Ttk
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.errors import FatalError, MachineError
@@ -59,16 +59,16 @@ def attempt(name: str, check: Callable[[], str], *needed: Check) -> Check:
 
 def check_machine(settings: Settings, scratch: Path, *, contained: bool) -> Iterator[Check]:
     """With `contained`, the toolkit and TTK are the image's, and only a run can try them."""
-    site = Site(settings, scratch, lambda text: None)
+    shared = SharedState(settings, scratch, lambda text: None)
     yield attempt("driver", partial(_driver, settings))
     yield (detection := attempt("detection", partial(_detection, settings)))
     if contained:
         return
-    yield (toolkit := attempt("toolkit", partial(_toolkit, site)))
-    yield attempt("TTK", partial(_ttk, site), toolkit, detection)
-    for device in site.machine.devices if detection.status == toolkit.status == "ok" else ():
-        yield (access := attempt(f"access to {device}", partial(_device, site, device, with_helpers=False)))
-        yield attempt(f"helpers on {device}", partial(_device, site, device, with_helpers=True), access)
+    yield (toolkit := attempt("toolkit", partial(_toolkit, shared)))
+    yield attempt("TTK", partial(_ttk, shared), toolkit, detection)
+    for device in shared.machine.devices if detection.status == toolkit.status == "ok" else ():
+        yield (access := attempt(f"access to {device}", partial(_device, shared, device, with_helpers=False)))
+        yield attempt(f"helpers on {device}", partial(_device, shared, device, with_helpers=True), access)
 
 
 def check_conformance(
@@ -82,16 +82,16 @@ def check_conformance(
     """`keep` gets each row's record as soon as it is known."""
     from ci_runner.backends.npu.doctor.conformance.run import compare_all, obstacle  # It builds all the tables.
 
-    site, counts = Site(settings, scratch, announce), Counter[str]()
+    shared, counts = SharedState(settings, scratch, announce), Counter[str]()
 
     def run() -> str:
-        if why := obstacle(site):
+        if why := obstacle(shared):
             raise NotMade(why)
-        with Devices(site).if_free() as lease:
+        with Devices(shared).if_free() as lease:
             if lease is None:
                 raise NotMade("other jobs hold every device")
             reasons = []
-            for record in compare_all(site, lease, asked.rows, asked.minutes * 60):
+            for record in compare_all(shared, lease, asked.rows, asked.minutes * 60):
                 counts[record["status"]] += 1
                 reasons.append(record.get("reason"))
                 keep(record)
@@ -122,31 +122,31 @@ def _detection(settings: Settings) -> str:
     return f"{machine.chip_name} is an {machine.soc.name}, of npuArch {machine.soc.npu_arch}{cores}"
 
 
-def _toolkit(site: Site) -> str:
-    toolkit = site.toolkit
+def _toolkit(shared: SharedState) -> str:
+    toolkit = shared.toolkit
     for tool in ("cmake", "python3"):
         if not shutil.which(tool, path=toolkit.env.get("PATH")):
             raise MachineError(f"{tool} is not on the PATH, and both package builds and TTK need it. Install it.")
     return f"CANN {toolkit.version} in {toolkit.home}"
 
 
-def _ttk(site: Site) -> str:
-    Ttk(site).check()
-    Ttk(site).require(it for it in DTYPES if it.bits > 8 or site.machine.soc.npu_arch == "3510")
-    return f"{site.settings.ttk} starts, and has the flags and the modules that a run needs"
+def _ttk(shared: SharedState) -> str:
+    Ttk(shared).check()
+    Ttk(shared).require(it for it in DTYPES if it.bits > 8 or shared.machine.soc.npu_arch == "3510")
+    return f"{shared.settings.ttk} starts, and has the flags and the modules that a run needs"
 
 
-def _device(site: Site, device: Device, *, with_helpers: bool) -> str:
-    health = Health(site)
+def _device(shared: SharedState, device: Device, *, with_helpers: bool) -> str:
+    health = Health(shared)
     if with_helpers and health.obstacle:
         raise NotMade(health.obstacle)
-    if (lease := try_lease(site.settings.lease_dir, device)) is None:
+    if (lease := try_lease(shared.settings.lease_dir, device)) is None:
         raise NotMade("another job holds it")
     try:
-        complaint = health.complaint(lease, with_helpers=with_helpers)
+        rejection = health.rejection(lease, with_helpers=with_helpers)
     finally:
         lease.release()
-    if complaint:
+    if rejection:
         advice = "If the device passes the vendor's own tests, --skip-helpers runs without this check."
-        raise MachineError(f"{complaint}. {advice if with_helpers else 'See `npu-smi info`, and reset the device.'}")
+        raise MachineError(f"{rejection}. {advice if with_helpers else 'See `npu-smi info`, and reset the device.'}")
     return "every core reads back UB, L1 and L0 as they were cleared" if with_helpers else "the runtime opens it"

@@ -10,7 +10,7 @@ from ci_runner.backends.clear_helpers import Helper, helpers
 from ci_runner.backends.npu.machine.leases import Lease
 from ci_runner.backends.npu.machine.toolkit import ACL_CALLS
 from ci_runner.backends.npu.machine.tools import after, bisheng_command, ending, follow
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.npu.ttk.clears import L0_POISON, POISON
 from ci_runner.backends.npu.ttk.faults import explanation, fault_of_code
 from ci_runner.process import child
@@ -43,17 +43,17 @@ def failure_of(done: child.Finished) -> str:
 
 
 class Health:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, shared: SharedState) -> None:
+        self._shared = shared
 
     @property
     def obstacle(self) -> str:
         """Why the helpers cannot be launched, which leaves only the opening of a device to check. Else empty."""
         return self._built.obstacle
 
-    def complaint(self, lease: Lease, *, with_helpers: bool = True) -> str | None:
+    def rejection(self, lease: Lease, *, with_helpers: bool = True) -> str | None:
         """What is wrong with the device."""
-        folder = self._site.folder("health", str(lease.device.number))
+        folder = self._shared.folder("health", str(lease.device.number))
         libraries = self._built.folder if with_helpers else None
         launched = self._helpers() if libraries else ()
         (folder / "order").write_text("".join(f"{it.name} {it.blocks} {libraries}/{it.name}.so\n" for it in launched))
@@ -63,7 +63,7 @@ class Health:
         done = follow(
             [*ACL_CALLS, "launch", str(lease.device.id), folder],
             cwd=folder,
-            env=self._site.toolkit.env,
+            env=self._shared.toolkit.env,
             give_up=after(_CHECK_SECONDS),
             pass_fds=lease.locks,
         )
@@ -73,17 +73,17 @@ class Health:
         return next(filter(None, faults), None)
 
     def _helpers(self) -> tuple[Helper, ...]:
-        chip = self._site.machine.chip
+        chip = self._shared.machine.chip
         assert chip is not None
         return helpers(chip, L0_POISON, POISON, POISON)  # A value of the user's, such as 0, might prove nothing.
 
     @cached_property
     def _built(self) -> _Built:
-        return self._site.once(("helpers",), _Built, self._build)
+        return self._shared.once(("helpers",), _Built, self._build)
 
     def _build(self) -> _Built:
-        machine, env, folder = self._site.machine, self._site.toolkit.env, self._site.folder("helpers")
-        if self._site.settings.skip_helpers:
+        machine, env, folder = self._shared.machine, self._shared.toolkit.env, self._shared.folder("helpers")
+        if self._shared.settings.skip_helpers:
             return _Built(None, "--skip-helpers says so")
         if machine.chip is None:
             return _Built(None, f"the toolkit has no platform file for {machine.chip_name}")

@@ -14,7 +14,7 @@ from ci_runner.domain.signature import Signature
 
 
 @dataclass(frozen=True)
-class Fill:
+class OutputFill:
     floats: int
     others: int
     workspace: int | None = None
@@ -31,10 +31,10 @@ class Fill:
         return np.asarray((elements == self.byte_of(tensor)).all(axis=1))
 
 
-POISON = Fill(0xFF, 0xAA)
+POISON = OutputFill(0xFF, 0xAA)
 """NaN in float types, as on the model, and an integer that is rarer than -1."""
-SECOND_POISON = Fill(0x55, 0x55)
-ZEROS = Fill(0, 0, 0)
+SECOND_POISON = OutputFill(0x55, 0x55)
+ZEROS = OutputFill(0, 0, 0)
 
 
 def may_be_unwritten(signature: Signature, case: Case, outputs: Sequence[ArraySlot]) -> bool:

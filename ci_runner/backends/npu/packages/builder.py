@@ -17,7 +17,7 @@ from ci_runner.backends.npu.packages.compile_errors import CompileErrors
 from ci_runner.backends.npu.packages.package import TILING_LIBRARY, Package
 from ci_runner.backends.npu.packages.projects import Project, project_of
 from ci_runner.backends.npu.packages.releases import needs_of
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.cache.store import Store, digest
 from ci_runner.domain.errors import CaseFault, CaseStopped, OperatorFault, ToolFault
 from ci_runner.domain.findings import Finding
@@ -45,10 +45,12 @@ Builds = dict[str, _Build]
 
 
 class Packages:
-    def __init__(self, repository: Repository, site: Site, selected: Sequence[str], libraries: Sequence[Path]) -> None:
-        self._repository, self._site, self._selected = repository, site, selected
-        self._libraries = tuple(dict.fromkeys((*site.settings.library, *libraries)))
-        self._store = Store(site.settings.cache_dir, *site.settings.shared_cache)
+    def __init__(
+        self, repository: Repository, shared: SharedState, selected: Sequence[str], libraries: Sequence[Path]
+    ) -> None:
+        self._repository, self._shared, self._selected = repository, shared, selected
+        self._libraries = tuple(dict.fromkeys((*shared.settings.library, *libraries)))
+        self._store = Store(shared.settings.cache_dir, *shared.settings.shared_cache)
 
     def of(self, operator: Operator) -> Package:
         """Builds it together with the other selected operators of its project. Raises `CaseStopped`.
@@ -62,19 +64,19 @@ class Packages:
                 "package. --backend cpu needs neither"
             )
         needs = needs_of(self._repository.tree, project.folder)
-        if note := needs.check(self._site.toolkit.version, self._site.machine.soc):
-            self._site.note(note)
+        if note := needs.check(self._shared.toolkit.version, self._shared.machine.soc):
+            self._shared.note(note)
         key = ("packages", str(self._repository.root), repr(project))
-        builds = self._site.once(key, Builds, lambda: self._build_project(project))
+        builds = self._shared.once(key, Builds, lambda: self._build_project(project))
         if operator.path not in builds:  # An earlier plan built the package for other operators.
-            builds = self._site.once((*key, *self._selected), Builds, lambda: self._build_project(project))
+            builds = self._shared.once((*key, *self._selected), Builds, lambda: self._build_project(project))
         build = builds[operator.path]
         if build.vendor is None:
             # Only another operator's package shows that the machine can build one.
             is_machines = build.unexplained and not any(it.vendor for it in builds.values())
             fault = OperatorFault if build.findings else ToolFault if is_machines else CaseFault
             raise fault(build.reason, build.findings[:_FINDINGS_SHOWN], build.log)
-        return Package(build.vendor, self._site.machine.soc)
+        return Package(build.vendor, self._shared.machine.soc)
 
     @cached_property
     def _content(self) -> str:
@@ -123,10 +125,10 @@ class Packages:
         return operator.shared_folder is None or self._repository.named_after(file, operator.folder) == operator
 
     def _build(self, project: Project, operators: Sequence[Operator]) -> _Build:
-        toolkit, paths = self._site.toolkit, sorted(operator.path for operator in operators)
+        toolkit, paths = self._shared.toolkit, sorted(operator.path for operator in operators)
         # A toolkit that states no version could change unnoticed, so what it builds serves this run alone.
         version = str(time.time()) if toolkit.version == "unknown" else toolkit.version
-        machine = (str(toolkit.home), version, platform.machine(), self._site.machine.soc.name)
+        machine = (str(toolkit.home), version, platform.machine(), self._shared.machine.soc.name)
         key = digest("package", self._content, repr(project), *machine, *paths)
         try:
             entry = self._store.get(key, lambda folder: self._fill(folder, project, operators))
@@ -135,14 +137,14 @@ class Packages:
         return _Build(_vendor_in(entry))
 
     def _fill(self, entry: Path, project: Project, operators: Sequence[Operator]) -> None:
-        site, copy = self._site, entry.resolve() / "sources"
-        soc, folder = site.machine.soc, copy / project.folder
+        shared, copy = self._shared, entry.resolve() / "sources"
+        soc, folder = shared.machine.soc, copy / project.folder
         subject = operators[0].path if len(operators) == 1 else f"{len(operators)} operators"
-        site.announce(f"building {subject} for {soc.name} with CANN {site.toolkit.version}")
+        shared.announce(f"building {subject} for {soc.name} with CANN {shared.toolkit.version}")
         errors = CompileErrors(self._repository, copy, project.folder, operators)
 
         # The copy has no .git, and the build's own git commands must not find one above the cache.
-        env = {**site.toolkit.env, "GIT_CEILING_DIRECTORIES": str(copy.parent)}
+        env = {**shared.toolkit.env, "GIT_CEILING_DIRECTORIES": str(copy.parent)}
 
         def run(what: str, *argv: str | Path) -> str:
             done = follow(argv, cwd=folder, env=env, give_up=after(BUILD_SECONDS), on_line=errors.read)
@@ -155,9 +157,9 @@ class Packages:
 
         try:
             self._copy_sources(copy, project, operators)
-            if site.settings.third_party:
-                env |= third_party.supply(site.settings.third_party, copy, project.folder)
-            commands = project.commands(operators, soc, site.toolkit, site.settings.jobs)
+            if shared.settings.third_party:
+                env |= third_party.downloader(shared.settings.third_party, copy, project.folder)
+            commands = project.commands(operators, soc, shared.toolkit, shared.settings.jobs)
             log = "".join(run("the package build", *command) for command in commands)
             installers = sorted((folder / "build_out").glob("*.run"))
             # A script that pipes its output exits with 0 after a failure (ops-transformer:build.sh).
@@ -177,9 +179,9 @@ class Packages:
             shutil.rmtree(copy, ignore_errors=True)
 
     def _copy_sources(self, copy: Path, project: Project, operators: Sequence[Operator]) -> None:
-        site = self._site
+        shared = self._shared
         copy_checkout(self._repository.root, copy)
-        project.configure(copy, site.machine.soc, site.toolkit)
+        project.configure(copy, shared.machine.soc, shared.toolkit)
         third_party.fill_submodules(copy, self._repository.layout.submodules, self._libraries)
         third_party.restore_history(self._repository.root, copy, project.folder)
         if not project.selective:

@@ -52,7 +52,7 @@ def restore_history(root: Path, copy: Path, project: str) -> None:
             _copy_over(root / folder, place)
 
 
-def supply(supplied: Path, copy: Path, project: str) -> dict[str, str]:
+def downloader(supplied: Path, copy: Path, project: str) -> dict[str, str]:
     """Copies a folder into the project's own, and returns the variables with which git finds the checkouts in it."""
     own = build_commands(Tree(copy), project)
     if (folder := copy / project / FOLDER).is_symlink():

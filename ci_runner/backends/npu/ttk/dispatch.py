@@ -19,16 +19,16 @@ from pydantic import TypeAdapter
 from ci_runner.backends.npu.machine.devices import Devices
 from ci_runner.backends.npu.machine.leases import POLL_SECONDS, Lease, try_lock
 from ci_runner.backends.npu.packages.package import Package
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.npu.ttk.faults import Fault, fault_of_status
-from ci_runner.backends.npu.ttk.process import STATUS, Row, Session, Ttk
+from ci_runner.backends.npu.ttk.process import STATUS, Row, Ttk, TtkRun
 from ci_runner.cache.store import digest
 
 _LARGEST_BATCH = 128
 
 
 @dataclass(frozen=True)
-class Answer:
+class TtkAnswer:
     device: str
     log: str
     row: Row = field(default_factory=dict)
@@ -39,21 +39,21 @@ class Answer:
     tables: dict[str, str] = field(default_factory=dict)
 
 
-_ANSWER = TypeAdapter(Answer)
+_ANSWER = TypeAdapter(TtkAnswer)
 
 
 class Queue:
     """For the launches of one package, with or without profiling."""
 
-    def __init__(self, site: Site, devices: Devices, package: Package, *, profiled: bool) -> None:
-        self._site, self._devices, self._package, self._profiled = site, devices, package, profiled
-        self._ttk = Ttk(site)
-        self._folder = site.folder("queues", digest(str(package.vendor), str(profiled)))
-        self.data = site.folder("data")
+    def __init__(self, shared: SharedState, devices: Devices, package: Package, *, profiled: bool) -> None:
+        self._shared, self._devices, self._package, self._profiled = shared, devices, package, profiled
+        self._ttk = Ttk(shared)
+        self._folder = shared.folder("queues", digest(str(package.vendor), str(profiled)))
+        self.data = shared.folder("data")
         """Holds a request's folder of inputs, and its dumps."""
 
     @contextmanager
-    def served(self, row: Row, write_data: Callable[[Path], None]) -> Iterator[tuple[str, Answer]]:
+    def served(self, row: Row, write_data: Callable[[Path], None]) -> Iterator[tuple[str, TtkAnswer]]:
         """Gives the name under which TTK ran the row. Its files last as long as the context."""
         name = f"case_{uuid.uuid4().hex}"
         answer = self._folder / f"{name}.answer"
@@ -110,14 +110,14 @@ class Queue:
             if unfit:
                 return
 
-    def _aftermath(self, session: Session, lease: Lease) -> str | None:
+    def _aftermath(self, session: TtkRun, lease: Lease) -> str | None:
         """What is wrong with the device after a session."""
         if session.logged is Fault.HEARTBEAT:
             return self._devices.put_aside(lease, "has lost its heartbeat")
         return self._devices.examine(lease) if session.logged or session.culprit or session.hung else None
 
-    def _answers(self, session: Session, lease: Lease, names: list[str]) -> dict[str, Answer]:
-        blank = Answer(str(lease.device), session.log)
+    def _answers(self, session: TtkRun, lease: Lease, names: list[str]) -> dict[str, TtkAnswer]:
+        blank = TtkAnswer(str(lease.device), session.log)
         if session.logged is Fault.HELPER:
             return dict.fromkeys(names, replace(blank, fault=Fault.HELPER, doubt=Fault.HELPER.meaning))
         # An error that only the log shows may belong to any row, unless it has stopped TTK before that row's end.
@@ -136,29 +136,29 @@ class Queue:
             if name in names
         }
 
-    def _uncleared(self, session: Session) -> str | None:
-        if self._site.clears.l0 and session.cleared < session.clean:
+    def _uncleared(self, session: TtkRun) -> str | None:
+        if self._shared.clears.l0 and session.cleared < session.clean:
             return "TTK does not log that its L0 helper ran, so the buffers may not have been cleared"
-        if session.verified < session.clean and self._site.clears.l0_is_verified:
+        if session.verified < session.clean and self._shared.clears.l0_is_verified:
             return "TTK does not log that it verified the clearing of L0, as it should on this chip"
         return None
 
-    def _answer(self, name: str, answer: Answer) -> None:
+    def _answer(self, name: str, answer: TtkAnswer) -> None:
         _publish(self._folder / f"{name}.answer", _ANSWER.dump_json(answer))
         (self._folder / f"{name}.request").unlink(missing_ok=True)
 
 
-def _fault(row: Row, session: Session) -> Fault | None:
+def _fault(row: Row, session: TtkRun) -> Fault | None:
     fault = fault_of_status(row[STATUS])
     return session.logged or fault if fault is Fault.OTHER else fault
 
 
-def _unanswered(session: Session, lease: Lease) -> Answer:
+def _unanswered(session: TtkRun, lease: Lease) -> TtkAnswer:
     if session.hung and not session.logged and session.launched > session.cleared:
-        return Answer(str(lease.device), session.log, fault=Fault.HELPER, doubt="TTK's helper for L0 did not end")
+        return TtkAnswer(str(lease.device), session.log, fault=Fault.HELPER, doubt="TTK's helper for L0 did not end")
     fault = session.logged or (Fault.TIMEOUT if session.hung and session.launched > session.clean else None)
     doubt = None if fault else f"TTK gave no result for this case, and {session.ending}"
-    return Answer(str(lease.device), session.log, fault=fault, doubt=doubt)
+    return TtkAnswer(str(lease.device), session.log, fault=fault, doubt=doubt)
 
 
 def _publish(file: Path, content: bytes) -> None:

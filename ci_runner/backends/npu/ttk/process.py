@@ -19,7 +19,7 @@ from ci_runner.backends.npu.machine.tools import after, ending, follow
 from ci_runner.backends.npu.outputs.ttk_patch import can_be_patched, patch
 from ci_runner.backends.npu.packages.checkout import make_writable
 from ci_runner.backends.npu.packages.package import Package
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.backends.npu.ttk.faults import Fault, fault_in_line, fault_of_status
 from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import MachineError
@@ -48,7 +48,7 @@ Row = dict[str, str]
 
 
 @dataclass
-class Session:
+class TtkRun:
     """What a start of TTK has come to."""
 
     rows: dict[str, Row] = field(default_factory=dict)
@@ -73,16 +73,16 @@ class Session:
 
 
 class Ttk:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._checkout = site.settings.ttk
+    def __init__(self, shared: SharedState) -> None:
+        self._shared = shared
+        self._checkout = shared.settings.ttk
         own = self._checkout / ".venv/bin/python"
         self._python = str(own) if own.exists() else "python3"
         self._command = [self._python, "-m", "ttk", "kernel"]
 
     def check(self) -> None:
         """Raises `MachineError`."""
-        self._site.once(("ttk",), bool, self._check)
+        self._shared.once(("ttk",), bool, self._check)
 
     def require(self, dtypes: Iterable[DType | None]) -> None:
         """Raises `MachineError` if TTK's Python lacks a module that it imports for one of these."""
@@ -96,12 +96,12 @@ class Ttk:
 
     def _has_module(self, module: str) -> bool:
         def imports() -> bool:
-            command, env = [self._python, "-c", _IMPORTS[module]], self._site.toolkit.env
+            command, env = [self._python, "-c", _IMPORTS[module]], self._shared.toolkit.env
             return follow(command, cwd=self._copy("help"), env=env, give_up=after(_START_SECONDS)).ok
 
-        return self._site.once(("ttk", module), bool, imports)
+        return self._shared.once(("ttk", module), bool, imports)
 
-    def run(self, rows: Mapping[str, Row], package: Package, lease: Lease, data: Path, *, profiled: bool) -> Session:
+    def run(self, rows: Mapping[str, Row], package: Package, lease: Lease, data: Path, *, profiled: bool) -> TtkRun:
         """`data` holds a folder for each row, and gets the dumps."""
         root = self._root(lease)
         for leftover in ("kernel_meta", "msprof"):
@@ -111,9 +111,9 @@ class Ttk:
             writer = csv.DictWriter(file, ["testcase_name", *next(iter(rows.values()))])
             writer.writeheader()
             writer.writerows({"testcase_name": name, **row} for name, row in rows.items())
-        verifies = self._site.clears.l0_is_verified
-        watch = _Watch(root / "result.csv", self._site.settings.timeout, verifies=verifies, profiled=profiled)
-        env = package.environment(self._site.toolkit.env)
+        verifies = self._shared.clears.l0_is_verified
+        watch = _Watch(root / "result.csv", self._shared.settings.timeout, verifies=verifies, profiled=profiled)
+        env = package.environment(self._shared.toolkit.env)
         done = follow(
             [*self._command, *self._flags(lease, data, profiled=profiled)],
             cwd=root,
@@ -149,17 +149,17 @@ class Ttk:
         return tables
 
     def _flags(self, lease: Lease, data: Path, *, profiled: bool) -> list[str]:
-        settings = self._site.settings
+        settings = self._shared.settings
         return [
             *("-i", "cases.csv", "-o", "result.csv"),
             *("-d=false", "-c=false", "-b=release", "--pc=1", "--no-memory-check"),
-            *(f"--plat={self._site.machine.chip_name}", f"--device-whitelist={lease.device.id}"),
+            *(f"--plat={self._shared.machine.chip_name}", f"--device-whitelist={lease.device.id}"),
             *("--manual-data-dirs", str(data), "--dump", "out", "--dump-format", "bin"),
             f"--npu-timeout={min(math.ceil(settings.timeout * 1000), 2**31 - 1)}",
             f"--proc-timeout={math.ceil(_START_SECONDS + settings.timeout)}",
             # A time takes the place of the status, and a helper would count as a run of the kernel.
             *(["--task-prof=true", f"--run={settings.profile_runs + 1}"] if profiled else []),
-            *([] if profiled else ["--task-prof=false", "--run=1", *self._site.clears.flags]),
+            *([] if profiled else ["--task-prof=false", "--run=1", *self._shared.clears.flags]),
         ]
 
     def _root(self, lease: Lease) -> Path:
@@ -167,7 +167,7 @@ class Ttk:
         return self._copy(str(lease.device.number))
 
     def _copy(self, name: str) -> Path:
-        root = self._site.folder("ttk") / name
+        root = self._shared.folder("ttk") / name
         if not root.exists():
             left_out = shutil.ignore_patterns(".git", ".venv", "kernel_meta")
             partial = root.with_suffix(".partial")
@@ -188,7 +188,7 @@ class Ttk:
             done = follow(
                 [*self._command, "--help"],
                 cwd=self._copy("help"),
-                env=self._site.toolkit.env,
+                env=self._shared.toolkit.env,
                 give_up=after(_START_SECONDS),
                 on_line=lines.append,
             )
@@ -196,7 +196,7 @@ class Ttk:
             raise MachineError(f"TTK has no Python: {error}. {advice}") from error
         if not done.ok:
             raise MachineError(f"the TTK in {self._checkout} does not start. It {ending(done)}. {advice}")
-        needed = (*_NEEDED_FLAGS, *(flag.partition("=")[0] for flag in self._site.clears.flags))
+        needed = (*_NEEDED_FLAGS, *(flag.partition("=")[0] for flag in self._shared.clears.flags))
         if missing := [flag for flag in needed if not any(flag in line for line in lines)]:
             raise MachineError(f"the TTK in {self._checkout} has no {missing[0]}. {advice}")
         return True
@@ -206,7 +206,7 @@ class _Watch:
     """Follows a session, and ends it at the first device error, since what runs after one proves nothing."""
 
     def __init__(self, result: Path, timeout: float, *, verifies: bool, profiled: bool) -> None:
-        self.session = Session()
+        self.session = TtkRun()
         self._result, self._timeout, self._verifies, self._profiled = result, timeout, verifies, profiled
         self._size = 0
         self._progress = time.monotonic()

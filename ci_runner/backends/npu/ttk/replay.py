@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ci_runner.backends.npu.outputs.fills import Fill
+from ci_runner.backends.npu.outputs.fills import OutputFill
 from ci_runner.backends.npu.packages.package import Packaged
 from ci_runner.cases.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Shape, Slot, TensorSpec, members
@@ -50,7 +50,7 @@ def table_row(packaged: Packaged, signature: Signature, case: Case, inputs: Sequ
     return {"op_name": packaged.interface} | {name: _literal(cell) for name, cell in cells.items()}
 
 
-def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot], fill: Fill) -> None:
+def write_data(folder: Path, case: Case, inputs: Sequence[ArraySlot], fill: OutputFill) -> None:
     """TTK insists on goldens, from which it takes the outputs' shapes. It gets zeros, and its verdict is ignored."""
     folder.mkdir()
     fills = [

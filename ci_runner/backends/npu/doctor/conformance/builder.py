@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ci_runner.backends.npu.doctor.conformance.comparison import Outcome
+from ci_runner.backends.npu.doctor.conformance.comparison import ProbeOutcome
 from ci_runner.backends.npu.doctor.conformance.probes import Batch, Probe
 from ci_runner.backends.npu.machine.tools import after, bisheng_command, ending, follow
-from ci_runner.backends.npu.shared_state import Site
+from ci_runner.backends.npu.shared_state import SharedState
 from ci_runner.cache.store import digest
 
 _BUILD_SECONDS = 600
@@ -42,22 +42,22 @@ class _Failure:
     """The errors that name a snippet's line, themselves or in a note."""
 
 
-def build(site: Site, whole: Batch, deadline: float, failed: dict[str, Outcome]) -> Iterator[Built]:
+def build(shared: SharedState, whole: Batch, deadline: float, failed: dict[str, ProbeOutcome]) -> Iterator[Built]:
     """Gives libraries that together hold all that builds. `failed` gets the other probes, by their ids."""
 
-    def give_up(probes: tuple[Probe, ...], outcome: Outcome) -> None:
+    def give_up(probes: tuple[Probe, ...], outcome: ProbeOutcome) -> None:
         failed.update((probe.id, outcome) for probe in probes)
 
     pending, builds, bench_builds = [whole], 0, False
     while pending:
         batch, builds = pending.pop(), builds + 1
-        result = _compile(site, batch, deadline) if builds <= _MOST_BUILDS and time.monotonic() < deadline else None
+        result = _compile(shared, batch, deadline) if builds <= _MOST_BUILDS and time.monotonic() < deadline else None
         if isinstance(result, Path):
             yield Built(batch, result)
         elif result is None or time.monotonic() >= deadline:
             give_up(
                 batch.probes,
-                Outcome(
+                ProbeOutcome(
                     "not-run",
                     "the time ran out" if builds <= _MOST_BUILDS else "too many of its neighbours do not build",
                 ),
@@ -65,21 +65,21 @@ def build(site: Site, whole: Batch, deadline: float, failed: dict[str, Outcome])
         elif result.by_snippet:
             for probe, first, last in batch.numbered():
                 if error := result.by_snippet.get(first) or result.by_snippet.get(last):
-                    give_up((probe,), Outcome("not-built", error))
+                    give_up((probe,), ProbeOutcome("not-built", error))
             if rest := tuple(probe for probe in batch.probes if probe.id not in failed):
                 pending.append(replace(batch, probes=rest))
         elif len(batch.probes) == 1:
-            give_up(batch.probes, Outcome("not-built", result.reason))
-        elif bench_builds := bench_builds or isinstance(_compile(site, replace(batch, probes=()), deadline), Path):
+            give_up(batch.probes, ProbeOutcome("not-built", result.reason))
+        elif bench_builds := bench_builds or isinstance(_compile(shared, replace(batch, probes=()), deadline), Path):
             middle = len(batch.probes) // 2
             pending += [replace(batch, probes=half) for half in (batch.probes[middle:], batch.probes[:middle])]
         else:
-            give_up(batch.probes, Outcome("not-built", f"its bench does not build: {result.reason}"))
+            give_up(batch.probes, ProbeOutcome("not-built", f"its bench does not build: {result.reason}"))
 
 
-def _compile(site: Site, batch: Batch, deadline: float) -> Path | _Failure:
+def _compile(shared: SharedState, batch: Batch, deadline: float) -> Path | _Failure:
     source = batch.source
-    folder = site.folder("conformance", digest(source))
+    folder = shared.folder("conformance", digest(source))
     (file := folder / "snippets.h").write_text(source)
     launcher = _LAUNCHER.format(source=file)
     (folder / "bench.asc").write_text(
@@ -100,7 +100,7 @@ def _compile(site: Site, batch: Batch, deadline: float) -> Path | _Failure:
         if in_error and Path(found["file"]).name == file.name and int(found["line"]) in starts:
             by_snippet.setdefault(starts[int(found["line"])], errors[-1])
 
-    command = [*bisheng_command("bench", site.machine.soc), *_OPTIONS]
+    command = [*bisheng_command("bench", shared.machine.soc), *_OPTIONS]
     seconds = min(_BUILD_SECONDS, deadline - time.monotonic())
-    done = follow(command, cwd=folder, env=site.toolkit.env, give_up=after(seconds), on_line=read)
+    done = follow(command, cwd=folder, env=shared.toolkit.env, give_up=after(seconds), on_line=read)
     return folder / "bench.so" if done.ok else _Failure(errors[0] if errors else f"bisheng {ending(done)}", by_snippet)

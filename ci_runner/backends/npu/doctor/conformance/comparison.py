@@ -13,13 +13,13 @@ _SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProbeOutcome:
     kind: Literal["ended", "stopped", "not-built", "not-run"]
     detail: str = ""
     output: bytes = b""
 
 
-def compared(probe: Probe, model: Outcome, device: Outcome) -> dict[str, Any]:
+def compared(probe: Probe, model: ProbeOutcome, device: ProbeOutcome) -> dict[str, Any]:
     """Its `status` is `agrees`, `differs`, `not-built` or `not-run`. Two kernels that both stop agree."""
     record: dict[str, Any] = {"row": probe.id}
     if missing := next((it for it in (device, model) if it.kind in ("not-built", "not-run")), None):
@@ -38,11 +38,11 @@ def compared(probe: Probe, model: Outcome, device: Outcome) -> dict[str, Any]:
     return record
 
 
-def _values(probe: Probe, outcome: Outcome) -> Array:
+def _values(probe: Probe, outcome: ProbeOutcome) -> Array:
     return np.frombuffer(outcome.output, probe.dtype, probe.count)
 
 
-def _in_words(probe: Probe, outcome: Outcome) -> str:
+def _in_words(probe: Probe, outcome: ProbeOutcome) -> str:
     if outcome.kind == "stopped":
         return f"stops: {outcome.detail}"
     return probe.reading(_values(probe, outcome)) if probe.reading else "ends"
