@@ -54,7 +54,7 @@ def test_each_soc_with_an_image_passes_with_a_tensor_list_and_with_bfloat16_if_i
     assert (code, checks["the example on npu"]["status"], checks["agreement"]["status"]) == (0, "ok", "ok")
     results = report["runs"]["npu"]["results"]["results"]
     expected = {"one_core", "eight_cores", "list_of_float16"}
-    expected |= {"list_of_bfloat16"} if SocTable().require(soc).is_modelled else set()
+    expected |= {"list_of_bfloat16"} if soc not in ("ascend310p", "ascend910") else set()
     assert {case["case"]: case["status"] for case in results} == dict.fromkeys(expected, "passed")
     assert {it["standard"] for case in results for it in case["comparisons"]} == {"binary"}
 
