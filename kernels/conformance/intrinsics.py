@@ -97,8 +97,19 @@ for dtype in FLOATS:
 
 for dtype in (u8, u16, u32):
     bits, options = 8 * dtype.itemsize, {"source": dtype, "domain": (0, 200)}
-    row("a padded copy", f"set_mov_pad_val(7); copy_gm_to_ubuf_align_b{bits}(py, memory[0], 0, 1, 32 - 3 * sizeof(S), 1, 2, 0, 0)", front(lambda a, b: np.pad(a[: 32 // a.itemsize - 3], (1, 2), constant_values=7)), **options)
-    row("a copy of short rows", f"copy_ubuf_to_gm_align_b{bits}(memory[3], pa, 0, 8, 12, 0, 0, 1, 0); pipe_barrier(PIPE_ALL); DataCopy(y, GW<S>(), 96 / sizeof(S))", front(lambda a, b: a.reshape(64, -1)[:8, : 12 // a.itemsize]), **options)
+    row(
+        "a padded copy",
+        f"set_mov_pad_val(7); copy_gm_to_ubuf_align_b{bits}(py, memory[0], 0, 1, 32 - 3 * sizeof(S), 1, 2, 0, 0)",
+        front(lambda a, b: np.pad(a[: 32 // a.itemsize - 3], (1, 2), constant_values=7)),
+        **options,
+    )
+    row(
+        "a copy of short rows",
+        f"copy_ubuf_to_gm_align_b{bits}(memory[3], pa, 0, 8, 12, 0, 0, 1, 0); pipe_barrier(PIPE_ALL);"
+        " DataCopy(y, GW<S>(), 96 / sizeof(S))",
+        front(lambda a, b: a.reshape(64, -1)[:8, : 12 // a.itemsize]),
+        **options,
+    )
 
 for name, code, function in [
     ("a count in the mask", COUNT(70) + "vadds(py, pa, 1, 1, 1, 1, 8, 8)", lambda a, b: a[:70] + 1),
@@ -108,7 +119,13 @@ for name, code, function in [
     ("vbrcb", "vbrcb((__ubuf__ uint32_t*)py, (__ubuf__ uint32_t*)pa, 1, 8, 2)", lambda a, b: a[:16].repeat(8)),
     ("vgather", "Arange(T_<int32_t>(), 252, -4, 64); vgather((__ubuf__ uint32_t*)py, (__ubuf__ uint32_t*)t, (uint64_t)pb, 8, 1)", lambda a, b: b[63::-1]),
     ("vreducev2", COUNT(10) + "vreducev2((__ubuf__ uint32_t*)py, (__ubuf__ uint32_t*)pa, (__ubuf__ uint32_t*)pa, 1, 1, 2, 8, 0); y.SetValue(5, get_rsvd_cnt())", lambda a, b: np.r_[a[1:10:2], 5]),
-    ("copies of blocks", "copy_ubuf_to_gm(memory[3], pa, 0, 3, 1, 1, 0); pipe_barrier(PIPE_ALL); copy_gm_to_ubuf(t, memory[3], 0, 2, 1, 1, 0); pipe_barrier(PIPE_ALL); copy_ubuf_to_ubuf(py, t, 0, 1, 2, 0, 0)", lambda a, b: a.reshape(-1, 8)[:5:4]),
+    (
+        "copies of blocks",
+        "copy_ubuf_to_gm(memory[3], pa, 0, 3, 1, 1, 0); pipe_barrier(PIPE_ALL);"
+        " copy_gm_to_ubuf(t, memory[3], 0, 2, 1, 1, 0); pipe_barrier(PIPE_ALL);"
+        " copy_ubuf_to_ubuf(py, t, 0, 1, 2, 0, 0)",
+        lambda a, b: a.reshape(-1, 8)[:5:4],
+    ),
     ("a zeroed array of variable length", "int counts[GetBlockNum() + 2] = {0}; counts[1] = 7; for (int i = 0; i < 3; ++i) y.SetValue(i, counts[i])", lambda a, b: [0, 7, 0]),
 ]:
     row(name, code, front(function))

@@ -210,8 +210,21 @@ row("a fused product is not rounded", "Mul(y, a, b, m); Neg(y, y, m); MulAddDst(
 row("merging", "y = b; Add<S, MERGE>(y, a, a, m)", lambda a, b: np.r_[2 * a[:TAIL], b[TAIL:]])
 row("Move", "Move(y, b); Move(y, a, m)", lambda a, b: np.r_[a[:TAIL], b[TAIL:]], i16)
 row("Div flushes subnormals", "Muls(a, a, 1e-41f, m); Div(y, a, b, m)", lambda a, b: 0, domain=POSITIVE)
-row("Div keeps subnormals", "static constexpr DivSpecificMode mode{MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_1ULP_FTZ_FALSE}; Duplicate(a, 1e-41f); Div<S, &mode>(y, a, b, m)", lambda a, b: np.float32(1e-41) / b[:TAIL], domain=POSITIVE)
-row("Exp to its limits", "static constexpr ExpSpecificMode mode{MaskMergeMode::ZEROING, ExpAlgo::PRECISION_1ULP_FTZ_FALSE}; Exp<S, &mode>(y, b, m)", lanewise(lambda a, b: np.exp(b)), domain=(-104, 88), b=[np.inf, -np.inf, np.nan, 88.72, -103.9, -1e30, 0])
+row(
+    "Div keeps subnormals",
+    "static constexpr DivSpecificMode mode{MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_1ULP_FTZ_FALSE};"
+    " Duplicate(a, 1e-41f); Div<S, &mode>(y, a, b, m)",
+    lambda a, b: np.float32(1e-41) / b[:TAIL],
+    domain=POSITIVE,
+)
+row(
+    "Exp to its limits",
+    "static constexpr ExpSpecificMode mode{MaskMergeMode::ZEROING, ExpAlgo::PRECISION_1ULP_FTZ_FALSE};"
+    " Exp<S, &mode>(y, b, m)",
+    lanewise(lambda a, b: np.exp(b)),
+    domain=(-104, 88),
+    b=[np.inf, -np.inf, np.nan, 88.72, -103.9, -1e30, 0],
+)
 row("Exp flushes subnormals", "Exp(y, a, m)", lambda a, b: 0, domain=(-99, -90))
 row("ExpSub", "ExpSub<D, S, RegLayout::ONE>(y, a, b, all)", lambda a, b: np.exp(exact(a) - b)[1::2], f16, f32, (1, 2), 1)
 row("MulsCast", "MulsCast<D, S, S, RegLayout::ONE>(y, a, 3.f, m)", lambda a, b: spread(a[:TAIL] * 3, 2, 1), f32, f16)
@@ -240,13 +253,24 @@ for dtype, pair in [(f32, False), (u64, True)]:
 for pattern, chosen in {"ALL": slice(None), "VL1": slice(1), "VL3": slice(3), "VL32": slice(32), "M3": slice(0, None, 3), "M4": slice(0, None, 4), "H": slice(64), "Q": slice(32), "ALLF": slice(0)}.items():
     row(pattern, f"k = CreateMask<S, MaskPattern::{pattern}>(); Duplicate(y, 1, k)", lambda a, b, chosen=chosen: np.isin(np.arange(128), np.arange(128)[chosen]), f16)
 stored("UpdateMask counts down", "left = 150; for (int i = 0; i < 4; ++i) { k = UpdateMask<S>(left); LoadAlign(a, pa + 64 * i); StoreAlign(py + 64 * i, a, k); }", lambda a, b: a[:150])
-stored("updates end with their vector function", "left = 5; for (int i = 0; i < 2; ++i, pa += 8, py += 8) __VEC_SCOPE__ { k = UpdateMask<S>(left); LoadAlign<S, UP>(a, pa, 64); StoreAlign<S, UP>(py, a, 64, k); }", lambda a, b: placed(np.r_[0:5, 8:13], a[np.r_[0:5, 8:13]]))
+stored(
+    "updates end with their vector function",
+    "left = 5; for (int i = 0; i < 2; ++i, pa += 8, py += 8) __VEC_SCOPE__ { k = UpdateMask<S>(left);"
+    " LoadAlign<S, UP>(a, pa, 64); StoreAlign<S, UP>(py, a, 64, k); }",
+    lambda a, b: placed(np.r_[0:5, 8:13], a[np.r_[0:5, 8:13]]),
+)
 row("MoveMask", "SetVectorMask<S>(0, 0b1011); k = MoveMask<S>(); Duplicate(y, 1, k)", lambda a, b: [1, 1, 0, 1])
 row("MaskGenWithRegTensor", "MaskGenWithRegTensor<S, 3>(k, a); Duplicate(y, 1, k)", lambda a, b: bits(a)[192:256], u32, domain=(0, 4e9))
 row("the compiler's names", "left = 5; vector_bool p = plt_b32(left, POST_UPDATE); y = a; vdup(y, 9, p, MODE_MERGING); mem_bar(VST_VLD)", lambda a, b: np.r_[[9] * 5, a[5:]])
 for dtype in (u8, u16, u32):
     row("plt", f"left = 5; k = plt_b{8 * dtype.itemsize}(left, POST_UPDATE); vdup(y, 9, k, MODE_ZEROING)", lambda a, b: [9] * 5, dtype)
-    row("pset", f"k = pset_b{8 * dtype.itemsize}(PAT_VL1); j = pset_b{8 * dtype.itemsize}(PAT_ALL); vdup(y, 3, j, MODE_ZEROING); vdup(y, 9, k, MODE_MERGING)", lambda a, b: [9] + [3] * (a.size - 1), dtype)
+    row(
+        "pset",
+        f"k = pset_b{8 * dtype.itemsize}(PAT_VL1); j = pset_b{8 * dtype.itemsize}(PAT_ALL);"
+        " vdup(y, 3, j, MODE_ZEROING); vdup(y, 9, k, MODE_MERGING)",
+        lambda a, b: [9] + [3] * (a.size - 1),
+        dtype,
+    )
 row("GetRound", "Truncate<S, GetRound<RoundMode::CAST_CEIL>()>(y, a, m)", lanewise(lambda a, b: np.ceil(a)))
 row("GetRound at run time", "auto mode = GetRound<RoundMode::CAST_CEIL>(); Duplicate(y, mode == RoundMode::CAST_CEIL, m)", lambda a, b: [1] * TAIL)
 row("LocalMemBar", "__VEC_SCOPE__ { StoreAlign(pb, a, m); LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>(); LoadAlign(y, pb); }", lambda a, b: np.r_[a[:TAIL], b[TAIL:]])
@@ -262,7 +286,13 @@ for name, code, function in [
     ("Interleave", "Interleave<half>(j, k, k, j)", lambda k, j, m: zipped(k.reshape(-1, 2), j.reshape(-1, 2))[256:]),
     ("DeInterleave", "DeInterleave<float>(k, j, k, j)", lambda k, j, m: np.r_[k, j].reshape(-1, 4)[::2].reshape(-1)),
 ]:
-    stored(f"{name} of masks", f"LoadAlign(k, pa); LoadAlign(j, pb); {code}; StoreAlign(py, k)", lambda a, b, function=function: packed(function(bits(a[:32]), bits(b[:32]), np.arange(256) < TAIL)), u8, domain=(0, 256))
+    stored(
+        f"{name} of masks",
+        f"LoadAlign(k, pa); LoadAlign(j, pb); {code}; StoreAlign(py, k)",
+        lambda a, b, function=function: packed(function(bits(a[:32]), bits(b[:32]), np.arange(256) < TAIL)),
+        u8,
+        domain=(0, 256),
+    )
 for name, code, function in [
     ("upsampled", "LoadAlign<S, MaskDist::DIST_US>(k, pa + 16); StoreAlign(py, k)", lambda a: np.repeat(a[128:256], 2)),
     ("downsampled", "LoadAlign<S, MaskDist::DIST_DS>(k, pa); StoreAlign(py, k)", lambda a: a[:512:2]),
@@ -307,7 +337,15 @@ row("Cast merges", f"Duplicate(y, 7); {cast(1, merge='MERGING', mask='m')}", lam
 row("the control register overrules NO_SAT", cast(saturation="NO_SAT"), lambda a, b: spread(a.clip(0, 255), 2), i16, u8, (-600, 600))
 row("NO_SAT wraps", f"SetCtrlSpr<60, 60>(0); {cast(saturation='NO_SAT')}; SetCtrlSpr<60, 60>(1)", lambda a, b: spread(a, 2), i16, u8, (-600, 600))
 row("SAT keeps floats finite", f"SetCtrlSpr<60, 60>(0); {cast()}; SetCtrlSpr<60, 60>(1)", lambda a, b: spread(a.clip(-65504, 65504), 2), f32, f16, (-2e5, 2e5))
-row("values of 4 bits go in pairs", "RegTensor<int4x2_t> n; static constexpr CastTrait t{RegLayout::TWO}; Cast<int4x2_t, S, t>(n, a, all); Cast<D, int4x2_t, t>(y, n, all)", lambda a, b: a, i16, f16, (-8, 8))
+row(
+    "values of 4 bits go in pairs",
+    "RegTensor<int4x2_t> n; static constexpr CastTrait t{RegLayout::TWO}; Cast<int4x2_t, S, t>(n, a, all);"
+    " Cast<D, int4x2_t, t>(y, n, all)",
+    lambda a, b: a,
+    i16,
+    f16,
+    (-8, 8),
+)
 
 # Reductions
 def tail(a, neutral=0):
@@ -333,7 +371,16 @@ for dtype in FLOATS:
     row("PairReduceElem", "PairReduceElem(y, a, m)", lambda a, b: tree(tail(a).reshape(-1, 2)), dtype)
 for kind, function in {"FREQUENCY": lambda counts: counts, "ACCUMULATE": np.cumsum}.items():
     for half in (0, 1):
-        row(f"Histograms {kind} {half}", f"Duplicate(y, 2); Histograms<S, D, HistogramsBinType::BIN{half}, HistogramsType::{kind}>(y, a, m)", lambda a, b, function=function, half=half: 2 + function(np.bincount(a[:TAIL], minlength=256)).reshape(2, -1)[half], u8, u16, (0, 256))
+        row(
+            f"Histograms {kind} {half}",
+            f"Duplicate(y, 2); Histograms<S, D, HistogramsBinType::BIN{half}, HistogramsType::{kind}>(y, a, m)",
+            lambda a, b, function=function, half=half: (
+                2 + function(np.bincount(a[:TAIL], minlength=256)).reshape(2, -1)[half]
+            ),
+            u8,
+            u16,
+            (0, 256),
+        )
 
 # Between lanes
 for dtype, pair in [(u8, False), (f16, False), (f32, False), (i64, True)]:
@@ -369,15 +416,29 @@ for name, types, function in [
         stored(f"load {dist}", f"LoadAlign<S, LoadDist::DIST_{dist}>(y, pa + 32); StoreAlign(py, y, all)", lambda a, b, function=function: function(a[32:], 256 // a.itemsize), dtype)
 for dtype in (u8, f16, f32):
     width, lanes = 8 * dtype.itemsize, 256 // dtype.itemsize
-    stored("load DINTLV", f"LoadAlign<S, LoadDist::DIST_DINTLV_B{width}>(a, b, pa); StoreAlign(py, a, all); StoreAlign(py + {lanes}, b, all)", lambda a, b, n=lanes: np.r_[a[: 2 * n : 2], a[1 : 2 * n : 2]], dtype)
+    stored(
+        "load DINTLV",
+        f"LoadAlign<S, LoadDist::DIST_DINTLV_B{width}>(a, b, pa); StoreAlign(py, a, all);"
+        f" StoreAlign(py + {lanes}, b, all)",
+        lambda a, b, n=lanes: np.r_[a[: 2 * n : 2], a[1 : 2 * n : 2]],
+        dtype,
+    )
     stored("store INTLV", f"StoreAlign<S, StoreDist::DIST_INTLV_B{width}>(py, a, b, m)", lambda a, b, n=lanes: zipped(a[:n], b[:n]), dtype)
     stored("store FIRST_ELEMENT", f"StoreAlign<S, StoreDist::DIST_FIRST_ELEMENT_B{width}>(py + 3, a, k)", lambda a, b: placed([3], a[:1]), dtype)
     stored("store NORM", f"StoreAlign<S, StoreDist::DIST_NORM_B{width}>(py, a, m)", lambda a, b: a[:TAIL], dtype)
 row("load blocks", "LoadAlign<S, DataCopyMode::DATA_BLOCK_COPY>(y, pa, 0, m)", lambda a, b: np.tile(a[:8], 4))
-stored("blocks with strides", "for (int i = 0; i < 2; ++i) LoadAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(y, pa, 2, 1, all), StoreAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(py, y, 2, 1, all)", lambda a, b: a[:128])
+stored(
+    "blocks with strides",
+    "for (int i = 0; i < 2; ++i) LoadAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(y, pa, 2, 1, all), StoreAlign<S, DataCopyMode::DATA_BLOCK_COPY, UP>(py, y, 2, 1, all)",
+    lambda a, b: a[:128],
+)
 stored("store blocks", "StoreAlign<S, DataCopyMode::DATA_BLOCK_COPY>(py, a, 3, m)", lambda a, b: placed(np.arange(TAIL) // 8 * 24 + np.arange(TAIL) % 8, a[:TAIL]))
 stored("post-update", "for (int i = 0; i < 3; ++i) LoadAlign<S, UP>(y, pa, 64), StoreAlign<S, UP>(py, y, 64, all)", lambda a, b: a[:192])
-stored("AddrReg", "for (int i = 0; i < 2; ++i) for (int n = 0; n < 2; ++n) LoadAlign(y, pa, CreateAddrReg<S>(i, 64, n, 128)), StoreAlign(py, y, CreateAddrReg<S>(i, 128, n, 64), all)", lambda a, b: a[:256].reshape(2, 2, 64).transpose(1, 0, 2).reshape(-1))
+stored(
+    "AddrReg",
+    "for (int i = 0; i < 2; ++i) for (int n = 0; n < 2; ++n) LoadAlign(y, pa, CreateAddrReg<S>(i, 64, n, 128)), StoreAlign(py, y, CreateAddrReg<S>(i, 128, n, 64), all)",
+    lambda a, b: a[:256].reshape(2, 2, 64).transpose(1, 0, 2).reshape(-1),
+)
 
 # Stores, and addresses that are not aligned
 for dist, source, target in [("PACK_B16", u16, u8), ("PACK_B32", u32, u16), ("PACK_B64", u64, u32), ("PACK4_B32", u32, u8)]:
@@ -386,12 +447,34 @@ stored("a store with holes", "k = CreateMask<S, MaskPattern::M3>(); StoreAlign(p
 for dtype, pair in [*((t, False) for t in WIDTHS), (i64, True)]:
     stored("masked store", "StoreAlign(py, a, m)", lambda a, b: a[:TAIL], dtype, pair=pair)
     for step in (1, TAIL):
-        stored(f"unaligned by {step}", f"pa += 3, py += 5; LoadUnAlignPre(u, pa); for (int i = 0; i < 7; ++i) LoadUnAlign(y, u, pa, {step}), StoreUnAlign(py, y, v, {step}); StoreUnAlignPost(py, v, 0)", lambda a, b, n=7 * step: placed(5 + np.arange(n), a[3 : 3 + n]), dtype, pair=pair)
+        stored(
+            f"unaligned by {step}",
+            "pa += 3, py += 5; LoadUnAlignPre(u, pa);"
+            f" for (int i = 0; i < 7; ++i) LoadUnAlign(y, u, pa, {step}), StoreUnAlign(py, y, v, {step});"
+            " StoreUnAlignPost(py, v, 0)",
+            lambda a, b, n=7 * step: placed(5 + np.arange(n), a[3 : 3 + n]),
+            dtype,
+            pair=pair,
+        )
 stored("unaligned without a stride", "LoadUnAlignPre(u, pa + 3); for (int i = 0; i < 2; ++i) LoadUnAlign(y, u, pa + 3 + 64 * i), StoreAlign(py + 64 * i, y, all)", lambda a, b: a[3:131])
 stored("Load and Store", "Reg::Load(y, pa + 1); Reg::Store(py + 3, y, 9)", lambda a, b: placed(3 + np.arange(9), a[1:10]), f16)
-stored("unaligned with AddrReg", "pa += 1, py += 3; AddrReg r; for (int i = 0; i < 2; ++i) r = CreateAddrReg<S>(i, 64), LoadUnAlignPre(u, pa, r), LoadUnAlign(y, u, pa, r, 0), StoreUnAlign(py, y, v, r); StoreUnAlignPost(py, v, r)", lambda a, b: placed(3 + np.arange(128), a[1:129]))
+stored(
+    "unaligned with AddrReg",
+    "pa += 1, py += 3; AddrReg r;"
+    " for (int i = 0; i < 2; ++i) r = CreateAddrReg<S>(i, 64), LoadUnAlignPre(u, pa, r), LoadUnAlign(y, u, pa, r, 0), StoreUnAlign(py, y, v, r);"
+    " StoreUnAlignPost(py, v, r)",
+    lambda a, b: placed(3 + np.arange(128), a[1:129]),
+)
 stored("a block's tail waits for StoreUnAlignPost", "StoreUnAlign(py, a, u, 11)", lambda a, b: a[:8])
-stored("squeezed stores", "AscendC::ClearSpr<SpecialPurposeReg::AR>(); for (int i = 0; i < 3; ++i) { LoadAlign(a, pa + 64 * i); Compares<S, CMPMODE::GT>(k, a, 50, all); Squeeze<S, Reg::GatherMaskMode::STORE_REG>(y, a, k); StoreUnAlign(py + 1, y, u); } StoreUnAlignPost(py + 1, u); Duplicate(y, AscendC::GetSpr<SpecialPurposeReg::AR>()); Reg::Store(py, y, 1)", lambda a, b: np.r_[4 * (a[:192] > 50).sum(), a[:192][a[:192] > 50]], i32)
+stored(
+    "squeezed stores",
+    "AscendC::ClearSpr<SpecialPurposeReg::AR>(); for (int i = 0; i < 3; ++i) { LoadAlign(a, pa + 64 * i);"
+    " Compares<S, CMPMODE::GT>(k, a, 50, all); Squeeze<S, Reg::GatherMaskMode::STORE_REG>(y, a, k);"
+    " StoreUnAlign(py + 1, y, u); } StoreUnAlignPost(py + 1, u);"
+    " Duplicate(y, AscendC::GetSpr<SpecialPurposeReg::AR>()); Reg::Store(py, y, 1)",
+    lambda a, b: np.r_[4 * (a[:192] > 50).sum(), a[:192][a[:192] > 50]],
+    i32,
+)
 
 # By index
 for source, target, index, pair in [(u8, u16, "int16_t", False), (f16, f16, "int16_t", False), (f32, f32, "int32_t", False), (i64, i64, "int32_t", True), (i64, i64, "int64_t", False)]:
@@ -399,7 +482,13 @@ for source, target, index, pair in [(u8, u16, "int16_t", False), (f16, f16, "int
         indices = f"RegTensor<{index}> i; Arange(i, 0); Muls(i, i, {step}, all); auto& at = (RegTensor<u{index}>&)i; left = {TAIL}; k = UpdateMask<{index}>(left);"
         stored(f"Gather by {step}", f"{indices} Gather(y, pa, at, k); StoreAlign(py, y, k)", lambda a, b, step=step: a[::step][:TAIL], source, target, pair=pair)
         stored(f"Scatter by {step}", f"{indices} Scatter(py, a, at, k)", lambda a, b, step=step: placed(np.arange(TAIL) * step, a[:: 2 if a.itemsize == 1 else 1][:TAIL]), source, pair=pair)
-stored("GatherB", "RegTensor<int32_t> i; Arange(i, 0); Muls(i, i, 96, all); GatherB(y, pa, (RegTensor<uint32_t>&)i, all); StoreAlign(py, y, all)", lambda a, b: a.reshape(-1, 16)[:24:3].reshape(-1), f16)
+stored(
+    "GatherB",
+    "RegTensor<int32_t> i; Arange(i, 0); Muls(i, i, 96, all); GatherB(y, pa, (RegTensor<uint32_t>&)i, all);"
+    " StoreAlign(py, y, all)",
+    lambda a, b: a.reshape(-1, 16)[:24:3].reshape(-1),
+    f16,
+)
 
 # Rows that run again under the older names, with each pattern replaced.
 for name, older in {
@@ -414,8 +503,17 @@ for name, older in {
     "Compares and Select-float32": {"Compares": "CompareScalar"},
     "Squeeze-uint16": {"Squeeze": "GatherMask"},
     "Unsqueeze-uint16": {"Unsqueeze": "PrefixSum"},
-    **{f"{name} of masks-uint8": {name: "Mask" + {"Move": "Mov", "Select": "Sel"}.get(name, name)} for name in ("And", "Or", "Xor", "Not", "Move", "Select", "Pack", "UnPack", "Interleave", "DeInterleave")},
-    **{f"Reduce{span} {kind}-float32": {f"Reduce{span}<ReduceType::{kind}": f"Reduce{kind.title()}{span and 'With'}{span}<DefaultType"} for span in ("", "DataBlock") for kind in ("SUM", "MAX", "MIN")},
+    **{
+        f"{name} of masks-uint8": {name: "Mask" + {"Move": "Mov", "Select": "Sel"}.get(name, name)}
+        for name in ("And", "Or", "Xor", "Not", "Move", "Select", "Pack", "UnPack", "Interleave", "DeInterleave")
+    },
+    **{
+        f"Reduce{span} {kind}-float32": {
+            f"Reduce{span}<ReduceType::{kind}": f"Reduce{kind.title()}{span and 'With'}{span}<DefaultType"
+        }
+        for span in ("", "DataBlock")
+        for kind in ("SUM", "MAX", "MIN")
+    },
     **{name: {"(Load|Store)Align": "DataCopy"} for name in ("post-update-float32", "AddrReg-float32", "blocks with strides-float32")},
     f"unaligned by {TAIL}-float16": {"(Load|Store)UnAlign": "DataCopyUnAlign", "LoadUnAlignPre": "DataCopyUnAlignPre", "StoreUnAlignPost": "DataCopyUnAlignPost"},
     **{name: {new: f"DataCopy{new}"} for name, new in {"Gather by 19-float32": "Gather", "GatherB-float16": "GatherB", "Scatter by 19-float32": "Scatter"}.items()},

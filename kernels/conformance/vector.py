@@ -193,9 +193,26 @@ for name, code, source, target, function in [
     ("RepeatReduceSum", "Cast(a, a, RoundMode::CAST_RINT, 128); RepeatReduceSum(y, a, 2, 64, 0, 1, 1, 8)", f32, f32, lambda a, b: np.rint(a[:128]).reshape(2, 64).sum(1)),
     *((name, f"ReduceSum(b, a, T_(), 64); y.SetValue(0, {name}<S>())", f32, f32, lambda a, b: tree(a[:64])) for name in ("GetAccVal", "GetReduceRepeatSumSpr")),
     ("get_acc_val", "ReduceSum(b, a, T_(), 64); y.SetValue(0, get_acc_val())", f32, u32, lambda a, b: tree(a[None, :64]).view(u32)),
-    *((name, f"WholeReduceMax(b, a, 64, 3, 1, 1, 8); S value, index; {name}(value, index); y.SetValue(0, value); y.SetValue(1, index)", f32, f32, lambda a, b: with_index(a[:192].max(), a[:192].argmax())) for name in ("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")),
+    *(
+        (
+            name,
+            f"WholeReduceMax(b, a, 64, 3, 1, 1, 8); S value, index; {name}(value, index); y.SetValue(0, value);"
+            " y.SetValue(1, index)",
+            f32,
+            f32,
+            lambda a, b: with_index(a[:192].max(), a[:192].argmax()),
+        )
+        for name in ("GetReduceMaxMinCount", "GetReduceRepeatMaxMinSpr")
+    ),
     ("Mean-overflows-in-half", "Duplicate(a, S(9000), 16); Mean(y, a, MeanParams{1, 16, 16}); Mean<S, float>(y[1], a, MeanParams{1, 16, 16})", f16, f16, lambda a, b: [np.inf, 9000]),
-    ("Select-scalar-takes-any-mode", "Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 128); Select(y, T_<uint8_t>(), a, S(7), SELMODE::VSEL_CMPMASK_SPR, 128)", f32, f32, lambda a, b: np.where(a > b, a, 7)[:128]),
+    (
+        "Select-scalar-takes-any-mode",
+        "Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 128);"
+        " Select(y, T_<uint8_t>(), a, S(7), SELMODE::VSEL_CMPMASK_SPR, 128)",
+        f32,
+        f32,
+        lambda a, b: np.where(a > b, a, 7)[:128],
+    ),
     ("Select-same-lanes", "Compare(a, b, CMPMODE::GT, 64, {1, 1, 1, 8, 8, 8}); Select<S, SELMODE::VSEL_CMPMASK_SPR>(y, a, b, 1, {1, 1, 1, 8, 8, 8})", f32, f32, lambda a, b: np.maximum(a, b)[:64]),
     ("ArithProgression", "ArithProgression(y, 3, 2, 21)", i32, i32, lambda a, b: 3 + 2 * np.arange(21)),
     ("SetPadValue", "SetPadValue(7.f); DataCopyPad(y, GA(), DataCopyExtParams{1, 12, 0, 0, 0}, {false, 1, 4, 0})", f32, f32, lambda a, b: np.r_[7, a[:3], [7] * 4]),
@@ -322,7 +339,11 @@ for dtype in FLOATS:
         ("BlockReduceMax-skips", "BlockReduceMax(y, a, 1, 96 / sizeof(S), 1, 1, 8)", lambda a, b: repeats_of(a, 1).reshape(8, -1)[:3].max(1)),
         ("PairReduceSum", "PairReduceSum(y, a, 2, 256 / sizeof(S), 1, 1, 8)", lambda a, b: tree(repeats_of(a, 2).reshape(-1, 2))),
         ("ReduceRepeat-SUM", "ReduceRepeat<ReduceType::SUM>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: tree(spaced(a))),
-        ("ReduceRepeat-MIN", "ReduceRepeat<ReduceType::MIN>(y, a, 50, 2, 1, 2, 17, ReduceOrder::ORDER_INDEX_VALUE)", lambda a, b: with_index(spaced(a)[:, :50].min(1), spaced(a)[:, :50].argmin(1))[:, ::-1]),
+        (
+            "ReduceRepeat-MIN",
+            "ReduceRepeat<ReduceType::MIN>(y, a, 50, 2, 1, 2, 17, ReduceOrder::ORDER_INDEX_VALUE)",
+            lambda a, b: with_index(spaced(a)[:, :50].min(1), spaced(a)[:, :50].argmin(1))[:, ::-1],
+        ),
         ("ReduceRepeat-MAX", "uint64_t bits[] = {0xF0, 0}; ReduceRepeat<ReduceType::MAX>(y, a, bits, 2, 1, 2, 17)", lambda a, b: with_index(spaced(a)[:, 4:8].max(1), spaced(a)[:, 4:8].argmax(1) + 4)),
         ("ReduceDataBlock", "ReduceDataBlock<ReduceType::MIN>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: spaced(a).reshape(16, -1).min(1)),
         ("ReducePairElem", "ReducePairElem<ReduceType::SUM>(y, a, 256 / sizeof(S), 2, 1, 2, 17)", lambda a, b: tree(spaced(a).reshape(-1, 2))),
@@ -339,16 +360,49 @@ for dtype in FLOATS:
         ("Gather", "Arange(T_<int32_t>(), 400, -8, 50); Gather(y, a, T_<uint32_t>(), 32, 50)", lambda a, b: a[(432 - 8 * np.arange(50)) // a.itemsize]),
         ("Broadcast", "uint32_t to[] = {5, 7}, from[] = {5, 1}; Broadcast<S, 2, 1>(y, a, to, from)", lambda a, b: np.repeat(a[:5], 7)),
         ("Broadcast-rows", "uint32_t to[] = {3, 16}, from[] = {1, 16}; BroadCast<S, 2, 0>(y, a, to, from)", lambda a, b: np.tile(a[:16], 3)),
-        ("Copy-counts-each-repeat", "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(160); Copy<S, false>(y, a, MASK_PLACEHOLDER, 3, {1, 1, 160 * sizeof(S) / 32, 0}); SetMaskNorm()", lambda a, b: np.tile(a[:160], 3)),
-        ("TransDataTo5HD", "LocalTensor<S> to[16], from[16]; for (int i = 0; i < 16; ++i) to[i] = y[i * 32 / sizeof(S)], from[i] = a[i * 32 / sizeof(S)]; TransDataTo5HD(to, from, {false, false, 1, 0, 0})", lambda a, b: repeats_of(a, 2).reshape(16, -1).T),
+        (
+            "Copy-counts-each-repeat",
+            "SetMaskCount(); SetVectorMask<S, MaskMode::COUNTER>(160);"
+            " Copy<S, false>(y, a, MASK_PLACEHOLDER, 3, {1, 1, 160 * sizeof(S) / 32, 0}); SetMaskNorm()",
+            lambda a, b: np.tile(a[:160], 3),
+        ),
+        (
+            "TransDataTo5HD",
+            "LocalTensor<S> to[16], from[16];"
+            " for (int i = 0; i < 16; ++i) to[i] = y[i * 32 / sizeof(S)], from[i] = a[i * 32 / sizeof(S)];"
+            " TransDataTo5HD(to, from, {false, false, 1, 0, 0})",
+            lambda a, b: repeats_of(a, 2).reshape(16, -1).T,
+        ),
         ("DataCopy-rounds-down", "DataCopy(y, GA<S>(), 37)", lambda a, b: a[:32]),
         ("DataCopy-gaps", "DataCopy(y, GA<S>(), DataCopyParams{3, 2, 1, 0})", lambda a, b, n=per_block: a[: 9 * n].reshape(3, -1)[:, : 2 * n]),
-        ("DataCopyPad-repeats-the-first", "DataCopyPad(y, GA<S>(), {2, 3 * sizeof(S), sizeof(S), 0, 0}, {false, 0, 0, 0})", lambda a, b, n=per_block: [np.r_[r[:3], [r[0]] * (n - 3)] for r in a[:8].reshape(2, 4)]),
+        (
+            "DataCopyPad-repeats-the-first",
+            "DataCopyPad(y, GA<S>(), {2, 3 * sizeof(S), sizeof(S), 0, 0}, {false, 0, 0, 0})",
+            lambda a, b, n=per_block: [np.r_[r[:3], [r[0]] * (n - 3)] for r in a[:8].reshape(2, 4)],
+        ),
         ("DataCopyPad-value", "DataCopyPad(y, GA<S>(), {1, 3 * sizeof(S), 0, 0, 0}, {true, 2, 1, S(7)})", lambda a, b, n=per_block: np.r_[7, 7, a[:3], [7] * (n - 5)]),
-        ("DataCopyPad-out", "DataCopyPad(GW<S>(), a, DataCopyExtParams{16, 3 * sizeof(S), 0, 0, 0}); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 48)", lambda a, b, n=per_block: a[: 16 * n].reshape(16, n)[:, :3]),
-        ("atomic-type", "DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<int32_t>(); SetAtomicType<S>(); DataCopy(GW<S>(), b, 64); DisableDmaAtomic(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: (a + b)[:64]),
+        (
+            "DataCopyPad-out",
+            "DataCopyPad(GW<S>(), a, DataCopyExtParams{16, 3 * sizeof(S), 0, 0, 0}); PipeBarrier<PIPE_ALL>();"
+            " DataCopy(y, GW<S>(), 48)",
+            lambda a, b, n=per_block: a[: 16 * n].reshape(16, n)[:, :3],
+        ),
+        (
+            "atomic-type",
+            "DataCopy(GW<S>(), a, 64); PipeBarrier<PIPE_ALL>(); SetAtomicAdd<int32_t>(); SetAtomicType<S>();"
+            " DataCopy(GW<S>(), b, 64); DisableDmaAtomic(); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)",
+            lambda a, b: (a + b)[:64],
+        ),
         ("atomic-off", "SetAtomicAdd<S>(); set_atomic_none(); DataCopy(GW<S>(), b, 64); PipeBarrier<PIPE_ALL>(); DataCopy(y, GW<S>(), 64)", lambda a, b: b[:64]),
-        *((name, f"auto w = GW<S>(); DataCopy(w, a, 64); PipeBarrier<PIPE_ALL>(); {name}(w, 21, S(7)); PipeBarrier<PIPE_ALL>(); DataCopy(y, w, 64)", lambda a, b: np.r_[[7] * 21, a[21:64]]) for name in ("Fill", "InitGlobalMemory", "InitOutput")),
+        *(
+            (
+                name,
+                f"auto w = GW<S>(); DataCopy(w, a, 64); PipeBarrier<PIPE_ALL>(); {name}(w, 21, S(7));"
+                " PipeBarrier<PIPE_ALL>(); DataCopy(y, w, 64)",
+                lambda a, b: np.r_[[7] * 21, a[21:64]],
+            )
+            for name in ("Fill", "InitGlobalMemory", "InitOutput")
+        ),
     ]:  # fmt: skip
         row(name, code, front(values), dtype)
 row(

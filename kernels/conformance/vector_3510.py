@@ -202,7 +202,14 @@ for name, code, source, target, function in [
     ("Duplicate", "Duplicate(y, S(1, 2), %d)", c64, None, lambda a, b: 0 * a + 1 + 2j),
     ("LogicalAnds", "LogicalAnds(y, a, S(2), %d)", i16, truth, lambda a, b: a != 0),
     ("LogicalOrs", "LogicalOrs(y, S(0), a, %d)", i16, truth, lambda a, b: a != 0),
-    ("Select-scalar-first", "Compares(T_<uint8_t>(), S(1), a, CMPMODE::LT, 256); Select(y, T_<uint8_t>(), S(9), b, SELMODE::VSEL_TENSOR_SCALAR_MODE, %d)", i64, None, lambda a, b: np.where(a > 1, 9, b)),
+    (
+        "Select-scalar-first",
+        "Compares(T_<uint8_t>(), S(1), a, CMPMODE::LT, 256);"
+        " Select(y, T_<uint8_t>(), S(9), b, SELMODE::VSEL_TENSOR_SCALAR_MODE, %d)",
+        i64,
+        None,
+        lambda a, b: np.where(a > 1, 9, b),
+    ),
 ]:  # fmt: skip
     expect = lanewise(function) if function else front(lambda a, b: np.r_[np.sqrt(abs(a[:200])), [0] * 56])
     row(name, code % TAIL, expect, source, target)
@@ -337,11 +344,26 @@ for name, code, source, target, function in [
       for kind, f, rest in [("SUM", tree, 0), ("MAX", lambda x: x.max(1), -np.inf), ("MIN", lambda x: x.min(1), np.inf)]),
     ("Scatter-masked", "Arange(T_<int32_t>(), 0, 4, 64); Arange(T_<int32_t>()[64], 80, 4, 64); Scatter(y, a, T_<uint32_t>(), 0, 20, 2, 9)", f32, f32, lambda a, b: np.r_[a[:20], a[72:92]]),
     ("Arange-is-exact", "Arange(y, (S{1} << 60) + 1, S{3}, 21)", i64, i64, lambda a, b: (1 << 60) + 1 + 3 * np.arange(21)),
-    ("Select-element", "static constexpr BinaryConfig kSecond{1}; Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 64); Select<BinaryDefaultType, uint8_t, kSecond>(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, 50)", f32, f32, lambda a, b: np.where(a > b, a, b[0])[:50]),
+    (
+        "Select-element",
+        "static constexpr BinaryConfig kSecond{1}; Compare(T_<uint8_t>(), a, b, CMPMODE::GT, 64);"
+        " Select<BinaryDefaultType, uint8_t, kSecond>(y, T_<uint8_t>(), a, b, SELMODE::VSEL_TENSOR_SCALAR_MODE, 50)",
+        f32,
+        f32,
+        lambda a, b: np.where(a > b, a, b[0])[:50],
+    ),
     ("SignalingNaN", "NumericLimits<float>::SignalingNaN(Y(), 3)", u32, u32, lambda a, b: [0x7FA00000] * 3),
     ("bits-of-scalars", "int i = 0; for (auto f : {bcnt0, bcnt1, sff0, sff1, clz}) y.SetValue(i++, f(0x2B))", i32, i32, lambda a, b: [60, 4, 2, 0, 58]),
     ("set_ctrl", "set_ctrl(sbitset0(sbitset1(get_ctrl(), 59), 60)); y.SetValue(0, GetCtrlSpr<59, 60>())", i32, i32, lambda a, b: 1),
-    ("Mutex", "const auto id = AllocMutexID(); Mutex::Lock<PIPE_MTE2>(id); DataCopy(T_(), GB(), 64); Mutex::Unlock<PIPE_MTE2>(id); get_buf(PIPE_V, id, false); Neg(y, T_(), 64); rls_buf(PIPE_V, id, false); ReleaseMutexID(id); y.SetValue(64, AllocMutexID() == id)", f32, f32, lambda a, b: np.r_[-b[:64], 1]),
+    (
+        "Mutex",
+        "const auto id = AllocMutexID(); Mutex::Lock<PIPE_MTE2>(id); DataCopy(T_(), GB(), 64);"
+        " Mutex::Unlock<PIPE_MTE2>(id); get_buf(PIPE_V, id, false); Neg(y, T_(), 64); rls_buf(PIPE_V, id, false);"
+        " ReleaseMutexID(id); y.SetValue(64, AllocMutexID() == id)",
+        f32,
+        f32,
+        lambda a, b: np.r_[-b[:64], 1],
+    ),
 ]:  # fmt: skip
     row(name, code, front(function), source, target, (0 if source == u32 else -30000, 30000))
 for dtype in (i32, u32, f32, *INT64S):

@@ -49,7 +49,7 @@ def normalised(x, mean, variance):
 
 for index, (name, dtype) in enumerate(NAMES.items()):
     values, down = numbers(dtype, 100), bool(index % 2)
-    row(f"Sort of {name}", f"static constexpr SortConfig c{{SortType::RADIX_SORT, {int(down)}}}; Sort<{name}, false, c>(Y<{name}>(), Y<uint32_t>()[256], A<{name}>(), T_<uint8_t>(), 100);", values, (), values[order(values, down)], order(values, down).astype(u32), socs=SOCS[1:])  # fmt: skip
+    row(f"Sort of {name}", f"static constexpr SortConfig c{{SortType::RADIX_SORT, {int(down)}}};" f" Sort<{name}, false, c>(Y<{name}>(), Y<uint32_t>()[256], A<{name}>(), T_<uint8_t>(), 100);", values, (), values[order(values, down)], order(values, down).astype(u32), socs=SOCS[1:])  # fmt: skip
     code = (
         "static constexpr TopKConfig c{TopKAlgo::RADIX_SELECT, TopKOrder::LARGEST};"
         f"TopK<{name}, false, false, false, TopKMode::TOPK_NORMAL, c>"
@@ -58,9 +58,9 @@ for index, (name, dtype) in enumerate(NAMES.items()):
     row(f"TopK of {name}", code, values, (), values[order(values[:96], True)[:9]], socs=SOCS[1:])
     matrix = values[:65].reshape(5, 13)
     for function, pattern, expected in (("Max", "AR", matrix.max(1)), ("Min", "RA", matrix.min(0))):
-        row(f"Reduce{function} of {name}", f"uint32_t s[] = {{5, 13}}; Reduce{function}<{name}, Pattern::Reduce::{pattern}>(Y<{name}>(), A<{name}>(), s, true);", matrix, (), expected, socs=SOCS[1:])  # fmt: skip
+        row(f"Reduce{function} of {name}", "uint32_t s[] = {5, 13};" f" Reduce{function}<{name}, Pattern::Reduce::{pattern}>(Y<{name}>(), A<{name}>(), s, true);", matrix, (), expected, socs=SOCS[1:])  # fmt: skip
     if "int32" in name or "int64" in name:
-        row(f"ReduceSum of {name} wraps", f"uint32_t s[] = {{5, 13}}; ReduceSum<{name}, Pattern::Reduce::AR, true>(Y<{name}>(), A<{name}>(), T_<uint8_t>(), s, false);", matrix, (), matrix.sum(1, dtype=dtype), socs=SOCS[1:])  # fmt: skip
+        row(f"ReduceSum of {name} wraps", "uint32_t s[] = {5, 13};" f" ReduceSum<{name}, Pattern::Reduce::AR, true>(Y<{name}>(), A<{name}>(), T_<uint8_t>(), s, false);", matrix, (), matrix.sum(1, dtype=dtype), socs=SOCS[1:])  # fmt: skip
 
 
 def rows_of_norms(cpp, dtype, socs):
@@ -128,7 +128,15 @@ for function, reduce in (("Sum", np.sum), ("Mean", np.mean), ("Prod", np.prod)):
     for axis, pattern in enumerate(("RA", "AR")):
         row(f"Reduce{function} {pattern}", f"uint32_t s[] = {{4, 32}}; Reduce{function}<float, Pattern::Reduce::{pattern}>(Y(), A(), s, true);", X, (), reduce(X, axis), rtol=1e-5)
 TRUTHS = (SMALL > 0).astype(u8)
-row("ReduceAny and ReduceAll", "uint32_t s[] = {4, 32}; using P = Pattern::Reduce::RA; using T = uint8_t; ReduceAny<T, P>(Y<T>(), A<T>(), s, true); ReduceAll<T, P>(Y<T>()[1024], A<T>(), s, true);", TRUTHS, (), TRUTHS.any(0).astype(u8), TRUTHS.all(0).astype(u8))
+row(
+    "ReduceAny and ReduceAll",
+    "uint32_t s[] = {4, 32}; using P = Pattern::Reduce::RA; using T = uint8_t;"
+    " ReduceAny<T, P>(Y<T>(), A<T>(), s, true); ReduceAll<T, P>(Y<T>()[1024], A<T>(), s, true);",
+    TRUTHS,
+    (),
+    TRUTHS.any(0).astype(u8),
+    TRUTHS.all(0).astype(u8),
+)
 
 TIES, LABELS = numbers(f32, 64), numbers(np.int64, 64)
 row("Sort of values alone", "Sort(Y(), A(), 64);", TIES, (), np.sort(TIES), socs=SOCS[1:])
@@ -136,10 +144,33 @@ row("Sort with given indices", "Sort(Y(), Y<int64_t>()[128], A(), B<int64_t>(), 
 BEST = np.argsort(-X, kind="stable")[:, :5]
 TOP = "TopK<{}>(Y<{}>(), Y<int32_t>()[256], A<{}>(), B<int32_t>(), B<bool>()[128], 5, TopkTiling(), {{4, 32, {}}}, {});".format
 row("TopK pads its rows", TOP("float", *["float"] * 2, 32, "true"), X, (), padded(np.take_along_axis(X, BEST, 1), 8), padded(BEST.astype(i32), 8))
-row("TopK of small rows packs them", TOP("half, false, false, false, TopKMode::TOPK_NSMALL", *["half"] * 2, 32, "false"), SMALL.astype(f16), (), np.sort(SMALL)[:, :5].astype(f16), np.argsort(SMALL, kind="stable")[:, :5].astype(i32))
-row("TopK with indices and a finished row", TOP("float, true, true", *["float"] * 2, 32, "true"), X, i32([*range(100, 132), 1 << 8]), padded(np.take_along_axis(X, BEST, 1), 8), padded(np.where([[0], [1], [0], [0]], 32, BEST + 100).astype(i32), 8), socs=SOCS[:1])
+row(
+    "TopK of small rows packs them",
+    TOP("half, false, false, false, TopKMode::TOPK_NSMALL", *["half"] * 2, 32, "false"),
+    SMALL.astype(f16),
+    (),
+    np.sort(SMALL)[:, :5].astype(f16),
+    np.argsort(SMALL, kind="stable")[:, :5].astype(i32),
+)
+row(
+    "TopK with indices and a finished row",
+    TOP("float, true, true", *["float"] * 2, 32, "true"),
+    X,
+    i32([*range(100, 132), 1 << 8]),
+    padded(np.take_along_axis(X, BEST, 1), 8),
+    padded(np.where([[0], [1], [0], [0]], 32, BEST + 100).astype(i32), 8),
+    socs=SOCS[:1],
+)
 row("TopK puts a NaN first", TOP("float", *["float"] * 2, 32, "false"), f32([3, np.nan, *range(4, 130)]), (), f32([np.nan, 3, 4, 5, 6]))
-row("TopK by radix", "static constexpr TopKConfig c{TopKAlgo::RADIX_SELECT, TopKOrder::SMALLEST}; " + TOP("int8_t, false, false, false, TopKMode::TOPK_NORMAL, c", *["int8_t"] * 2, 20, "true"), SMALL.astype(i8), (), padded(np.sort(SMALL[:, :20])[:, :5].astype(i8), 32), socs=SOCS[1:])
+row(
+    "TopK by radix",
+    "static constexpr TopKConfig c{TopKAlgo::RADIX_SELECT, TopKOrder::SMALLEST}; "
+    + TOP("int8_t, false, false, false, TopKMode::TOPK_NORMAL, c", *["int8_t"] * 2, 20, "true"),
+    SMALL.astype(i8),
+    (),
+    padded(np.sort(SMALL[:, :20])[:, :5].astype(i8), 32),
+    socs=SOCS[1:],
+)
 
 row("CumSum along rows", "CumSum(Y(), Y()[256], A(), {4, 32});", X, (), X.cumsum(1), X.cumsum(1)[-1])
 row("CumSum down columns", "static constexpr CumSumConfig c{false}; CumSum<half, c>(Y<half>(), T_<half>(), A<half>(), T_<uint8_t>(), {4, 32});", SMALL.astype(f16), (), SMALL.cumsum(0).astype(f16))
@@ -149,15 +180,36 @@ MEAN, VARIANCE = PART.mean(1), PART.var(1)
 UNIT, RSTD = normalised(PART, MEAN, VARIANCE), 1 / np.sqrt(VARIANCE + 0.5)
 AFFINE = padded(UNIT * GAMMA[:27] + BETA[:27], 32)
 row("LayerNorm with rstd", "LayerNorm(Y(), Y()[256], Y()[512], A(), B(), B()[32], 0.5f, {4, 27, 32}, LayerNormSeparateTiling());", X, WEIGHTS, AFFINE, MEAN, RSTD, rtol=1e-4)
-row("LayerNorm with nothing but a variance", "static constexpr LayerNormConfig c{true, true, false, false}; LayerNorm<float, float, true, c>(Y(), Y()[256], Y()[512], A(), {}, {}, 0.5f, T_<uint8_t>(), {4, 27, 32}, {});", X, (), padded(UNIT, 32), MEAN, VARIANCE, socs=SOCS[1:], rtol=1e-4)
+row(
+    "LayerNorm with nothing but a variance",
+    "static constexpr LayerNormConfig c{true, true, false, false};"
+    " LayerNorm<float, float, true, c>(Y(), Y()[256], Y()[512], A(), {}, {}, 0.5f, T_<uint8_t>(), {4, 27, 32}, {});",
+    X,
+    (),
+    padded(UNIT, 32),
+    MEAN,
+    VARIANCE,
+    socs=SOCS[1:],
+    rtol=1e-4,
+)
 row("LayerNorm by its tiling", "LayerNorm(Y(), Y()[256], Y()[512], A(), B(), B()[32], 0.5f, LayerNormTiling{2, 2, 32, 27});", X, WEIGHTS, AFFINE, MEAN, VARIANCE, rtol=1e-4)
 row("Normalize", "Normalize(Y(), Y()[256], B()[64], B()[72], A(), B(), B()[32], 0.5f, {4, 27, 32});", X, np.concatenate([GAMMA, BETA, MEAN, MEAN, VARIANCE]), AFFINE, RSTD, rtol=1e-4)
 row("RmsNorm", "RmsNorm(Y(), A(), B(), 0.5f, RmsNormTiling{2, 2, 32, 27});", X, WEIGHTS, padded(normalised(PART, 0 * MEAN, (PART**2).mean(1)) * GAMMA[:27], 32), rtol=1e-4)
-WELFORD = "auto m = T_(), v = T_()[32]; Duplicate(m, 0.0f, 64); for (int i = 0; i < 4; ++i) WelfordUpdate(m, v, m, v, A()[32 * i], {{1, 32, i < 3 ? 32u : {0}u, 1.0f / (i + 1)}}); constexpr float n = 96 + {0}; {1}".format
+WELFORD = (
+    "auto m = T_(), v = T_()[32]; Duplicate(m, 0.0f, 64);"
+    " for (int i = 0; i < 4; ++i) WelfordUpdate(m, v, m, v, A()[32 * i], {{1, 32, i < 3 ? 32u : {0}u, 1.0f / (i + 1)}});"
+    " constexpr float n = 96 + {0}; {1}"
+).format
 for name, tail, finalise, ddof in (
     ("", 32, "WelfordFinalize(Y(), Y()[256], m, v, {4, 32, 4, 32, 0, 0, 1.0f / 32, 1 / n});", 0),
     (" with a tail", 10, "WelfordFinalize(Y(), Y()[256], m, v, T_<uint8_t>()[512], {4, 32, 4, 10, 3, 22, 1.0f / 32, 1 / n});", 0),
-    (" with counts, corrected", 10, "static constexpr WelfordFinalizeConfig c{true}; WelfordFinalize<false, c>(Y(), Y()[256], m, v, B<int32_t>(), {4, 32, 0, 0, 0, 0, 1.0f / 32, 1 / n, 1 / (n - 1)});", 1),
+    (
+        " with counts, corrected",
+        10,
+        "static constexpr WelfordFinalizeConfig c{true};"
+        " WelfordFinalize<false, c>(Y(), Y()[256], m, v, B<int32_t>(), {4, 32, 0, 0, 0, 0, 1.0f / 32, 1 / n, 1 / (n - 1)});",
+        1,
+    ),
 ):
     samples = X.ravel()[: 96 + tail]
     row("Welford" + name, WELFORD(tail, finalise), X, i32([4] * 10 + [3] * 22), f32([samples.mean()]), f32([samples.var(ddof=ddof)]), socs=SOCS[ddof:], rtol=1e-5)
@@ -165,8 +217,20 @@ for name, tail, finalise, ddof in (
 H, HG, HB = X.astype(f16), *(WEIGHTS * 9).astype(f16)
 row("AscendQuant", "AscendQuant(Y<int8_t>(), A(), 20.1f, -30.0f, 128);", X, (), np.clip(np.rint(H * f16(20.1) + f16(-30)), -128, 127).astype(i8))
 row("AscendQuant by channel", "AscendQuant(Y<int8_t>(), A<half>(), T_<uint8_t>(), B<half>(), B<half>()[32], 32, 32, 128);", H, np.stack([HG, HB]), np.clip(np.rint(H * HG + HB), -128, 127).astype(i8))
-row("AscendDequant pads its rows", "AscendDequant(Y<bfloat16_t>(), A<int32_t>(), B(), {16, 8, 5});", SMALL.astype(i32), GAMMA, padded((SMALL.reshape(16, 8)[:, :5].astype(f32) * GAMMA[:5]).astype(bfloat16), 16))
-row("AscendDequant folds a single row", "AscendDequant(Y<half>(), A<int32_t>(), B<uint64_t>(), T_<uint8_t>(), {1, 128, 32});", SMALL.astype(i32), GAMMA.view(u32).astype(np.uint64) | np.uint64(7 << 32), (SMALL.astype(f32) * GAMMA).astype(f16))
+row(
+    "AscendDequant pads its rows",
+    "AscendDequant(Y<bfloat16_t>(), A<int32_t>(), B(), {16, 8, 5});",
+    SMALL.astype(i32),
+    GAMMA,
+    padded((SMALL.reshape(16, 8)[:, :5].astype(f32) * GAMMA[:5]).astype(bfloat16), 16),
+)
+row(
+    "AscendDequant folds a single row",
+    "AscendDequant(Y<half>(), A<int32_t>(), B<uint64_t>(), T_<uint8_t>(), {1, 128, 32});",
+    SMALL.astype(i32),
+    GAMMA.view(u32).astype(np.uint64) | np.uint64(7 << 32),
+    (SMALL.astype(f32) * GAMMA).astype(f16),
+)
 row("AscendDequant by a scalar", "AscendDequant(Y(), A<int32_t>(), 0.25f, {4, 32, 32});", SMALL.astype(i32), (), (SMALL / 4).astype(f32))
 ANTI = "auto src = A<int8_t>(); src.SetSize(128); AscendAntiQuant<int8_t, half, {}>(Y<half>(), src, {});".format
 row("AscendAntiQuant by channel", ANTI("false", "B<half>()[32], B<half>(), 4, {1, 32, 1, 32}"), SMALL.astype(i8), np.stack([HG, HB]), (SMALL.astype(f16) + HB) * HG)

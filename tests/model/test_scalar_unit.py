@@ -72,7 +72,10 @@ VALUES = {
 IN, DOUBLE = "DataCopy(A(), GA(), 1024);", "Muls(Y(), A(), 2.f, 1024); Store();"
 TWO_QUEUES = "TQue<TPosition::VECIN, 1> in; TQue<TPosition::VECOUT, 1> out; pipe.InitBuffer(in, 2, 1024); pipe.InitBuffer(out, 1, 1024);"
 AGAIN = "TBuf<> again; pipe.InitBuffer(again, kBytes); Muls(again.Get<float>(), again.Get<float>(), 2.f, 1024); Sync<HardEvent::V_MTE3>(); DataCopy(GY(), again.Get<float>(), 1024);"
-PASS_ON = "Load(); const int core = GetBlockIdx(); if (core == 3) {{ Muls(T_(), A(), 2.f, 1024); PipeBarrier<PIPE_ALL>(); DataCopy(GW(), T_(), 1024); }} {} if (core == 0) {{ DataCopy(Y(), GW(), 1024); Store(); }}".format
+PASS_ON = (
+    "Load(); const int core = GetBlockIdx(); if (core == 3) {{ Muls(T_(), A(), 2.f, 1024); PipeBarrier<PIPE_ALL>();"
+    " DataCopy(GW(), T_(), 1024); }} {} if (core == 0) {{ DataCopy(Y(), GW(), 1024); Store(); }}"
+).format
 
 # Each gives twice the first input, and no finding, only if what it names orders the work.
 ORDERS = {
@@ -80,13 +83,30 @@ ORDERS = {
     "bare flags": IN + "set_flag(PIPE_MTE2, PIPE_V, EVENT_ID1); wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID1);" + DOUBLE,
     "TQueSync": IN + "TQueSync<PIPE_MTE2, PIPE_V> sync; sync.SetFlag(1); sync.WaitFlag(1);" + DOUBLE,
     "a bare barrier": IN + "pipe_barrier(PIPE_ALL);" + DOUBLE,
-    "queues": TWO_QUEUES + "for (int i = 0; i < 1024; i += 256) { auto a = in.AllocTensor<float>(); DataCopy(a, GA()[i], 256); in.EnQue(a); a = in.DeQue<float>(); auto y = out.AllocTensor<float>(); Muls(y, a, 2.f, 256); in.FreeTensor(a); out.EnQue(y); y = out.DeQue<float>(); DataCopy(GY()[i], y, 256); out.FreeTensor(y); } in.FreeAllEvent();",
-    **{f"a pipe starts again after {call}": IN + f"{call};" + AGAIN for call in ("PipeBarrier<PIPE_ALL>(); pipe.Reset()", "pipe.Destroy(); pipe.Init()", "PipeBarrier<PIPE_ALL>(); pipe.DestroyWithoutPipeAll(); pipe.Init()")},
-    "hints and prints change nothing": "Load(); WaitPreTaskEnd(); ICachePreLoad(2); DataCachePreload(GA<uint64_t>(), 0); OOMCheckAddrRange(memory[0], 8); DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(GA()); DataSyncBarrier<MemDsbT::ALL>(); AscendC::printf(\"%d\", 1); PRINTF(\"%d\", 2); DumpTensor(A(), 0, 8); PrintTimeStamp(0); SetNextTaskStart();" + DOUBLE,
+    "queues": TWO_QUEUES
+    + "for (int i = 0; i < 1024; i += 256) { auto a = in.AllocTensor<float>(); DataCopy(a, GA()[i], 256);"
+    " in.EnQue(a); a = in.DeQue<float>(); auto y = out.AllocTensor<float>(); Muls(y, a, 2.f, 256);"
+    " in.FreeTensor(a); out.EnQue(y); y = out.DeQue<float>(); DataCopy(GY()[i], y, 256); out.FreeTensor(y);"
+    " } in.FreeAllEvent();",
+    **{
+        f"a pipe starts again after {call}": IN + f"{call};" + AGAIN
+        for call in (
+            "PipeBarrier<PIPE_ALL>(); pipe.Reset()",
+            "pipe.Destroy(); pipe.Init()",
+            "PipeBarrier<PIPE_ALL>(); pipe.DestroyWithoutPipeAll(); pipe.Init()",
+        )
+    },
+    "hints and prints change nothing": "Load(); WaitPreTaskEnd(); ICachePreLoad(2); DataCachePreload(GA<uint64_t>(), 0);"
+    " OOMCheckAddrRange(memory[0], 8); DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(GA());"
+    ' DataSyncBarrier<MemDsbT::ALL>(); AscendC::printf("%d", 1); PRINTF("%d", 2); DumpTensor(A(), 0, 8);'
+    " PrintTimeStamp(0); SetNextTaskStart();" + DOUBLE,
     "cores meet": PASS_ON("SyncAll();"),
     "cores meet through memory": PASS_ON("SyncAll(GW<int32_t>(), T_<int32_t>());"),
     "cores meet at a flag": PASS_ON("CrossCoreSetFlag<0, PIPE_MTE3>(1); CrossCoreWaitFlag(1);"),
-    "cores wait for one of them": PASS_ON("if (core == get_block_num() - 1) IBSet(GW<int32_t>(), T_<int32_t>(), 3, 0); if (get_block_idx() == 0) IBWait(GW<int32_t>(), T_<int32_t>(), GetBlockNum() - 1, 0);"),
+    "cores wait for one of them": PASS_ON(
+        "if (core == get_block_num() - 1) IBSet(GW<int32_t>(), T_<int32_t>(), 3, 0);"
+        " if (get_block_idx() == 0) IBWait(GW<int32_t>(), T_<int32_t>(), GetBlockNum() - 1, 0);"
+    ),
 }
 # fmt: on
 STOPS = {name: f"{name}();" for name in ("Trap", "trap")}

@@ -26,7 +26,10 @@ from tests.model.cube.typed_rows import rows_on
 
 # What the other npuArch alone has.
 UNSUPPORTED = {
-    "2201": [ON_3510[name][0] for name in ("a rectangle of fractals", "Dn2Nz", "two kinds of fp8", "Fixpipe scales to half")] + ["CrossCoreSetFlag<4, PIPE_FIX>(0);", "Fixpipe(U<float>(), C<float>(), Rows(16, 16));"],
+    "2201": [
+        ON_3510[name][0] for name in ("a rectangle of fractals", "Dn2Nz", "two kinds of fp8", "Fixpipe scales to half")
+    ]
+    + ["CrossCoreSetFlag<4, PIPE_FIX>(0);", "Fixpipe(U<float>(), C<float>(), Rows(16, 16));"],
     "3510": [ON_2201[name][0] for name in ("Fill of L0", "int4", "LoadData backwards")] + ["LoadData(A(), GA(), LoadData2DParams(0, 1, 1, 0, 0, false, 0));"],
 }  # fmt: skip
 SOCS = {"2201": "ascend910b", "3510": "ascend950"}
@@ -37,7 +40,13 @@ ON_VECTOR = {
     "a served Matmul has two vector cores": ("if (GetBlockIdx() == 1) GY<int64_t>().SetValue(0, GetTaskRation());", (), (), np.int64([2])),
     "a served Matmul into UB": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.IterateAll(U<float>()); DataCopy(GY<float>(), U<float>(), 1200);", a, b, c),
     "a served Matmul that does not wait": (CLIENT + "Start(mm, Tiling(30, 40, 70)); mm.Iterate<false>(); for (int i = 0; i < 4; ++i) mm.GetTensorC<false>(GY<float>());", a, b, c),
-    "a served Matmul hands out its workspace": (CLIENT + "Start(mm, Tiling(16, 32, 70)); mm.SetWorkspace(GY<float>()); mm.Iterate<false>(); DataCopy(U<float>(), mm.GetTensorC<false>()[32], 32); All(); DataCopy(GY<float>(), U<float>(), 32);", a, b, c[[1, *range(1, 16)], :32]),
+    "a served Matmul hands out its workspace": (
+        CLIENT + "Start(mm, Tiling(16, 32, 70)); mm.SetWorkspace(GY<float>()); mm.Iterate<false>();"
+        " DataCopy(U<float>(), mm.GetTensorC<false>()[32], 32); All(); DataCopy(GY<float>(), U<float>(), 32);",
+        a,
+        b,
+        c[[1, *range(1, 16)], :32],
+    ),
     "through NZ in UB and back": ("if (GetBlockIdx()) return; Stage(U(), GA(), 64, 64); DataCopy(GY(), U(), Nz2NdParamsFull(1, 64, 64, 1, 64, 64, 1));", S.astype(f16), (), S.astype(f16)),
 }  # fmt: skip
 
@@ -54,15 +63,35 @@ FAULTS = {
     "large accumulations need none": ("Product(64, 48, 16); for (int i = 0; i < 2; ++i) Mmad(C<float>(), A(), B(), Sides(64, 48, 16, 0, false)); All(); Out(16, 16);", set()),
     "a stale row is stored": ("LoadA(15, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16)); Out(16, 16);", {"stale-read"}),
     "a stale row is left in L0C": ("LoadA(8, 16); LoadB(32, 16); Multiply(Sides(16, 32, 16)); Out(8, 32);", set()),
-    "zeros do not cancel stale depth": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 16)); Out(16, 16);", {"stale-read"}),
+    "zeros do not cancel stale depth": (
+        "Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15);"
+        " Multiply(Sides(16, 16, 16)); Out(16, 16);",
+        {"stale-read"},
+    ),
     "stale depth beyond k is ignored": ("Stage(W(), GB(), 15, 16); LoadData(B(), W(), LoadData2DParams(0, 1, 1, 0, 0, true, 0)); LoadA(16, 15); Multiply(Sides(16, 16, 15)); Out(16, 16);", set()),
-    "an order through a third pipe": ("LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>(); Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);", set()),
+    "an order through a third pipe": (
+        "LoadA(16, 16); LoadB(16, 16); Sync<HardEvent::MTE1_FIX>(); Sync<HardEvent::FIX_M>();"
+        " Mmad(C<float>(), A(), B(), Sides(16, 16, 16)); Sync<HardEvent::M_FIX>(); Out(16, 16);",
+        set(),
+    ),
     "Matmul reads what the Fixpipe may still write": (IMPL + "Start(mm, Tiling(16, 16, 16)); mm.IterateAll(GY<float>()); mm.SetTensorA(GY()); mm.Iterate();", {"missing-sync"}),
-    "Matmul transposes what its type does not allow": ("MatmulImpl<Of<half>, MatmulType<P::GM, CubeFormat::ND, half>, Of<float>> mm; Start(mm, Tiling(16, 16, 16)); mm.Iterate();", {"invalid-argument"}),
-    "the unit flag is cleared too early": ("LoadA(16, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16, 3)); SetFixPipeConfig(C<uint64_t>(), true); Fixpipe(GY<float>(), C<float>(), Rows(16, 16, NoQuant, 0, false, 3));", {"deadlock"}),
+    "Matmul transposes what its type does not allow": (
+        "MatmulImpl<Of<half>, MatmulType<P::GM, CubeFormat::ND, half>, Of<float>> mm; Start(mm, Tiling(16, 16, 16));"
+        " mm.Iterate();",
+        {"invalid-argument"},
+    ),
+    "the unit flag is cleared too early": (
+        "LoadA(16, 16); LoadB(16, 16); Multiply(Sides(16, 16, 16, 3)); SetFixPipeConfig(C<uint64_t>(), true);"
+        " Fixpipe(GY<float>(), C<float>(), Rows(16, 16, NoQuant, 0, false, 3));",
+        {"deadlock"},
+    ),
     "TPipe sets three flags": ("for (int id = 0; id < 3; ++id) WaitFlag<HardEvent::M_MTE1>(id), SetFlag<HardEvent::M_MTE1>(id); Product(16, 16, 16); Out(16, 16);", set()),
     "a queue without buffers has no events to free": ("TQue<P::A1, 1> queue; queue.FreeAllEvent(); Product(16, 16, 16); Out(16, 16);", set()),
-    "a buffer at a given address bounds its copy": ("TQue<P::A1, 1> queue; pipe.InitBuffer(queue, Std::make_tuple(4096u, 64u)); DataCopy(queue.AllocTensor<half>(), GA(), 48); Product(16, 16, 16); Out(16, 16);", {"out-of-bounds"}),
+    "a buffer at a given address bounds its copy": (
+        "TQue<P::A1, 1> queue; pipe.InitBuffer(queue, Std::make_tuple(4096u, 64u));"
+        " DataCopy(queue.AllocTensor<half>(), GA(), 48); Product(16, 16, 16); Out(16, 16);",
+        {"out-of-bounds"},
+    ),
     "TPipe sets no fourth": ("WaitFlag<HardEvent::M_MTE1>(3);", {"deadlock"}),
     "HF32 does not touch half": ("SetHF32Mode(true); Product(16, 16, 16); Out(16, 16); SetHF32Mode(false);", set()),
 }  # fmt: skip

@@ -23,11 +23,31 @@ RESULTS = {
     "two UBs share the columns": (SHARED(16, 2) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_MTE3") + OUT, np.stack(np.hsplit(C, 2))),
     "mode 2 serves as well": (SHARED(32, 1) + "CrossCoreSetFlag<2, PIPE_FIX>(3);", "CrossCoreWaitFlag(3);" + OUT, C),
     "the older wait": (SHARED(32, 1) + "CrossCoreSetFlag<2, PIPE_FIX>(3);", "WaitEvent(3);" + OUT, C),
-    "each core knows its place": ("GY<int64_t>().SetValue(0, GetSubBlockNum() + 10 * GetTaskRatio()); CrossCoreSetFlag<2, PIPE_FIX>(3);", "WaitEvent(3); if (get_subblockid()) U<int64_t>().SetValue(0, GetSubBlockNum() + 10 * get_subblockdim() + 100 * GetBlockIdx() + 1000 * get_block_idx()), DataCopyPad(GY<int64_t>()[1], U<int64_t>(), DataCopyExtParams{1, 8, 0, 0, 0});", np.int64([11, 122])),
+    "each core knows its place": (
+        "GY<int64_t>().SetValue(0, GetSubBlockNum() + 10 * GetTaskRatio()); CrossCoreSetFlag<2, PIPE_FIX>(3);",
+        "WaitEvent(3);"
+        " if (get_subblockid()) U<int64_t>().SetValue(0, GetSubBlockNum() + 10 * get_subblockdim() + 100 * GetBlockIdx() + 1000 * get_block_idx()), DataCopyPad(GY<int64_t>()[1], U<int64_t>(), DataCopyExtParams{1, 8, 0, 0, 0});",
+        np.int64([11, 122]),
+    ),
     "a flag passes the wait on": (SHARED(32, 1) + TO_BOTH("PIPE_FIX"), WAIT("PIPE_V") + "Sync<HardEvent::V_MTE3>();" + OUT, C),
-    "Fixpipe to the second UB": ("Product(32, 32, 32); auto p = Wide(32, 32, 32, F322F16); p.subBlockId = true; Fixpipe(U(), C<float>(), p); CrossCoreSetFlag<4, PIPE_FIX>(19);", SECOND_OUT(1024), C.astype(f16)),
-    "Matmul to the second UB": ("MatmulImpl<Of<half>, Of<half>, Of<half, CubeFormat::ND, P::VECIN>> mm; mm.SetSubBlockIdx(1); Start(mm, Tiling(32, 32, 32)); mm.IterateAll(U()); CrossCoreSetFlag<4, PIPE_FIX>(19);", SECOND_OUT(1024), C.astype(f16)),
-    "small groups, from L1 to UB": ("DataCopy<half, true>(X(), GA(), Nd2NzParams(1, 7, 3, 0, 32, 0, 0, 0)); All(); DataCopyL1ToUB<half, 1>(U(), X(), 32); CrossCoreSetFlag<4, PIPE_MTE1>(19);", SECOND_OUT(32), np.pad(A[:7, :3], ((0, 1), (0, 1)))),
+    "Fixpipe to the second UB": (
+        "Product(32, 32, 32); auto p = Wide(32, 32, 32, F322F16); p.subBlockId = true; Fixpipe(U(), C<float>(), p);"
+        " CrossCoreSetFlag<4, PIPE_FIX>(19);",
+        SECOND_OUT(1024),
+        C.astype(f16),
+    ),
+    "Matmul to the second UB": (
+        "MatmulImpl<Of<half>, Of<half>, Of<half, CubeFormat::ND, P::VECIN>> mm; mm.SetSubBlockIdx(1);"
+        " Start(mm, Tiling(32, 32, 32)); mm.IterateAll(U()); CrossCoreSetFlag<4, PIPE_FIX>(19);",
+        SECOND_OUT(1024),
+        C.astype(f16),
+    ),
+    "small groups, from L1 to UB": (
+        "DataCopy<half, true>(X(), GA(), Nd2NzParams(1, 7, 3, 0, 32, 0, 0, 0)); All();"
+        " DataCopyL1ToUB<half, 1>(U(), X(), 32); CrossCoreSetFlag<4, PIPE_MTE1>(19);",
+        SECOND_OUT(32),
+        np.pad(A[:7, :3], ((0, 1), (0, 1))),
+    ),
     "from UB to L1": (MULTIPLY, TO_L1("Stage(U(), GA(), 32, 32); DataCopy(X(), U(), 1024);"), C),
     "from UB to L1 as NZ": (MULTIPLY, TO_L1("DataCopy(U(), GA(), 1024); All(); DataCopy(X(), U(), Nd2NzParams(1, 32, 32, 0, 32, 32, 1, 0));"), C),
 }  # fmt: skip
