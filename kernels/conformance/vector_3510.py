@@ -150,7 +150,7 @@ for name, types, function in [
 for name in ("And", "Or", "Not", "Copy-count"):
     moves.add_rows(ROWS, name, BITS_OF)
 moves.add_rows(ROWS, "Duplicate", sorted(all_but(*REALS, i16, u16, i32, u32)))
-for name in ("Brcb", "Gather", "GatherMask", "Select"):
+for name in ("Brcb", "DataCopy", "Gather", "GatherMask", "Select"):
     moves.add_rows(ROWS, name, spelled(i8, u8, *INT64S))
 for name in ("Scatter", "Interleave", "DeInterleave"):
     moves.add_rows(ROWS, name, spelled(*NUMBERS))
@@ -230,6 +230,10 @@ for name, types, function in [
 for dtype, mode in itertools.product((*INTEGERS, bf16), ("EQ", "LT")):
     expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, b)[:200]))
     row(f"Compare-{mode}-by-count", f"Compare(y, a, b, CMPMODE::{mode}, 200)", expect, dtype, u8, range(-2, 3))
+    expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, 1)[:200]))
+    row(f"Compares-{mode}-by-count", f"Compares(y, a, S(1), CMPMODE::{mode}, 200)", expect, dtype, u8, range(-2, 3))
+for dtype in (i8, i64):
+    row("CreateVecIndex", "CreateVecIndex(y, S(-5), 100)", front(lambda a, b: np.arange(100) - 5), dtype)
 row("Compare", "Compare(y, a, b, CMPMODE::EQ, 200)", front(lambda a, b: packed((a == b)[:200])), f64, u8, range(3))
 for dtype in (f16, bf16, f32, i32):
     limits = np.iinfo(dtype) if dtype == i32 else ml_dtypes.finfo(dtype)
