@@ -133,7 +133,7 @@ class BundledClang:
             output = run_setup([self._zig, "c++", "-target", target, "-O2", "-s", "empty.cpp"], Path(scratch), env)
             words = [line for line in output.splitlines() if line.startswith("ld.lld")][-1].split()
             built = {path.name: path for path in Path(scratch).glob("o/*/*") if path.name != "empty.o"}
-            names = [name for word in words if "/" in word and (name := Path(word).name) in built]
+            names = [Path(word).name for word in words if "/" in word and Path(word).name in built]
             for name in names:
                 shutil.copyfile(built[name], folder / name)
         builtins = folder / "libcompiler_rt.a"

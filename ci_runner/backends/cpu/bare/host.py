@@ -75,12 +75,14 @@ class _Formulas:
         raise self._fault(formula, f"it gives {value}, and not a number of at most 64 bits")
 
     def count(self, formula: Formula, most: int) -> int:
-        if isinstance(value := self._value(formula), int) and 0 <= value <= most:
+        value = self._value(formula)
+        if isinstance(value, int) and 0 <= value <= most:
             return value
         raise self._fault(formula, f"it gives {value}, and not an integer from 0 to {most}")
 
     def shape(self, formula: str) -> Shape:
-        shape = value if isinstance(value := self._value(formula), tuple) else (value,)
+        value = self._value(formula)
+        shape = value if isinstance(value, tuple) else (value,)
         if all(isinstance(size, int) and size >= 0 for size in shape):
             return shape
         raise self._fault(formula, f"it gives {value}, and not a shape")

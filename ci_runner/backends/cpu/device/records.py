@@ -92,9 +92,10 @@ def profile_of(cores: Sequence[Record]) -> dict[str, Any]:
 
     loads = [sum(core["bytes"].values()) for core in cores]
     pipes = cores[0]["bytes"] if cores else ()
+    moved = {pipe: sum(core["bytes"][pipe] for core in cores) for pipe in pipes}
     simt = [core for core in cores if "dcache_bytes" in core]
     return {
-        "bytes": {pipe: moved for pipe in pipes if (moved := sum(core["bytes"][pipe] for core in cores))},
+        "bytes": {pipe: count for pipe, count in moved.items() if count},
         **{name: total(name) for name in ("instructions", "scalar_accesses", "vector_repeats", "cube_macs")},
         "hf32": total("hf32_macs") > 0,
         "lane_use": round(total("vector_lanes") / max(total("vector_lane_slots"), 1), 4),

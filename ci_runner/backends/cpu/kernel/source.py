@@ -121,7 +121,9 @@ class KernelSource(KernelFiles):
             yield declarations
             if data_type:
                 yield f"#define NpuciTiling {data_type}"
-        elif not (generated := set(_STRUCT.findall(declarations))) & self._structs:
+            return
+        generated = set(_STRUCT.findall(declarations))
+        if generated.isdisjoint(self._structs):
             yield declarations
             if data_type and data_type in generated:
                 yield f"using NpuciTiling = {data_type};"

@@ -31,7 +31,10 @@ class History {
       if (block.write.bytes & bytes) meet(block.write);
       return false;
     };
-    if (!remember) return void(runs_.Any(begin, end, look));
+    if (!remember) {
+      runs_.Any(begin, end, look);
+      return;
+    }
     runs_.Change(begin, end, [&](Block& block, ByteMask bytes, int64_t start, int64_t stop) {
       look(block, bytes, start, stop);
       if (block.reads[0].core != now.core || block.reads[0].pipe != now.pipe) block.reads[1] = block.reads[0];

@@ -60,7 +60,10 @@ class AxesCopy {
       copy_.Trace(place, piece, 8 * kWidth, &origins_[done + i]);
     }
     const T* const source = src_.As<T>() + from;
-    if (stride == 1) return void(std::memcpy(&values_[done], source, count * kWidth));
+    if (stride == 1) {
+      std::memcpy(&values_[done], source, count * kWidth);
+      return;
+    }
     for (int64_t i = 0; i < count; ++i) values_[done + i] = source[i * stride];
   }
 

@@ -115,7 +115,10 @@ void Transfer(Instruction& copy, Place dst, Place src, int64_t bytes) {
 void Deliver(Instruction& copy, Place dst, const uint8_t* data, int64_t count, int bits, const Origin* origins) {
   if (!Combines(dst)) {
     copy.WriteTraced(dst, count, bits, origins);
-    return void(std::memcpy(dst.As(), data, (count * bits + 7) / 8));
+    {
+      std::memcpy(dst.As(), data, (count * bits + 7) / 8);
+      return;
+    }
   }
   if (BitsOf(core->registers.atomicType) != bits) copy.Reject(fact::AtomicWidth);
   Flow flow(copy, count);

@@ -101,7 +101,10 @@ bool ComputeTile(MatmulJob& job, bool accumulate, bool keep) {
     NotModelled("Matmul of two different types");
   const auto [m, n, k] = job.single;
   const int64_t down = RoundUp(m, job.base.m) / job.base.m, across = RoundUp(n, job.base.n) / job.base.n;
-  if (m <= 0 || n <= 0 || job.next >= down * across) return job.next = 0, false;
+  if (m <= 0 || n <= 0 || job.next >= down * across) {
+    job.next = 0;
+    return false;
+  }
   if (k < 0) loadA.Reject(fact::NegativeDepth(k));
   const int64_t index = job.next++;
   const int64_t row = (job.columnsFirst ? index / across : index % down) * job.base.m;
@@ -162,7 +165,10 @@ void TakeTile(MatmulJob& job, const Tensor& dst, Atomic atomic, bool sequential)
   Registers& registers = core->registers;
   const Registers before = registers;
   // A vector core's own atomic mode does not reach its cube core.
-  if (atomic != Atomic::kNone || !core->cube) registers.atomic = atomic, registers.atomicType = dst.npuciType;
+  if (atomic != Atomic::kNone || !core->cube) {
+    registers.atomic = atomic;
+    registers.atomicType = dst.npuciType;
+  }
   tile.Store(
       fixpipe,
       OnItsCore(fixpipe.Locate(dst), job.subBlock) + (sequential ? 0 : layout.At(region.row, region.column) * bits / 8),

@@ -5,8 +5,10 @@ namespace npuci {
 Value Sum(const Values& values, size_t count) {
   double total = 0;
   Value sum;
-  for (size_t i = 0; i < std::min(count, values.all.size()); ++i)
-    total += values[i].number, sum.origin = Either(sum, values[i]);
+  for (size_t i = 0; i < std::min(count, values.all.size()); ++i) {
+    total += values[i].number;
+    sum.origin = Either(sum, values[i]);
+  }
   return {static_cast<float>(total), sum.origin};
 }
 

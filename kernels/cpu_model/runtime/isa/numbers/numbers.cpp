@@ -84,11 +84,20 @@ T Wrapped(From value) {
 
 template <class Visit>
 void WithMode(RoundMode mode, Visit visit) {
-  const auto call = [&](auto constant) { return mode == constant() && (visit(constant), true); };
-  using M = RoundMode;
-  call(std::integral_constant<M, M::CAST_FLOOR>()) || call(std::integral_constant<M, M::CAST_CEIL>()) ||
-      call(std::integral_constant<M, M::CAST_ROUND>()) || call(std::integral_constant<M, M::CAST_TRUNC>()) ||
-      call(std::integral_constant<M, M::CAST_ODD>()) || (visit(std::integral_constant<M, M::CAST_RINT>()), true);
+  switch (mode) {
+    case RoundMode::CAST_FLOOR:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_FLOOR>());
+    case RoundMode::CAST_CEIL:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_CEIL>());
+    case RoundMode::CAST_ROUND:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_ROUND>());
+    case RoundMode::CAST_TRUNC:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_TRUNC>());
+    case RoundMode::CAST_ODD:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_ODD>());
+    default:
+      return visit(std::integral_constant<RoundMode, RoundMode::CAST_RINT>());
+  }
 }
 
 template <class To, class From, class Function>
@@ -222,7 +231,10 @@ const float* Widen(Type type, const void* src, int64_t count, float* buffer) {
 }
 
 void Narrow(Type type, const float* src, int64_t count, void* dst, RoundMode mode, Overflow overflow) {
-  if (type == Type::kFloat) return void(std::memmove(dst, src, count * sizeof(float)));
+  if (type == Type::kFloat) {
+    std::memmove(dst, src, count * sizeof(float));
+    return;
+  }
   Encode(type, src, count, dst, mode, overflow);
   if (!Saturates(overflow) || !IsNarrowFloat(type)) return;
   const uint16_t infinity = type == Type::kHalf ? Half::Nearest(INFINITY) : Bfloat16::Nearest(INFINITY);

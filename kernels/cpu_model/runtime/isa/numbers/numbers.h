@@ -50,22 +50,30 @@ template <class Visit>
 bool WithInteger(Type type, Visit visit) {
   switch (type) {
     case Type::kInt8:
-      return visit(int8_t{}), true;
+      visit(int8_t{});
+      return true;
     case Type::kBool:
     case Type::kUint8:
-      return visit(uint8_t{}), true;
+      visit(uint8_t{});
+      return true;
     case Type::kInt16:
-      return visit(int16_t{}), true;
+      visit(int16_t{});
+      return true;
     case Type::kUint16:
-      return visit(uint16_t{}), true;
+      visit(uint16_t{});
+      return true;
     case Type::kInt32:
-      return visit(int32_t{}), true;
+      visit(int32_t{});
+      return true;
     case Type::kUint32:
-      return visit(uint32_t{}), true;
+      visit(uint32_t{});
+      return true;
     case Type::kInt64:
-      return visit(int64_t{}), true;
+      visit(int64_t{});
+      return true;
     case Type::kUint64:
-      return visit(uint64_t{}), true;
+      visit(uint64_t{});
+      return true;
     default:
       return false;
   }
@@ -74,7 +82,15 @@ bool WithInteger(Type type, Visit visit) {
 // Calls visit(T{}) with the unsigned integer of that many bits, for instructions that only move elements.
 template <class Visit>
 void WithWidth(int bits, Visit visit) {
-  bits <= 8 ? visit(uint8_t{}) : bits == 16 ? visit(uint16_t{}) : bits == 32 ? visit(uint32_t{}) : visit(uint64_t{});
+  if (bits <= 8) {
+    visit(uint8_t{});
+  } else if (bits == 16) {
+    visit(uint16_t{});
+  } else if (bits == 32) {
+    visit(uint32_t{});
+  } else {
+    visit(uint64_t{});
+  }
 }
 
 }  // namespace npuci

@@ -52,7 +52,10 @@ void Compute(const Operation& operation, Operand shape, Value& out, const Value&
     return loop(out.bytes, a.bytes, b.bytes, count);
   }
   const bool complex = IsComplex(type);
-  if (complex) type = PartOf(type), count *= 2;
+  if (complex) {
+    type = PartOf(type);
+    count *= 2;
+  }
   float buffers[3][kBytes];
   float* const results = type == Type::kFloat ? out.As<float>() : buffers[2];
   if (operation.traits & Operation::kAccumulates) Widen(type, out.bytes, count, results);

@@ -150,7 +150,9 @@ void LoadIndexed(Operand dst, const void* base, int width, Operand indices, cons
     // Where a stale index points says nothing, and its lane is stale in any case.
     wanted[lane] = selection[lane] && (places.OriginOf(lane * indices.width, indices.width) == kClean ||
                                        Reachable(start + offsets[lane], width));
-    if (wanted[lane]) least = std::min(least, offsets[lane]), most = std::max(most, offsets[lane]);
+    if (!wanted[lane]) continue;
+    least = std::min(least, offsets[lane]);
+    most = std::max(most, offsets[lane]);
   }
   const bool near = least <= most && most - least + width <= Value::kCapacity;
   Value span(near ? most - least + width : 0);

@@ -95,7 +95,10 @@ void KeepSelected(Operand dst, Operand src, const Vector& mask, bool counts) {
   int size = 0, certain = 0;
   Origin doubt = kClean;
   for (int lane = 0; lane < dst.Lanes(); ++lane) {
-    if (doubt == kClean) doubt = selection.flags.OriginOf(lane, 1), certain = size;
+    if (doubt == kClean) {
+      doubt = selection.flags.OriginOf(lane, 1);
+      certain = size;
+    }
     if (selection[lane]) kept.Copy(size, from, lane * dst.width, dst.width), size += dst.width;
   }
   kept.Taint(certain, kept.size - certain, doubt);

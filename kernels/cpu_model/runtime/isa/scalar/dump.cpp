@@ -87,12 +87,17 @@ void Dump(const void* data, Type type, uint32_t label, uint32_t count, const Asc
   const char* name = DumpedName(type);
   const auto* bytes = static_cast<const uint8_t*>(data);
   const int64_t offset = memory ? bytes - memory->data : -1;
-  if (name == nullptr || offset < 0 || offset > memory->bytes)
-    return void(std::printf("DumpTensor: desc=%u, %s\n", label, name ? "no such memory" : "unsupported data type"));
+  if (name == nullptr || offset < 0 || offset > memory->bytes) {
+    std::printf("DumpTensor: desc=%u, %s\n", label, name ? "no such memory" : "unsupported data type");
+    return;
+  }
   std::printf("DumpTensor: desc=%u, addr=0x%lx, data_type=%s, position=%s, dump_size=%u\n", label, offset, name,
               memory->Global() ? "GM" : NameOf(memory->hardware), count);
   const int64_t width = BitsOf(type) / 8, shown = std::min<int64_t>(count, (memory->bytes - offset) / width);
-  if (count * width > kMostBytes) return void(std::puts("more than 30 KB, which a device does not print"));
+  if (count * width > kMostBytes) {
+    std::puts("more than 30 KB, which a device does not print");
+    return;
+  }
   if (shown < count) std::printf("its memory ends after %ld elements\n", shown);
   std::puts((shape ? Shaped(type, bytes, shown, *shape) : Listed(type, bytes, shown)).c_str());
 }

@@ -69,7 +69,10 @@ void Walk(const ActiveLanes& lanes, std::initializer_list<const Operand*> operan
     if (operand->stride.block != 1) piece = std::min(piece, kBlockBits / operand->bits);
     spans &= operand->Contiguous(lanes);
   }
-  if (spans) return lanes.total > 0 ? run(int64_t{0}, int64_t{0}, lanes.total) : void();
+  if (spans) {
+    if (lanes.total > 0) run(int64_t{0}, int64_t{0}, lanes.total);
+    return;
+  }
   for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
     lanes.ForEach(repeat, [&](int64_t first, int64_t count) {
       for (int64_t lane = first, next; lane < first + count; lane = next) {
