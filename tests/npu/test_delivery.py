@@ -91,7 +91,8 @@ def test_a_container_gets_the_leased_device_alone_and_what_the_build_would_downl
 
 def test_doctor_makes_its_conformance_run_inside_the_container(cli, cann, driver_only, machine, tmp_path):
     machine.set("python", 'exec /opt/npu-kernel-ci/bin/python "$@"')
-    machine.set("host", json.dumps({"project": "", "settings": {"cache_dir": "/tmp/device"}}))
+    inside = {"cache_dir": "/tmp/device", "toolchain_dir": "/opt/npu-kernel-ci/toolchain"}
+    machine.set("host", json.dumps({"project": "", "settings": inside}))
     options = ("--container", cann, "--conformance-rows", "vector/Abs-float32", "--out", tmp_path / "doctor.json")
     done = cli("doctor", "--json", *options)
     assert (done.exit_code, {check["status"] for check in done.json["checks"]}) == (0, {"ok"}), done.stderr
