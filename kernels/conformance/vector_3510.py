@@ -61,7 +61,11 @@ ROWS = Table(
         "MulAddDst": spelled(bf16),
         "Duplicate": ["double", "int4b_t"],
         "Copy": ["bool", "int4b_t", "double", "complex32", "complex64"],
-        "GatherMask": spelled(*INT64S),
+        **{name: all_but(*NUMBERS) for name in ("Brcb", "Gather", "Scatter")},
+        **{name: all_but(*NUMBERS, f64) for name in ("Compare", "Compares")},
+        "GatherMask": all_but(*NUMBERS) | set(spelled(*INT64S)),
+        "Select": all_but(*NUMBERS, *COMPLEXES),
+        "CreateVecIndex": all_but(*SIGNED_INTEGERS, *FLOATS),
         "WhereBy": spelled(i8, u8),
     }
 )
@@ -149,10 +153,14 @@ for name, types, function in [
 
 for name in ("And", "Or", "Not", "Copy-count"):
     moves.add_rows(ROWS, name, BITS_OF)
-moves.add_rows(ROWS, "Duplicate", sorted(all_but(*REALS, i16, u16, i32, u32)))
-for name in ("Brcb", "DataCopy", "Gather", "GatherMask", "Select"):
-    moves.add_rows(ROWS, name, spelled(i8, u8, *INT64S))
-for name in ("Scatter", "Interleave", "DeInterleave"):
+NEW_TYPES = all_but(*REALS, i16, u16, i32, u32)
+OF_4_BITS = {"int4b_t", "fp4x2_e2m1_t", "fp4x2_e1m2_t"}
+moves.add_rows(ROWS, "Duplicate", sorted(NEW_TYPES))
+for name in ("Brcb", "Gather", "GatherMask", "Select"):
+    moves.add_rows(ROWS, name, sorted(NEW_TYPES - OF_4_BITS))
+moves.add_rows(ROWS, "Scatter", sorted(all_but(*OF_4_BITS)))
+moves.add_rows(ROWS, "DataCopy", spelled(i8, u8, *INT64S))
+for name in ("Interleave", "DeInterleave"):
     moves.add_rows(ROWS, name, spelled(*NUMBERS))
 
 for dtype in (*NUMBERS, truth):
@@ -227,13 +235,21 @@ for name, types, function in [
     for dtype in types:
         for target in (truth, dtype):
             row(name, f"{name}(y, b, {TAIL})", lanewise(lambda a, b, f=function: f(b)), dtype, target, b=SPECIAL)
-for dtype, mode in itertools.product((*INTEGERS, bf16), ("EQ", "LT")):
+for dtype, mode in itertools.product((*INTEGERS, bf16, truth, e4m3, e5m2), ("EQ", "LT")):
     expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, b)[:200]))
     row(f"Compare-{mode}-by-count", f"Compare(y, a, b, CMPMODE::{mode}, 200)", expect, dtype, u8, range(-2, 3))
-    expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, 1)[:200]))
-    row(f"Compares-{mode}-by-count", f"Compares(y, a, S(1), CMPMODE::{mode}, 200)", expect, dtype, u8, range(-2, 3))
-for dtype in (i8, i64):
-    row("CreateVecIndex", "CreateVecIndex(y, S(-5), 100)", front(lambda a, b: np.arange(100) - 5), dtype)
+    expect = front(lambda a, b, holds=COMPARISONS[mode]: packed(holds(a, b[0])[:200]))
+    row(
+        f"Compares-{mode}-by-count",
+        f"Compares(y, a, b.GetValue(0), CMPMODE::{mode}, 200)",
+        expect,
+        dtype,
+        u8,
+        range(-2, 3),
+    )
+for dtype in (i8, u8, u16, u32, *INT64S, bf16):
+    row("CreateVecIndex", "CreateVecIndex(y, S(5), 100)", front(lambda a, b: np.arange(100) + 5), dtype)
+row("Compares", "Compares(y, a, 1.0, CMPMODE::EQ, 200)", front(lambda a, b: packed(a[:200] == 1)), f64, u8, range(3))
 row("Compare", "Compare(y, a, b, CMPMODE::EQ, 200)", front(lambda a, b: packed((a == b)[:200])), f64, u8, range(3))
 for dtype in (f16, bf16, f32, i32):
     limits = np.iinfo(dtype) if dtype == i32 else ml_dtypes.finfo(dtype)

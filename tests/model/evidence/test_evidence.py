@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from textwrap import dedent
 
@@ -13,6 +14,13 @@ from tests.model.evidence.ledger import LEDGER
 
 ONLY_SKIP_THE_CASE = ["Matmul::SetTensorScaleA", "Matmul::SetTensorScaleB"]
 """They end a launch as "not modelled", so there is nothing to compare."""
+OF_4_BITS = "int4b_t fp4x2_e2m1_t fp4x2_e1m2_t"
+WITHOUT_A_MEANING = {
+    "Brcb Gather GatherMask Scatter Select": OF_4_BITS,
+    "Compare Compares": f"{OF_4_BITS} complex32 complex64 hifloat8_t fp8_e8m0_t",
+    "CreateVecIndex": f"{OF_4_BITS} complex32 complex64 hifloat8_t fp8_e8m0_t fp8_e4m3fn_t fp8_e5m2_t bool double",
+}
+"""Untested. On npuArch 3510 the model takes every type here, and the vendor gives these no meaning to compare with."""
 
 
 @pytest.fixture
@@ -40,7 +48,11 @@ def test_each_instruction_is_compared_in_each_type_that_it_takes(compared):
 
     assert {("2201", "Add", "int16_t"), ("3510", "Reg::Add", "complex32"), ("3510", "Mmad", "hifloat8_t")} <= taken
     assert {dtype for _, _, dtype in taken} == set(BITS_OF)
-    assert sorted(compared.types_left_out()) == []
+    assert compared.types_left_out() == {
+        ("3510", name, dtype)
+        for names, dtypes in WITHOUT_A_MEANING.items()
+        for name, dtype in product(names.split(), dtypes.split())
+    }
 
 
 SNIPPETS = {
