@@ -14,7 +14,7 @@ from benchmarks.bench import Bench
 from benchmarks.figures import Figure
 from ci_runner.cases.tensors import to_torch
 from ci_runner.precision import tolerances
-from ci_runner.precision.comparator import grade
+from ci_runner.precision.comparator import compare_arrays
 
 _SPEED_UPS = {np.float32: 8, np.float16: 4, ml_dtypes.bfloat16: 4}
 
@@ -24,14 +24,14 @@ def figures(bench: Bench) -> Iterator[Figure]:
         actual, golden = _arrays(dtype, bench.size(1 << 24))
         yield from (_speed(actual, golden, standard, speed_up) for standard in (None, "mixed", "hf32"))
     tracemalloc.start()
-    grade(actual, golden)
+    compare_arrays(actual, golden)
     extra = tracemalloc.get_traced_memory()[1] / 2**20
     tracemalloc.stop()
     yield Figure("comparing: further memory", "MiB", extra, actual.nbytes / 2**20, "one output", at_most=64)
 
 
 def _speed(actual: Any, golden: Any, standard: str | None, speed_up: int) -> Figure:
-    ours = _milliseconds(lambda: grade(actual, golden, standard).passed)
+    ours = _milliseconds(lambda: compare_arrays(actual, golden, standard).passed)
     theirs = _milliseconds(lambda: _whole_arrays(to_torch(actual), to_torch(golden), standard, actual.dtype.name))
     return Figure(
         f"comparing: 16M {actual.dtype}, {standard or 'default'}", "ms", ours, theirs, "torch", speed_up=speed_up

@@ -4,7 +4,7 @@ from typing import Any
 
 from ci_runner.cases.tensors import to_numpy
 from ci_runner.domain.comparison import Comparison
-from ci_runner.precision.comparator import grade
+from ci_runner.precision.comparator import compare_arrays
 from ci_runner.reports.text import comparison_lines
 
 
@@ -30,7 +30,7 @@ def assert_matches(
     __tracebackhide__ = True
     options = _Figures(figures)
     third = None if third_party is None else to_numpy(third_party)
-    comparison = grade(
+    comparison = compare_arrays(
         to_numpy(actual), to_numpy(expected), standard, output="actual", options=options, third_party=third
     )
     if not comparison.passed:

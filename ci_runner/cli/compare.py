@@ -41,11 +41,11 @@ def command(
     **options: float | None,
 ) -> None:
     """Judge the array in ACTUAL.npy against GOLDEN.npy. Exits with 0 if it matches, and with 1 if not."""
-    from ci_runner.precision.comparator import grade
+    from ci_runner.precision.comparator import compare_arrays
 
     try:
         implied = "accumulate" if options["k"] else "cross_check" if third_party else None
-        comparison = grade(
+        comparison = compare_arrays(
             _load(actual, dtype),
             _load(golden, dtype),
             standard_named(standard) if standard else implied,

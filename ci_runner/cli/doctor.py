@@ -17,9 +17,9 @@ from ci_runner.backends.npu.doctor.checks import (
     CONFORMANCE,
     Check,
     Conformance,
+    attempt,
     check_conformance,
     check_machine,
-    raw,
 )
 from ci_runner.backends.npu.machine.presence import sign_of_device
 from ci_runner.cli.conform import check_in_container
@@ -128,16 +128,16 @@ def _checks(given: Settings, scratch: Path, conformance: Conformance, report: di
     runs = report["runs"]
     # A sum of two floats is exact, so each back end must give the golden's very bits.
     settings = Settings(standard="binary", **{name: getattr(given, name) for name, it in OPTIONS.items() if it.machine})
-    yield (on_cpu := raw("the example on cpu", partial(_example, "cpu", settings, scratch, runs)))
+    yield (on_cpu := attempt("the example on cpu", partial(_example, "cpu", settings, scratch, runs)))
     if not sign_of_device(settings.driver_root):
         yield Check("device", "skipped", "there is no Ascend device here, so runs use the cpu back end")
         return
     settings, machine = settings.model_copy(update={"soc": given.soc}), []
-    for check in check_machine(settings, scratch, catching_errors=settings.image is not None):
+    for check in check_machine(settings, scratch, contained=settings.image is not None):
         machine.append(check)
         yield check
-    yield (on_npu := raw("the example on npu", partial(_example, "npu", settings, scratch, runs)))
-    yield raw("agreement", lambda: "both back ends give the same bits from the same inputs", on_cpu, on_npu)
+    yield (on_npu := attempt("the example on npu", partial(_example, "npu", settings, scratch, runs)))
+    yield attempt("agreement", lambda: "both back ends give the same bits from the same inputs", on_cpu, on_npu)
     # Natively it needs no TTK. Of a container, only the example has shown that it works.
     needed = [on_npu] if settings.image else [check for check in machine if check.name != "TTK"]
     yield _conformance(settings, scratch, conformance, report[CONFORMANCE], [on_cpu, *needed])

@@ -37,7 +37,7 @@ class StatusFile:
 
 
 class Worker:
-    """Runs the nursery's `serve(channel, status_file)`, with the descriptors of a socket to this process and of a `StatusFile`."""
+    """Runs the fork server's `serve`, which gets a socket to this process and a `StatusFile`."""
 
     def __init__(self, fork_server: ForkServer, scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
         self._socket, channel = socket.socketpair()

@@ -54,7 +54,7 @@ def case_files(folder: Path) -> set[str]:
 
 def named_by_results(folder: Path) -> set[str] | None:
     """The logs and profiles that belong to the cases in `results.json`, or None if that cannot be read."""
-    from ci_runner.pipeline.execution.plan_log import WHOLE_OPERATOR
+    from ci_runner.pipeline.protocol import WHOLE_OPERATOR
     from ci_runner.reports.reader import read_results
 
     with suppress(UsageError):
