@@ -15,7 +15,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import load_settings
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.diagnostics import compile_failure
-from ci_runner.toolchain.gaps import Gaps
+from ci_runner.toolchain.gaps import ModelGaps
 from ci_runner.toolchain.staging import Staged
 
 ADD = "math/scaled_add/op_kernel/scaled_add.h"
@@ -112,7 +112,7 @@ def test_a_kernel_file_that_is_gone_fails(examples, run_example):
 
 
 def test_a_compiler_that_dies_is_the_machines_fault(examples):
-    gaps = Gaps("2201", Staged({}), Repository(examples.root), NO_LIBRARIES)
+    gaps = ModelGaps("2201", Staged({}), Repository(examples.root), NO_LIBRARIES)
 
     assert isinstance(compile_failure(Finished(-9, ""), gaps), MachineError)
 

@@ -34,6 +34,15 @@ def test_an_edited_operator_whose_outputs_move_is_untested_until_the_change_says
     assert run("--base", base).verdict == ("partial", 0)
 
 
+@pytest.mark.parametrize(("alpha", "verdict"), [(21, ("partial", 0)), (20, ("failed", 1))])
+def test_an_old_entry_for_a_broken_golden_accepts_no_moved_output(run, examples, scaled_add, alpha, verdict):
+    examples.append(scaled_add.golden, "import no_such_module\n")
+    examples.write(SETTINGS, '[[known_failures]]\noperator = "math/scaled_add"\nreason = "the golden is broken"\n')
+    base = examples.commit()
+    scaled_add.in_kernel(f"if (alpha_ == 21) alpha_ = {alpha};")
+    assert run("--base", base).verdict == verdict
+
+
 @pytest.mark.parametrize(
     "golden",
     [

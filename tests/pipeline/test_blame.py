@@ -161,7 +161,7 @@ ATTEMPTS = st.builds(
 )
 
 
-@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@settings(max_examples=1000, derandomize=True, database=None, deadline=None)
 @given(ATTEMPTS, st.sampled_from(list(CLEAN.values())))
 def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, twin):
     for case in circumstances(twin):

@@ -9,6 +9,7 @@ from ci_runner.domain.case import Origin
 from ci_runner.pipeline.protocol import RawResult
 
 OP = "math/scaled_add"
+KERNEL, HEADER = f"{OP}/op_kernel/scaled_add.h", "common/inc/op_kernel/tile_io.h"
 
 
 def compared(bad=0, **more):
@@ -16,7 +17,7 @@ def compared(bad=0, **more):
     return RawResult(ending="compared", stage="compare", launches=1, comparisons=[comparison], **more)
 
 
-def finding(kind="stale-read", severity="error", file="k.h", line=1, elements=1):
+def finding(kind="stale-read", severity="error", file=KERNEL, line=1, elements=1):
     return {"kind": kind, "severity": severity, "message": "so", "file": file, "line": line, "elements": elements}
 
 
@@ -64,7 +65,8 @@ def edited(examples, scaled_add):
         pytest.param(compared(5), PASSES, False, id="the base passes"),
         pytest.param(compared(5, inputs_digest="a"), compared(5, inputs_digest="b"), False, id="other inputs"),
         pytest.param(found(kind="core-race"), found(), False, id="another kind of finding"),
-        pytest.param(found(file="other.h"), found(), False, id="another file"),
+        pytest.param(found(file=HEADER), found(), False, id="another file"),
+        pytest.param(found(file="new.h"), found(), True, id="the code has moved to a file that the base lacks"),
         pytest.param(found(elements=2), found(), False, id="the finding has spread"),
         pytest.param(RawResult(ending="fault", stage="launch"), compared(5), False, id="now it does not even finish"),
         pytest.param(RawResult(ending="bad-test", stage="compare"), compared(5), False, id="another status"),
@@ -125,7 +127,7 @@ def test_a_known_failure_is_a_skip_and_is_reported_once_it_passes(run, script, e
     [
         pytest.param({"case": warned(line=7)}, "passed", id="the base warns too"),
         pytest.param({"case": PASSES}, "failed", id="the base is clean"),
-        pytest.param({"case": warned(file="other.h")}, "failed", id="the base warns elsewhere"),
+        pytest.param({"case": warned(file=HEADER)}, "failed", id="the base warns elsewhere"),
         pytest.param({}, "failed", id="the case is new"),
     ],
 )

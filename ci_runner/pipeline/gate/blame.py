@@ -277,7 +277,8 @@ def _worse(head: RawResult, twin: RawResult | None, settings: Settings, base: Ba
 
 def _without_golden(result: Blame, head: RawResult, twin: RawResult, *, edited: bool) -> Blame:
     """Compares the outputs that have no golden with the base's."""
-    if result.fails or not evidence.without_golden(head):
+    # A golden that cannot run is an error that an old entry may accept, so the outputs are still compared.
+    if (result.fails and result.status is Status.FAILED) or not evidence.without_golden(head):
         return result
     changed = evidence.changed_outputs(head, twin)
     compared = {comparison.output: comparison for comparison in head.against_base}
