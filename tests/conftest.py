@@ -15,8 +15,24 @@ from ci_runner.settings import ENV_PREFIX
 
 PROJECT = Path(__file__).parent.parent
 
+SLOW = """
+    api/test_pytest_plugin.py delivery npu process/test_server.py
+    model/cube/test_fused_linear.py model/evidence model/test_build_cache.py model/test_declared_builds.py
+    model/test_entries.py model/test_shortages.py
+    pipeline/test_base_as_golden.py pipeline/test_changed_tests.py pipeline/test_faults.py
+    pipeline/test_lost_ground.py pipeline/test_stopping.py
+"""
+"""What `--quick` leaves out: tests that wait for time limits, start stand-ins, or build much for each assertion."""
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("quick") and collection_path in {PROJECT / "tests" / path for path in SLOW.split()}:
+        return True
+    return None
+
 
 def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the slow tests")
     parser.addoption("--images", action="store_true", help="also run the tests that build Docker images")
 
 
