@@ -63,6 +63,15 @@ def test_a_generated_case_that_tiling_now_refuses_fails_and_its_command_reproduc
     assert run("--base", "HEAD", "--case", "one_float32", "--case", "[at]*_float32").exit_code == 0
 
 
+@pytest.mark.parametrize(("gib", "status"), [(1, "passed"), (40, "failed")])
+def test_a_workspace_that_grows_past_the_budget_fails_though_the_kernel_never_touches_it(
+    run, examples, scaled_add, rows, gib, status
+):
+    examples.replace(scaled_add.tiling, "GetWorkspaceSizes(1)[0] = 0;", f"GetWorkspaceSizes(1)[0] = {gib}ull << 30;")
+    assert run(*rows).statuses == {"plain": status, "special": status}
+    assert run(*rows, "--memory", "48").verdict == ("passed", 0)
+
+
 def test_rows_take_over_from_generated_cases_only_if_those_still_hold(run, examples, scaled_add, generated):
     scaled_add.rows("one_float32")
     done = run(*generated)

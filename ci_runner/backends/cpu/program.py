@@ -13,7 +13,7 @@ from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
 from ci_runner.backends.cpu.kernel.clear_helpers import poison_after_helpers
 from ci_runner.backends.cpu.kernel.confirmation import confirm_suspicions
 from ci_runner.backends.cpu.kernel.declared import DeclaredBuilds
-from ci_runner.backends.cpu.kernel.launch import CaseLaunch
+from ci_runner.backends.cpu.kernel.launch import CaseLaunch, check_workspace
 from ci_runner.backends.cpu.kernel.source import KernelSource
 from ci_runner.backends.protocol import Execution, Program
 from ci_runner.domain.case import ArraySlot, Case, Shape
@@ -61,6 +61,7 @@ class CpuProgram(Program):
         settings = self._settings
         with _timed(seconds, "tiling"):
             plan = self._source.plan(case, inputs)
+        check_workspace(plan, settings.memory)
         launch = CaseLaunch(
             self._new_device, self.signature, case, inputs, plan, sources=self._sources, zeroed=settings.clear_atomic
         )

@@ -12,11 +12,24 @@ from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.kernel.tensors import CaseBuffers
 from ci_runner.domain.case import ArraySlot, Case, flatten
-from ci_runner.domain.errors import CaseStopped, OperatorFault
+from ci_runner.domain.errors import CaseStopped, OperatorFault, OverBudget
 from ci_runner.domain.signature import Signature
 from ci_runner.repo.vendor_build.sources import OperatorSources
+from ci_runner.settings import GIB
 
-_LARGEST_WORKSPACE_BYTES = 1 << 36
+_LARGEST_WORKSPACE_GIB = 64
+_LEAST_WORKSPACE_BUDGET_GIB = 8
+
+
+def check_workspace(plan: LaunchPlan, memory_gib: float) -> None:
+    """The model only spends memory on what the kernel touches, but a device must allocate the whole workspace."""
+    asked = plan.workspace_bytes / GIB
+    if asked > _LARGEST_WORKSPACE_GIB:
+        raise OperatorFault(f"tiling asks for a workspace of {plan.workspace_bytes} bytes, more than a device has")
+    budget = max(memory_gib, _LEAST_WORKSPACE_BUDGET_GIB)
+    if asked > budget:
+        reason = f"tiling asks for a workspace of {asked:.3g} GiB, where {budget:g} are allowed. Raise --memory"
+        raise OverBudget(reason, log=plan.log)
 
 
 @dataclass(frozen=True)
@@ -39,8 +52,6 @@ class CaseLaunch:
     ) -> None:
         if plan.blocks == 0 and any(tensor.elements for tensor in flatten(case.outputs)):
             raise OperatorFault("tiling sets a block dim of 0, so no core would run", log=plan.log)
-        if plan.workspace_bytes > _LARGEST_WORKSPACE_BYTES:
-            raise OperatorFault(f"tiling asks for a workspace of {plan.workspace_bytes} bytes, more than a device has")
         self.case = case
         self.layout = CaseBuffers(signature, case, inputs, plan, zeroed=zeroed)
         self._new_device, self._plan, self._sources = new_device, plan, sources
