@@ -7,8 +7,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.bench import EXAMPLES, Bench
 from benchmarks.figures import HEADING
+from benchmarks.workspace import EXAMPLES, Workspace
 from ci_runner.domain.errors import FatalError
 from ci_runner.domain.machine import usable_cores
 
@@ -28,9 +28,9 @@ def main() -> bool:
     print(f"{usable_cores()} cores, with a load of {os.getloadavg()[0]:.1f}\n{HEADING}")
     met = True
     with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-benchmarks-") as scratch:
-        bench = Bench(Path(scratch), options.repo, options.op, options.library, tiny=options.tiny)
+        workspace = Workspace(Path(scratch), options.repo, options.op, options.library, tiny=options.tiny)
         for part in options.part or USUAL_PARTS:
-            for figure in import_module(f"benchmarks.{part}").figures(bench):
+            for figure in import_module(f"benchmarks.{part}").figures(workspace):
                 print(figure, flush=True)
                 met &= figure.met
     return met or options.tiny

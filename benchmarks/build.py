@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.bench import ROWS, Bench
 from benchmarks.figures import Figure
+from benchmarks.workspace import ROWS, Workspace
 from ci_runner.backends.cpu.kernel.build import launcher
 from ci_runner.backends.cpu.program import CpuProgram
 from ci_runner.cases.budget import spread
@@ -35,20 +35,20 @@ class _Plain(Builder):
         return [*command, "-include", str(header)]
 
 
-def figures(bench: Bench) -> Iterator[Figure]:
-    times = [_build_seconds(bench, *target) for target in bench.targets[:_OPERATORS]]
+def figures(workspace: Workspace) -> Iterator[Figure]:
+    times = [_build_seconds(workspace, *target) for target in workspace.targets[:_OPERATORS]]
     ours, plain = map(statistics.median, zip(*times, strict=True))
-    whole = plain + _runtime_seconds(bench)
+    whole = plain + _runtime_seconds(workspace)
     yield Figure("build: an operator", "s", ours, whole, "plain, a lower bound", speed_up=4)
     yield Figure("build: an operator", "s", ours, plain, "plain, its own files alone")
 
 
-def _build_seconds(bench: Bench, operator: Operator, soc: Soc) -> tuple[float, float]:
+def _build_seconds(workspace: Workspace, operator: Operator, soc: Soc) -> tuple[float, float]:
     """What an empty cache adds to running the operator's cases: as a run builds, and plainly."""
-    repository = bench.repository
+    repository = workspace.repository
 
     def seconds(builder: type[Builder], **changes: object) -> float:
-        began, settings = time.perf_counter(), bench.settings.model_copy(update=changes)
+        began, settings = time.perf_counter(), workspace.settings.model_copy(update=changes)
         with suppress(CaseStopped):
             program = CpuProgram(builder(repository, settings), operator, soc, settings)
             signature = program.signature
@@ -58,19 +58,21 @@ def _build_seconds(bench: Bench, operator: Operator, soc: Soc) -> tuple[float, f
                     program.launch(case, make_inputs(CaseContext(repository.root, operator, soc, signature, case)))
         return time.perf_counter() - began
 
-    filled = bench.folder()
+    filled = workspace.folder()
     seconds(Builder, cache_dir=filled)
     cached = seconds(Builder, cache_dir=filled)
-    ours, plain = seconds(Builder, cache_dir=bench.folder()), seconds(_Plain, cache_dir=bench.folder(), jobs=1)
+    ours, plain = seconds(Builder, cache_dir=workspace.folder()), seconds(_Plain, cache_dir=workspace.folder(), jobs=1)
     return ours - cached, plain - cached
 
 
-def _runtime_seconds(bench: Bench) -> float:
+def _runtime_seconds(workspace: Workspace) -> float:
     def stop_in_time() -> None:
-        if time.perf_counter() - began > (0.1 if bench.tiny else _RUNTIME_SECONDS):
+        if time.perf_counter() - began > (0.1 if workspace.tiny else _RUNTIME_SECONDS):
             raise _TimeIsUp
 
-    builder = _Plain(bench.repository, bench.settings.model_copy(update={"toolchain_dir": bench.folder(), "jobs": 1}))
+    builder = _Plain(
+        workspace.repository, workspace.settings.model_copy(update={"toolchain_dir": workspace.folder(), "jobs": 1})
+    )
     builder.on_setup, began = stop_in_time, time.perf_counter()
     with suppress(_TimeIsUp):
         prepare_host(builder)

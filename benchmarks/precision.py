@@ -10,8 +10,8 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from benchmarks.bench import Bench
 from benchmarks.figures import Figure
+from benchmarks.workspace import Workspace
 from ci_runner.cases.tensors import to_torch
 from ci_runner.precision import tolerances
 from ci_runner.precision.comparator import compare_arrays
@@ -19,9 +19,9 @@ from ci_runner.precision.comparator import compare_arrays
 _SPEED_UPS = {np.float32: 8, np.float16: 4, ml_dtypes.bfloat16: 4}
 
 
-def figures(bench: Bench) -> Iterator[Figure]:
+def figures(workspace: Workspace) -> Iterator[Figure]:
     for dtype, speed_up in _SPEED_UPS.items():
-        actual, golden = _arrays(dtype, bench.size(1 << 24))
+        actual, golden = _arrays(dtype, workspace.size(1 << 24))
         yield from (_speed(actual, golden, standard, speed_up) for standard in (None, "mixed", "hf32"))
     tracemalloc.start()
     compare_arrays(actual, golden)

@@ -6,8 +6,8 @@ The larger has 210,000 files and takes 2.5 GB, so point TMPDIR at a fast disk, o
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.bench import COMMAND, PROJECT, Bench, Cost, commit, cost
 from benchmarks.figures import Figure
+from benchmarks.workspace import COMMAND, PROJECT, Cost, Workspace, commit, cost
 
 HEADERS, OTHER_FILES, CATEGORIES = 16, 10, 14
 GREP = ["git", "grep", "-E", r"^\s*#\s*include"]
@@ -16,17 +16,17 @@ BODY = "".join(
 )
 
 
-def figures(bench: Bench) -> Iterator[Figure]:
+def figures(workspace: Workspace) -> Iterator[Figure]:
     def quickest(command: Sequence[object], folder: Path = PROJECT) -> Cost:
-        return min((cost(command, folder) for _ in range(bench.rounds)), key=lambda it: it.seconds)
+        return min((cost(command, folder) for _ in range(workspace.rounds)), key=lambda it: it.seconds)
 
     def after_changing(root: Path, file: str) -> Cost:
         write(root, {file: "int changed;\n"})
         return quickest([*COMMAND, "select", "--repo", root, "--base", "HEAD", "--json"])
 
-    roots, header = (bench.folder(), bench.folder()), "common/inc/op_kernel/shared0.h"
+    roots, header = (workspace.folder(), workspace.folder()), "common/inc/op_kernel/shared0.h"
     for root, factor in zip(roots, (1, 10), strict=True):
-        generate(root, factor * bench.size(700))
+        generate(root, factor * workspace.size(700))
     grep = quickest(GREP, roots[0]).seconds, "git grep for includes"
     yield Figure(
         "select: 700 operators, docs only", "s", after_changing(roots[0], "README.md").seconds, *grep, at_most=0.5

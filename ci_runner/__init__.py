@@ -1,4 +1,4 @@
-"""CI for Ascend C operators: select, build, run and judge them, with or without an NPU."""
+"""CI for Ascend C operators: select, build, run and check them, with or without an NPU."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

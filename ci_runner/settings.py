@@ -323,13 +323,14 @@ class Settings(BaseModel):
         default=None, description="What the repository's `build.sh` would otherwise download."
     )
     download_from: Annotated[tuple[str, ...], _Listed, Option("URL", "CANN's own", machine=True)] = Field(
-        default=_CANN_DOWNLOADS, description="An address below which the host may download that for a container."
+        default=_CANN_DOWNLOADS,
+        description="An address below which `third_party` files may be downloaded for a container.",
     )
     skip_helpers: Annotated[bool, Option(machine=True)] = Field(
         default=False, description="Do not check a device's health with the helpers. The report says so."
     )
     lease_dir: Annotated[_Folder, Option("DIR", machine=True)] = Field(
-        default=Path("/tmp/npu-kernel-ci-leases"), description="The locks by which a host's jobs share its devices."
+        default=Path("/tmp/npu-kernel-ci-leases"), description="The locks by which a machine's jobs share its devices."
     )
     driver_root: Annotated[_Folder, Option("DIR", machine=True)] = Field(
         default=Path("/"), description="The root below which the driver has its nodes and its files."

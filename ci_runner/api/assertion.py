@@ -1,4 +1,4 @@
-"""Asserting on two arrays, by the standards that judge a run."""
+"""Asserting on two arrays, by the standards that a run uses."""
 
 from typing import Any
 

@@ -66,7 +66,7 @@ class WorkerContext:
 
 @dataclass(frozen=True)
 class Admission:
-    """What a container needs of the host. The mappings lead from a path inside to one outside."""
+    """What a container needs from the machine. The mappings lead from a path inside to one outside."""
 
     nodes: Mapping[Path, Path] = field(default_factory=dict)
     mounts: Mapping[Path, Path] = field(default_factory=dict)
@@ -126,8 +126,8 @@ class Backend(Protocol):
     """`begin` and the methods below it run in a worker process."""
 
     name: str
-    is_model: bool = True
-    """It needs no toolkit, so the runner image serves it."""
+    needs_toolkit_image: bool = False
+    """Whether its container needs an image with the CANN toolkit. Otherwise the runner image is enough."""
     builds_whole_repository: bool = False
     """Its build reads every operator's files, and not only those that the selected ones include."""
 
@@ -138,7 +138,7 @@ class Backend(Protocol):
         return asked
 
     def admit(self, operators: Sequence[str], announce: Callable[[str], None]) -> Admission:
-        """Readies the host for a container that runs these operators. It may wait for long."""
+        """Prepares the machine for a container that runs these operators. It may wait for long."""
         return Admission()
 
     def prepare(self, socs: Sequence[Soc], announce: Callable[[str], None]) -> None:

@@ -18,7 +18,7 @@ _SUMMARIES = {
     "lint": "Find faults in the layout and the registrations.",
     "cases": "Read case files without building.",
     "init": "Write a starter case file and golden for an operator.",
-    "compare": "Judge one array against another.",
+    "compare": "Compare one array with another.",
     "detect": "Describe the device here, or a named SoC.",
     "matrix": "Compute a CI job matrix from the selection.",
     "report": "Merge the results of shards, and render them again.",
@@ -84,6 +84,6 @@ def _fail(context: click.Context, message: str, exit_code: int) -> NoReturn:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="npu-kernel-ci")
 def main() -> None:
-    """CI for Ascend C operators: select, build, run and judge them, with or without an NPU."""
+    """CI for Ascend C operators: select, build, run and check them, with or without an NPU."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Spares the exit a last collection, which would take a twentieth of a short run.

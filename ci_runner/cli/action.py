@@ -173,7 +173,9 @@ def _image(repository: Repository, settings: Settings) -> str:
     backend = open_backend(settings.backend, repository, settings)
     socs = backend.socs_for([repository.socs.require(name) for name in settings.soc])
     runner = runner_image(_project(), registry, arguments, _say)
-    return runner if backend.is_model else cann_image(_project(), runner, socs[0], repository, arguments, _say)
+    if not backend.needs_toolkit_image:
+        return runner
+    return cann_image(_project(), runner, socs[0], repository, arguments, _say)
 
 
 def _say(text: str) -> None:

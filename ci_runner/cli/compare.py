@@ -1,4 +1,4 @@
-"""`compare`: judges two arrays."""
+"""`compare`: compares two arrays."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -40,7 +40,7 @@ def command(
     as_json: bool,
     **options: float | None,
 ) -> None:
-    """Judge the array in ACTUAL.npy against GOLDEN.npy. Exits with 0 if it matches, and with 1 if not."""
+    """Compare the array in ACTUAL.npy with GOLDEN.npy. Exits with 0 if it matches, and with 1 if not."""
     from ci_runner.precision.comparator import compare_arrays
 
     try:

@@ -25,7 +25,7 @@ from ci_runner.repo.repository import Repository
 from ci_runner.settings import Settings
 
 
-class _Request(BaseModel):
+class _ConformanceRequest(BaseModel):
     settings: Settings
     conformance: Conformance
 
@@ -38,14 +38,14 @@ class _Line(BaseModel):
 
 @click.command("conform")
 def command() -> None:
-    """Make the conformance run for the host, until it closes standard input."""
+    """Make the conformance run for the main process, until it closes standard input."""
 
     def send(line: _Line) -> None:
         if select.select([sys.stdin], [], [], 0)[0]:
-            sys.exit("the host is gone")
+            sys.exit("the main process is gone")
         click.echo(line.model_dump_json().encode())
 
-    request = _Request.model_validate_json(sys.stdin.buffer.readline())
+    request = _ConformanceRequest.model_validate_json(sys.stdin.buffer.readline())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         check = check_conformance(
             as_in_the_image(request.settings),
@@ -74,7 +74,7 @@ def check_in_container(
         for lock in admission.locks:
             held.callback(os.close, lock)
         inside = settings.model_copy(update={"cache_dir": layer, "shared_cache": (), **admission.settings})
-        request = _Request(settings=inside, conformance=conformance).model_dump_json().encode()
+        request = _ConformanceRequest(settings=inside, conformance=conformance).model_dump_json().encode()
         box = sandbox((), (), layer, admission.nodes, admission.mounts)
         lines = held.enter_context(
             closing(Engine().converse(settings.image, ("conform",), box, request, lambda: False))

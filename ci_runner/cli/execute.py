@@ -21,7 +21,7 @@ def as_in_the_image(settings: Settings) -> Settings:
 @click.command("execute")
 @click.argument("version")
 def command(version: str) -> None:
-    """Run the plan of a host that has this VERSION, until the host closes standard input."""
+    """Run the plan of a main process that has this VERSION, until that process closes standard input."""
     if version != __version__:
         message = f"the image holds version {__version__}, and this is {version}. Name the image of the same version."
         click.echo(Aborted(exit_code=2, message=message).model_dump_json())

@@ -25,7 +25,7 @@ from ci_runner.reports.summary import render_summary
 
 
 @dataclass(frozen=True)
-class _Request:
+class _PublishRequest:
     results: Results
     name: str
     comment: bool
@@ -80,7 +80,7 @@ def command(
     results = read_results(folder)
     if results.shard and results.shard.count > 1:
         raise UsageError(f"{folder} holds one shard, which would pass for the whole run. Merge them with `report`.")
-    request = _Request(results, name, comment, check, repo, api_url, repository, str(pull_request or ""))
+    request = _PublishRequest(results, name, comment, check, repo, api_url, repository, str(pull_request or ""))
     to_gitcode = to == "gitcode" if to else gitcode.in_job(os.environ)
     problems = []
     for delivery in _to_gitcode(request) if to_gitcode else _to_github(request):
@@ -97,7 +97,7 @@ def command(
         raise MachineError("\n".join(problems))
 
 
-def _to_github(request: _Request) -> list[_Delivery]:
+def _to_github(request: _PublishRequest) -> list[_Delivery]:
     given = {"GITHUB_API_URL": request.api_url, "GITHUB_REPOSITORY": request.repository}
     job = github.Job.described_by({**os.environ, **{name: value for name, value in given.items() if value}})
     forge = GitHub(job, _token("GITHUB_TOKEN") or _token("GH_TOKEN"), request.pull_request)
@@ -115,7 +115,7 @@ def _to_github(request: _Request) -> list[_Delivery]:
     ]
 
 
-def _to_gitcode(request: _Request) -> list[_Delivery]:
+def _to_gitcode(request: _PublishRequest) -> list[_Delivery]:
     found = gitcode.Job.described_by(os.environ)
     job = replace(
         found,

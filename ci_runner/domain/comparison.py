@@ -1,4 +1,4 @@
-"""The judgement of one output against its golden, and against the same output at the base."""
+"""The comparison of one output with its golden, and with the same output at the base."""
 
 import math
 from dataclasses import dataclass, replace

@@ -165,7 +165,7 @@ class Api:
         raise Rejected(f"{self._url} redirects without end. Check --api-url.")
 
     def _quoted(self, text: str) -> str:
-        """A server may repeat the token in its complaint."""
+        """A server may repeat the token in its error message."""
         return one_line(clipped(text.replace(self._token, "***"), 300))
 
 

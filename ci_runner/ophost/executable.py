@@ -113,7 +113,7 @@ class Executable:
                 return OperatorFault(message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, *place)])
         return NotModelled(f"the toolkit's own tiling, since the repository registers none for {op_type}")
 
-    def downloader(self, symbol: str) -> None:
+    def link_in(self, symbol: str) -> None:
         """Links in the definition of a symbol that a request has reached. Raises `CaseStopped` if there is none."""
         if not self._find(symbol, any_arch=True):
             raise self._failures.get(symbol) or self._absence(symbol)

@@ -135,7 +135,7 @@ class HostProgram:
         encoded = request.encode(self._soc, verb, self._op_type, node)
         answer, done = self._run(encoded)
         while symbol := self._executable.absent_at(answer.get("address", 0)):
-            self._executable.downloader(symbol)
+            self._executable.link_in(symbol)
             answer, done = self._run(encoded)
         if stopped := failure(_STAGES[verb], answer, done, self._executable.path, self._timeout):
             raise stopped

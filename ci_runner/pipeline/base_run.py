@@ -29,7 +29,7 @@ class BaseRun:
     def answer(
         self, asked: Sequence[tuple[TargetLog, BaseRequest]], *, lean: bool
     ) -> Iterator[tuple[TargetLog, Baseline]]:
-        """Gives each account, completed by the replay, with its baseline."""
+        """Gives each target's log, completed by the replay, with its baseline."""
         heads = [head for head, _ in asked]
         plan_log = PlanLog([request.target for _, request in asked])
         if self.runner.may_go_on:

@@ -39,7 +39,10 @@ class Task:
 
 @dataclass(frozen=True)
 class StageStatus:
-    """What a worker writes on its slate as a stage begins. If it dies or overruns there, this is what is known."""
+    """What a worker writes to its status file as a stage begins.
+
+    It is all that is known if the worker dies or hangs.
+    """
 
     raw: RawResult
     deadline: float = math.inf
@@ -60,7 +63,7 @@ class StageStatus:
 class PlannedCases(Record):
     """A target's plan, with the ends of those cases that will not run."""
 
-    event: Literal["sorted"] = "sorted"
+    event: Literal["planned-cases"] = "planned-cases"
     planned: Planned
     ended: tuple[Ended, ...]
 

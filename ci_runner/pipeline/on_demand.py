@@ -19,7 +19,7 @@ from ci_runner.pipeline.gate.grader import Files, Grader
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.gate.verdict import blocks
 from ci_runner.pipeline.plan.libraries import LibraryDownloader
-from ci_runner.pipeline.plan.scope import Job, Request, find_local_scope
+from ci_runner.pipeline.plan.scope import OperatorJob, Request, find_local_scope
 from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Ended, Entry, Plan, Planned, RawResult, Step, Target, Unplanned
 from ci_runner.repo.bare import declared_kernels
 from ci_runner.repo.repository import Repository
@@ -93,15 +93,15 @@ class OnDemand:
         self._opened.close()
         self._runner = None
 
-    def jobs(self, operator: Operator) -> tuple[Job, ...]:
+    def jobs(self, operator: Operator) -> tuple[OperatorJob, ...]:
         """One for each SoC that `run --op` would take."""
         request = Request(self.repository.root, self.settings, operators=(operator.path,))
         return find_local_scope(request, self.repository, self.backend).jobs
 
-    def libraries(self, job: Job) -> Libraries:
+    def libraries(self, job: OperatorJob) -> Libraries:
         return self._downloader.libraries(self.repository, job.operator, job.soc, Silent().announce)
 
-    def answers(self, job: Job, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
+    def answers(self, job: OperatorJob, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
         """Runs the case of that name, or all. One that the settings leave out has no answer.
 
         Other workers may begin the `upcoming` cases meanwhile. A case that is asked for again runs again.
@@ -119,7 +119,7 @@ class OnDemand:
             else:
                 yield self._answer(job, entry, listing.ends[entry.name])
 
-    def _list(self, job: Job) -> _Listing:
+    def _list(self, job: OperatorJob) -> _Listing:
         if job.obstacle:
             return _Listing((), {WHOLE_OPERATOR: job.obstacle})
         entries: Sequence[Entry] = ()
@@ -131,7 +131,7 @@ class OnDemand:
                 ends[event.case if isinstance(event, Ended) else WHOLE_OPERATOR] = event.raw
         return _Listing(entries, ends)
 
-    def _batch_with(self, job: Job, entry: Entry, names: set[str]) -> _Batch:
+    def _batch_with(self, job: OperatorJob, entry: Entry, names: set[str]) -> _Batch:
         if self._batch is None or not self._batch.has(job.target, entry.name):
             entries = tuple(it for it in self._listings[job.target].entries if it.runnable and it.name in names)
             target = job.target.model_copy(update={"replay": entries})
@@ -152,7 +152,7 @@ class OnDemand:
             self._batch.close()
             self._batch = None
 
-    def _answer(self, job: Job, entry: Entry, raw: RawResult) -> Answer:
+    def _answer(self, job: OperatorJob, entry: Entry, raw: RawResult) -> Answer:
         acceptances = Acceptances(self.settings)
         grader = Grader(self.settings, acceptances, self._reproducer, TargetLog(job.target), edited=True, base=None)
         graded = grader.grade(entry, raw, Files())

@@ -1,4 +1,4 @@
-"""The seam between the host and whatever runs the code under test: a plan goes in, and events come back.
+"""The interface between the main process and whatever runs the code under test: a plan goes in, and events come back.
 
 Both are plain JSON, so that an executor can work in this process or inside a container. It reads one tree, and never
 sees git or the results folder. A run with a base executes two plans, the second over an export of the base commit.
@@ -120,7 +120,7 @@ class RawResult(Record):
     outputs: dict[str, str] = Field(default_factory=dict)
     """With a base: a digest of each output."""
     comparison_rules: str = ""
-    """With a base: equal on two trees if the outputs are judged alike."""
+    """With a base: equal on two trees if the outputs are compared in the same way."""
     against_base: tuple[Comparison, ...] = ()
     """Each output, compared with the base's."""
     log: str = ""
@@ -199,7 +199,7 @@ class Plan(Record):
     patterns: tuple[str, ...] = ()
     """Only cases that one of these globs matches."""
     digests: bool = False
-    """Whether attempts will be compared with those on another tree."""
+    """Whether raw results will be compared with those on another tree."""
     exchange: Path | None = None
     """A folder through which the base's inputs, outputs and standards reach the replay. Only workers read it."""
 
@@ -280,5 +280,5 @@ class Executor(Protocol):
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
         """Runs a plan. It asks `stop` several times a second, and leaves no process behind however it ends.
 
-        The events may break off anywhere: the host accounts for the cases that are then left without an end.
+        The events may break off anywhere: the main process then gives an end to each case that has none.
         """

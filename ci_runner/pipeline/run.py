@@ -22,7 +22,7 @@ from ci_runner.pipeline.gate.growth import is_profiled
 from ci_runner.pipeline.gate.verdict import blocks, conclude, require_matches
 from ci_runner.pipeline.plan.base_plan import BaseRequest, base_request_for, needs_twin
 from ci_runner.pipeline.plan.libraries import LibraryDownloader
-from ci_runner.pipeline.plan.scope import Job, Request, find_local_scope
+from ci_runner.pipeline.plan.scope import OperatorJob, Request, find_local_scope
 from ci_runner.pipeline.plan.shards import own_part, run_identity
 from ci_runner.pipeline.protocol import Executor, Plan, Planned, RawResult, Step
 from ci_runner.pipeline.results.collector import ResultCollector
@@ -60,7 +60,7 @@ class Run:
             digests=self._scope.selection is not None,
         )
         self._base_requests: list[tuple[TargetLog, BaseRequest]] = []
-        """The accounts that wait for the base."""
+        """The targets that wait for the base."""
         self._undecided: set[tuple[str, str]] = set()
         self._spare_seconds = 0.0
         self._endings: Counter[Ending] = Counter()
@@ -149,7 +149,7 @@ class Run:
             lowered = self._scope.change.lowers("time_budget")
             self._grade(head, Baseline(selection.base_commit, TargetLog(head.target), budget_lowered=lowered))
 
-    def _job_of(self, head: TargetLog) -> Job:
+    def _job_of(self, head: TargetLog) -> OperatorJob:
         return self._jobs[head.target.operator, head.target.soc]
 
     def _grade(self, head: TargetLog, base: Baseline | None) -> None:

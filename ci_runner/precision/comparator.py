@@ -1,4 +1,4 @@
-"""Judging one output against its golden."""
+"""Comparing one output with its golden."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -41,7 +41,7 @@ def compare_arrays(
     third_party: Array | None = None,
     operands: Operands | None = None,
 ) -> Comparison:
-    """Judges `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`.
+    """Compares `actual` by the figures of its dtype, which `options` override. Raises `UnfitStandard`.
 
     With no `standard`, or with the `operands` for which it is the default, the rules of `defaults` apply too.
     """
@@ -50,7 +50,7 @@ def compare_arrays(
         golden = golden.view(actual.dtype)  # Goldens hand these over as bytes, since torch lacks some of them.
     name = standard_named(standard) if standard else default_standard(dtype)
     if not fits(name, dtype):
-        raise UnfitStandard(f"{name} judges only {BY_NAME[name].applies_to} outputs, not {dtype}")
+        raise UnfitStandard(f"{name} applies only to {BY_NAME[name].applies_to} outputs, not {dtype}")
     passed = Comparison(output, name, True, actual.size)
     if actual.size == golden.size == 0:
         return passed
@@ -85,7 +85,7 @@ def compare_arrays(
 def _dtype_of(array: Array) -> DType:
     dtype = dtype_of(array.dtype)
     if dtype is None:
-        raise UnfitStandard(f"no standard judges arrays of {array.dtype}")
+        raise UnfitStandard(f"no standard applies to arrays of {array.dtype}")
     return dtype
 
 

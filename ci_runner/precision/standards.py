@@ -41,7 +41,7 @@ class Subject:
 
 
 class Standard:
-    """One instance judges one output once. Whatever it says, a NaN or an infinity that differs fails the output."""
+    """One instance compares one output once. Under every standard, a NaN or an infinity that differs fails it."""
 
     applies_to: ClassVar[str] = ""
 

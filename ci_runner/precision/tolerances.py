@@ -31,7 +31,7 @@ _ALIASES = {
 
 
 class UnfitStandard(ValueError):
-    """The standard cannot judge this output: a wrong dtype, a missing figure, or a tolerance that nothing fails."""
+    """The standard does not suit this output: a wrong dtype, a missing figure, or a tolerance that nothing fails."""
 
 
 def standard_named(name: str) -> str:

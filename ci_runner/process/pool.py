@@ -43,7 +43,7 @@ class Worker:
         self._socket, channel = socket.socketpair()
         self._control_socket, kept = socket.socketpair()
         self._output, printed = os.pipe()
-        self._status_file = StatusFile(os.memfd_create("slate"))
+        self._status_file = StatusFile(os.memfd_create("status"))
         with channel, kept, os.fdopen(printed, "wb"):
             theirs = (kept.fileno(), printed, channel.fileno(), self._status_file.descriptor)
             fork_server.fork(theirs, scratch, untrusted, memory_bytes)
@@ -58,7 +58,7 @@ class Worker:
         """Those that may still bring something."""
 
     def send(self, task: bytes) -> None:
-        """Begins a task, with a blank slate."""
+        """Begins a task, with an empty status file."""
         self._status_file.write("")
         try:
             self._socket.sendall(task)
@@ -71,7 +71,7 @@ class Worker:
             self._socket.shutdown(socket.SHUT_WR)
 
     def progress(self) -> bytes:
-        """What is on its slate."""
+        """The content of its status file."""
         return self._status_file.read() if self.descriptors else self._last_progress
 
     def receive(self, ready: set[int]) -> Iterator[bytearray | Exit]:

@@ -1,4 +1,4 @@
-"""The inside of the nursery. Each worker has a keeper as its parent, which ends it and tells how it ended."""
+"""The code inside the fork server. Each worker's parent is a supervisor, which ends it and reports how it ended."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _MOST_DESCRIPTORS = 8
 
 
 def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
-    """A request comes with a lifeline, a pipe for the worker's output, and the descriptors that `serve` takes."""
+    """A request comes with a control socket, a pipe for the worker's output, and the descriptors that `serve` takes."""
     control = socket.socket(fileno=descriptor)
     while (received := socket.recv_fds(control, _REQUEST_BYTES, _MOST_DESCRIPTORS))[0]:
         request, descriptors, *_ = received
@@ -35,10 +35,10 @@ def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
 
 
 def _supervise(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[..., None]) -> NoReturn:
-    """Kills the worker when the lifeline closes, as it does however the run ends. Its last word is the exit status."""
+    """Kills the worker when the control socket closes, which it does however the run ends. Sends the exit status."""
     control_socket, output, *served = descriptors
 
-    def kill_when_let_go() -> None:
+    def kill_when_closed() -> None:
         with suppress(OSError):
             os.read(control_socket, 1)
         os.kill(worker, signal.SIGKILL)
@@ -53,7 +53,7 @@ def _supervise(request: dict[str, Any], descriptors: Sequence[int], serve: Calla
             _work(request, served, serve)
         for passed in served:
             os.close(passed)
-        threading.Thread(target=kill_when_let_go).start()
+        threading.Thread(target=kill_when_closed).start()
         os.write(control_socket, b"%d" % os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
     finally:
         os.killpg(0, signal.SIGKILL)  # With whatever the worker has left behind.

@@ -17,7 +17,7 @@ from ci_runner.domain.errors import FatalError
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.status import Status
 from ci_runner.pipeline.on_demand import Answer, OnDemand, broken
-from ci_runner.pipeline.plan.scope import Job
+from ci_runner.pipeline.plan.scope import OperatorJob
 from ci_runner.pipeline.protocol import WHOLE_OPERATOR
 from ci_runner.pytest_plugin.reporting import ITEM_RESULT, ItemResult
 from ci_runner.repo.parsers.cpp import SOURCE_SUFFIXES
@@ -37,7 +37,7 @@ _UPCOMING = pytest.StashKey[Sequence[str]]()
 @dataclass(frozen=True)
 class _Wanted:
     session: OnDemand
-    job: Job
+    job: OperatorJob
     case: str
     line: int
 

@@ -49,7 +49,7 @@ def merge_base(root: Path, base: str) -> str:
         return found.stdout.decode().strip()
     state = _run(root, "rev-parse", "--is-shallow-repository")
     if state.returncode:
-        raise MachineError(f"cannot compare with {base!r}: git cannot read {root}.\n{_complaint(state)}")
+        raise MachineError(f"cannot compare with {base!r}: git cannot read {root}.\n{_error_text(state)}")
     if not is_commit(root, "HEAD"):
         raise MachineError(f"cannot compare with {base!r}: {root} has no commit yet.")
     known = is_commit(root, base)
@@ -112,7 +112,7 @@ def fetch_base(root: Path, base: str, config: Sequence[tuple[str, str]]) -> str:
             with suppress(MachineError):
                 return merge_base(root, _FETCHED_BASE)
     if (done := fetch(["--unshallow"] if is_shallow() else [])).returncode:
-        raise MachineError(f"cannot fetch the base {base!r} into {root}: {_complaint(done)}")
+        raise MachineError(f"cannot fetch the base {base!r} into {root}: {_error_text(done)}")
     return merge_base(root, _FETCHED_BASE)
 
 
@@ -257,14 +257,14 @@ def _records(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+def _error_text(done: subprocess.CompletedProcess[bytes]) -> str:
     return done.stderr.decode(errors="replace").strip()
 
 
 def _output(root: Path, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     done = _run(root, *arguments, feed=feed, env=env)
     if done.returncode:
-        raise MachineError(f"`git {arguments[0]}` failed in {root}: {_complaint(done)}")
+        raise MachineError(f"`git {arguments[0]}` failed in {root}: {_error_text(done)}")
     return done.stdout
 
 

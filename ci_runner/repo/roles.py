@@ -1,4 +1,4 @@
-"""What a file is for, judged by its place."""
+"""What a file is for, as its path shows."""
 
 import re
 from itertools import takewhile

@@ -11,7 +11,7 @@ from ci_runner.reports.wording import plural
 
 def headline(results: Results) -> str:
     """Nothing but counts and fixed words, so it is safe anywhere."""
-    return f"{results.verdict}: {account(results)} ({backend_name(results.backend)})"
+    return f"{results.verdict}: {outcome_counts(results)} ({backend_name(results.backend)})"
 
 
 def run_facts(results: Results) -> list[str]:
@@ -26,7 +26,7 @@ def backend_name(backend: str) -> str:
     return "npu back end" if backend == "npu" else "cpu back end: a model, not a device"
 
 
-def account(results: Results) -> str:
+def outcome_counts(results: Results) -> str:
     """What the verdict rests on."""
     notices = Counter(notice.kind for notice in results.notices)
     lint_errors = sum(finding.severity is Severity.ERROR for finding in results.lint)

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from ci_runner.domain.results import CaseResult, Results
 from ci_runner.reports.causes import by_cause
 from ci_runner.reports.escaping import one_line, printable
-from ci_runner.reports.headline import account, run_facts
+from ci_runner.reports.headline import outcome_counts, run_facts
 from ci_runner.reports.outcome import Outcome, outcome
 from ci_runner.reports.text import describe, explain
 from ci_runner.reports.trends import bar_length, trend_title, trends
@@ -43,7 +43,7 @@ def render_html(results: Results, logs: Mapping[str, str]) -> Iterator[bytes]:
     data = to_json({"cases": rows, "logs": logs}, inf_nan_mode="strings")
     parts = _PAGE.generate(
         results=results,
-        account=account(results),
+        outcome_counts=outcome_counts(results),
         facts=run_facts(results),
         trend_title=trend_title(results.backend),
         trends=trends(results),

@@ -10,7 +10,7 @@ from ci_runner.domain.results import CaseResult, Notice, NoticeKind, Results
 from ci_runner.domain.status import Verdict
 from ci_runner.reports.causes import by_cause, grouped
 from ci_runner.reports.escaping import clipped, code_block, code_span, prose, table_row
-from ci_runner.reports.headline import account, run_facts
+from ci_runner.reports.headline import outcome_counts, run_facts
 from ci_runner.reports.outcome import Outcome, outcome, tally
 from ci_runner.reports.text import explain
 from ci_runner.reports.trends import Trend, bar_length, trend_title, trends
@@ -66,7 +66,9 @@ class _Section:
 def render_summary(results: Results, limit: int = JOB_SUMMARY_BYTES) -> str:
     """At most `limit` bytes, and whole Markdown however much is left out."""
     facts = " · ".join(map(_sentence, run_facts(results)[:_FACTS_SHOWN]))
-    page = f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n**{account(results)}**\n\n{facts}\n"
+    page = (
+        f"## {_MARKS[results.verdict]} npu-kernel-ci: {results.verdict}\n\n**{outcome_counts(results)}**\n\n{facts}\n"
+    )
     sections = [section for section in _sections(results) if section.items]
     for index, section in enumerate(sections):
         room = limit - len(page.encode())

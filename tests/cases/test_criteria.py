@@ -8,7 +8,7 @@ from ci_runner.domain.signature import Attribute
 SMALL = {"input_data_ranges": "((-1e-6, 1e-6), (-1e-6, 1e-6))"}
 
 
-def judge_zeros(op, tolerance="{}", golden="x1 + x2", **row):
+def compare_zeros(op, tolerance="{}", golden="x1 + x2", **row):
     op.write(
         "assets/spec.py",
         f"class BlendTestSpec:\n    tolerance = {tolerance}\n    def golden(x1, x2): return {golden}\n",
@@ -20,7 +20,7 @@ def judge_zeros(op, tolerance="{}", golden="x1 + x2", **row):
 
 
 @pytest.mark.parametrize(
-    ("choice", "judged"),
+    ("choice", "expected"),
     [
         ({}, ("mixed", False)),
         ({"standard": "mixed"}, ("mixed", True)),
@@ -34,11 +34,11 @@ def judge_zeros(op, tolerance="{}", golden="x1 + x2", **row):
         ({"attributes": "{'enable_hf32': True}", "standard": "hf32"}, ("hf32", True)),
     ],
 )
-def test_zeros_for_small_values_pass_only_a_standard_that_somebody_chose(sketch, choice, judged):
+def test_zeros_for_small_values_pass_only_a_standard_that_somebody_chose(sketch, choice, expected):
     op = sketch(attributes=[Attribute("enable_hf32", "bool", False, False)])
-    assert judge_zeros(op, **SMALL, **choice) == judged
+    assert compare_zeros(op, **SMALL, **choice) == expected
 
 
 def test_what_is_left_of_large_inputs_after_cancellation_is_not_held_to_its_own_size(sketch):
-    assert judge_zeros(sketch(), golden="(x1 + x2) * 1e-7") == ("mixed", True)
-    assert judge_zeros(sketch(), golden="(x1 + x2) * 1e-6") == ("mixed", False)
+    assert compare_zeros(sketch(), golden="(x1 + x2) * 1e-7") == ("mixed", True)
+    assert compare_zeros(sketch(), golden="(x1 + x2) * 1e-6") == ("mixed", False)

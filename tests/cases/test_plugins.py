@@ -12,7 +12,7 @@ from ci_runner.domain.signature import Attribute
 ADD = "def golden(x1, x2): return x1 + x2"
 
 
-def judged(steps, kernel=np.add):
+def compared(steps, kernel=np.add):
     inputs = steps.inputs()
     outputs = kernel(*inputs)
     return steps.compare(outputs if isinstance(outputs, tuple) else [outputs], steps.golden(inputs))
@@ -38,8 +38,8 @@ def spec(op, body):
 def test_each_convention_passes_a_right_kernel_and_fails_a_wrong_one(sketch, text):
     op = sketch()
     op.write("assets/any_name.py", text)
-    assert judged(op.steps())[0].passed
-    assert not judged(op.steps(), np.subtract)[0].passed
+    assert compared(op.steps())[0].passed
+    assert not compared(op.steps(), np.subtract)[0].passed
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-8", "\r")])
@@ -47,7 +47,7 @@ def test_each_convention_passes_a_right_kernel_and_fails_a_wrong_one(sketch, tex
 def test_a_golden_is_found_however_it_was_saved(sketch, encoding, newline, before):
     op, text = sketch(), f"{before}__golden__ = {{'kernel': {{'blend': 'golden'}}}}\n{ADD}\n"
     op.write("assets/golden.py", "").write_text(text, encoding, newline=newline)
-    assert judged(op.steps())[0].passed
+    assert compared(op.steps())[0].passed
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_golden_that_would_go_unused_is_an_error(sketch, table, encoding, caus
     op = sketch()
     op.write("assets/golden.py", "").write_text(f"__golden__ = {table}\n{ADD}\n", encoding)
     with pytest.raises(CaseFault, match=cause):
-        judged(op.steps())
+        compared(op.steps())
 
 
 def test_a_golden_file_that_registers_nothing_is_named_as_the_cause(sketch):
@@ -75,7 +75,7 @@ def test_a_golden_file_that_registers_nothing_is_named_as_the_cause(sketch):
 
 
 def test_an_operator_may_be_named_like_an_interface_whose_specs_are_passed_over(sketch):
-    assert judged(sketch("torch_blend").golden(ADD).steps())[0].passed
+    assert compared(sketch("torch_blend").golden(ADD).steps())[0].passed
     op = sketch()
     op.write("assets/spec.py", f"class AclnnBlendTestSpec:\n    {ADD}")
     assert op.steps().golden(op.steps().inputs()) is None
@@ -89,9 +89,9 @@ def test_an_operator_may_be_named_like_an_interface_whose_specs_are_passed_over(
         ("{'float32': {'RTOL': 0}}", "Did you mean 'rtol'"),
     ],
 )
-def test_a_misspelt_tolerance_does_not_leave_the_default_to_judge(sketch, tolerance, cause):
+def test_a_misspelt_tolerance_does_not_leave_the_default_in_use(sketch, tolerance, cause):
     with pytest.raises(CaseFault, match=cause):
-        judged(spec(sketch(), f"tolerance = {tolerance}").steps())
+        compared(spec(sketch(), f"tolerance = {tolerance}").steps())
 
 
 def test_a_torch_golden_may_use_ttks_helpers_and_return_bfloat16(sketch, need):
@@ -100,7 +100,7 @@ def test_a_torch_golden_may_use_ttks_helpers_and_return_bfloat16(sketch, need):
         from ttk.utilities.dtypes import numpy_to_torch_tensor
         def golden(x1, x2): return numpy_to_torch_tensor(x1) + numpy_to_torch_tensor(x2)
     """)
-    assert judged(op.steps(input_dtypes="bf16", output_dtypes="bf16", standard="binary"))[0].passed
+    assert compared(op.steps(input_dtypes="bf16", output_dtypes="bf16", standard="binary"))[0].passed
 
 
 def test_a_golden_gets_wide_inputs_the_attributes_as_written_and_the_context(sketch):
@@ -112,7 +112,7 @@ def test_a_golden_gets_wide_inputs_the_attributes_as_written_and_the_context(ske
             assert (kwargs["short_soc_version"], kwargs["output_ori_shapes"]) == ("Ascend910B", ((40,),))
             return x1 + x2
     """)
-    assert judged(
+    assert compared(
         op.steps(input_dtypes="fp16", output_dtypes="fp16", attributes="{'dims': [0], 'extra': (1,), '#note': 0}")
     )[0].passed
 
@@ -125,9 +125,9 @@ def test_the_largest_value_of_a_promoted_golden_is_that_of_the_output(sketch, dt
     """)
     steps, top = op.steps(input_dtypes=dtype, output_dtypes=dtype), np.finfo(dtype).max
 
-    assert judged(steps, lambda x1, x2: np.where(x1 > x2, top, -top))[0].passed
-    assert not judged(steps, lambda x1, x2: np.where(x1 > x2, -top, top))[0].passed
-    assert not judged(steps, lambda x1, x2: np.where(x1 > x2, top / 2, -top).astype(dtype))[0].passed
+    assert compared(steps, lambda x1, x2: np.where(x1 > x2, top, -top))[0].passed
+    assert not compared(steps, lambda x1, x2: np.where(x1 > x2, -top, top))[0].passed
+    assert not compared(steps, lambda x1, x2: np.where(x1 > x2, top / 2, -top).astype(dtype))[0].passed
 
 
 def test_the_largest_value_of_a_golden_that_was_not_promoted_is_only_itself(sketch):
@@ -137,12 +137,12 @@ def test_the_largest_value_of_a_golden_that_was_not_promoted_is_only_itself(sket
     """)
     steps = op.steps(input_dtypes="float16", output_dtypes="float16", standard="close")
 
-    assert not judged(steps, lambda x1, x2: np.full_like(x1, np.finfo(np.float16).max))[0].passed
+    assert not compared(steps, lambda x1, x2: np.full_like(x1, np.finfo(np.float16).max))[0].passed
 
 
 def test_a_golden_that_knows_only_the_operators_dtypes_gets_those(sketch):
     op = sketch().golden("def golden(x1, x2): return (x1 + x2) * {'float32': 1}[x1.dtype.name]")
-    assert judged(op.steps())[0].passed
+    assert compared(op.steps())[0].passed
 
 
 @pytest.mark.parametrize("standard", ["mixed", "close", "hf32"])
@@ -160,7 +160,7 @@ def test_a_golden_cannot_change_the_inputs(sketch, standard):
 def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", False)
     monkeypatch.chdir(tmp_path)
-    trials = []
+    all_steps = []
     for name, sign in (("first", 1), ("second", -1)):
         op = sketch(name).golden("""
             def golden(x1, x2):
@@ -169,9 +169,9 @@ def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, mon
                 return x1 + SIGN * x2
         """)
         op.write("assets/helpers/sign.py", f"SIGN = {sign}")
-        trials.append(op.steps())
+        all_steps.append(op.steps())
     before, path = set(tmp_path.rglob("*")), list(sys.path)
-    assert [judged(steps)[0].passed for steps in trials * 2] == [True, False] * 2
+    assert [compared(steps)[0].passed for steps in all_steps * 2] == [True, False] * 2
     assert (set(tmp_path.rglob("*")), sys.path) == (before, path)
 
 
@@ -193,28 +193,28 @@ def test_plugins_leave_nothing_behind_and_share_no_modules(sketch, tmp_path, mon
 )
 def test_a_faulty_golden_is_the_tests_fault(sketch, text, cause):
     with pytest.raises(CaseFault, match=cause):
-        judged(sketch().golden(text).steps())
+        compared(sketch().golden(text).steps())
 
 
 def test_every_output_needs_a_golden_or_an_explicit_none(sketch):
     row = {"output_shapes": "((40,), (40,))"}
     with pytest.raises(CaseFault, match="1 of the case's 2 outputs"):
-        judged(sketch(outputs="y z").golden(ADD).steps(**row))
+        compared(sketch(outputs="y z").golden(ADD).steps(**row))
     steps = sketch(outputs="y z").golden("def golden(x1, x2): return None, x1").steps(**row)
-    assert [c.output for c in judged(steps, lambda x1, x2: (x2, x1))] == ["z"]
+    assert [c.output for c in compared(steps, lambda x1, x2: (x2, x1))] == ["z"]
     assert not steps.golden(steps.inputs()).complete
 
 
 def test_a_golden_of_another_size_does_not_broadcast(sketch):
     op = sketch().golden("def golden(x1, x2): return np.zeros(1)")
-    assert not judged(op.steps(op.plan()[1]), lambda x1, x2: x1 * 0)[0].passed
+    assert not compared(op.steps(op.plan()[1]), lambda x1, x2: x1 * 0)[0].passed
     with pytest.raises(CaseFault, match=r"row 2: output y has shape \(40,\), but .* gives \(1,\)"):
-        judged(op.steps())
+        compared(op.steps())
 
 
 def test_a_golden_may_take_a_one_element_input_for_a_number(sketch):
     op = sketch().golden("def golden(x1, x2): return x1 + float(x2) + 0 * int(x2)")
-    assert judged(op.steps(input_shapes="((40,), ())"))[0].passed
+    assert compared(op.steps(input_shapes="((40,), ())"))[0].passed
 
 
 @pytest.mark.parametrize("body", ["return abs(x1), x2", "np.abs(x1, out=x1)"])
@@ -257,15 +257,15 @@ def test_an_input_plugin_runs_last_and_is_seeded(sketch, body):
     ],
 )
 def test_the_order_in_which_a_standard_is_chosen(sketch, tolerance, row, standard):
-    assert judged(spec(sketch(), f"tolerance = {tolerance}").steps(**row))[0].standard == standard
+    assert compared(spec(sketch(), f"tolerance = {tolerance}").steps(**row))[0].standard == standard
 
 
 def test_cross_check_runs_the_third_party(sketch, need):
     need(find_spec("torch"), "torch")
     op = spec(sketch(), "tolerance = {'float32': {'standard': 'cross_check'}}; third_party = {'torch': 'torch.add'}")
-    (comparison,) = judged(op.steps())
+    (comparison,) = compared(op.steps())
     assert (comparison.standard, comparison.passed) == ("cross_check", True)
-    assert not judged(op.steps(), lambda x1, x2: (x1 + x2) * 1.0005)[0].passed
+    assert not compared(op.steps(), lambda x1, x2: (x1 + x2) * 1.0005)[0].passed
 
 
 def test_under_hf32_the_golden_gets_the_operands_as_the_910b_rounds_them(sketch):
@@ -277,19 +277,19 @@ def test_under_hf32_the_golden_gets_the_operands_as_the_910b_rounds_them(sketch)
 def test_a_correctly_rounded_result_meets_a_tolerance_finer_than_its_dtype(sketch):
     op = sketch().golden("def golden(x1, x2): return x1.astype(float) + x2")
     row = {"input_dtypes": "fp16", "output_dtypes": "fp16", "precision_tolerances": "(0.00001, 0)"}
-    assert judged(op.steps(**row))[0].passed
-    assert not judged(op.steps(**row), lambda x1, x2: np.nextafter(x1 + x2, np.float16(9)))[0].passed
+    assert compared(op.steps(**row))[0].passed
+    assert not compared(op.steps(**row), lambda x1, x2: np.nextafter(x1 + x2, np.float16(9)))[0].passed
 
 
 @pytest.mark.parametrize(("folder", "passed"), [("arch22", False), ("arch35", True)])
 def test_another_socs_tolerance_does_not_tighten_the_default(sketch, folder, passed):
     op = sketch().golden(ADD).rows({"precision_tolerances": "(0.00001, 0)"}, path=f"st/{folder}/a.csv")
-    assert judged(op.steps(*op.plan()), lambda x1, x2: (x1 + x2) * 1.0001)[0].passed is passed
+    assert compared(op.steps(*op.plan()), lambda x1, x2: (x1 + x2) * 1.0001)[0].passed is passed
 
 
 def test_a_rows_tolerance_that_accepts_anything_is_an_error(sketch):
     with pytest.raises(CaseFault, match=r"cases\.csv, row 2: output y: ptol = 1 would accept a wrong result"):
-        judged(sketch().golden(ADD).steps(precision_tolerances="((0.001, 1),)"))
+        compared(sketch().golden(ADD).steps(precision_tolerances="((0.001, 1),)"))
 
 
 def test_pre_compare_works_on_copies(sketch):
@@ -302,14 +302,14 @@ def test_pre_compare_works_on_copies(sketch):
 
 def test_pre_compare_cannot_drop_an_output_in_silence(sketch):
     with pytest.raises(CaseFault, match="returned None for an array"):
-        judged(spec(sketch(), "def pre_compare(y, golden): return y, None").steps())
+        compared(spec(sketch(), "def pre_compare(y, golden): return y, None").steps())
 
 
 def test_a_golden_is_found_through_a_link_even_beside_one_that_loops(sketch, tmp_path):
     shared = sketch().golden(ADD).write("assets/notes.txt", "").parent.rename(tmp_path / "shared")
     (tmp_path / "math/blend/tests/assets").symlink_to(shared)
     (shared / "loop").symlink_to(shared)
-    assert judged(sketch().steps())[0].passed
+    assert compared(sketch().steps())[0].passed
 
 
 def test_a_custom_comparison_decides(sketch):
@@ -317,10 +317,10 @@ def test_a_custom_comparison_decides(sketch):
         sketch(),
         "def compare(y, golden): return {'pass': abs(y[0] - golden[0]) < 1e-3, 'error_info': 'the first'}",
     )
-    assert judged(op.steps(), lambda x1, x2: np.where(np.arange(40), 0, x1 + x2))[0].passed
-    assert "the first" in judged(op.steps(), lambda x1, x2: x1 + x2 + 1)[0].message
+    assert compared(op.steps(), lambda x1, x2: np.where(np.arange(40), 0, x1 + x2))[0].passed
+    assert "the first" in compared(op.steps(), lambda x1, x2: x1 + x2 + 1)[0].message
     with pytest.raises(CaseFault, match="must return a dict"):
-        judged(spec(sketch(), "def compare(y, golden): return []").steps())
+        compared(spec(sketch(), "def compare(y, golden): return []").steps())
 
 
 def test_the_arrays_of_a_failure_are_saved_for_compare(sketch, cli, tmp_path):
@@ -340,7 +340,7 @@ def test_the_arrays_of_a_failure_are_saved_for_compare(sketch, cli, tmp_path):
 def test_a_stray_copy_does_not_stand_in_for_the_golden(sketch, copy):
     op = sketch().golden(ADD)
     op.write(copy, "__golden__ = {'kernel': {'blend': 'numpy.subtract'}}")
-    assert [comparison.passed for comparison in judged(op.steps())] == [True]
+    assert [comparison.passed for comparison in compared(op.steps())] == [True]
 
 
 @pytest.mark.parametrize(
@@ -380,7 +380,7 @@ def test_a_cell_of_values_near_the_limit_reaches_the_golden(sketch):
         "output_shapes": "(70000,)",
         "attributes": f"{{'x1': [{'1,' * 70_000}]}}",
     }
-    assert judged(sketch().golden(ADD).steps(**row))[0].passed
+    assert compared(sketch().golden(ADD).steps(**row))[0].passed
 
 
 @pytest.mark.parametrize("name", ["__goldens__", "_golden_", "__Golden__", "__golden", "GOLDEN", "__inptu__", "_spec_"])
@@ -388,11 +388,11 @@ def test_a_near_miss_of_a_marker_is_named(sketch, name):
     op = sketch()
     op.write("assets/golden.py", f"{name} = {{'kernel': {{'blend': 'numpy.add'}}}}")
     with pytest.raises(CaseFault, match=f"golden.py: {name} is no plugin marker"):
-        judged(op.steps())
+        compared(op.steps())
 
 
 def test_a_table_with_a_name_of_its_own_is_no_near_miss(sketch):
     op = sketch().golden(ADD)
     op.write("ut/data.py", "_golden = {'a': 1}\ninputs = {}\n__all__ = {}\nraise SystemExit")
     op.write("assets/more.py", "_inputs_ = {'kernel': {}}\n__input__ = _inputs_")
-    assert judged(op.steps())[0].passed
+    assert compared(op.steps())[0].passed

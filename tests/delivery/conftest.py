@@ -54,7 +54,7 @@ def image(request, sources, build_arguments):
 
 
 @dataclass(frozen=True)
-class OldHost:
+class OldMachine:
     """A machine whose every Python is too old, and a mirror with a stand-in for the pinned build."""
 
     programs: Path
@@ -72,7 +72,7 @@ class OldHost:
 
 
 @pytest.fixture
-def old_host(tmp_path):
+def old_machine(tmp_path):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         program = f'#!/bin/sh\nexec "{sys.executable}" "$@"\n'.encode()
@@ -81,12 +81,12 @@ def old_host(tmp_path):
         archive.addfile(entry, io.BytesIO(program))
     script = (PROJECT / "scripts/find-python").read_text()
     pinned = re.sub("[0-9a-f]{64}", hashlib.sha256(packed.getvalue()).hexdigest(), script)
-    host = OldHost(tmp_path / "programs", tmp_path / "mirror", pinned)
-    host.programs.mkdir()
+    machine = OldMachine(tmp_path / "programs", tmp_path / "mirror", pinned)
+    machine.programs.mkdir()
     for minor in ("", *(f".{minor}" for minor in range(10, 20))):
-        host.install(f"python3{minor}", "exit 1")
-    host.install("uname", "echo aarch64")
-    file = host.mirror / re.search("(?m)^archive=(.*)", script)[1].replace("$(uname -m)", "aarch64")
+        machine.install(f"python3{minor}", "exit 1")
+    machine.install("uname", "echo aarch64")
+    file = machine.mirror / re.search("(?m)^archive=(.*)", script)[1].replace("$(uname -m)", "aarch64")
     file.parent.mkdir(parents=True)
     file.write_bytes(packed.getvalue())
-    return host
+    return machine

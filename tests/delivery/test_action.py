@@ -174,10 +174,10 @@ def test_it_runs_natively_and_explains_a_wrong_input_without_running_it(act):
     assert not (job.kept / "ran").exists()
 
 
-def test_a_host_whose_python_is_too_old_gets_one(act, sources, old_host, tmp_path):
+def test_a_machine_whose_python_is_too_old_gets_one(act, sources, old_machine, tmp_path):
     action = shutil.copytree(sources, tmp_path / "action", symlinks=True)
-    (action / "scripts/find-python").write_text(old_host.script)
-    job = act(action=action, machine=old_host.env)
+    (action / "scripts/find-python").write_text(old_machine.script)
+    job = act(action=action, machine=old_machine.env)
     assert (job.succeeded, job.outputs[0]["verdict"]) == (True, "nothing-to-test")
     assert "Downloading" in job.log
 

@@ -135,7 +135,7 @@ def test_the_base_runs_in_a_container_too_and_the_exit_code_is_the_gates(run, ex
     assert run(examples, *arguments, "--fail-on", "any").exit_code == 1
 
 
-def test_a_golden_finds_no_token_and_changes_nothing_of_the_host(run, examples, image, tmp_path):
+def test_a_golden_finds_no_token_and_changes_nothing_of_the_machine(run, examples, image, tmp_path):
     cache, shared = tmp_path / "cache", tmp_path / "shared"
     shared.mkdir()
     options = (*ONE_CASE, "--container", image, "--cache-dir", cache, "--shared-cache", shared)

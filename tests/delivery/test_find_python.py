@@ -13,9 +13,9 @@ from tests.conftest import PROJECT
 
 
 @pytest.fixture
-def find(old_host, tmp_path):
-    def run(script=old_host.script, **variables):
-        env = {**os.environ, **old_host.env, "RUNNER_TOOL_CACHE": "", "no_proxy": "127.0.0.1", **variables}
+def find(old_machine, tmp_path):
+    def run(script=old_machine.script, **variables):
+        env = {**os.environ, **old_machine.env, "RUNNER_TOOL_CACHE": "", "no_proxy": "127.0.0.1", **variables}
         return subprocess.run(
             ["bash", "-c", script, "-", tmp_path / "a store"], env=env, capture_output=True, text=True
         )
@@ -24,8 +24,8 @@ def find(old_host, tmp_path):
 
 
 @pytest.fixture
-def served(old_host):
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=old_host.mirror)) as server:
+def served(old_machine):
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=old_machine.mirror)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
@@ -38,8 +38,8 @@ def test_it_downloads_once(find, served, tmp_path):
     assert len(list((tmp_path / "a store").iterdir())) == 1
 
 
-def test_the_second_source_serves_where_the_first_fails(find, old_host, served):
-    script = old_host.script.replace("https://github.com", served).replace("https://", f"{served} #")
+def test_the_second_source_serves_where_the_first_fails(find, old_machine, served):
+    script = old_machine.script.replace("https://github.com", served).replace("https://", f"{served} #")
     done = find(script, PYTHON_MIRROR="")
     assert (done.returncode, done.stderr.count("Downloading")) == (0, 2)
 
@@ -52,14 +52,14 @@ def test_an_archive_with_another_hash_is_not_unpacked(find, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["python3", "python3.11", "../tools/Python/3.11.9/arm64/bin/python3"])
-def test_a_python_of_the_machine_comes_first(find, old_host, tmp_path, name):
-    (old_host.programs / name).parent.mkdir(parents=True, exist_ok=True)
-    old_host.install(name, f'exec "{sys.executable}" "$@"')
+def test_a_python_of_the_machine_comes_first(find, old_machine, tmp_path, name):
+    (old_machine.programs / name).parent.mkdir(parents=True, exist_ok=True)
+    old_machine.install(name, f'exec "{sys.executable}" "$@"')
     done = find(RUNNER_TOOL_CACHE=str(tmp_path / "tools"))
-    assert (done.stdout, done.stderr) == (f"{(old_host.programs / name).resolve()}\n", "")
+    assert (done.stdout, done.stderr) == (f"{(old_machine.programs / name).resolve()}\n", "")
 
 
-def test_a_machine_for_which_there_is_no_build_is_named(find, old_host):
-    old_host.install("uname", "echo loongarch64")
+def test_a_machine_for_which_there_is_no_build_is_named(find, old_machine):
+    old_machine.install("uname", "echo loongarch64")
     done = find()
     assert (done.returncode, "none is known for loongarch64" in done.stderr) == (3, True)

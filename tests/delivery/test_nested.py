@@ -58,7 +58,7 @@ def job(daemon, image, sources, examples, tmp_path):
     return run
 
 
-def test_a_jobs_container_with_the_hosts_socket_has_its_paths_translated(job, image, tmp_path):
+def test_a_jobs_container_with_the_docker_hosts_socket_has_its_paths_translated(job, image, tmp_path):
     code, results, _ = job(tmp_path, seen_at="/__w")
     assert (code, results["image"], results["results"][0]["pre_existing"]) == (0, image, True)
 
@@ -80,7 +80,7 @@ def test_another_checkout_that_the_daemon_has_at_the_same_path_is_not_tested(job
     examples.replace(KERNEL, "Sub(sum, a, b, count)", "Add(sum, a, b, count)")
     for file in examples.root.rglob("*"):
         os.utime(file, (0, 0))
-    # Both sides have a cache at the same path as well, as on a host that has been a runner itself.
+    # Both sides have a cache at the same path as well, as on a machine that has been a runner itself.
     layer = Store(tmp_path / "temp/npu-kernel-ci/cache/builds").layer(examples.git("rev-parse", "HEAD"))
     layer.mkdir(parents=True)
     code, _, log = job(tmp_path / "pod", seen_at=tmp_path, in_pod=True)

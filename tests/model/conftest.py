@@ -16,12 +16,12 @@ from ci_runner.domain.socs import SocTable
 from ci_runner.kernels.conformance.benches import VECTOR
 from ci_runner.kernels.conformance.tables import exact
 from ci_runner.settings import ENV_PREFIX, Settings
-from tests.model.evidence.ledger import LEDGER
+from tests.model.evidence.trace_collector import TRACES
 from tests.model.evidence.tracing import tracing
 
 
 def pytest_configure(config):
-    config.pluginmanager.register(LEDGER)
+    config.pluginmanager.register(TRACES)
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Bench:
                 execution = self._model.launch(number, number, inputs, output_bytes or self._size, cores)
         except OperatorFault as fault:
             assert all(finding.kind != "compile-error" for finding in fault.findings), fault.log
-            return Ran(None, fault.findings, LEDGER.current.read(fault.log, self._soc.npu_arch))
-        log = LEDGER.current.read(execution.log, self._soc.npu_arch)
+            return Ran(None, fault.findings, TRACES.current.read(fault.log, self._soc.npu_arch))
+        log = TRACES.current.read(execution.log, self._soc.npu_arch)
         return Ran(execution.outputs[0], execution.findings, log, execution.profile)
 
     def check(self, name, row):

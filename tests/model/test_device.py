@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ci_runner.backends.cpu.device.device import Device, DeviceLost
+from ci_runner.backends.cpu.device.device import DeviceLost, ModelDevice
 from ci_runner.backends.cpu.device.request import LaunchRequest, Poison
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.kernel.build import build_kernel, launcher
@@ -91,7 +91,7 @@ def launch(builder):
 
 @pytest.fixture
 def new_device(builder):
-    return lambda timeout=60: Device(launcher(builder), SOC, timeout=timeout, poison=Poison())
+    return lambda timeout=60: ModelDevice(launcher(builder), SOC, timeout=timeout, poison=Poison())
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def cann(image, daemon, sources, library, tmp_path_factory):
 
 @pytest.fixture
 def driver_only(machine, monkeypatch):
-    """A host that has a driver and `npu-smi`, but no toolkit and no TTK."""
+    """A machine that has a driver and `npu-smi`, but no toolkit and no TTK."""
     for name in (TOOLKIT, "opt/ttk"):
         shutil.rmtree(machine.root / name)
     monkeypatch.delenv("ASCEND_HOME_PATH")

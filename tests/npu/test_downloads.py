@@ -1,4 +1,4 @@
-"""What the host fetches for a container, and whether a build then needs no network."""
+"""What the main process fetches for a container, and whether a build then needs no network."""
 
 import hashlib
 import shutil

@@ -142,8 +142,8 @@ def scaled_add(examples):
 class Script:
     """An executor that runs nothing, for the fine points of the gate.
 
-    `head` and `base` give, by operator, an attempt for each case name, or one attempt for an operator that does not
-    build. An operator that they leave out has the one case `fine`, which passes.
+    `head` and `base` give, by operator, a raw result for each case name, or one raw result for an operator that does
+    not build. An operator that they leave out has the one case `fine`, which passes.
     """
 
     def __init__(self, root, passed):

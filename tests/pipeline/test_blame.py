@@ -145,7 +145,7 @@ def test_a_skip_that_the_base_had_no_time_to_explain_is_untested():
 
 
 FINDINGS = st.lists(st.builds(Finding, st.sampled_from(Kind), st.sampled_from(Severity), st.just("so")), max_size=2)
-ATTEMPTS = st.builds(
+RAW_RESULTS = st.builds(
     RawResult,
     ending=st.sampled_from(Ending),
     stage=st.sampled_from(Stage),
@@ -162,7 +162,7 @@ ATTEMPTS = st.builds(
 
 
 @settings(max_examples=1000, derandomize=True, database=None, deadline=None)
-@given(ATTEMPTS, st.sampled_from(list(CLEAN.values())))
+@given(RAW_RESULTS, st.sampled_from(list(CLEAN.values())))
 def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, twin):
     for case in circumstances(twin):
         if not blame(head, case).red:

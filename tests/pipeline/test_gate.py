@@ -1,4 +1,4 @@
-"""The rules of the gate, with scripted attempts in place of builds and launches."""
+"""The rules of the gate, with scripted raw results in place of builds and launches."""
 
 import os
 

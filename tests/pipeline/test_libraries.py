@@ -151,7 +151,7 @@ def test_naming_a_library_switches_cloning_off(supplied, examples, scaled_add, k
     assert not (tmp_path / "cache").exists()
 
 
-def test_for_a_container_without_a_base_the_hosts_own_repositories_are_out_of_reach(
+def test_for_a_container_without_a_base_the_machines_own_repositories_are_out_of_reach(
     supplied, examples, scaled_add, kit
 ):
     pin(examples, kit)

@@ -52,12 +52,12 @@ def test_k_chooses_the_standard_for_sums(compare):
         (np.ones(2), ["--standard", "quant"], "int4 and int8"),
         (np.ones(2), ["--standard", "binary", "--rtol", "0.1"], "does not read --rtol"),
         (np.ones(2, np.float32), ["--standard", "cross_check"], "third implementation"),
-        (np.array(["a", "b"]), [], "no standard judges"),
+        (np.array(["a", "b"]), [], "no standard applies to"),
         (np.array([None, 1]), [], "a.npy is not an array of numbers"),
         (np.ones(2, ml_dtypes.float8_e4m3fn), [], "--dtype"),
     ],
 )
-def test_what_cannot_be_judged_is_a_usage_error(compare, actual, options, cause):
+def test_what_cannot_be_compared_is_a_usage_error(compare, actual, options, cause):
     done = compare(actual, np.ones(2), *options)
     assert done.exit_code == 2
     assert cause in done.stderr

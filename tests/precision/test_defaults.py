@@ -175,7 +175,7 @@ def test_cancellation_in_the_output_dtype_is_no_gross_error(formula, dtype, shap
     assert by_default.passed == compare_arrays(actual, golden, "mixed").passed, by_default.message
 
 
-def test_an_output_that_cancels_entirely_is_judged_by_the_size_of_the_inputs():
+def test_an_output_that_cancels_entirely_is_compared_by_the_size_of_the_inputs():
     noise, zeros = uniform(1000, 1e-7), np.zeros(1000, np.float32)
     assert compare_arrays(zeros, noise, operands=Operands(magnitude=1)).passed
     assert not compare_arrays(zeros, noise, operands=Operands(magnitude=1e-7)).passed

@@ -162,7 +162,7 @@ def test_binary_tells_apart_what_float64_cannot_and_the_two_zeros():
     assert not compare_arrays(np.array([-0.0], np.float32), np.array([0.0], np.float32), "binary").passed
 
 
-def test_complex_outputs_are_judged_on_both_parts():
+def test_complex_outputs_are_compared_on_both_parts():
     golden = np.array([1 + 2j, 3 - 1j], np.complex64)
     assert compare_arrays(golden, golden.astype(np.complex128)).passed
     assert not compare_arrays(golden.conj(), golden).passed

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from ci_runner.backends.cpu.bare.declared import BareBuilds
 from ci_runner.backends.cpu.bare.host import BareHost
 from ci_runner.backends.cpu.bare.source import BareSource
-from ci_runner.backends.cpu.device.device import Device
+from ci_runner.backends.cpu.device.device import ModelDevice
 from ci_runner.backends.cpu.device.request import Poison
 from ci_runner.backends.cpu.kernel.build import KernelBuilds, launcher
 from ci_runner.backends.cpu.kernel.clear_helpers import poison_after_helpers
@@ -75,8 +75,8 @@ class CpuProgram(Program):
             findings = confirm_suspicions(launch, kernel, poison, outcome)
         return Execution(outcome.outputs, findings, launch.profile(outcome), seconds, plan.log + outcome.result.log)
 
-    def _new_device(self, poison: Poison) -> Device:
-        return Device(launcher(self._builder), self._soc, timeout=self._settings.timeout, poison=poison)
+    def _new_device(self, poison: Poison) -> ModelDevice:
+        return ModelDevice(launcher(self._builder), self._soc, timeout=self._settings.timeout, poison=poison)
 
 
 @contextmanager

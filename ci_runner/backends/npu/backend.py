@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 class NpuBackend(Backend):
     name = "npu"
-    is_model = False
+    needs_toolkit_image = True
     builds_whole_repository = True
 
     def __init__(self, repository: Repository, settings: Settings) -> None:

@@ -142,7 +142,7 @@ class NpuProgram(Program):
             "kernel": binary.name,
             "kernel_sha256": file_hash(binary),
             "tiling_sha256": self._package.tiling_hash,
-            "clears": self._shared.clears.account,
+            "clears": self._shared.clears.description,
         }
 
     def _overruns(self, answer: TtkAnswer, case: Case) -> tuple[Finding, ...]:

@@ -22,7 +22,7 @@ _FINDINGS_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class _Built:
+class _BuiltSuite:
     copy: Path
     failure: SuiteOutcome | None = None
 
@@ -34,7 +34,7 @@ class Suites:
         self._root, self._shared, self._devices = root, shared, devices
 
     def run(self, suite: Suite, item: str) -> SuiteOutcome:
-        built = self._shared.once(("suite", str(self._root), suite.name), _Built, lambda: self._build(suite))
+        built = self._shared.once(("suite", str(self._root), suite.name), _BuiltSuite, lambda: self._build(suite))
         key = ("suite", str(self._root), suite.name, item)
         return built.failure or self._shared.once(key, SuiteOutcome, lambda: self._run(suite, item, built.copy))
 
@@ -42,15 +42,15 @@ class Suites:
         # Builds such as vllm-ascend's ask npu-smi for the chip, unless this names it.
         return {**self._shared.toolkit.env, "SOC_VERSION": self._shared.machine.chip_name.lower()}
 
-    def _build(self, suite: Suite) -> _Built:
+    def _build(self, suite: Suite) -> _BuiltSuite:
         copy = self._shared.folder("suites", digest(str(self._root))) / suite.name
         copy_checkout(self._root, copy)
         if not suite.build:
-            return _Built(copy)
+            return _BuiltSuite(copy)
         self._shared.announce(f"building the suite {suite.name}")
         done = follow(["bash", "-ec", suite.build], cwd=copy, env=self._environment(), give_up=after(BUILD_SECONDS))
         failure = SuiteOutcome(Ending.FAULT, f"the suite's build {ending(done)}", log=done.output)
-        return _Built(copy, None if done.ok else failure)
+        return _BuiltSuite(copy, None if done.ok else failure)
 
     def _run(self, suite: Suite, item: str, copy: Path) -> SuiteOutcome:
         report = self._shared.folder("suites") / f"{digest(str(copy), item)}.xml"

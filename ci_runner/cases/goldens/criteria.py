@@ -1,4 +1,4 @@
-"""Which standard judges an output, and with which figures."""
+"""Which standard an output is compared by, and with which figures."""
 
 import math
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ class Criterion:
 
 @dataclass(frozen=True)
 class ComparisonRules:
-    """How a case's outputs are judged."""
+    """How a case's outputs are compared."""
 
     criteria: tuple[Criterion, ...]
     own_comparison: bool
@@ -48,7 +48,7 @@ class ComparisonRules:
 
     @property
     def summary(self) -> str:
-        """Equal for two that judge alike."""
+        """Equal for two sets of rules that compare in the same way."""
         return repr(([(it.standard, sorted(it.options.items(), key=str)) for it in self.criteria], self.own_comparison))
 
 
@@ -134,7 +134,7 @@ def _with_extremes_of(dtype: np.dtype[Any], golden: Array) -> Array | None:
 
 
 def _refuse_misspelling(spec: Mapping[str, Any]) -> None:
-    """A spec may hold figures for other tools. One that was meant for a standard would leave the default to judge."""
+    """A spec may hold figures for other tools. A misspelled key would silently leave the default in use."""
     for key in (key for key in spec if key not in SPEC_KEYS):
         for close in get_close_matches(str(key).lower(), SPEC_KEYS, n=1, cutoff=_MISSPELLING_SIMILARITY):
             raise UnfitStandard(f"no standard reads {key!r}. Did you mean {close!r}?")

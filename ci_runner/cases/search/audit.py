@@ -21,7 +21,7 @@ _PAST_ANY_ROUNDING = 65
 def guesses(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> tuple[Guess, ...]:
     return (
         *_values(draft, variant),
-        *_amended(draft, variant),
+        *_mutated(draft, variant),
         *_ignored(draft, variant, oracle, accepted),
         *_shapes(draft, variant, oracle, accepted),
     )
@@ -58,7 +58,7 @@ def _values(draft: Draft, variant: Variant) -> Iterator[Guess]:
         yield Guess("which inputs it updates", "result")
 
 
-def _amended(draft: Draft, variant: Variant) -> Iterator[Guess]:
+def _mutated(draft: Draft, variant: Variant) -> Iterator[Guess]:
     """With one size fixed, a larger shape is refused whatever the others are. So that refusal vouches for nothing."""
     signature = variant.signature
     tensors = [f"input {it.name}" for it in signature.inputs] + [f"output {it.name}" for it in signature.outputs]

@@ -26,7 +26,7 @@ from ci_runner.domain.status import Ending
 
 _TRIES = (400, 100, 14, 14, 14, 14)
 """For the first variants in turn. A later one is searched only in case tiling lacks the dtypes of those before."""
-_AMENDING_TRIES = 500
+_MUTATING_TRIES = 500
 _WITH_OPTIONAL_INPUTS = ("tail", "aligned", "tiles")
 
 
@@ -89,17 +89,17 @@ def _from_names(signature: Signature, variants: Mapping[str, Variant], oracle: O
     first = next(iter(variants.values()))
     # Some operators on images declare `ND`, and still ask which axis holds the channels.
     firsts = (first, replace(first, labelled=True)) if options.form == "volume" else (first,)
-    attempts = (
+    searches = (
         *((variant, _TRIES[0], False) for variant in firsts),
         *((variant, tries, False) for variant, tries in list(zip(variants.values(), _TRIES, strict=False))[1:]),
-        # What a convention gives is the better case, so sizes are amended last.
-        *((variant, _AMENDING_TRIES, True) for variant in firsts),
+        # What a convention gives is the better case, so sizes are mutated last.
+        *((variant, _MUTATING_TRIES, True) for variant in firsts),
     )
-    for variant, tries, amending in attempts:
+    for variant, tries, mutating in searches:
         try:
-            draft = search(signature, options, partial(_accept, oracle, variant), tries, amending=amending)
+            draft = search(signature, options, partial(_accept, oracle, variant), tries, mutating=mutating)
         except Refused as refused:
-            refusals.setdefault(amending, refused)
+            refusals.setdefault(mutating, refused)
         else:
             return _audited(draft, variant, oracle)
     raise refusals[True]

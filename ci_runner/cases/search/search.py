@@ -16,23 +16,23 @@ from ci_runner.domain.findings import Kind
 from ci_runner.domain.signature import Signature
 
 # How many tries a line of search falls behind the others.
-_KNOWN_COMPLAINT, _STEP_BACK = 12, 16
+_KNOWN_REJECTION, _STEP_BACK = 12, 16
 _ALL_AT_ONCE = len(ANY_SHAPE) + 4
 """Changing every input comes after the likelier changes to one."""
 
 
 def search(
-    signature: Signature, choices: Choices, accept: Callable[[Draft], object], tries: int, *, amending: bool = False
+    signature: Signature, choices: Choices, accept: Callable[[Draft], object], tries: int, *, mutating: bool = False
 ) -> Draft:
     """The first draft for which `accept` does not raise. Raises `Refused` after so many tries.
 
     The likeliest picks go first, at every rank. Each refusal of a new kind then opens a line of search, which changes
     one pick at a time, those that the refusal names first. The line that has had the fewest tries goes next.
-    With `amending`, a change may also set a size, rank or length that no choice has.
+    With `mutating`, a change may also set a size, rank or length that no choice has.
     """
 
     def key(draft: Draft) -> object:
-        return draft.outline if amending else (draft.rank, draft.form, draft.size, draft.picks)
+        return draft.outline if mutating else (draft.rank, draft.form, draft.size, draft.picks)
 
     order = count()
     tried: set[object] = set()
@@ -56,12 +56,12 @@ def search(
                 break
         else:
             return draft
-        kind = (rejection.kind, rejection.axes) if amending else rejection.kind
+        kind = (rejection.kind, rejection.axes) if mutating else rejection.kind
         # A check in a helper function comes later than its line suggests, which a long chain of checks cannot afford.
-        known, back = kind in kinds, not amending and parent is not None and rejection.precedes(parent)
+        known, back = kind in kinds, not mutating and parent is not None and rejection.precedes(parent)
         if parent is None or not known or parent.precedes(rejection):
-            delay = _KNOWN_COMPLAINT * known + _STEP_BACK * back
-            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, rejection, amending), rejection))
+            delay = _KNOWN_REJECTION * known + _STEP_BACK * back
+            heapq.heappush(lines, (delay, next(order), _changes(signature, draft, rejection, mutating), rejection))
         kinds.add(kind)
     assert furthest is not None
     raise Refused(f"it turns down every guess: {furthest.reason.rstrip('.')}")
@@ -76,7 +76,7 @@ def _starts(choices: Choices) -> Iterator[Draft]:
     yield from (Draft(choices, rank, "square", ALIGNED, likeliest) for rank in choices.ranks if rank > 1)
 
 
-def _changes(signature: Signature, draft: Draft, rejection: Rejection, amending: bool) -> Iterator[Draft]:
+def _changes(signature: Signature, draft: Draft, rejection: Rejection, mutating: bool) -> Iterator[Draft]:
     choices = draft.choices
     names = signature.names
     outputs = range(len(choices.inputs), len(choices.inputs) + len(choices.outputs))
@@ -92,7 +92,7 @@ def _changes(signature: Signature, draft: Draft, rejection: Rejection, amending:
     frames = [replace(draft, rank=it.rank, form=it.form, size=it.size) for it in _starts(choices)]
     ranked += [(2 if frame.rank == draft.rank else 8, frame) for frame in frames]
     ranked += [(_ALL_AT_ONCE, alike) for alike in _alike(draft)]
-    if amending:
+    if mutating:
         ranked = [*mutations(signature, draft, rejection), *ranked]
     return (changed for _, changed in sorted(ranked, key=lambda pair: pair[0]))
 

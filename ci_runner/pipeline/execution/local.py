@@ -160,7 +160,7 @@ class LocalExecutor:
             yield Running(target=task.index, case=case, stage=progress.raw.stage, seconds=now - progress.since)
 
     def _hear(self, slot: _WorkerSlot, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
-        """Raises `ValueError` for anything but an answer to the seat's task."""
+        """Raises `ValueError` for anything but an answer to the slot's task."""
         message, task = message_reader().validate_json(line), slot.task
         if task is None:
             raise ValueError(message)

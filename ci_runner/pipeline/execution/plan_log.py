@@ -1,4 +1,4 @@
-"""The host's record of a plan's events, in which every planned case gets exactly one end."""
+"""The main process's record of a plan's events, in which every planned case gets exactly one end."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -51,7 +51,7 @@ class PlanLog:
         return max((it.seconds for target_log in self.target_logs for it in target_log.running.values()), default=0.0)
 
     def record(self, event: Step | Running) -> TargetLog | None:
-        """Gives the account that has changed. Events come from untrusted code, so one out of turn changes none."""
+        """Gives the log that has changed. Events come from untrusted code, so one that is out of order is ignored."""
         if not 0 <= event.target < len(self.target_logs) or (target_log := self.target_logs[event.target]).complete:
             return None
         if isinstance(event, Running):

@@ -62,7 +62,7 @@ class Runner:
     def steps(
         self, plan: Plan, plan_log: PlanLog, spare: Callable[[], float] = float
     ) -> Generator[tuple[TargetLog, Step], None, None]:
-        """Each event that the ledger takes. `spare` gives the seconds of the time budget to keep for later plans."""
+        """Each event that `plan_log` accepts. `spare` gives the seconds of the time budget to keep for later plans."""
         stopped = False
 
         def stop() -> bool:
@@ -88,7 +88,7 @@ class Runner:
             raise MachineError("the process that ran the cases ended before they did.")
 
     def close(self, plan_log: PlanLog) -> list[TargetLog]:
-        """Ends what has no end. Gives the accounts that needed that."""
+        """Gives an end to each case that has none. Returns the logs of the targets that were unfinished."""
         unfinished = [target_log for target_log in plan_log.target_logs if not target_log.complete]
         self.cancelled |= bool(unfinished) and self._clock.cancelled()
         for target_log in unfinished:

@@ -1,1 +1,1 @@
-"""What the attempts mean: blame, the base, and the verdict. It runs nothing of the repository."""
+"""What the raw results mean: blame, the base, and the verdict. It runs nothing of the repository."""

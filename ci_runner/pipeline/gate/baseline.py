@@ -1,4 +1,4 @@
-"""One operator at the base commit: each case's twin, and what has to run again before the two can be judged."""
+"""One operator at the base commit: each case's twin (the same case there), and what must run again."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from ci_runner.pipeline.protocol import Entry, RawResult, Stage
 
 @dataclass(frozen=True)
 class Baseline:
-    """One operator on one SoC at the base commit. Its account is empty if the change adds the operator or the SoC."""
+    """One operator on one SoC at the base commit. Its log is empty if the change adds the operator or the SoC."""
 
     commit: str
     target_log: TargetLog
@@ -87,7 +87,7 @@ def _tested_otherwise(raw: RawResult, twin: RawResult) -> bool:
 
 
 def with_replay(head: TargetLog, replay: TargetLog, dropped: Iterable[Entry]) -> TargetLog:
-    """The account with what the replay adds, and with the base's cases that the change's settings leave out."""
+    """The target's log with what the replay adds, and with the base's cases that the change's settings leave out."""
     entries, raw_results = dict(head.entries), dict(head.raw_results)
     for entry in replay.target.replay:
         raw = replay.unplanned or replay.raw_results[entry.name]

@@ -1,4 +1,4 @@
-"""The one function that says what an attempt means: its status, and whether it leaves the run red.
+"""The one function that says what a raw result means: its status, and whether it leaves the run red.
 
 It is pure, and reads no message. docs/gate.md gives its rules in words.
 """
@@ -50,7 +50,7 @@ class Base:
     """What the base commit says of a case."""
 
     twin: RawResult | None = None
-    """The attempt there. None if the base lacks the case, or was not asked because it is beyond doubt."""
+    """The case's raw result there. None if the base lacks the case, or was not asked because it is beyond doubt."""
     same: bool = True
     """False if the twin is that of another row with this name, or of the operator as a whole."""
     warnings: Collection[evidence.Place] = ()
@@ -320,9 +320,9 @@ def _accepted(result: Blame, alone: Blame, acceptance: Acceptance) -> Blame:
     by_run = acceptance.allowed_by_run and result.rule is not Rule.MOVED
     if result.untested and (acceptance.allowed_now or by_run or (lasting and acceptance.allowed)):
         return replace(result, allowed=True)
-    # `allow_untested` accepts a case that no longer runs, or that nothing judges. It accepts no wrong result.
-    unjudged = result.rule is Rule.MOVED or (result.rule is Rule.LOST and alone.status is Status.SKIPPED)
-    if result.fails and unjudged and acceptance.allowed_now:
+    # `allow_untested` accepts a case that no longer runs, or that has no golden. It accepts no wrong result.
+    no_evidence = result.rule is Rule.MOVED or (result.rule is Rule.LOST and alone.status is Status.SKIPPED)
+    if result.fails and no_evidence and acceptance.allowed_now:
         kept = replace(alone, pre_existing=alone.fails, outputs_changed=result.outputs_changed, rule=result.rule)
         return replace(kept, untested=f"would fail: {result.reason}", allowed=True)
     if acceptance.known or (result.untested and acceptance.allowed):

@@ -1,4 +1,4 @@
-"""What one attempt shows, and what two attempts at one case show beside each other."""
+"""What one raw result shows, and how it compares with its twin: the same case's raw result at the base."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -113,7 +113,7 @@ def new_warnings(raw: RawResult, twin: RawResult | None, known: Collection[Place
 
 
 def without_golden(raw: RawResult) -> dict[str, str]:
-    """The digests of the outputs that no golden has judged."""
+    """The digests of the outputs that were not compared with a golden."""
     if raw.ending is Ending.COMPARED:
         return {}
     compared = {comparison.output for comparison in raw.comparisons}
@@ -121,7 +121,7 @@ def without_golden(raw: RawResult) -> dict[str, str]:
 
 
 def compares_less(raw: RawResult, twin: RawResult) -> bool:
-    """Whether an output that a golden judged at the base is no longer judged."""
+    """Whether an output that was compared with a golden at the base is no longer compared."""
     now, before = without_golden(raw), without_golden(twin)
     pairs = zip(raw.outputs, twin.outputs, strict=False)
     return len(raw.comparisons) < len(twin.comparisons) or any(a in now and b not in before for a, b in pairs)

@@ -1,4 +1,4 @@
-"""From the attempts of one operator on one SoC to its results and notices."""
+"""From the raw results of one operator on one SoC to its results and notices."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -45,7 +45,7 @@ class SettingsChange:
 
     @cached_property
     def on_base(self) -> Settings:
-        """For the run on the base. It has the same inputs, and runs and judges as it did before the change."""
+        """The settings for the run on the base: the same inputs, but run and compared as before the change."""
         if self.before is None:
             return self.settings
         names = (name for name in _DECIDE_WHAT_RUNS if name not in self.settings.overrides)

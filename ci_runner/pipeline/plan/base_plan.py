@@ -16,7 +16,7 @@ from ci_runner.pipeline.execution.plan_log import TargetLog
 from ci_runner.pipeline.gate import evidence
 from ci_runner.pipeline.gate.growth import cases_to_profile
 from ci_runner.pipeline.gate.settings_change import SettingsChange
-from ci_runner.pipeline.plan.scope import Job
+from ci_runner.pipeline.plan.scope import OperatorJob
 from ci_runner.pipeline.protocol import Plan, RawResult, Rerun, Target
 from ci_runner.repo import roles
 from ci_runner.repo.git import export_tree
@@ -35,7 +35,7 @@ _NEVER_RUN = (Ending.DISABLED, Ending.OTHER_LEVEL, Ending.NO_CASES)
 
 @dataclass(frozen=True)
 class BaseRequest:
-    """What has to run on the base before an account can be judged."""
+    """What has to run on the base before a target can be graded."""
 
     target: Target
     decides: bool
@@ -59,7 +59,9 @@ def needs_twin(raw: RawResult) -> bool:
     )
 
 
-def base_request_for(job: Job, head: TargetLog, selection: Selection, change: SettingsChange) -> BaseRequest | None:
+def base_request_for(
+    job: OperatorJob, head: TargetLog, selection: Selection, change: SettingsChange
+) -> BaseRequest | None:
     earlier, settings = job.earlier, change.settings
     if earlier is None or not earlier.may_register(job.soc.name):
         return None
@@ -113,7 +115,7 @@ def _may_drop_inference(base: Repository, changed: tuple[str, ...]) -> bool:
     return any(is_cmake(file) or b"Infer" in base.tree.read(file) for file in changed)
 
 
-def _plans_may_differ(job: Job, head: TargetLog, selection: Selection) -> bool:
+def _plans_may_differ(job: OperatorJob, head: TargetLog, selection: Selection) -> bool:
     """Whether the base may have cases that the changed tree lacks."""
 
     def shapes_the_plan(file: str) -> bool:
@@ -181,7 +183,7 @@ def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
 
 
 def relocated(base: TargetLog, head: TargetLog, is_added: Callable[[str], bool]) -> TargetLog:
-    """The base's account, with its findings in the files where the change has put their code."""
+    """The base's log, with its findings in the files where the change has put their code."""
     old, path = f"{base.target.operator}/", head.target.operator
     places = {evidence.place_of(it) for raw in head.ends() for it in (*raw.findings, *raw.inference)}
     in_new_files = {kind: file for kind, file in sorted(places, key=str) if file and is_added(file)}

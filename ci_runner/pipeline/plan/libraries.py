@@ -1,6 +1,6 @@
 """Downloads the source libraries that a repository declares, for the operators whose includes need them.
 
-It runs on the host, before any worker or container starts on a plan.
+This runs in the main process, before any worker or container starts on a plan.
 """
 
 from collections.abc import Callable, Generator
@@ -39,7 +39,7 @@ def _declared(repository: Repository, commit: str = "") -> list[Dependency]:
 
 
 class LibraryDownloader:
-    """With a base, only what that declares is followed, so that a change cannot choose what the host downloads."""
+    """With a base, only the base's declarations are followed, so that a change cannot choose what is downloaded."""
 
     def __init__(self, repository: Repository, settings: Settings, selection: Selection | None = None) -> None:
         self._repository, self._settings, self._selection = repository, settings, selection
@@ -122,7 +122,7 @@ class LibraryDownloader:
         return self._missing.setdefault(repository, MissingHeaders(repository))
 
     def _may_follow(self, dependency: Dependency, declarer: Path) -> bool:
-        """Without a base, code that needs a container must not reach the host's own repositories or its ssh keys."""
+        """Without a base, code that needs a container must not reach the machine's own repositories or its ssh keys."""
         if not dependency.is_pinned:
             return False
         if self._selection is not None or self._settings.image is None:

@@ -38,7 +38,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Job:
+class OperatorJob:
     operator: Operator
     soc: Soc
     edited: bool
@@ -65,7 +65,7 @@ class Scope:
     affected: tuple[Affected, ...]
     socs: tuple[Soc, ...]
     """Those that were asked for."""
-    jobs: tuple[Job, ...]
+    jobs: tuple[OperatorJob, ...]
     notices: tuple[Notice, ...]
     selection: Selection | None
     change: SettingsChange
@@ -106,7 +106,7 @@ def find_scope(request: Request, repository: Repository, backend: Backend) -> Sc
     if selection is not None:
         notices += [*_left_aside(selection, change), *changed_tests(repository, selection)]
         notices += _deselected(repository, backend, selection, change)
-    jobs = tuple(item for item in found if isinstance(item, Job))
+    jobs = tuple(item for item in found if isinstance(item, OperatorJob))
     return Scope(affected, socs, jobs, tuple(notices), selection, change)
 
 
@@ -151,7 +151,7 @@ class _Placement:
     selection: Selection | None
     new_rows: frozenset[tuple[str, int]]
 
-    def place(self, affected: Affected) -> Iterator[Job | Notice]:
+    def place(self, affected: Affected) -> Iterator[OperatorJob | Notice]:
         operator, path = affected.operator, affected.operator.path
         registered = self._registered(operator, self.asked)
         if not affected.exercised and (registered or not operator.socs):
@@ -166,7 +166,7 @@ class _Placement:
         for soc in chosen:
             gap = f"not modelled: {soc.name} (npuArch {soc.npu_arch})"
             obstacle = RawResult(ending=Ending.NOT_MODELLED, stage=Stage.BUILD, reason=gap)
-            job = Job(operator, soc, affected.edited, None, rows, self.selection is not None, earlier)
+            job = OperatorJob(operator, soc, affected.edited, None, rows, self.selection is not None, earlier)
             yield job if self.backend.supports(soc) else replace(job, obstacle=obstacle)
         yield from self._dropped_socs(operator, earlier)
         yield from self._misplaced_rows(operator, rows)

@@ -10,7 +10,7 @@ from ci_runner import __version__
 from ci_runner.cache.store import digest
 from ci_runner.domain.case_files import CASE_SUFFIXES
 from ci_runner.domain.operator import Operator
-from ci_runner.pipeline.plan.scope import Job, Request, Scope
+from ci_runner.pipeline.plan.scope import OperatorJob, Request, Scope
 from ci_runner.repo.git import head_commit
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.tree import join
@@ -75,7 +75,7 @@ def job_matrix(repository: Repository, scope: Scope, most_shards: int) -> list[t
     return matrix
 
 
-def _estimated_seconds(repository: Repository, jobs: Iterable[Job]) -> Counter[str]:
+def _estimated_seconds(repository: Repository, jobs: Iterable[OperatorJob]) -> Counter[str]:
     seconds: Counter[str] = Counter()
     for job in jobs:
         if job.obstacle is None:

@@ -11,7 +11,7 @@ from ci_runner.pipeline.gate.baseline import Baseline
 from ci_runner.pipeline.gate.grader import Files, Grader
 from ci_runner.pipeline.gate.reproduce import Reproducer
 from ci_runner.pipeline.patterns import matches, unmatched
-from ci_runner.pipeline.plan.scope import Job, Request
+from ci_runner.pipeline.plan.scope import OperatorJob, Request
 from ci_runner.pipeline.protocol import WHOLE_OPERATOR, Ended, Entry, Target, Unplanned
 from ci_runner.pipeline.results.folder import ResultsFolder
 
@@ -34,7 +34,7 @@ class ResultCollector:
         """Whether there is time to name the rows of an operator that was never planned."""
 
     def file(self, target: Target, event: Unplanned | Ended) -> None:
-        """Writes a case's files at once, since the ledger keeps neither logs nor arrays."""
+        """Writes a case's files at once, since the `PlanLog` keeps neither logs nor arrays."""
         key = target.operator, target.soc, event.case if isinstance(event, Ended) else WHOLE_OPERATOR
         raw, folder = event.raw, self._folder
         if raw.profile:
@@ -50,8 +50,8 @@ class ResultCollector:
             tuple(folder.write_array(key, stem, data) for stem, data in arrays.items()),
         )
 
-    def collect(self, job: Job, head: TargetLog, base: Baseline | None) -> Sequence[CaseResult]:
-        """Judges a complete account, and gives its results."""
+    def collect(self, job: OperatorJob, head: TargetLog, base: Baseline | None) -> Sequence[CaseResult]:
+        """Grades a target whose log is complete, and gives its results."""
         patterns = self._request.patterns
         grader = Grader(self._request.settings, self._acceptances, self._reproducer, head, job.edited, base)
 

@@ -14,12 +14,12 @@ from ci_runner.pipeline.patterns import matches, unmatched
 from ci_runner.pipeline.protocol import Ended, Entry, Plan, Planned, RawResult, Rerun, Stage, Target
 from ci_runner.settings import GIB, Settings
 
-Row = Case | Unrunnable
+PlannedRow = Case | Unrunnable
 
 _BROKEN = (Ending.FAULT, Ending.BAD_TEST)
 
 
-def choose(plan: Plan, task: Task, rows: Sequence[Row], builds: Sequence[str]) -> PlannedCases:
+def choose(plan: Plan, task: Task, rows: Sequence[PlannedRow], builds: Sequence[str]) -> PlannedCases:
     """`builds` are the labels of the variants that the operator declares."""
     target, rerun = task.target, task.target.rerun
     wanted = [row for row in rows if matches(row.name, plan.patterns)]
@@ -42,7 +42,7 @@ def choose(plan: Plan, task: Task, rows: Sequence[Row], builds: Sequence[str]) -
     return PlannedCases(planned=planned, ended=tuple(ended))
 
 
-def _stop(row: Row, settings: Settings) -> RawResult | None:
+def _stop(row: PlannedRow, settings: Settings) -> RawResult | None:
     """The end of a case that will not run."""
     if isinstance(row, Unrunnable):
         return RawResult(ending=row.ending, stage=Stage.PLAN, reason=row.reason)
@@ -52,7 +52,7 @@ def _stop(row: Row, settings: Settings) -> RawResult | None:
     return RawResult(ending=Ending.OVER_MEMORY, stage=Stage.PLAN, reason=reason)
 
 
-def _at_most(rows: Sequence[Row], stops: dict[str, RawResult], target: Target, limit: int | None) -> set[str]:
+def _at_most(rows: Sequence[PlannedRow], stops: dict[str, RawResult], target: Target, limit: int | None) -> set[str]:
     """Rows that cannot run only fill places that are left over. A broken row and a new one are never left out."""
     if limit is None:
         return {row.name for row in rows}
@@ -78,7 +78,7 @@ def _for_rerun(cases: Sequence[Case], usual: set[str], rerun: Rerun) -> set[str]
     return {*rerun.names, *(case.name for case in (*samples, *gone))}
 
 
-def _entry(row: Row, target: Target, plan: Plan, *, runnable: bool) -> Entry:
+def _entry(row: PlannedRow, target: Target, plan: Plan, *, runnable: bool) -> Entry:
     fingerprint, new = _fingerprint(row) if plan.digests else "", _is_new(row, target)
     if isinstance(row, Unrunnable) or not runnable:
         return Entry(name=row.name, origin=row.origin, fingerprint=fingerprint, new=new)
@@ -99,21 +99,21 @@ def _build_entry(label: str) -> Entry:
     return Entry(name=name, fingerprint=digest(name), variant=name, build=label)
 
 
-def _fingerprint(row: Row) -> str:
-    """Of all that decides what is launched. A tolerance and a guess only decide how the launch is judged."""
+def _fingerprint(row: PlannedRow) -> str:
+    """A digest of all that decides what is launched. A tolerance and a guess only decide how a launch is graded."""
     if isinstance(row, Unrunnable):
         return digest(row.name, row.ending, repr(row.row and replace(row.row, file="", line=0)))
     outputs = each(row.outputs, lambda tensor: replace(tensor, tolerance=None))
     return digest(repr(replace(row, file=None, row=None, guesses=(), outputs=outputs)))
 
 
-def _place(row: Row) -> tuple[str | None, int | None] | None:
+def _place(row: PlannedRow) -> tuple[str | None, int | None] | None:
     if isinstance(row, Case):
         return row.file, row.row
     return (row.row.file, row.row.line) if row.row else None
 
 
-def _is_new(row: Row, target: Target) -> bool:
+def _is_new(row: PlannedRow, target: Target) -> bool:
     return _place(row) in target.new_rows
 
 

@@ -112,7 +112,7 @@ def _keep_outputs(
     outputs: Sequence[ArraySlot],
     procedure: Procedure,
 ) -> Callable[[bool], None]:
-    """Before the golden, which may end the process. Gives a function for when the golden has judged all outputs."""
+    """Runs before the golden, which may end the process. Gives a function to call once all outputs are compared."""
 
     def offer(compared: bool) -> None:
         if procedure.exchange and not procedure.earlier:
@@ -146,10 +146,10 @@ def _compare_with_first(
     if _digest(flatten(outputs)) == _digest(first):
         return
     recorder.update(unsteady=True)
-    if unjudged := {*context.output_names} - {it.output for it in recorder.raw.comparisons}:
+    if uncompared := {*context.output_names} - {it.output for it in recorder.raw.comparisons}:
         with recorder.timed_stage(Stage.COMPARE):
             strays = (
-                it for it in compare_with_base(context, outputs, first) if not it.passed and it.output in unjudged
+                it for it in compare_with_base(context, outputs, first) if not it.passed and it.output in uncompared
             )
             recorder.update(strays=(*recorder.raw.strays, *strays))
 

@@ -69,7 +69,8 @@ class InferenceCheck:
         )
 
     def findings(self, golden: Sequence[Array | None] | None) -> tuple[Finding, ...]:
-        """A disagreement with the case is an error if there is a second witness, and otherwise a warning.
+        """A disagreement with the case is an error if the golden or the definition confirms it, and otherwise a
+        warning.
 
         Whatever inference makes of a case that no graph can hold is a warning too.
         """
@@ -89,7 +90,7 @@ class InferenceCheck:
         return all(map(_has_origin, self._case.tensors)) and self._is_declared(self._case.outputs)
 
     def _wrong_dtype(self, output: _Output, golden: Array | None) -> Iterator[tuple[str, bool]]:
-        """A golden is often computed in a wider dtype, so the definition is a witness too."""
+        """A golden is often computed in a wider dtype, so the definition can confirm a disagreement too."""
         if output.dtype in (None, output.tensor.dtype):
             return
         said = f"dtype inference gives {output.dtype} for output {output.name}"

@@ -35,7 +35,7 @@ class CMakeSyntaxError(ValueError):
 
 
 @dataclass(frozen=True)
-class Token:
+class CMakeToken:
     kind: str
     text: str
     line: int
@@ -45,11 +45,11 @@ class Token:
         return self.kind in ("space", "newline", "comment", "bracket_comment")
 
 
-def lex(text: str) -> Iterator[Token]:
+def lex(text: str) -> Iterator[CMakeToken]:
     """Every character is in some token."""
     line = 1
     for found in _TOKEN.finditer(text.replace("\r\n", "\n")):
-        yield Token(str(found.lastgroup), found[0], line)
+        yield CMakeToken(str(found.lastgroup), found[0], line)
         line += found[0].count("\n")
 
 
@@ -73,7 +73,7 @@ def check_syntax(text: str) -> None:
         raise CMakeSyntaxError(f"{name}() is not closed. Add end{name}()", blocks[-1][1])
 
 
-def _invocations(tokens: Iterator[Token]) -> Iterator[tuple[str, int]]:
+def _invocations(tokens: Iterator[CMakeToken]) -> Iterator[tuple[str, int]]:
     starts_line = True
     for token in tokens:
         _reject_bad(token)
@@ -91,7 +91,7 @@ def _invocations(tokens: Iterator[Token]) -> Iterator[tuple[str, int]]:
         yield token.text.lower(), token.line
 
 
-def _check_arguments(command: Token, tokens: Iterator[Token]) -> None:
+def _check_arguments(command: CMakeToken, tokens: Iterator[CMakeToken]) -> None:
     depth, previous = 1, "open"
     for token in tokens:
         _reject_bad(token)
@@ -108,7 +108,7 @@ def _check_arguments(command: Token, tokens: Iterator[Token]) -> None:
     raise CMakeSyntaxError(f"the arguments of {command.text} are not closed. Add the missing ')'", command.line)
 
 
-def _check_references(argument: Token) -> None:
+def _check_references(argument: CMakeToken) -> None:
     """CMake finds these faults only when it reaches the command."""
     depth = 0
     for mark in _ESCAPE_OR_REFERENCE.findall(argument.text):
@@ -120,6 +120,6 @@ def _check_references(argument: Token) -> None:
         raise CMakeSyntaxError("a variable reference is not closed. Add the missing '}'", argument.line)
 
 
-def _reject_bad(token: Token) -> None:
+def _reject_bad(token: CMakeToken) -> None:
     if token.kind in _BAD_TOKENS:
         raise CMakeSyntaxError(_BAD_TOKENS[token.kind], token.line)

@@ -10,7 +10,7 @@ import pytest
 
 from ci_runner.kernels.conformance.tables import BITS_OF
 from tests.model.api_table import functions
-from tests.model.evidence.ledger import LEDGER
+from tests.model.evidence.trace_collector import TRACES
 
 ONLY_SKIP_THE_CASE = ["Matmul::SetTensorScaleA", "Matmul::SetTensorScaleB"]
 """They end a launch as "not modelled", so there is nothing to compare."""
@@ -25,8 +25,8 @@ WITHOUT_A_MEANING = {
 
 @pytest.fixture
 def compared(need):
-    need(LEDGER.complete, "a run of all tests/model, in one process or with --dist loadgroup, and no failure in it")
-    return LEDGER.compared
+    need(TRACES.complete, "a run of all tests/model, in one process or with --dist loadgroup, and no failure in it")
+    return TRACES.compared
 
 
 def names_entered(trace):
@@ -74,7 +74,7 @@ def bench(new_bench):
 def test_only_what_a_launch_enters_counts(bench):
     bench.run("runs")
 
-    entered = names_entered(LEDGER.current)
+    entered = names_entered(TRACES.current)
     assert {"Abs", "GetBlockIdx", "GlobalTensor::GetSize", "LocalTensor::SetValue"} <= entered
     assert not entered & {"Exp", "Ln", "Sqrt", "Relu", "Rsqrt", "Reciprocal"}
     assert not entered & {"Reg::Abs", "Simt::Abs", "Simt::GetBlockIdx", "GetBlockNum"}
@@ -84,26 +84,26 @@ def test_only_what_a_launch_enters_counts(bench):
 def test_a_type_that_no_launch_gave_is_left_out(bench):
     bench.run("runs")
 
-    left_out = {dtype for _, name, dtype in LEDGER.current.types_left_out() if name == "Abs"}
+    left_out = {dtype for _, name, dtype in TRACES.current.types_left_out() if name == "Abs"}
     assert left_out == {"half", "int8_t", "int16_t", "int32_t", "int64_t"}
 
 
-def test_only_a_marked_test_that_passes_adds_to_the_ledger(tmp_path):
+def test_only_a_marked_test_that_passes_adds_to_the_traces(tmp_path):
     tests = """
         import pytest
-        from tests.model.evidence.ledger import LEDGER
+        from tests.model.evidence.trace_collector import TRACES
 
         @pytest.fixture
-        def compared(): return LEDGER.compared
+        def compared(): return TRACES.compared
 
-        def test_reads(compared): assert (compared.symbols, LEDGER.complete) == ({"passes"}, False)
+        def test_reads(compared): assert (compared.symbols, TRACES.complete) == ({"passes"}, False)
 
-        def test_unmarked(): LEDGER.current.symbols.add("unmarked")
+        def test_unmarked(): TRACES.current.symbols.add("unmarked")
 
         @pytest.mark.compares
         @pytest.mark.parametrize("end", ["passes", "skip", "xfail", "deselected"])
         def test_marked(end):
-            LEDGER.current.symbols.add(end)
+            TRACES.current.symbols.add(end)
             getattr(pytest, end, str)("")
     """
     (tmp_path / "test_it.py").write_text(dedent(tests))

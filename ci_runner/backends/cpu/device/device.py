@@ -29,7 +29,7 @@ class DeviceLost(RuntimeError):
     """The device is closed, or a launch on it did not reach its end."""
 
 
-class Device:
+class ModelDevice:
     """Its memory keeps its bytes and its history from launch to launch.
 
     A launch that does not reach its end raises, and ends the device's process. Buffers can still be read after that.
@@ -50,7 +50,7 @@ class Device:
         self._session = Session(launcher)
         self._file = os.memfd_create("tensors")
 
-    def __enter__(self) -> "Device":
+    def __enter__(self) -> "ModelDevice":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -11,7 +11,7 @@ from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity
 from ci_runner.toolchain.symbols import Place, locate
 
-Record: TypeAlias = Mapping[str, Any]
+RuntimeRecord: TypeAlias = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class RecordReader:
     parameters: Mapping[str, str]
     """For the name of each tensor, that of its parameter: they differ in a list."""
 
-    def finding(self, record: Record, *, elements: int = 1) -> Finding:
+    def finding(self, record: RuntimeRecord, *, elements: int = 1) -> Finding:
         file, line = self._place(record["stack"])
         facts = self._facts(record["facts"])
         values = dict(_values_in(facts))
@@ -38,10 +38,10 @@ class RecordReader:
             other=values.get("other"),
         )
 
-    def reason(self, end: Record) -> str:
+    def reason(self, end: RuntimeRecord) -> str:
         return word(self._facts(end["facts"]))
 
-    def _facts(self, sent: Record) -> Facts:
+    def _facts(self, sent: RuntimeRecord) -> Facts:
         names = VARIANTS[sent["variant"]].names
         return Facts(sent["variant"], dict(zip(names, map(self._value, sent["values"]), strict=True)))
 
@@ -79,14 +79,14 @@ def _values_in(facts: Facts) -> Iterator[tuple[str, Any]]:
         yield from _values_in(value) if isinstance(value, Facts) else [(name, value)]
 
 
-def _simt_profile(cores: Sequence[Record]) -> dict[str, int]:
+def _simt_profile(cores: Sequence[RuntimeRecord]) -> dict[str, int]:
     return {
         "simt_threads": sum(core["simt_threads"] for core in cores),
         "dcache_bytes": min(core["dcache_bytes"] for core in cores),
     }
 
 
-def profile_of(cores: Sequence[Record]) -> dict[str, Any]:
+def profile_of(cores: Sequence[RuntimeRecord]) -> dict[str, Any]:
     def total(name: str) -> int:
         return sum(core[name] for core in cores)
 

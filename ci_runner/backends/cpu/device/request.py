@@ -27,7 +27,7 @@ class Poison:
 
 
 @dataclass(frozen=True)
-class Kernel:
+class BuiltKernel:
     """An entry, as a module for each type of core."""
 
     vector: Path
@@ -42,7 +42,7 @@ class Kernel:
 
 @dataclass(frozen=True, eq=False)
 class DeviceBuffer:
-    """Global memory that a `Device` has allocated."""
+    """Global memory that a `ModelDevice` has allocated."""
 
     number: int
     name: str
@@ -55,7 +55,7 @@ class DeviceBuffer:
 
 @dataclass(frozen=True)
 class LaunchRequest:
-    kernel: Kernel
+    kernel: BuiltKernel
     arguments: Sequence[DeviceBuffer | None]
     blocks: int
     roles: Mapping[DeviceBuffer, Role] = field(default_factory=dict)

@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ci_runner.backends.cpu.device.records import Record, RecordReader
+from ci_runner.backends.cpu.device.records import RecordReader, RuntimeRecord
 from ci_runner.backends.cpu.device.tables import LaunchEnding
 from ci_runner.domain.errors import MachineError, NotModelled, OperatorFault, OverBudget, Refused, TooSlow
 from ci_runner.domain.findings import Finding, Kind, Severity
@@ -17,7 +17,7 @@ from ci_runner.process.shortage import shortage
 class Suspicion:
     """What a check cannot prove from one launch. Most are dropped, so its lines are looked up only on demand."""
 
-    _record: Record
+    _record: RuntimeRecord
     _reader: RecordReader
 
     @property
@@ -42,7 +42,7 @@ class Suspicion:
 class LaunchResult:
     findings: tuple[Finding, ...]
     suspicions: tuple[Suspicion, ...]
-    work: Sequence[Record]
+    work: Sequence[RuntimeRecord]
     """The counts of each core."""
     log: str
 
@@ -106,8 +106,8 @@ def _stopped(
     return OperatorFault(f"{findings[-1].kind}: {findings[-1].message}", findings, log)
 
 
-def _by_kind(report: bytes) -> dict[str, list[Record]]:
-    records: dict[str, list[Record]] = {}
+def _by_kind(report: bytes) -> dict[str, list[RuntimeRecord]]:
+    records: dict[str, list[RuntimeRecord]] = {}
     try:
         for line in report.decode(errors="replace").splitlines():
             record = json.loads(line)

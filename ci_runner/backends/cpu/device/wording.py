@@ -275,13 +275,13 @@ _TABLE = {
 
 
 @dataclass(frozen=True)
-class Variant:
+class FactTemplate:
     names: tuple[str, ...]
     template: str
 
 
 VARIANTS = {
-    key.partition("(")[0]: Variant(tuple(key.partition("(")[2].rstrip(")").replace(",", "").split()), template)
+    key.partition("(")[0]: FactTemplate(tuple(key.partition("(")[2].rstrip(")").replace(",", "").split()), template)
     for key, template in _TABLE.items()
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.device.request import Kernel
+from ci_runner.backends.cpu.device.request import BuiltKernel
 from ci_runner.backends.cpu.device.tables import TaskType
 from ci_runner.backends.cpu.kernel.cores import choose_cores
 from ci_runner.backends.cpu.kernel.entry import TEMPLATE_ENTRY
@@ -72,7 +72,7 @@ def prepare_kernels(builder: Builder, socs: Sequence[Soc]) -> None:
 
 def build_kernel(
     builder: Builder, staged: Staged, soc: Soc, *, may_use_cube: bool, key: int = 0, task_type: TaskType | None = None
-) -> Kernel:
+) -> BuiltKernel:
     """Raises `CaseStopped`."""
 
     def module(cube: bool) -> Path:
@@ -84,16 +84,16 @@ def build_kernel(
 class KernelBuilds:
     def __init__(self, builder: Builder, files: KernelFiles, soc: Soc) -> None:
         self._builder, self._files, self._soc = builder, files, soc
-        self._built: dict[tuple[bytes, int, TaskType | None], Kernel] = {}
+        self._built: dict[tuple[bytes, int, TaskType | None], BuiltKernel] = {}
 
-    def kernel(self, plan: LaunchPlan) -> Kernel:
+    def kernel(self, plan: LaunchPlan) -> BuiltKernel:
         staged = plan.unit()
         variant = (staged.files[MAIN], plan.key, plan.task_type)
         if variant not in self._built:
             self._built[variant] = self._build(staged, plan)
         return self._built[variant]
 
-    def _build(self, staged: Staged, plan: LaunchPlan) -> Kernel:
+    def _build(self, staged: Staged, plan: LaunchPlan) -> BuiltKernel:
         may_use_cube = self._files.may_use_cube
         try:
             return build_kernel(

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ci_runner.backends.clear_helpers import HELPERS, Helper, helpers
-from ci_runner.backends.cpu.device.device import Device
-from ci_runner.backends.cpu.device.request import Kernel, LaunchRequest, Poison
+from ci_runner.backends.cpu.device.device import ModelDevice
+from ci_runner.backends.cpu.device.request import BuiltKernel, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.kernel.build import build_kernel, launcher
 from ci_runner.backends.cpu.kernel.files import MAIN
@@ -56,10 +56,10 @@ def _left_by(builder: Builder, soc: Soc, helper: Helper) -> bytes:
         raise ToolFault(f"{helper.name} fails on the model: {fault.reason}", log=fault.log) from fault
 
 
-def _launch(builder: Builder, soc: Soc, helper: Helper, kernel: Kernel) -> bytes:
+def _launch(builder: Builder, soc: Soc, helper: Helper, kernel: BuiltKernel) -> bytes:
     # What no core writes holds the poison, which is thus the blank.
     poison = Poison.everywhere(int.from_bytes(helper.blank()[:8], "little"))
-    with Device(launcher(builder), soc, timeout=_SECONDS, poison=poison) as device:
+    with ModelDevice(launcher(builder), soc, timeout=_SECONDS, poison=poison) as device:
         seed = device.upload("the seed", np.frombuffer(helper.seed, np.uint8))
         readback = device.allocate("the read-back", helper.blocks * helper.size)
         tiling = device.upload("the tiling data", np.frombuffer(helper.tiling, np.uint8))

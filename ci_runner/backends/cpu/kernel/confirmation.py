@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ci_runner.backends.cpu.device.request import ALL_ONES, Kernel, Poison
+from ci_runner.backends.cpu.device.request import ALL_ONES, BuiltKernel, Poison
 from ci_runner.backends.cpu.device.result import Suspicion
 from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.launch import CaseLaunch, CaseOutcome
@@ -29,7 +29,9 @@ _RACES = {
 _MOST_FINDINGS = 3
 
 
-def confirm_suspicions(launch: CaseLaunch, kernel: Kernel, poison: Poison, outcome: CaseOutcome) -> tuple[Finding, ...]:
+def confirm_suspicions(
+    launch: CaseLaunch, kernel: BuiltKernel, poison: Poison, outcome: CaseOutcome
+) -> tuple[Finding, ...]:
     """Gives the launch's findings, and those suspicions that another launch proves."""
     findings = [_graded(finding, launch.case) for finding in outcome.result.findings]
 

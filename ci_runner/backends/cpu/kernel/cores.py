@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from ci_runner.backends.cpu.device.request import Kernel
+from ci_runner.backends.cpu.device.request import BuiltKernel
 from ci_runner.backends.cpu.device.tables import TaskType
 from ci_runner.ophost.linkage import linkage
 
@@ -16,7 +16,7 @@ _DEFAULT_KEY = (1 << 64) - 1
 
 def choose_cores(
     vector: Path, build_cube: Callable[[], Path], *, may_use_cube: bool, key: int, task_type: TaskType | None
-) -> Kernel:
+) -> BuiltKernel:
     """Builds for cube cores only if they may have work. A given `task_type` overrules the kernel's own."""
     cube = build_cube() if may_use_cube else None
     declared = _declared_types(vector)
@@ -24,7 +24,7 @@ def choose_cores(
     # A mixed kernel's cube cores are idle if they have no cube instruction, and no vector core waits for them.
     if cube is None and task_type.cube_cores and (not task_type.vector_cores or _calls(vector, _WAIT)):
         cube = build_cube()
-    return Kernel(vector, cube, task_type)
+    return BuiltKernel(vector, cube, task_type)
 
 
 def _implied_type(vector: Path, cube: Path | None) -> TaskType:

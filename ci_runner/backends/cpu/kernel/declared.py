@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.kernel.build import dialect_of
 from ci_runner.backends.cpu.kernel.files import MAIN
 from ci_runner.backends.cpu.kernel.keys import MARKED, MARKING, Key, Keys
 from ci_runner.backends.cpu.kernel.source import KernelSource
-from ci_runner.backends.cpu.kernel.variants import Variant, declared_variants, variant_label
+from ci_runner.backends.cpu.kernel.variants import VariantForms, declared_variants, variant_label
 from ci_runner.domain.errors import CaseStopped, NotModelled, OperatorFault
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
@@ -54,16 +54,16 @@ class DeclaredBuilds:
             raise min(failures, key=lambda failure: isinstance(failure, NotModelled))
 
     @cached_property
-    def _groups(self) -> dict[str, list[Variant]]:
+    def _groups(self) -> dict[str, list[VariantForms]]:
         """The variants, by label. Those of a group have the same translation unit."""
-        groups: dict[object, list[Variant]] = {}
+        groups: dict[object, list[VariantForms]] = {}
         signature = self._host.signature
         for variant in declared_variants(self._builder.repository.tree, self._operator, self._soc, signature):
             groups.setdefault(tuple(self._source.variant_macros(variant)), []).append(variant)
         alike = len(groups) == 1 and not any(groups)
         return {ALL if alike else variant_label(group[0]): group for group in groups.values()}
 
-    def _steps(self, group: Sequence[Variant]) -> Iterator[partial[None]]:
+    def _steps(self, group: Sequence[VariantForms]) -> Iterator[partial[None]]:
         survey, inputs = self._survey(group[0]), len(self._host.signature.inputs)
         keys = dict.fromkeys(key for variant in group for key in survey.of(variant, inputs))
         for cube in (False, True):
@@ -78,7 +78,7 @@ class DeclaredBuilds:
             return key.sides
         return (False, True) if uses_cube or (key.sides and self._source.mentions(_SEES_SIDE)) else (False,)
 
-    def _survey(self, variant: Variant) -> Keys:
+    def _survey(self, variant: VariantForms) -> Keys:
         if not (self._source.may_use_cube or self._source.mentions(_SEES_KEYS) or self._source.mentions(_SEES_SIDE)):
             return Keys("")
         # The preprocessor can only ask whether a type's macro is defined, so most variants share this text.
@@ -88,7 +88,7 @@ class DeclaredBuilds:
         sides = (True, False) if self._source.mentions(rb"__DAV_\w*(CUBE|VEC)") else (False,)
         return Keys("".join(self._builder.extract(dialect_of(self._soc, cube=it), unit, MAIN, MARKED) for it in sides))
 
-    def _compile_keys(self, variant: Variant, keys: Sequence[Key], cube: bool) -> None:
+    def _compile_keys(self, variant: VariantForms, keys: Sequence[Key], cube: bool) -> None:
         """All in one unit if that compiles. Otherwise each by itself, as the vendor's build does."""
         dialect = dialect_of(self._soc, cube=cube)
         if len(keys) > 1:
@@ -119,7 +119,7 @@ class DeclaredBuilds:
             where = f"for {' and '.join(facts)}: " if facts else ""
             raise OperatorFault(where + fault.reason, fault.findings, fault.log) from None
 
-    def _unit(self, variant: Variant, keys: Sequence[Key], tiling_key: str) -> Staged:
+    def _unit(self, variant: VariantForms, keys: Sequence[Key], tiling_key: str) -> Staged:
         macros = (*self._source.variant_macros(variant), ("TILING_KEY_VAR", tiling_key))
         opening = [f"uint64_t {_UNKNOWN_KEY};", *(f"#define {name} {value}" for name, value in macros)]
         opening += self._source.tiling_types(self._host.declarations, self._host.data_type)

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 
 from ci_runner.backends.cpu.device.tables import MODELLED_TASK_TYPES
-from ci_runner.backends.cpu.kernel.variants import Variant
+from ci_runner.backends.cpu.kernel.variants import VariantForms
 from ci_runner.domain.errors import NotModelled, OperatorFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.toolchain.staging import repository_path
@@ -96,7 +96,7 @@ class Keys:
             numbers = dict.fromkeys(map(int, re.findall(r"npuci_key == \((\d+)", marks))) or (0,)
             self._keys = [Key(number, self._sides(number)) for number in numbers]
 
-    def of(self, variant: Variant, inputs: int) -> list[Key]:
+    def of(self, variant: VariantForms, inputs: int) -> list[Key]:
         """A field that follows a tensor takes only that tensor's dtype or format."""
         wanted = set()
         for name, declared in self._fields.items():

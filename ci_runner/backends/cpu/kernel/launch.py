@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ci_runner.backends.cpu.device.device import Device
+from ci_runner.backends.cpu.device.device import ModelDevice
 from ci_runner.backends.cpu.device.records import profile_of
-from ci_runner.backends.cpu.device.request import Kernel, LaunchRequest, Poison
+from ci_runner.backends.cpu.device.request import BuiltKernel, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.result import LaunchResult
 from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
@@ -41,7 +41,7 @@ class CaseOutcome:
 class CaseLaunch:
     def __init__(
         self,
-        new_device: Callable[[Poison], Device],
+        new_device: Callable[[Poison], ModelDevice],
         signature: Signature,
         case: Case,
         inputs: Sequence[ArraySlot],
@@ -56,7 +56,7 @@ class CaseLaunch:
         self.layout = CaseBuffers(signature, case, inputs, plan, zeroed=zeroed)
         self._new_device, self._plan, self._sources = new_device, plan, sources
 
-    def run(self, kernel: Kernel, poison: Poison, order: Order = Order.USUAL) -> CaseOutcome:
+    def run(self, kernel: BuiltKernel, poison: Poison, order: Order = Order.USUAL) -> CaseOutcome:
         """Raises `CaseStopped` unless every core reaches its end."""
         layout, plan = self.layout, self._plan
         with self._new_device(poison) as device:

@@ -10,7 +10,7 @@ from ci_runner.backends.cpu.kernel.entry import MissingEntry, make_entry_callabl
 from ci_runner.backends.cpu.kernel.files import MAIN, KernelFiles
 from ci_runner.backends.cpu.kernel.plain_cpp import as_plain_cpp
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
-from ci_runner.backends.cpu.kernel.variants import Variant, variant_reached
+from ci_runner.backends.cpu.kernel.variants import VariantForms, variant_reached
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.operator import Operator
@@ -132,7 +132,7 @@ class KernelSource(KernelFiles):
     def _structs(self) -> frozenset[str]:
         return frozenset(name for source in self._lexed.values() for name in _STRUCT.findall(source.code))
 
-    def variant_macros(self, variant: Variant) -> Iterator[tuple[str, str]]:
+    def variant_macros(self, variant: VariantForms) -> Iterator[tuple[str, str]]:
         """Only those that the sources can see, so that variants which differ in the others share a build."""
         signature, defines = self._host.signature, " ".join(self._sources.kernel_defines)
         inputs = {parameter.name.upper() for parameter in signature.inputs}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ci_runner.backends.cpu.device.device import Device
+from ci_runner.backends.cpu.device.device import ModelDevice
 from ci_runner.backends.cpu.device.request import DeviceBuffer
 from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, Role
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
@@ -58,14 +58,14 @@ class CaseBuffers:
         self.optional_argument = len(self.arguments)
         self.arguments += [self._shapes, workspace, data]
 
-    def place(self, device: Device) -> list[DeviceBuffer]:
+    def place(self, device: ModelDevice) -> list[DeviceBuffer]:
         """Gives a buffer for each region."""
         buffers = [self._allocate(device, region) for region in self.regions]
         for descriptor, offset, target in self._links:
             device.write_address(buffers[descriptor], offset, buffers[target])
         return buffers
 
-    def outputs(self, device: Device, buffers: Sequence[DeviceBuffer]) -> tuple[ArraySlot, ...]:
+    def outputs(self, device: ModelDevice, buffers: Sequence[DeviceBuffer]) -> tuple[ArraySlot, ...]:
         wanted = [self._shapes, *(region for regions in self._of_outputs for region in regions)]
         content = dict(zip(wanted, device.read(*(buffers[region] for region in wanted)), strict=True))
         reported = iter(content[self._shapes].view(np.uint64).reshape(-1, SHAPE_WORDS))
@@ -79,7 +79,7 @@ class CaseBuffers:
             outputs.append(tuple(arrays) if isinstance(slot, tuple) else next(iter(arrays), None))
         return tuple(outputs)
 
-    def _allocate(self, device: Device, region: Region) -> DeviceBuffer:
+    def _allocate(self, device: ModelDevice, region: Region) -> DeviceBuffer:
         parameter = self._parameters.get(region.name)
         if region.role is Role.WORKSPACE:
             return device.allocate_scratch(region.name, region.size, zeroed=self._zeroed)

@@ -26,24 +26,24 @@ class Form:
         return f"{self.dtype}" if self.format == "ND" else f"{self.dtype}-{self.format}"
 
 
-Variant: TypeAlias = tuple[Form | None, ...]
+VariantForms: TypeAlias = tuple[Form | None, ...]
 """A form for each input and output. None stands for a parameter that the build defines no macros for."""
 
 
-def variant_label(variant: Variant) -> str:
+def variant_label(variant: VariantForms) -> str:
     """Such as `float16`, or `float16x2_int32` for two parameters of one dtype and a third of another."""
     runs = [(str(form or "none"), len(list(run))) for form, run in groupby(variant)]
     return "_".join(name if count == 1 or len(runs) == 1 else f"{name}x{count}" for name, count in runs)
 
 
-def variant_reached(case: Case, signature: Signature) -> Variant:
+def variant_reached(case: Case, signature: Signature) -> VariantForms:
     declared = _defined(signature, variant_of(case.inputs, case.outputs, signature) or 0)
     slots = (members(slot) for slot in (*case.inputs, *case.outputs))
     pairs = zip(declared, slots, strict=False)
     return tuple(Form(slot[0].dtype, form.format) if slot else form for form, slot in pairs)
 
 
-def declared_variants(tree: Tree, operator: Operator, soc: Soc, signature: Signature) -> list[Variant]:
+def declared_variants(tree: Tree, operator: Operator, soc: Soc, signature: Signature) -> list[VariantForms]:
     """The repository's build takes the operator's list of binaries, and without one the definition."""
     lists = (f"op_host/config/{name}/{operator.name}_binary.json" for name in (soc.name, *soc.aliases))
     if file := next(filter(tree.is_file, (join(operator.folder, name) for name in lists)), None):

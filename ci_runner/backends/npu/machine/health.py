@@ -29,7 +29,7 @@ extern "C" void launch_{name}(uint32_t blocks, void* stream, uint8_t* seed, uint
 
 
 @dataclass(frozen=True)
-class _Built:
+class _BuiltHelpers:
     folder: Path | None
     """Holds `NAME.so` for each helper."""
     obstacle: str = ""
@@ -78,22 +78,24 @@ class Health:
         return helpers(chip, L0_POISON, POISON, POISON)  # A value of the user's, such as 0, might prove nothing.
 
     @cached_property
-    def _built(self) -> _Built:
-        return self._shared.once(("helpers",), _Built, self._build)
+    def _built(self) -> _BuiltHelpers:
+        return self._shared.once(("helpers",), _BuiltHelpers, self._build)
 
-    def _build(self) -> _Built:
+    def _build(self) -> _BuiltHelpers:
         machine, env, folder = self._shared.machine, self._shared.toolkit.env, self._shared.folder("helpers")
         if self._shared.settings.skip_helpers:
-            return _Built(None, "--skip-helpers says so")
+            return _BuiltHelpers(None, "--skip-helpers says so")
         if machine.chip is None:
-            return _Built(None, f"the toolkit has no platform file for {machine.chip_name}")
+            return _BuiltHelpers(None, f"the toolkit has no platform file for {machine.chip_name}")
         if not shutil.which("bisheng", path=env.get("PATH")):
-            return _Built(None, "the toolkit has no bisheng")
+            return _BuiltHelpers(None, "the toolkit has no bisheng")
         for helper in self._helpers():
             (folder / f"{helper.name}.asc").write_text(_LAUNCHER.format(name=helper.name, source=helper.source))
             command = bisheng_command(helper.name, machine.soc)
             done = follow(command, cwd=folder, env=env, give_up=after(_BUILD_SECONDS))
             if not done.ok:
                 error = re.search(r"error: .{1,200}", done.output)
-                return _Built(None, f"{helper.name} does not build: {error[0] if error else f'bisheng {ending(done)}'}")
-        return _Built(folder)
+                return _BuiltHelpers(
+                    None, f"{helper.name} does not build: {error[0] if error else f'bisheng {ending(done)}'}"
+                )
+        return _BuiltHelpers(folder)

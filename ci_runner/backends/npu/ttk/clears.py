@@ -55,7 +55,7 @@ class Clears:
         return self.reads_l0_back and exact and value != 0
 
     @property
-    def account(self) -> str:
+    def description(self) -> str:
         def of(buffer: str, value: ClearValue | None, *, verified: bool = False, obstacle: str = "") -> str:
             if value is None:
                 return f"{buffer}: not cleared, since {obstacle or f'--clear-{buffer.lower()} is {OFF}'}"

@@ -9,7 +9,7 @@ from tests.model.evidence.tracing import Trace
 TESTS = Path(__file__).parents[1]
 
 
-class PlanLog:
+class TraceCollector:
     def __init__(self):
         self.current = Trace()
         """Of the test that is running."""
@@ -27,7 +27,7 @@ class PlanLog:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items):
-        """The tests that read the ledger come last, and one process of xdist runs them and those that fill it."""
+        """The tests that read the traces come last, and one process of xdist runs them and those that add to them."""
         readers = [item for item in items if "compared" in getattr(item, "fixturenames", ())]
         self._awaited = {item for item in items if item.get_closest_marker("compares")}
         self._files = {item.path for item in self._awaited}
@@ -46,4 +46,4 @@ class PlanLog:
         return result
 
 
-LEDGER = PlanLog()
+TRACES = TraceCollector()

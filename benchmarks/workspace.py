@@ -62,7 +62,7 @@ def commit(root: Path) -> None:
         cost(["git", *identity, *arguments], root)
 
 
-class Bench:
+class Workspace:
     def __init__(
         self, scratch: Path, repo: Path, operators: Sequence[str], libraries: Sequence[Path], *, tiny: bool
     ) -> None:
@@ -123,8 +123,8 @@ class Bench:
             sys.exit(f"{operator} is {document['verdict']}: {document['results'][0]['reason']}")
         return spent, document["results"]
 
-    def edited(self, edits: Mapping[str, Callable[[str], str]]) -> "Bench":
-        """A bench with examples of its own, in which these files are changed."""
+    def edited(self, edits: Mapping[str, Callable[[str], str]]) -> "Workspace":
+        """A workspace with examples of its own, in which these files are changed."""
         other = copy.copy(self)
         other._examples = root = self._copy(EXAMPLES)
         for name, edit in edits.items():
