@@ -1,5 +1,5 @@
 name: npu-kernel-ci
-description: Builds, runs and judges the Ascend C operators that a change affects, with or without an NPU.
+description: Builds, runs and checks the Ascend C operators that a change affects, with or without an NPU.
 branding:
   icon: cpu
   color: red
@@ -45,7 +45,7 @@ inputs:
   clear-l1:
     description: A value to fill L1 with before each launch.
   profile-runs:
-    description: On a device, timed launches of each case that holds. 0 times none.
+    description: On a device, timed launches of each case that runs clean. 0 times none.
   profile-cases:
     description: Cases of each edited operator whose profile is plotted against the base's.
   max-growth:
@@ -141,7 +141,7 @@ outputs:
     description: The name for the artifact with that folder.
     value: ${{ steps.run.outputs.artifact }}
   base:
-    description: The commit that the change was held against, if any.
+    description: The commit that the change was compared with, if any.
     value: ${{ steps.fetch.outputs.base }}
   matrix:
     description: For `matrix`, the value for a job's `strategy.matrix`, in JSON.

@@ -224,7 +224,7 @@ class Settings(BaseModel):
         default=None, ge=1, description="Cases to keep for each operator and SoC, spread over dtypes and sizes."
     )
     repeat: Annotated[int, Option("N")] = Field(
-        default=1, ge=1, description="Launches of each case. Every one of them must hold."
+        default=1, ge=1, description="Launches of each case. Every one of them must pass."
     )
     clear_l0: _Clearing = Field(
         default=None, description="Fill L0A, L0B and L0C before each launch. Alone, with 0. `off` skips it."
@@ -235,7 +235,7 @@ class Settings(BaseModel):
         default=False, description="Zero the outputs and the workspace before each launch."
     )
     profile_runs: Annotated[int, Option("N")] = Field(
-        default=5, ge=0, le=1000, description="On a device, timed launches of each case that holds. 0 times none."
+        default=5, ge=0, le=1000, description="On a device, timed launches of each case that runs clean. 0 times none."
     )
     profile_cases: Annotated[int, Option("N")] = Field(
         default=4, ge=0, description="Cases of each edited operator whose profile is plotted against the base's."

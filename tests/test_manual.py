@@ -1,4 +1,4 @@
-"""What the manual shows is run here, or held against the program. `.ci/run` lints the workflows in docs/workflows."""
+"""What the manual shows is run here, or compared with the program. `.ci/run` lints the workflows in docs/workflows."""
 
 import re
 import shlex

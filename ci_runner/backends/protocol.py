@@ -118,7 +118,7 @@ class Program(Protocol):
         return
 
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
-        """Times a case that has held, in launches of their own."""
+        """Times a case that has run clean, in launches of their own."""
         return Measurement({}, {})
 
 

@@ -24,7 +24,7 @@ _SUMMARIES = {
     "report": "Merge the results of shards, and render them again.",
     "base": "In a CI job, fetch the base of the change and print its commit.",
     "publish": "Send results to GitHub or GitCode.",
-    "doctor": "Test each assumption about this machine, and say how to mend what fails.",
+    "doctor": "Test each assumption about this machine, and say how to fix what fails.",
     "prepare": "Do this machine's one-time set-up ahead of the first run.",
 }
 _FOR_PROGRAMS = ("action", "execute", "conform")

@@ -1,4 +1,4 @@
-"""`doctor`: test each assumption about this machine, and say how to mend what fails."""
+"""`doctor`: test each assumption about this machine, and say how to fix what fails."""
 
 import json
 import platform
@@ -93,7 +93,7 @@ class _Announcer:
 @json_option
 @with_settings(*_MACHINE)
 def command(repo: Path, file: Path, minutes: float, rows: tuple[str, ...], as_json: bool, settings: Settings) -> None:
-    """Test each assumption about this machine, and say how to mend what fails. Exits with 3 if anything does."""
+    """Test each assumption about this machine, and say how to fix what fails. Exits with 3 if anything does."""
     checks: list[Check] = []
     report: dict[str, Any] = {
         "version": __version__,

@@ -79,7 +79,7 @@ def command(
     """
     results = read_results(folder)
     if results.shard and results.shard.count > 1:
-        raise UsageError(f"{folder} holds one shard, which would pass for the whole run. Merge them with `report`.")
+        raise UsageError(f"{folder} holds one shard, which would look like the whole run. Merge them with `report`.")
     request = _PublishRequest(results, name, comment, check, repo, api_url, repository, str(pull_request or ""))
     to_gitcode = to == "gitcode" if to else gitcode.in_job(os.environ)
     problems = []

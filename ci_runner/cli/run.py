@@ -73,7 +73,7 @@ def command(
       0  passed, partial or nothing-to-test
       1  failed
       2  wrong usage or settings
-      3  the machine is not fit
+      3  a problem with the machine
       4  untested
     """
     with cancellation() as cancelled:

@@ -110,7 +110,7 @@ ABSENT = "absent input"
 
 @dataclass(frozen=True)
 class Guess:
-    """A part of a generated case that neither a reference nor the operator's tiling vouches for."""
+    """A part of a generated case that neither a reference nor the operator's tiling validates."""
 
     what: str
     reach: Literal["overrun", "result", "anything"]

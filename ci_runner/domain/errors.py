@@ -55,7 +55,7 @@ class OperatorFault(CaseStopped):
 
 
 class Refused(OperatorFault):
-    """The definition, the tiling or a kernel's own assertion turns the case down."""
+    """The definition, the tiling or a kernel's own assertion rejects the case."""
 
     ending = Ending.REFUSED
 

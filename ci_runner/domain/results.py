@@ -51,7 +51,7 @@ class CaseResult(Record):
     comparisons: tuple[Comparison, ...] = ()
     profile: dict[str, Any] = Field(default_factory=dict)
     base_profile: dict[str, Any] | None = None
-    """The profile of the same case on the same inputs at the base commit, if it ran and held there."""
+    """The profile of the same case on the same inputs at the base commit, if it ran clean there."""
     provenance: dict[str, str] = Field(default_factory=dict)
     """On a device: which one, the hashes of what ran on it, the versions of CANN and the driver, and the clears."""
     seconds: dict[str, float] = Field(default_factory=dict)
@@ -109,7 +109,7 @@ class Results(Record):
     socs: dict[str, str] = Field(default_factory=dict)
     """The npuArch of each SoC that ran."""
     base: str | None = None
-    """The commit that the change was held against."""
+    """The commit that the change was compared with."""
     shard: Shard | None = None
     image: str | None = None
     """The container image that the cases ran in."""

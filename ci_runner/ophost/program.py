@@ -76,7 +76,7 @@ class HostProgram:
         self.kernel_function = self._description.settings.get("opInterface.value")
 
     def infer(self, case: Case) -> tuple[Shape | None, ...]:
-        """A shape for each output slot, or None where there is none. Raises `Refused` if inference turns it down."""
+        """A shape for each output slot, or None where there is none. Raises `Refused` if inference rejects the case."""
         try:
             shapes = iter(self._shapes(case, None))
         except (NotModelled, ValuesWithheld):

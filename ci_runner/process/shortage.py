@@ -43,12 +43,12 @@ def require_room() -> None:
 
 
 def shows_shortage(output: str) -> bool:
-    """Whether another program failed for want of memory, under a limit that is not ours."""
+    """Whether another program failed for lack of memory, under a limit that is not ours."""
     return bool(limits() and _SIGNS.search(output))
 
 
 def explains_death(output: str) -> bool:
-    """Whether a worker that ended by itself may have done so for want of memory."""
+    """Whether a worker that ended by itself may have done so for lack of memory."""
     return shows_shortage(output) or is_limited_below(_TIGHT_BYTES)
 
 

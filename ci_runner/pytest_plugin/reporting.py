@@ -74,7 +74,7 @@ class Reporting:
             terminalreporter.line(f"untested: {target}: no case ran ({reason})", red=True)
 
     def _untested(self) -> dict[str, str]:
-        settled = {it.target for it in self._endings if it.tested or it.status != Status.SKIPPED}
+        tested = {it.target for it in self._endings if it.tested or it.status != Status.SKIPPED}
         return {
-            item_result.target: item_result.reason for item_result in self._endings if item_result.target not in settled
+            item_result.target: item_result.reason for item_result in self._endings if item_result.target not in tested
         }

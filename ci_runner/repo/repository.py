@@ -185,7 +185,7 @@ class Repository:
 
 
 def _standalone_name(definition: str, op_type: str) -> str:
-    """The type in snake case. The file's name settles where the underscores go, if it spells the type."""
+    """The type in snake case. The file's name decides where the underscores go, if it spells the type."""
     stem = Path(definition).stem.removesuffix("_def")
     return stem if stem.replace("_", "") == op_type.lower() else snake_case(op_type)
 

@@ -74,7 +74,7 @@ def test_the_manual_describes_every_key():
     assert keys == [field.name for field in dataclasses.fields(ci_runner.BareKernel)]
 
 
-def test_a_changed_declaration_is_held_against_the_one_at_the_base(cli, repo, tmp_path):
+def test_a_changed_declaration_is_compared_with_the_one_at_the_base(cli, repo, tmp_path):
     repo.replace(SETTINGS, "block_dim = 4", "block_dim = 3")
     base = repo.commit()
     repo.append("axpy/tests/golden.py", "\nUNUSED = 1\n")

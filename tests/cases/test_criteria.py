@@ -39,6 +39,6 @@ def test_zeros_for_small_values_pass_only_a_standard_that_somebody_chose(sketch,
     assert compare_zeros(op, **SMALL, **choice) == expected
 
 
-def test_what_is_left_of_large_inputs_after_cancellation_is_not_held_to_its_own_size(sketch):
+def test_what_is_left_of_large_inputs_after_cancellation_is_not_measured_by_its_own_size(sketch):
     assert compare_zeros(sketch(), golden="(x1 + x2) * 1e-7") == ("mixed", True)
     assert compare_zeros(sketch(), golden="(x1 + x2) * 1e-6") == ("mixed", False)

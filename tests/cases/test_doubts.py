@@ -47,7 +47,7 @@ def excuse(op, case, kernel):
     return steps.comparer(outputs, golden).doubt()
 
 
-def test_a_generated_case_is_not_held_to_the_golden_where_that_is_undefined(sketch):
+def test_a_generated_case_is_not_compared_with_the_golden_where_that_is_undefined(sketch):
     op = sketch(inputs="x").golden("def golden(x, **_): return np.where(x < 0, np.nan, x)")
     assert "NaN" in excuse(op, op.plan()[1], np.abs)
     assert excuse(op, op.plan()[1], lambda x: 2 * np.abs(x)) is None

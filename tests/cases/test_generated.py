@@ -167,7 +167,7 @@ def demanding(*checks):
         ("no", 0, 5),
     ],
 )
-def test_a_fixed_dimension_holds_at_every_size_and_is_a_guess(sketch, message, axis, size):
+def test_a_fixed_dimension_stays_at_every_size_and_is_a_guess(sketch, message, axis, size):
     op = sketch(inputs="x", probe=demanding((lambda x: len(x) == 2 and x[axis] == size, message)))
     assert {case.inputs[0].shape[axis] for case in op.plan()} == {size}
     assert guessed(op) == {"the shape of input x": "anything"}

@@ -74,12 +74,12 @@ def test_a_pull_request_is_not_blamed_for_what_others_merged(base_of, history, c
     assert base_of(checked_out, "pull_request", payload, depth=depth) == expected
 
 
-def test_a_merge_group_is_held_against_its_base(base_of, history):
+def test_a_merge_group_is_compared_with_its_base(base_of, history):
     assert base_of("merge", "merge_group", {"merge_group": {"base_sha": history[1]["main"]}}) == "main"
 
 
 @pytest.mark.parametrize(("before", "expected"), [("earlier", "earlier"), (ZEROS, "fork"), ("d" * 40, "fork")])
-def test_a_push_is_held_against_what_was_before_or_else_the_default_branch(base_of, history, before, expected):
+def test_a_push_is_compared_with_what_was_before_or_else_the_default_branch(base_of, history, before, expected):
     assert base_of("topic", "push", {"before": history[1].get(before, before)}) == expected
 
 

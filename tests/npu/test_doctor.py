@@ -103,7 +103,7 @@ def test_all_rows_take_few_builds_and_the_risky_ones_come_last(soc):
     assert sorted(probe.risky for probe in probes) == [probe.risky for probe in probes]
 
 
-def test_a_device_that_differs_settles_the_assumptions_and_each_difference_is_recorded(conformance):
+def test_a_device_that_differs_decides_the_assumptions_and_each_difference_is_recorded(conformance):
     edits = [["CAST_ROUND", "CAST_RINT"], ["Sqrt(y, a, 203)", "Sqrt(y, a, 203); Muls(y, y, S(1.0000001), 203)"]]
     rows = ("*/HF32 with NEAREST_EVEN, of the left*", "*/a leftover flag", "*/leftover atomic*")
     rows += ("vector/Cast-ROUND-*-float32-int32", "vector/Sqrt-float32", "vector/Add-float32")

@@ -96,7 +96,7 @@ def test_the_outcomes_here_cover_every_ending():
 
 
 @pytest.mark.parametrize("base", OUTCOMES)
-def test_what_held_at_the_base_must_hold_now_for_every_pair_of_outcomes(base):
+def test_what_ran_clean_at_the_base_must_run_clean_now_for_every_pair_of_outcomes(base):
     for (head, raw), case in product(OUTCOMES.items(), circumstances(OUTCOMES[base])):
         result, where = blame(raw, case), (head, case)
         if base not in CLEAN:
@@ -177,7 +177,7 @@ def test_beside_a_clean_base_only_a_clean_run_or_a_lack_of_time_is_green(head, t
 
 
 @pytest.mark.parametrize("kind", ["carried", "altered", "built"])
-def test_what_held_must_hold_also_for_a_carried_case_an_altered_row_and_a_declared_build(kind):
+def test_what_ran_clean_must_still_do_so_for_a_carried_case_an_altered_row_and_a_declared_build(kind):
     twins = [OUTCOMES["built"]] if kind == "built" else CLEAN.values()
     for twin, (head, raw) in product(twins, {**BY_THE_CODE, **BY_SOMETHING_ELSE, **ERRORS}.items()):
         for case in circumstances(twin):

@@ -88,7 +88,7 @@ def test_a_changed_case_and_fail_on_any_have_no_excuse(run, script, reached):
     assert run(*reached).verdict == ("failed", 1)
 
 
-def test_an_edited_operators_own_rows_must_hold_but_borrowed_ones_need_not(run, script, edited):
+def test_an_edited_operators_own_rows_must_pass_but_borrowed_ones_need_not(run, script, edited):
     script.head[OP] = script.base[OP] = {"case": compared(5)}
     done = run(*edited)
     assert done.verdict == ("failed", 1)
@@ -103,7 +103,7 @@ def test_the_base_is_not_run_when_everything_passes(run, script, reached):
 
 
 @pytest.mark.parametrize(("base", "status"), [(PASSES, "failed"), (compared(5, doubt="a guess"), "skipped")])
-def test_a_doubtful_failure_counts_if_the_case_held_at_the_base(run, script, reached, base, status):
+def test_a_doubtful_failure_counts_if_the_case_ran_clean_at_the_base(run, script, reached, base, status):
     script.head[OP], script.base[OP] = {"case": compared(5, doubt="a guess")}, {"case": base}
     assert run(*reached).statuses["case"] == status
 
@@ -252,7 +252,7 @@ def test_a_change_that_runs_nothing_says_why(run, script, examples, file, text, 
     assert kind is None or file in done.notices(kind)[0]
 
 
-def test_a_pass_on_one_arch_does_not_vouch_for_a_file_of_another(run, script, examples, scaled_add):
+def test_a_pass_on_one_arch_is_no_evidence_for_a_file_of_another(run, script, examples, scaled_add):
     examples.replace(scaled_add.definition, '"ascend910b")', '"ascend910b").AddConfig("ascend310p")')
     examples.append(scaled_add.kernel, '#if __CCE_AICORE__ == 200\n#include "arch20/scaled_add.h"\n#endif\n')
     base = examples.commit()

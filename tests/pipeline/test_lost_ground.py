@@ -72,7 +72,7 @@ def test_a_workspace_that_grows_past_the_budget_fails_though_the_kernel_never_to
     assert run(*rows, "--memory", "48").verdict == ("passed", 0)
 
 
-def test_rows_take_over_from_generated_cases_only_if_those_still_hold(run, examples, scaled_add, generated):
+def test_rows_take_over_from_generated_cases_only_if_those_still_pass(run, examples, scaled_add, generated):
     scaled_add.rows("one_float32")
     done = run(*generated)
     assert (done.verdict, done.statuses) == (("passed", 0), {"one_float32": "passed"})

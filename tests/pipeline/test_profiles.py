@@ -64,18 +64,18 @@ def test_twice_the_traffic_shows_and_trips_the_threshold_and_a_harmless_change_d
         pytest.param({"block_dim": 1}, {"device_us": 60.0}, False, id="the base was not timed"),
     ],
 )
-def test_the_threshold_holds_each_kind_of_work(run, script, edited, before, now, fails):
+def test_the_threshold_covers_each_kind_of_work(run, script, edited, before, now, fails):
     script.base[OP], script.head[OP] = {"case": profiled(**before)}, {"case": profiled(**now)}
     assert run(*edited, "--max-growth", 10).verdict == (("failed", 1) if fails else ("passed", 0))
 
 
 def test_a_fix_and_a_changed_row_are_not_blamed_for_more_work(run, script, edited):
-    script.base[OP] = {"mended": profiled("failed", vector_repeats=1), "larger": profiled(vector_repeats=1)}
+    script.base[OP] = {"fixed": profiled("failed", vector_repeats=1), "larger": profiled(vector_repeats=1)}
     script.head[OP] = dict.fromkeys(script.base[OP], profiled(vector_repeats=99))
     script.edited_rows = {"larger"}
     done = run(*edited, "--max-growth", 10)
     assert done.verdict == ("passed", 0)
-    assert "mended, larger" in done.notices("note")[0]
+    assert "fixed, larger" in done.notices("note")[0]
 
 
 def test_a_plot_takes_a_sample_of_edited_operators_and_a_threshold_every_case_of_all(run, script, examples, edited):

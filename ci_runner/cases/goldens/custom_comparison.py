@@ -41,4 +41,4 @@ def verdicts(answer: Any, case: Case, names: Sequence[str], source: str) -> tupl
 
 def _message(verdict: dict[str, Any], source: str) -> str:
     detail = verdict.get("error_info") or f"precision {verdict.get('precision')}"
-    return "" if verdict["pass"] else f"{source} turns it down: {str(detail)[:500]}"
+    return "" if verdict["pass"] else f"{source} rejects it: {str(detail)[:500]}"

@@ -17,7 +17,7 @@ def is_undefined(case: Case, expected: Array | None) -> bool:
 
 
 def mismatch_excuse(case: Case, tensor: TensorSpec, actual: Array, expected: Array) -> str | None:
-    """Why a golden that was written for other cases may not hold for this output."""
+    """Why a golden that was written for other cases may not apply to this output."""
     if actual.shape != expected.shape:
         return None
     if case.origin is Origin.GENERATED and tensor.dtype.kind == "float":

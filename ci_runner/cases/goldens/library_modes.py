@@ -11,7 +11,7 @@ Switch = Callable[[], object]
 
 
 class LibraryModes:
-    """What one operator's plugins have switched holds in their later calls, and in no other code."""
+    """What one operator's plugins have switched stays on in their later calls, and in no other code."""
 
     def __init__(self) -> None:
         self._switches: list[Switch] = []

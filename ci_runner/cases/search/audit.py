@@ -1,4 +1,4 @@
-"""Which parts of an accepted draft the operator has vouched for, and which remain guesses."""
+"""Which parts of an accepted draft the operator has validated, and which remain guesses."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def _values(draft: Draft, variant: Variant) -> Iterator[Guess]:
 
 
 def _mutated(draft: Draft, variant: Variant) -> Iterator[Guess]:
-    """With one size fixed, a larger shape is refused whatever the others are. So that refusal vouches for nothing."""
+    """Shapes that a mutation has set stay guesses. The operator refuses any other size there, which proves nothing."""
     signature = variant.signature
     tensors = [f"input {it.name}" for it in signature.inputs] + [f"output {it.name}" for it in signature.outputs]
     slots = {slot for slot, _ in draft.given} | ({0} if draft.fixed else set())
@@ -84,7 +84,7 @@ def _ignored(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted)
 
 
 def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> Iterator[Guess]:
-    """A shape is vouched for if another is refused. If tiling ignores it, the kernel can only misread that tensor."""
+    """A shape is validated if another one is refused. If tiling ignores it, the kernel can only misread that tensor."""
     signature, case = variant.signature, accepted.case
     tensors = {
         slot: f"input {parameter.name}"

@@ -136,7 +136,7 @@ def _cases(recipe: _Recipe, label: str, variant: Variant, chip: Chip, oracle: Or
             omission = Guess(f"that {' and '.join(absent)} may be left out", "overrun", ABSENT)
             case = replace(case, guesses=(*case.guesses, omission))
         unsure = any(guess.reach == "anything" for guess in case.guesses)
-        # Known now, the sizes that it turns down take no place under --max-cases.
+        # Sizes that the operator rejects are found now, so that they do not count towards --max-cases.
         ask = oracle.accept if recipe.size is ALIGNED or unsure else oracle.inferred
         try:
             yield ask(variant, case, known=recipe.known).case

@@ -64,7 +64,7 @@ def search(
             heapq.heappush(lines, (delay, next(order), _changes(signature, draft, rejection, mutating), rejection))
         kinds.add(kind)
     assert furthest is not None
-    raise Refused(f"it turns down every guess: {furthest.reason.rstrip('.')}")
+    raise Refused(f"it rejects every guess: {furthest.reason.rstrip('.')}")
 
 
 def _starts(choices: Choices) -> Iterator[Draft]:

@@ -1,4 +1,4 @@
-"""Executes a plan on this machine: hands tasks to workers, and holds them to their deadlines."""
+"""Executes a plan on this machine: hands tasks to workers, and enforces their deadlines."""
 
 import pickle
 import tempfile
@@ -200,7 +200,7 @@ class LocalExecutor:
             ending = in_test if progress.raw.stage in TEST_STAGES else Ending.OUR_FAULT
             ended = self._end(slot, slot.task, progress.raw.having(ending=ending, reason=f"{culprit} {what}"))
             if died and explains_death(ended.raw.log):
-                yield Aborted(exit_code=3, message=str(shortage(f"{culprit} {what}, probably for want of memory")))
+                yield Aborted(exit_code=3, message=str(shortage(f"{culprit} {what}, probably for lack of memory")))
             else:
                 yield ended
         elif not slot.proven:

@@ -28,7 +28,7 @@ class Baseline:
         return {entry.fingerprint: self.target_log.raw_results[name] for name, entry in self.target_log.entries.items()}
 
     @cached_property
-    def _held(self) -> list[Entry]:
+    def _clean_cases(self) -> list[Entry]:
         entries, raw_results = self.target_log.entries, self.target_log.raw_results
         return [it for name, it in entries.items() if evidence.ran_clean(evidence.graded(raw_results[name], it.origin))]
 
@@ -54,12 +54,12 @@ class Baseline:
             return target_log.raw_results.get(entry.name), False
         # The operator as a whole does not run, so any case that ran is lost.
         silent = (end for end in target_log.ends() if evidence.is_silent(end))
-        return next((target_log.raw_results[it.name] for it in self._held), next(silent, None)), False
+        return next((target_log.raw_results[it.name] for it in self._clean_cases), next(silent, None)), False
 
     def gone(self, head: TargetLog) -> Iterator[Entry]:
         """The cases that ran clean at the base, and that the change removes, alters or no longer generates."""
         known = {entry.fingerprint: head.raw_results[name] for name, entry in head.entries.items()}
-        for entry in self._held if head.planned else ():
+        for entry in self._clean_cases if head.planned else ():
             namesake, now = head.entries.get(entry.name), known.get(entry.fingerprint)
             if entry.build is not None or (now and not _tested_otherwise(now, self.target_log.raw_results[entry.name])):
                 continue

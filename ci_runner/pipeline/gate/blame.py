@@ -36,7 +36,7 @@ class Rule(Enum):
     """Why the base makes a case red."""
 
     LOST = auto()
-    """What held at the base must hold now."""
+    """What ran clean at the base must run clean now."""
     NEW = auto()
     """New work needs evidence."""
     WORSE = auto()
@@ -75,7 +75,7 @@ class Blame:
     findings: tuple[Finding, ...] = ()
     skip: SkipKind | None = None
     ran: bool = False
-    """Its kernel was started, on a case that is known to suit it or that held."""
+    """Its kernel was started, on a case that is known to suit it or that ran clean."""
     pre_existing: bool = False
     outputs_changed: bool | None = None
     untested: str | None = None
@@ -119,7 +119,7 @@ def _alone(head: RawResult, case: Circumstances) -> Blame:
         return replace(refusal, reason=head.reason) if head.stage is Stage.PLAN else refusal
     if fault := _fault(head, case.settings):
         if doubt := (not head.errors and head.doubt) or _guess(head, case.entry):
-            reason = f"it may lie outside the operator's domain: {doubt}. A row would settle it ({fault})"
+            reason = f"the case itself may be invalid: {doubt}. Add a row to test this ({fault})"
             return skipped(SkipKind.DOUBTFUL, reason)
         if head.unprepared:
             return Blame(Status.ERROR, f"{head.unprepared}. Without it the case fails ({fault})", findings)
@@ -142,7 +142,7 @@ def _alone(head: RawResult, case: Circumstances) -> Blame:
 
 
 def _fault(head: RawResult, settings: Settings) -> str | None:
-    """What speaks against the operator, in words. It stands whatever then befell the test."""
+    """The operator's fault, in words. It counts even if the test's own code failed afterwards."""
     which = f" (in launch {head.launches} of {settings.repeat})" if head.launches > 1 else ""
     if head.ending in (Ending.FAULT, Ending.REFUSED):
         return head.reason or str(head.ending)
@@ -172,9 +172,9 @@ def _beside_base(alone: Blame, head: RawResult, twin: RawResult | None, case: Ci
         return replace(alone, untested=untested, rule=Rule.LOST)
     if twin is not None and evidence.is_silent(twin):
         return _unanswered(alone, head, twin, case)
-    held = twin is not None and evidence.ran_clean(twin) and not (case.settings.strict and twin.warnings)
+    was_clean = twin is not None and evidence.ran_clean(twin) and not (case.settings.strict and twin.warnings)
     alike = twin is not None and base.same and evidence.ends_alike(head, twin)
-    if held and twin and (loss := _lost_ground(alone, head, twin, case.settings)):
+    if was_clean and twin and (loss := _lost_ground(alone, head, twin, case.settings)):
         result, alike = replace(loss, rule=Rule.LOST), False
     elif alike and alone.fails:
         result = _already_failing(alone, case)
@@ -183,10 +183,10 @@ def _beside_base(alone: Blame, head: RawResult, twin: RawResult | None, case: Ci
         result = replace(alone, rule=Rule.WORSE) if worse_way else alone
     if alike or evidence.ran_clean(head):
         if worse := _worse(head, twin, case.settings, base):
-            return replace(worse, ran=alone.ran, rule=Rule.LOST if held else None)
+            return replace(worse, ran=alone.ran, rule=Rule.LOST if was_clean else None)
         # A case with other inputs is not compared. The base's own is carried over beside it.
         comparable = twin is not None and (case.entry.carried or head.inputs_digest == twin.inputs_digest)
-        if twin and comparable and (held or alike) and twin.outputs:
+        if twin and comparable and (was_clean or alike) and twin.outputs:
             result = _without_golden(result, head, twin, edited=case.edited)
     if result.red or alone.status is not Status.SKIPPED:
         return result

@@ -21,16 +21,16 @@ _ERROR_GROWTH = 2
 def graded(raw: RawResult, origin: Origin, twin: RawResult | None = None) -> RawResult:
     """With the severities that its findings have for a case of this origin, and those of inference among them.
 
-    Nobody wrote a borrowed or generated case for this operator, so inference is only held to what it did at the base.
+    Nobody wrote a borrowed or generated case for this operator, so inference is only compared with the base's.
     """
     if raw.unsteady:
         raw = raw.having(findings=(*raw.findings, _unsteadiness(raw)))
     if origin is Origin.OWN:
         return raw.having(findings=(*raw.findings, *raw.inference)) if raw.inference else raw
     if origin is Origin.BORROWED and any(finding.kind is Kind.MISSING_KERNEL for finding in raw.errors):
-        # The other SoC's tiling is linked in too, and takes what this SoC's turns down.
+        # The other SoC's tiling is linked in too, and takes what this SoC's rejects.
         return raw.having(ending=Ending.REFUSED)
-    inference_held = twin is not None and bool(twin.launches) and not twin.inference
+    inference_passed = twin is not None and bool(twin.launches) and not twin.inference
 
     def severity(finding: Finding) -> Severity:
         # A generated case takes its output shapes from inference, which may only give an upper bound.
@@ -40,7 +40,7 @@ def graded(raw: RawResult, origin: Origin, twin: RawResult | None = None) -> Raw
     return raw.having(
         findings=(
             *(replace(finding, severity=severity(finding)) for finding in raw.findings),
-            *(replace(it, severity=Severity.ERROR if inference_held else Severity.NOTE) for it in raw.inference),
+            *(replace(it, severity=Severity.ERROR if inference_passed else Severity.NOTE) for it in raw.inference),
         )
     )
 
@@ -60,7 +60,7 @@ def is_faulty(raw: RawResult) -> bool:
 
 
 def ran_clean(raw: RawResult) -> bool:
-    """The operator's code got to its end, and nothing speaks against it. Its golden may not have run."""
+    """The operator's code got to its end, and shows no fault. Its golden may not have run."""
     ended = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT)
     return (ended or (raw.ending in TEST_ENDINGS and raw.launches > 0)) and not is_faulty(raw)
 

@@ -120,7 +120,7 @@ class Grader:
             yield notice(NoticeKind.NOT_EXERCISED, "the run ended before its cases had run on the base")
         gated = self.base and self.base.target_log.entries and self.settings.max_growth is not None
         if gated and (free := [it.case for it in results if it.status is Status.PASSED and it.base_profile is None]):
-            yield notice(NoticeKind.NOTE, f"no profile at the base to hold against --max-growth, for {some(free)}")
+            yield notice(NoticeKind.NOTE, f"no profile at the base to check --max-growth against, for {some(free)}")
         if self.head.planned and (left_out := self.head.planned.left_out):
             yield notice(NoticeKind.NOTE, f"--max-cases left out {left_out:,} of {left_out + len(own):,} cases")
         if changed := [result.case for result in results if result.outputs_changed]:

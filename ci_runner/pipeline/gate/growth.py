@@ -1,4 +1,4 @@
-"""Holding profiles against the base: which cases are worth a run there, and which have grown past the threshold."""
+"""Comparing profiles with the base: which cases are worth a run there, and which have grown past the threshold."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ _SAMPLE_BYTES = 128 << 20
 
 
 def is_profiled(raw: RawResult) -> bool:
-    """The work of a kernel that is wrong says nothing: mending it may well take more."""
+    """The work of a kernel that is wrong says nothing: the fixed kernel may need more."""
     ended = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED)
     errors = (finding for finding in raw.errors if finding.kind is not Kind.INFERENCE)
     return ended and not any(errors) and not raw.wrong and has_figures(raw.profile)

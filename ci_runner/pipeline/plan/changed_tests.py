@@ -70,7 +70,7 @@ def _changed_settings(before: Tree, now: Tree) -> list[str]:
     try:
         old = parse_settings(before.text(SETTINGS_FILE), SETTINGS_FILE)
     except UsageError:
-        old = {}  # The change mends a broken file.
+        old = {}  # The change fixes a broken file.
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 

@@ -72,7 +72,7 @@ class Scope:
 
 
 def find_local_scope(request: Request, repository: Repository, backend: Backend) -> Scope:
-    """For a run on this machine, whose device may settle the SoC."""
+    """For a run on this machine, whose device may decide the SoC."""
     socs = backend.socs_for([repository.socs.require(name) for name in request.settings.soc])
     settings = request.settings.model_copy(update={"soc": tuple(soc.name for soc in socs)})
     return find_scope(replace(request, settings=settings), repository, backend)

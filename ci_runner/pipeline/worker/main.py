@@ -129,7 +129,7 @@ class _TaskRunner:
 
     def do(self, task: Task) -> Message:
         memory = _TEST_MEMORY_BYTES + _TEST_MEMORY_FACTOR * (task.entry.memory if task.entry else 0)
-        # What is wrong with the base's files is nothing that the user of this run can mend.
+        # The user of this run cannot fix what is wrong with the base's files.
         fatal = FatalError if task.target.rerun is None else MachineError
         recorder = CaseRecorder(self._enter, memory, fatal)
         if task.entry is not None:

@@ -61,7 +61,7 @@ class CaseRecorder:
             check_error(error, f"the {self.raw.stage} stage")
             if isinstance(error, OSError) and error.errno in _SHORTAGES:
                 raise MachineError(
-                    f"this machine is short of something: {error}. Free some space, or raise its limits."
+                    f"this machine has run out of a resource: {error}. Free some space, or raise its limits."
                 ) from error
             # Whatever else a plugin raises has become a `CaseStopped` by now.
             stage = self.raw.stage

@@ -71,7 +71,7 @@ class Declarations:
         return [command for command in self.commands if command.name in names]
 
     def for_soc(self, soc: Soc, *names: str) -> list[Command]:
-        """The commands that hold for a SoC, those that name it first."""
+        """The commands that apply to a SoC, those that name it first."""
         limited = [command for command in self.named(*names) if position_of(soc, targets(command)) is not None]
         return limited + [command for command in self.named(*names) if not targets(command)]
 

@@ -67,7 +67,7 @@ def test_a_cleared_l0_gives_right_numbers_and_still_the_finding(examples, run_li
     assert "--clear-l0 0" in result["reproduce"]
 
 
-def test_hf32_that_no_case_asked_for_is_reported_and_held_to_float32(examples, run_linear, blames):
+def test_hf32_that_no_case_asked_for_is_reported_and_compared_as_float32(examples, run_linear, blames):
     examples.replace(PRODUCT, "tiling_.hf32 ?", "true ?")
 
     _, result = run_linear("tails_fp32")

@@ -257,7 +257,7 @@ _TABLE = {
     "KeyArgument(name, value)": "{name} = {value}",
     "AtomicLeftOn": "the kernel ends with this atomic mode on, and the next kernel's copies would inherit it",
     "Hf32LeftOn": "the kernel ends with HF32 on, and the next kernel's float32 products would inherit it",
-    "Hf32Used": "HF32 was on, though the case does not ask for it, so the outputs are held to the float32 standard",
+    "Hf32Used": "HF32 was on, though the case does not ask for it, so the outputs are compared by the float32 standard",
     "DividesByZero": "an integer is divided by zero",
     "Signal(number, name)": "the kernel dies of signal {number} ({name})",
     "StillRunning": "the kernel is still running when its time is up",
