@@ -58,7 +58,7 @@ class Option:
     default: str = ""
     """The default in words, where the value does not speak for itself."""
     machine: bool = False
-    """It concerns the machine, so the repository under test may not set it."""
+    """The setting concerns the machine, so the repository under test may not set it."""
     file_only: bool = False
     bare: str = ""
     """What the flag means without a value, if it may stand so."""
@@ -82,7 +82,7 @@ def _switch_or_items(value: object) -> object:
 
 
 def _clear_value(value: object) -> str | None:
-    """As a switch, which is all that a workflow or a TOML file may have been given, it means 0 or nothing."""
+    """A workflow or a TOML file may give a switch here: true means the value 0, and false means no clear."""
     text = str(value).strip()
     if text.lower() in ("true", "false", "none"):
         return "0" if text.lower() == "true" else None
@@ -368,7 +368,7 @@ def variable_of(name: str) -> str:
 
 
 def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
-    """The settings for the repository at `root`. `flags` holds only those that were given."""
+    """The settings for the repository at `root`. `flags` has only the flags that were given."""
     # The environment outranks the file, so the sources are asked one by one: an error can then name its origin.
     variables = _read_variables()
     try:
@@ -380,12 +380,16 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
         key = "".join(
             f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in inner if "[" not in str(part)
         )
-        where = flag_of(name) if name in flags else variable_of(name) if name in variables else None
+        if name in flags:
+            where = flag_of(name)
+        elif name in variables:
+            where = variable_of(name)
+        else:
+            where = f"{root / SETTINGS_FILE}: {name}{key if OPTIONS[name].file_only else ''}"
         # Our own checks of a table, or of a list of tables, name the entry that is wrong.
         is_table = OPTIONS[name].file_only and isinstance(problem["input"], list | dict)
         quotable = problem["type"] != "missing" and not (is_table and problem["type"] == "value_error")
         given = f", not {problem['input']!r}" if quotable else ""
-        where = where or f"{root / SETTINGS_FILE}: {name}{key if OPTIONS[name].file_only else ''}"
         raise UsageError(f"{where}: {problem['msg'].removeprefix('Value error, ')}{given}.") from error
     settings._overrides = frozenset({*variables, *flags})
     return settings
@@ -397,7 +401,7 @@ def _read_variables() -> dict[str, Any]:
 
 
 def read_settings_file(root: Path) -> dict[str, Any]:
-    """What a repository's own file sets. The repository is untrusted, and has no say over the machine."""
+    """What a repository's own file sets. The repository is untrusted, and may not configure the machine."""
     path = root / SETTINGS_FILE
     if not path.exists():
         return {}

@@ -9,7 +9,7 @@ from ci_runner.reports.text import comparison_lines
 
 
 class _Figures(dict[str, Any]):
-    """Notes which of them a standard reads."""
+    """Records which figures a standard reads."""
 
     def __init__(self, figures: dict[str, Any]) -> None:
         super().__init__(figures)
@@ -25,7 +25,8 @@ def assert_matches(
 ) -> Comparison:
     """Raises `AssertionError` unless `actual` meets the standard, by default that of its dtype with the stricter rules.
 
-    `figures`, such as `rtol` or `k`, override the standard's own. One that nothing could fail is a `ValueError`.
+    `figures`, such as `rtol` or `k`, override the standard's own. A tolerance that accepts any output raises
+    `ValueError`.
     """
     __tracebackhide__ = True
     options = _Figures(figures)

@@ -25,7 +25,7 @@ def prepare_call(
 ) -> tuple[Case, tuple[ArraySlot, ...]]:
     """Raises `TypeError` for a call that does not fit the definition, and whatever shape inference raises."""
     signature = program.signature
-    given, attributes = _sorted(signature, positional, keywords)
+    given, attributes = _by_name(signature, positional, keywords)
     arrays = [_arrays(given.get(parameter.name), parameter) for parameter in signature.inputs]
     inputs = tuple(map(_specs, arrays, signature.inputs))
     dtypes = tuple(None if dtype is None else _dtype(dtype) for dtype in output_dtypes or ())
@@ -48,7 +48,7 @@ def tensors_in(argument: Any) -> Sequence[Any]:
     return argument if isinstance(argument, list | tuple) else [argument]
 
 
-def _sorted(
+def _by_name(
     signature: Signature, positional: Sequence[Any], keywords: Mapping[str, Any]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """The inputs and the attributes, by name."""
@@ -87,7 +87,9 @@ def _specs(slot: ArraySlot, parameter: Parameter) -> Slot:
         values = tuple(array.ravel().tolist()) if parameter.value_dependent else None
         return TensorSpec(array.shape, _dtype(array.dtype), values=values)
 
-    return None if slot is None else tuple(map(one, slot)) if isinstance(slot, tuple) else one(slot)
+    if slot is None:
+        return None
+    return tuple(map(one, slot)) if isinstance(slot, tuple) else one(slot)
 
 
 def _outputs(signature: Signature, variant: int, shapes: Sequence[Any]) -> tuple[Slot, ...]:
@@ -116,7 +118,7 @@ def _dtype(given: Any) -> DType:
 
 
 def _variants(signature: Signature) -> str:
-    """Those in plain formats: an array does not tell any other."""
+    """The variants in plain formats, in words. An array cannot express any other format."""
 
     def side(parameters: Sequence[Parameter], variant: int) -> str:
         return ", ".join(str(parameter.dtypes[variant]) for parameter in parameters)

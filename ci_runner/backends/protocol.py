@@ -56,12 +56,12 @@ class WorkerContext:
     """What a worker knows of the plan that it works on."""
 
     operators: Sequence[str]
-    """The paths of all that any worker will load."""
+    """The paths of all operators that any worker will load."""
     scratch: Path
     """A folder that all workers share, and that is removed after the run."""
     announce: Callable[[str], None]
     libraries: Sequence[Path] = ()
-    """Those that were downloaded for any of the operators."""
+    """The libraries that were downloaded for any of the operators."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Admission:
     mounts: Mapping[Path, Path] = field(default_factory=dict)
     """Read-only."""
     settings: Mapping[str, object] = field(default_factory=dict)
-    """Those that differ inside."""
+    """The settings that differ inside the container."""
     locks: Sequence[int] = ()
     """Descriptors to close once the container is gone."""
 

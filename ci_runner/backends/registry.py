@@ -7,7 +7,7 @@ from ci_runner.settings import Settings
 
 
 def open_backend(name: str, repository: Repository, settings: Settings) -> Backend:
-    """`auto` never falls back to `cpu` from a device that it cannot use: that would pass for a device's result."""
+    """`auto` never falls back to `cpu` from a device that it cannot use: that would look like a device's result."""
     if name == "npu" or (name == "auto" and sign_of_device(settings.driver_root)):
         from ci_runner.backends.npu.backend import NpuBackend
 

@@ -11,11 +11,11 @@ from ci_runner.cache.manifest import MARK
 from ci_runner.cache.store import ENTRY_NAME, LAYERS
 
 _KEPT_SHARE = 0.8
-"""Of the limit, so that many builds fit before the store has to be measured again."""
+"""The share of the limit that is kept, so that many builds fit before the store has to be measured again."""
 
 
 def trim(store: Path, limit: float, spare_since: float) -> None:
-    """Spares what is in use, and what has been used since that time. A store that cannot be changed stays as it is."""
+    """Keeps entries that are in use, or were used since `spare_since`. A read-only store stays as it is."""
     with suppress(OSError):
         if usage.counted(store) + sum(map(usage.counted, _named(store / LAYERS))) > limit:
             _evict(store, limit * _KEPT_SHARE, spare_since)
@@ -60,7 +60,7 @@ def _last_use(entry: Path) -> float:
 
 
 def _remove(entry: Path) -> None:
-    """An entry goes as it came, whole or not at all."""
+    """Removes an entry as a whole, so that no other run sees a part of it."""
     partial = entry.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     if not entry.suffix:

@@ -17,7 +17,7 @@ LAYERS = "layers"
 ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.partial|\.lock)?")
 
 _TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"
-"""The standard mark of a cache folder, which backups and the operator scan pass over."""
+"""The standard mark of a cache folder, which backups and the operator scan skip."""
 
 
 def digest(*parts: str | bytes) -> str:
@@ -36,7 +36,7 @@ class Store:
         self._layers = (self.root, *(layer.absolute() for layer in read_only))
 
     def find(self, key: str) -> Path | None:
-        """The entry then stays for as long as this process lives. A damaged one is passed over."""
+        """An entry that is found is not evicted while this process lives. A damaged entry counts as missing."""
         for layer in self._layers:
             usage.hold(layer, key)
             if is_intact(entry := layer / key):
@@ -77,7 +77,7 @@ class Store:
     def _writing(self) -> Iterator[None]:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            # Backups would pass over the user's own files too.
+            # In a folder with other content, the mark would make backups skip the user's own files too.
             if not (tag := self.root / "CACHEDIR.TAG").exists() and all(map(_may_be_ours, self.root.iterdir())):
                 tag.write_text(_TAG)
             usage.count(self.root, 0)

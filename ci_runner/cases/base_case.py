@@ -9,7 +9,7 @@ from ci_runner.domain.signature import Parameter, Signature
 
 
 def carried_over(case: Case, before: Signature, now: Signature) -> Case:
-    """As a caller who has not changed would pass it. Raises `CaseFault` if no such call is possible."""
+    """The case as an unchanged caller would pass it now. Raises `CaseFault` if no such call is possible."""
     inputs = _places(before.inputs, now.inputs, case.inputs)
     outputs = _places(before.outputs, now.outputs, case.outputs) if now.outputs else list(range(len(case.outputs)))
     if bool(before.outputs) != bool(now.outputs):
@@ -25,7 +25,7 @@ def carried_over(case: Case, before: Signature, now: Signature) -> Case:
 
 
 def _places(before: Sequence[Parameter], now: Sequence[Parameter], slots: Sequence[Slot]) -> list[int | None]:
-    """For each parameter, where the case has its tensor. With as many as before, a new name is only a new name."""
+    """For each parameter, where the case has its tensor. If the count is unchanged, parameters pair by position."""
     earlier = {parameter.name: place for place, parameter in enumerate(before)}
     places = [place if len(before) == len(now) else earlier.get(it.name) for place, it in enumerate(now)]
     for parameter, place in zip(now, places, strict=True):

@@ -75,7 +75,7 @@ def _own(row: Row, signature: Signature, infer: Infer) -> Case | Unrunnable:
 
 
 def _stray(row: Row) -> Unrunnable:
-    """No run on any SoC would take this row, so a slip of the pen must not make it vanish."""
+    """No run on any SoC would take this row, so it is reported: a typo must not hide a row."""
     series = f" and its soc_series ({', '.join(row.socs)})" if row.socs else ""
     reason = f"{row.place} is for no known SoC, by its folder{series}. Correct that, or add the SoC to extra_socs"
     return Unrunnable(row.name, Ending.DISABLED, reason, row=row)
@@ -102,7 +102,7 @@ def _may_run(case: Case, probe: Probe) -> bool:
 
 
 def as_inferred(case: Case, infer: Infer) -> Case:
-    """With the output sizes that are inferred. A row's may be loose, or another SoC's."""
+    """The case with the inferred output sizes. A row's sizes may be inexact, or meant for another SoC."""
     if len(case.inplace) == len(case.outputs):
         return case
     try:

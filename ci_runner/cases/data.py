@@ -114,7 +114,7 @@ def _draw(count: int, dtype: np.dtype[Any], values: Range, random: np.random.Gen
         return _draw(2 * count, np.dtype(f"f{dtype.itemsize // 2}"), values, random).view(dtype)
     low, high = values[:2]
     if dtype == ml_dtypes.float8_e8m0fnu:
-        # It holds positive powers of two, and nothing else.
+        # This dtype holds positive powers of two, and nothing else.
         low = low if 0 < low < math.inf else 2.0**-3
         high = high if low <= high < math.inf else 2.0**7
         values = (low, high)

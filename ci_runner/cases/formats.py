@@ -18,7 +18,8 @@ def to_format(array: Array, source: str, target: str, shape: Shape) -> Array | N
         spatial = [source.index(axis) for axis in "DHW" if axis in source]
         ordered = array.transpose(source.index("N"), *spatial, source.index("C"))
         # C1 stands before the height, and after the depth where there is one.
-        converted = np.moveaxis(_split(ordered, -1, shape[-1]), -2, 1 + ("D" in source))
+        c1_axis = 2 if "D" in source else 1
+        converted = np.moveaxis(_split(ordered, -1, shape[-1]), -2, c1_axis)
         if target in ("FRACTAL_Z", "FRACTAL_Z_3D"):
             converted = _split(np.moveaxis(converted, 0, -2), -2, shape[-2])
         elif target not in ("NC1HWC0", "NDC1HWC0"):

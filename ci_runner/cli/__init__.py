@@ -86,4 +86,5 @@ def _fail(context: click.Context, message: str, exit_code: int) -> NoReturn:
 def main() -> None:
     """CI for Ascend C operators: select, build, run and check them, with or without an NPU."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)  # Spares the exit a last collection, which would take a twentieth of a short run.
+    # Skips the last garbage collection at exit, which would take a twentieth of a short run.
+    atexit.register(gc.freeze)

@@ -44,7 +44,11 @@ def command(
     from ci_runner.precision.comparator import compare_arrays
 
     try:
-        implied = "accumulate" if options["k"] else "cross_check" if third_party else None
+        implied = None
+        if options["k"]:
+            implied = "accumulate"
+        elif third_party:
+            implied = "cross_check"
         comparison = compare_arrays(
             _load(actual, dtype),
             _load(golden, dtype),

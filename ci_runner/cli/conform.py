@@ -66,21 +66,24 @@ def check_in_container(
     announce: Callable[[str], None],
     keep: Callable[[dict[str, Any]], None],
 ) -> Check:
-    """As `check_conformance`. The image is at hand, and of this version, once the example has run in it."""
+    """As `check_conformance`. The image is present, and of this version, once the example has run in it."""
     assert settings.image is not None
     layer = Store(settings.cache_dir).layer("doctor")
     admission = admit(Repository(scratch), (), settings, detect(settings, find_toolkit(settings)), announce)
-    with ExitStack() as held:
+    with ExitStack() as opened:
         for lock in admission.locks:
-            held.callback(os.close, lock)
+            opened.callback(os.close, lock)
         inside = settings.model_copy(update={"cache_dir": layer, "shared_cache": (), **admission.settings})
         request = _ConformanceRequest(settings=inside, conformance=conformance).model_dump_json().encode()
         box = sandbox((), (), layer, admission.nodes, admission.mounts)
-        lines = held.enter_context(
+        lines = opened.enter_context(
             closing(Engine().converse(settings.image, ("conform",), box, request, lambda: False))
         )
         for line in map(_Line.model_validate_json, lines):
             if line.check:
                 return line.check
-            keep(line.row) if line.row else announce(line.announcement or "")
+            if line.row:
+                keep(line.row)
+            else:
+                announce(line.announcement or "")
     raise MachineError(f"the container of {settings.image} gave no result of its conformance run.")

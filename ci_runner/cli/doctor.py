@@ -126,9 +126,10 @@ def command(repo: Path, file: Path, minutes: float, rows: tuple[str, ...], as_js
 
 def _checks(given: Settings, scratch: Path, conformance: Conformance, report: dict[str, Any]) -> Iterator[Check]:
     runs = report["runs"]
-    # A sum of two floats is exact, so each back end must give the golden's very bits.
+    # A sum of two floats is exact, so each back end must give exactly the golden's bits.
     settings = Settings(standard="binary", **{name: getattr(given, name) for name, it in OPTIONS.items() if it.machine})
-    yield (on_cpu := attempt("the example on cpu", partial(_example, "cpu", settings, scratch, runs)))
+    on_cpu = attempt("the example on cpu", partial(_example, "cpu", settings, scratch, runs))
+    yield on_cpu
     if not sign_of_device(settings.driver_root):
         yield Check("device", "skipped", "there is no Ascend device here, so runs use the cpu back end")
         return
@@ -136,9 +137,10 @@ def _checks(given: Settings, scratch: Path, conformance: Conformance, report: di
     for check in check_machine(settings, scratch, contained=settings.image is not None):
         machine.append(check)
         yield check
-    yield (on_npu := attempt("the example on npu", partial(_example, "npu", settings, scratch, runs)))
+    on_npu = attempt("the example on npu", partial(_example, "npu", settings, scratch, runs))
+    yield on_npu
     yield attempt("agreement", lambda: "both back ends give the same bits from the same inputs", on_cpu, on_npu)
-    # Natively it needs no TTK. Of a container, only the example has shown that it works.
+    # A native conformance run needs no TTK. For a container, only the example shows that it works.
     needed = [on_npu] if settings.image else [check for check in machine if check.name != "TTK"]
     yield _conformance(settings, scratch, conformance, report[CONFORMANCE], [on_cpu, *needed])
 

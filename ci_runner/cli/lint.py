@@ -26,6 +26,7 @@ def command(repo: Path, base: str | None, as_json: bool) -> None:
         for finding in findings:
             echo_line(f"{finding.file}:{finding.line}: {finding.severity}: {finding.message} [{finding.rule}]")
         totals = ", ".join(f"{severity}s: {counts[severity]}" for severity in Severity)
-        echo_line(totals if findings else "No findings." if base is None else "The change introduces no findings.")
+        no_findings = "No findings." if base is None else "The change introduces no findings."
+        echo_line(totals if findings else no_findings)
     if counts[Severity.ERROR]:
         raise SystemExit(1)

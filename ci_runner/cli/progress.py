@@ -121,6 +121,6 @@ def _line(text: str) -> str:
 
 
 def _echo(text: str, to_stderr: bool) -> None:
-    # A reader that has left, such as `head`, costs neither the reports nor the verdict.
+    # A closed pipe, as after `head`, must not prevent the reports or the verdict.
     with suppress(OSError):
         click.echo(text, err=to_stderr)

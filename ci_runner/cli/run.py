@@ -39,7 +39,7 @@ def _shard(_context: click.Context, _parameter: click.Parameter, text: str | Non
 
 class _Run(WithBareFlags):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """The old results go before anything can be refused, or a later step would take them for this run's."""
+        """Removes the old results before any option is rejected, so that no later step takes them for this run's."""
         lenient = click.Context(self, ctx.parent, resilient_parsing=True, ignore_unknown_options=True)
         given, _, _ = self.make_parser(lenient).parse_args(self.spelled_out(args))
         if not ctx.resilient_parsing and set(args).isdisjoint(ctx.help_option_names):

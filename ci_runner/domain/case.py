@@ -56,7 +56,7 @@ class TensorSpec:
 
     @property
     def plain_shape(self) -> Shape:
-        """Before any conversion to a blocked format. So is `plain_format`."""
+        """The shape before any conversion to a blocked format. `plain_format` is the matching format."""
         return self.ori_shape or self.shape
 
     @property
@@ -90,10 +90,13 @@ def flatten(slots: Iterable[T | tuple[T, ...] | None]) -> Iterator[T]:
 
 def each(slots: Sequence[T | tuple[T, ...] | None], function: Callable[[T], Any]) -> tuple[Any, ...]:
     """Applies a function to every tensor, and keeps lists and absent tensors as they are."""
-    return tuple(
-        None if slot is None else tuple(map(function, slot)) if isinstance(slot, tuple) else function(slot)
-        for slot in slots
-    )
+
+    def apply(slot: T | tuple[T, ...] | None) -> Any:
+        if slot is None:
+            return None
+        return tuple(map(function, slot)) if isinstance(slot, tuple) else function(slot)
+
+    return tuple(map(apply, slots))
 
 
 class Origin(Label):
@@ -103,7 +106,7 @@ class Origin(Label):
 
 
 PRIVATE = "@"
-"""It marks a row's value for an attribute that the host code registers outside the definition."""
+"""The prefix that marks a row's value for an attribute that the host code registers outside the definition."""
 ABSENT = "absent input"
 """What findings call an optional input that is left out."""
 
@@ -114,9 +117,9 @@ class Guess:
 
     what: str
     reach: Literal["overrun", "result", "anything"]
-    """What may follow if it is wrong: an access past `tensor`, a wrong result too, or any failure."""
+    """What a wrong guess may cause: an access past `tensor`, a wrong result too, or any failure."""
     tensor: str = ""
-    """As findings call it."""
+    """The tensor's name in findings."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ class Case:
     inputs: tuple[Slot, ...]
     outputs: tuple[Slot, ...]
     attributes: Mapping[str, AttributeValue] = field(default_factory=dict)
-    """Those of the signature's attributes that the case sets, in their declared types, and any private ones."""
+    """The attributes that the case sets, in their declared types, and any private ones."""
     origin: Origin = Origin.OWN
     inplace: Mapping[int, int] = field(default_factory=dict)
     """The input slot whose memory an output slot shares."""

@@ -4,7 +4,7 @@ import io
 
 MAX_FILE_BYTES = 64 << 20
 CASE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".et")
-"""The last three are formats that cannot be read. Rows in one are an error, and are not passed over."""
+"""The last three are formats that cannot be read. Rows in one are an error, and are not ignored."""
 ZIP_MAGIC = b"PK\x03\x04"
 
 

@@ -68,7 +68,8 @@ def parse_clear_value(text: str) -> ClearValue:
     if len(literal) > _LONGEST_TEXT or not (integer or _REAL.fullmatch(literal)):
         raise ValueError("it must be a number such as 7, 0xff, 1.5, nan or inf, or a typed one such as float16(1)")
     number = int(literal, 10 if integer["decimal"] else 0) if integer else float(literal)
-    dtype = find_dtype(typed[1] if typed else "int32" if integer else "float32")
+    default_type = "int32" if integer else "float32"
+    dtype = find_dtype(typed[1] if typed else default_type)
     if dtype is None or dtype.name not in _FORMATS:
         raise ValueError(f"its type must be one of {', '.join(_FORMATS)}")
     try:

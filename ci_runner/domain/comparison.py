@@ -76,7 +76,8 @@ def drift(now: Comparison, before: Comparison) -> str | None:
 
 def _grown_error(new: Accuracy, old: Accuracy) -> str | None:
     # Errors that nearly all have one direction, as from a dropped epsilon, need not be as large to count.
-    least, factor = (1, 4) if new.narrow else (_FLOAT32_NOISE / (8 if abs(new.outward_bias) > 0.9 else 1), 16)
+    noise = _FLOAT32_NOISE / 8 if abs(new.outward_bias) > 0.9 else _FLOAT32_NOISE
+    least, factor = (1, 4) if new.narrow else (noise, 16)
     if new.typical_error > max(least, factor * old.typical_error):
         return (
             f"the typical error is {new.typical_error:,.2f} units in the last place, "
@@ -102,8 +103,9 @@ def _grown_bias(new: Accuracy, old: Accuracy) -> str | None:
     ):
         if abs(value) > max(least, chance, 3 * abs(earlier)):
             same_side = max(earlier if value > 0 else -earlier, 0.0)
+            side = sides[1] if value > 0 else sides[0]
             return (
-                f"the errors are one-sided: a net {abs(value):.0%} of the rounded elements are {sides[value > 0]}, "
+                f"the errors are one-sided: a net {abs(value):.0%} of the rounded elements are {side}, "
                 f"and {abs(same_side):.0%} were at the base"
             )
     return None

@@ -77,9 +77,9 @@ def find_dtype(name: str) -> DType | None:
 
 
 @cache
-def dtype_of(held: np.dtype[Any]) -> DType | None:
-    """numpy works a dtype's name out anew each time, and slowly."""
-    return find_dtype(held.name)
+def dtype_of(numpy_dtype: np.dtype[Any]) -> DType | None:
+    """Cached, since numpy is slow to compute a dtype's name."""
+    return find_dtype(numpy_dtype.name)
 
 
 @cache

@@ -13,7 +13,7 @@ class Trait(Flag):
     MODEL = auto()
     """The model's runtime reports it, so the runtime's header lists it."""
     ANY_CASE = auto()
-    """No input makes it right, so a badly guessed case cannot be its cause."""
+    """The finding is a fault with any input, so a badly guessed case cannot be its cause."""
 
 
 class Kind(Label):

@@ -10,10 +10,12 @@ class Libraries:
     failure: str = ""
     """Why a library that may hold a missing header could not be downloaded."""
     incomplete: bool = False
-    """The repository declares one that is never downloaded, such as one without a pin."""
+    """The repository declares a library that is never downloaded, such as one without a pin."""
     removed: tuple[tuple[str, str], ...] = ()
-    """Files of the repository, each with a name that the change takes out of it, or with none if it is deleted. No
-    library and no toolkit is expected to have these."""
+    """Pairs of a file and a name that the change removes from it.
+
+    The name is empty for a deleted file. No library and no toolkit is expected to have these.
+    """
 
 
 NO_LIBRARIES = Libraries()

@@ -1,4 +1,4 @@
-"""What this machine has to give. A container may be allowed less than it sees."""
+"""The cores and the memory that this process may use. A container may be allowed less than it sees."""
 
 import math
 import os

@@ -42,7 +42,9 @@ class MeasureChange:
 
     @property
     def percent(self) -> float:
-        return 100 * (self.now / self.before - 1) if self.before else math.inf if self.now else 0
+        if not self.before:
+            return math.inf if self.now else 0
+        return 100 * (self.now / self.before - 1)
 
     @property
     def is_worse(self) -> bool:
@@ -62,7 +64,7 @@ def has_figures(profile: Profile) -> bool:
 
 
 def changes(pairs: Sequence[tuple[Profile, Profile]]) -> list[MeasureChange]:
-    """Of some cases taken together. Each pair is a case's profile at the base, and now."""
+    """The changes over several cases together. Each pair is a case's profile at the base, and now."""
     sides = [(dict(_figures(before)), dict(_figures(now))) for before, now in pairs]
     found = dict.fromkeys(measure for pair in sides for side in pair for measure in side)
     return [
@@ -74,7 +76,7 @@ def changes(pairs: Sequence[tuple[Profile, Profile]]) -> list[MeasureChange]:
 
 
 def _figures(profile: Profile) -> Iterator[tuple[Measure, float]]:
-    """A profile comes from the code under test, so whatever is no plain figure is passed over."""
+    """A profile comes from the code under test, so any value that is not a plain number is ignored."""
     for measure in _MEASURES:
         value = profile.get(measure.key)
         for pipe, figure in value.items() if isinstance(value, dict) else [("", value)]:

@@ -29,7 +29,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, ser_json_inf_nan="strings", defer_build=True)
 
     def shrink(self) -> None:
-        """For one that is kept for each case: pydantic's note of which fields were given is most of its size."""
+        """Saves memory in a record that is kept for each case: pydantic's set of given fields is most of its size."""
         self.model_fields_set.clear()
 
 
@@ -42,7 +42,7 @@ class CaseResult(Record):
     skip: SkipKind | None = None
     origin: Origin = Origin.OWN
     pre_existing: bool = False
-    """It fails in the same way at the base commit, and the gate lets it through."""
+    """The case fails in the same way at the base commit, and the gate lets it through."""
     outputs_changed: bool | None = None
     """For an uncompared case that also ran at the base commit, whether its outputs differ from those there."""
     findings: tuple[Finding, ...] = ()

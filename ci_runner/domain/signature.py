@@ -43,7 +43,7 @@ class Signature:
     attributes: tuple[Attribute, ...] = ()
 
     def results(self, inplace: Mapping[int, int]) -> tuple[Parameter, ...]:
-        """The parameter behind each of a case's outputs. Where it declares none, those are inputs that it updates."""
+        """The parameter behind each of a case's outputs. An operator that declares no output updates its inputs."""
         return self.outputs or tuple(self.inputs[source] for _, source in sorted(inplace.items()))
 
     @property
@@ -52,7 +52,7 @@ class Signature:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of the parameters, and then of the attributes."""
+        """The names of the parameters, and then of the attributes."""
         return (*(it.name for it in self.parameters), *(it.name for it in self.attributes))
 
     @property

@@ -33,7 +33,7 @@ class Ending(Label):
     """The kernel was still making progress at its timeout."""
     DISABLED = "disabled"
     DROPPED = "dropped"
-    """The base ran it, and the change's own settings leave it out."""
+    """The base ran the case, and the change's own settings leave it out."""
     OTHER_LEVEL = "other-level"
     NO_CASES = "no-cases"
     NO_TIME = "no-time"

@@ -109,8 +109,9 @@ class Executable:
             before, registers, _ = source.read_bytes().partition(b"IMPL_OP_OPTILING")
             if registers or "tiling" in source.name:
                 message = f"no tiling is registered for {op_type}. Add IMPL_OP_OPTILING({op_type}).Tiling(...)"
-                place = repository_path(self._builder.stager.name(source)), before.count(b"\n") + 1 if registers else 1
-                return OperatorFault(message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, *place)])
+                file = repository_path(self._builder.stager.name(source))
+                line = before.count(b"\n") + 1 if registers else 1
+                return OperatorFault(message, [Finding(Kind.COMPILE_ERROR, Severity.ERROR, message, file, line)])
         return NotModelled(f"the toolkit's own tiling, since the repository registers none for {op_type}")
 
     def link_in(self, symbol: str) -> None:
@@ -122,7 +123,8 @@ class Executable:
     def _absence(self, symbol: str) -> CaseStopped:
         """What the repository declares and nothing defines would stop the vendor's host library from loading."""
         name = source_name(symbol)
-        place = name.parts[0] not in _TOOLKIT_NAMESPACES and self._providers.declaration(name, self._users(symbol))
+        is_toolkits = name.parts[0] in _TOOLKIT_NAMESPACES
+        place = None if is_toolkits else self._providers.declaration(name, self._users(symbol))
         if not place:
             return NotModelled(str(name))
         message = f"{name} is declared and used, and no source defines it with these parameters"
@@ -138,7 +140,8 @@ class Executable:
             if isinstance(built, Path):
                 self._objects[source] = built
             elif re.search("infer|proto", source.name) and not cpp.is_in_code(_ESSENTIAL, source.read_bytes()):
-                self.broken_inference += [built] if isinstance(built, CaseStopped) else []
+                if isinstance(built, CaseStopped):
+                    self.broken_inference.append(built)
             else:
                 raise built
 

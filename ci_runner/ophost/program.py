@@ -36,7 +36,7 @@ class Tiling:
     block_dim: int
     data: bytes
     workspace_bytes: int
-    """As tiling set it, with or without the system's part."""
+    """The size that tiling set, with or without the system's part."""
     schedule_mode: int
     local_memory_bytes: int
     declarations: str
@@ -47,7 +47,7 @@ class Tiling:
     """The `ASCENDC_TPL_*` kernel type that the template selection gives this key."""
     log: str
     key_is_encoded: bool = False
-    """It comes from `GET_TPL_TILING_KEY`."""
+    """The key comes from `GET_TPL_TILING_KEY`."""
 
     @property
     def decisions(self) -> object:

@@ -100,7 +100,7 @@ def _through_aliases(name: SourceName, headers: Iterable[str]) -> Iterator[Sourc
     """A class's members may be defined under another name for it."""
     if name.whole and len(name.parts) < 2:
         return
-    position = len(name.parts) - 1 - name.whole
+    position = len(name.parts) - (2 if name.whole else 1)
     owner = re.escape(name.parts[position])
     alias = re.compile(
         rf"\busing\s+(\w+)\s*=\s*(?:struct\s+)?{owner}\s*;|\btypedef\s+(?:struct\s+)?{owner}\s+(\w+)\s*;"
@@ -110,7 +110,7 @@ def _through_aliases(name: SourceName, headers: Iterable[str]) -> Iterator[Sourc
 
 
 def _definition(name: SourceName) -> re.Pattern[str]:
-    """A false match costs only a compile: the object file has the last word."""
+    """A false match costs only a compile: the object file decides."""
     last = re.escape(name.parts[-1])
     declarator = last if name.whole else rf"{last}(<[^;{{}}()]*>)?::[^;{{}}()]*"
     function, variable = r"\([^;{}]*(\{|=\s*default)", r"(\[[^\]]*\])?\s*[={]"

@@ -93,7 +93,8 @@ def _attribute(attribute: Attribute, value: Any) -> tuple[Item, ...]:
         raise CaseFault(f"the operator requires the attribute {attribute.name!r} ({attribute.type}). Add it to the row")
     nesting, element = attribute.type.count("list_"), attribute.type.rpartition("_")[2]
     if value is None:
-        value = () if nesting else "" if element == "string" else 0
+        empty_element = "" if element == "string" else 0
+        value = () if nesting else empty_element
     try:
         if element == "string":
             return nesting, str.encode(value)

@@ -19,7 +19,7 @@ from ci_runner.repo.selection.selector import Selection
 class BaseRun:
     runner: Runner
     plan: Plan
-    """That of the changed tree."""
+    """The plan for the changed tree."""
     selection: Selection
     change: SettingsChange
     scratch: Path

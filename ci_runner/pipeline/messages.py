@@ -73,7 +73,7 @@ Message = PlannedCases | Announced | Unplanned | Ended | Aborted
 
 @cache
 def build_schemas() -> None:
-    """Ahead of their first use. The inner ones come first, so that the others reuse them."""
+    """Builds the schemas before their first use. Inner models come first, so that the others reuse them."""
     for model in (RawResult, Entry, Ended, Planned, PlannedCases):
         model.model_rebuild()
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 CARRIED_MARK = "@base"
-"""It ends the name of a case of the base, where the change gives that name to another case."""
+"""The suffix for the name of a case of the base, where the change gives that name to another case."""
 
 
 def fits(name: str, pattern: str) -> bool:
-    """A name that is pasted as it stands fits too, whatever brackets it holds."""
+    """A pattern that equals the name fits too, even if the name contains brackets."""
     return name == pattern or fnmatchcase(name, pattern)
 
 

@@ -62,9 +62,9 @@ class Entry(Record):
     new: bool = False
     """The change adds or alters its row."""
     carried: bool = False
-    """It is the base's case, with its inputs and its standards. The changed tree lacks it, or has altered those."""
+    """This is the base's case, with its inputs and its standards. The changed tree lacks it, or has altered those."""
     without_golden: bool = False
-    """It runs only to be compared with the base's outputs."""
+    """The case runs only to be compared with the base's outputs."""
 
     @property
     def runnable(self) -> bool:
@@ -72,13 +72,13 @@ class Entry(Record):
 
 
 class RawResult(Record):
-    """What became of a case on one tree, before the gate has a say."""
+    """What happened to a case on one tree, before the gate grades it."""
 
     model_config = _BYTES_AS_BASE64
 
     ending: Ending
     stage: Stage
-    """The last one that it entered."""
+    """The last stage that the case entered."""
     reason: str = ""
     """What ended it early, or why an output has no golden."""
     launches: int = 0
@@ -98,7 +98,7 @@ class RawResult(Record):
     inferred: tuple[str, ...] = ()
     """What the operator's inference gave, such as `the shape of y`."""
     inference: tuple[Finding, ...] = ()
-    """What is wrong with that."""
+    """The faults in the operator's inference."""
     findings: tuple[Finding, ...] = ()
     golden: str | None = None
     comparisons: tuple[Comparison, ...] = ()
@@ -107,7 +107,7 @@ class RawResult(Record):
     """A profiler's CSV files, by their stems."""
     provenance: dict[str, str] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    """About the run as a whole."""
+    """Notes about the run as a whole."""
     seconds: dict[str, float] = Field(default_factory=dict)
     elapsed: float = 0.0
     """All the time that it kept a worker busy."""
@@ -156,7 +156,7 @@ class Rerun(Record):
     """What to run on the base, in place of all cases."""
 
     names: tuple[str, ...] = ()
-    """Those of these cases that the base has."""
+    """The cases to run, as far as the base has them."""
     known: frozenset[str] | None = None
     """The fingerprints of the changed tree's cases. Each case of the base that is not among them runs too."""
     samples: int = 0
@@ -178,7 +178,7 @@ class Target(Record):
     operator: str
     soc: str
     urgent: bool = False
-    """It goes first, and under a time budget it is finished before any other is begun."""
+    """An urgent target goes first. Under a time budget, it is finished before any other is begun."""
     new_rows: frozenset[tuple[str, int]] = frozenset()
     """The file and line of each row that the change adds or alters."""
     compiles_all: bool = False
@@ -259,7 +259,8 @@ class Aborted(Record):
 
     @property
     def error(self) -> FatalError:
-        return (UsageError if self.exit_code == UsageError.exit_code else MachineError)(self.message)
+        kind = UsageError if self.exit_code == UsageError.exit_code else MachineError
+        return kind(self.message)
 
 
 Step = Planned | Unplanned | Ended

@@ -33,7 +33,7 @@ from ci_runner.reports.writer import write_reports
 
 _EXPORT_SECONDS = 10
 _RERUN_FACTOR = 2
-"""The time to expect of a case on the base, against what it took on the changed tree."""
+"""The expected time of a case on the base, as a multiple of its time on the changed tree."""
 
 
 class Run:
@@ -128,8 +128,7 @@ class Run:
         gated = self._settings.max_growth is not None and is_profiled(raw)
         if self._scope.selection is not None and (gated or needs_twin(raw)):
             planning = target_log.planned.elapsed / len(target_log.entries) if target_log.planned else 0
-            more = (raw.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
-            self._spare_seconds += more
+            self._spare_seconds += (raw.elapsed + planning) * _RERUN_FACTOR / self._settings.jobs
 
     def _time_for_base(self) -> float:
         """A case that has been running for long may hang, which only its run on the base can show."""
@@ -137,7 +136,9 @@ class Run:
             return 0
         longest = self._plan_log.longest_run()
         spare = self._spare_seconds + (longest / evidence.FAR_LONGER if longest > evidence.LONG_RUN_SECONDS else 0)
-        return spare and spare + min(_EXPORT_SECONDS, self._settings.time_budget / 3)
+        if not spare:
+            return 0
+        return spare + min(_EXPORT_SECONDS, self._settings.time_budget / 3)
 
     def _on_complete(self, head: TargetLog) -> None:
         job, selection = self._job_of(head), self._scope.selection

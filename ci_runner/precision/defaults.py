@@ -49,7 +49,7 @@ class Scaled(Bounded):
         self.flushed = min(normal, self.atol) if self.sample.quantile(1) >= normal else 0.0
         """A zero may stand for a value up to this, unless the whole golden is subnormal."""
         self.noise = max(_FLOAT32_NOISE * operands.magnitude, 2 * subnormal)
-        """No rule here minds an error up to this."""
+        """Every rule here accepts an error up to this."""
         if self.sample.distinct < _FEW:
             floor = max(self.noise, magnitude / 4, half_noise)
         else:

@@ -29,7 +29,9 @@ class Misses:
         self.places = np.concatenate((self.places, places))[-_KEPT:]
 
     def pattern(self) -> str | None:
-        return self._tail() or self._run() or self._period() if self.count else None
+        if not self.count:
+            return None
+        return self._tail() or self._run() or self._period()
 
     def _tail(self) -> str | None:
         found = None
@@ -67,7 +69,7 @@ class RowMisses:
     width: int
     count: int = 0
     worst: tuple[int, int] = (0, 0)
-    """The count of misses, and the row. So is `_last`, whose row may go on in the next chunk."""
+    """The count of misses, and the row. `_last` has the same form, for the row that may go on in the next chunk."""
     _last: tuple[int, int] = (0, -1)
 
     def add(self, places: Array) -> None:

@@ -57,7 +57,7 @@ class Sample:
 
 
 def take_sample(actual: Array, golden: Array) -> Sample:
-    """Of two flat arrays. The places depend on the golden alone, so the base's output is sampled at the same ones."""
+    """Samples two flat arrays. The places depend on the golden alone, so the base's output gets the same ones."""
     places = _spread(golden.size, _SIZE)
     if golden.size > _SIZE and np.count_nonzero(golden[places] != 0) < _SPARSE:
         starts, found = range(0, golden.size, CHUNK), []
@@ -92,7 +92,7 @@ def accuracy(sample: Sample, dtype: np.dtype[Any]) -> Accuracy:
     noise = sample.quantile(0.75) * 2.0 ** (-18 if narrow else -24)
     steps = np.abs(actual - golden) / np.maximum(step, noise)
     rounded = _rounded(golden, info.nmant)
-    # An exact value or a tie says nothing of the direction. A golden that is rounded already does not tell which are.
+    # An exact value or a tie says nothing of the direction. With a rounded golden, these cannot be recognised.
     telling = np.modf(2 * golden / step)[0] != 0 if (rounded != golden).any() else np.ones(golden.size, bool)
     votes = weights * (telling & (step > noise))
     shares = votes / max(votes.sum(), 1)

@@ -23,7 +23,10 @@ class Operands:
 
     dtypes: tuple[np.dtype[Any], ...] = ()
     magnitude: float = 0.0
-    """That of the input with the smallest values. An output far below it may be what is left after cancellation."""
+    """The magnitude of the input with the smallest values.
+
+    An output far below it may be what is left after cancellation.
+    """
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class ForkServer:
         atexit.register(self.close)
 
     def open(self) -> socket.socket:
-        """Starts it unless it runs, and does not wait for its imports."""
+        """Starts the server unless it is running, and does not wait for its imports."""
         if self._running is None or self._running[0].poll() is not None:
             self.close()
             ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -68,7 +68,7 @@ class ForkServer:
         return self._running[1]
 
     def fork(self, descriptors: Sequence[int], scratch: Path, untrusted: Sequence[Path], memory_bytes: int) -> None:
-        """The descriptors are those that `forking.fork_on_request` names. If no worker comes of it, they just close."""
+        """The descriptors are those that `supervisor.fork_on_request` names. If no worker starts, they just close."""
         environment = child.environment({**_ENVIRONMENT, "TMPDIR": str(scratch)})
         request: Mapping[str, object] = {"env": environment, "path": _search_path(untrusted), "memory": memory_bytes}
         control = self.open()
@@ -77,13 +77,13 @@ class ForkServer:
             socket.send_fds(control, [json.dumps(request).encode()], descriptors)
 
     def close(self) -> str:
-        """Gives what it has printed, which is nothing unless it failed."""
+        """Stops the server. Gives what it has printed, which is nothing unless it failed."""
         if self._running is None:
             return ""
         (process, control), self._running = self._running, None
         control.close()
         printed = b""
-        # Only if it ends by itself does its workers' use of the machine count as this process's, as `time` shows it.
+        # The workers' CPU time counts as this process's, as `time` shows it, only if the server ends by itself.
         with suppress(TimeoutExpired):
             printed, _ = process.communicate(timeout=1 if self._has_forked else 0)
         child.stop(process)

@@ -61,7 +61,7 @@ class _Server:
             self._exit_status()
 
     def stop(self) -> None:
-        """A clean one ends by itself, so that it collects its last fork, for which no one else may be waiting."""
+        """A clean server gets time to end by itself and collect its last fork, which nobody else may wait for."""
         with self._control, suppress(OSError, TimeoutExpired):
             self._control.shutdown(socket.SHUT_RDWR)
             self._process.wait(1 if self.clean else 0)
@@ -121,7 +121,7 @@ watch: Callable[[], AbstractContextManager[object]] = nullcontext
 def run(
     program: Path, words: Iterable[object], *, pass_fds: Sequence[int], memory_bytes: int, timeout: float
 ) -> child.Finished:
-    """As `child.run`. One that overruns gets SIGALRM, and a moment to say where it was."""
+    """Like `child.run`. A program that overruns gets SIGALRM, and a moment to say where it was."""
     request = _encode(words, pass_fds, memory_bytes)
     server = _take(program) or _Server(program)
     try:

@@ -24,7 +24,7 @@ class Exit:
 
 
 class StatusFile:
-    """A worker's latest word on its progress. Unlike a message it wakes nobody, and it outlasts the worker."""
+    """A worker's latest progress. Unlike a message, it wakes no process, and it outlasts the worker."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
@@ -55,7 +55,7 @@ class Worker:
         self._last_progress = b""
         self._returncode = -signal.SIGKILL.value
         self.descriptors = [self._socket.fileno(), self._control_socket.fileno(), self._output]
-        """Those that may still bring something."""
+        """The descriptors that may still have data to read."""
 
     def send(self, task: bytes) -> None:
         """Begins a task, with an empty status file."""
@@ -66,7 +66,7 @@ class Worker:
             self._control_socket.shutdown(socket.SHUT_WR)  # `receive` then reports its end.
 
     def release(self) -> None:
-        """Tells it that no task will follow."""
+        """Tells the worker that no task will follow."""
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
@@ -92,13 +92,13 @@ class Worker:
             yield Exit(self.stop())  # Something that it started still holds the socket.
 
     def take_output(self) -> str:
-        """What it has printed since the last call."""
+        """What the worker has printed since the last call."""
         self._read_output()
         printed, self._printed = self._printed, child.Capture()
         return printed.text()
 
     def stop(self, grace: float = 0) -> int:
-        """Kills it, after `grace` seconds in which it may end with an exit status of its own."""
+        """Kills the worker, after `grace` seconds in which it may end with an exit status of its own."""
         if self.descriptors:
             _readable([self._control_socket.fileno()], grace)
             with self._socket, self._control_socket, suppress(OSError, ValueError):

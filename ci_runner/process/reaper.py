@@ -40,7 +40,7 @@ class Reaper:
         os.pwrite(self._list, " ".join(f"-{group}" for group in self._groups).encode() + b"\n", 0)
 
     def dismiss(self) -> None:
-        """Or a program that calls operators from Python would be warned of a leak. A fork may hold the pipe open."""
+        """Ends the shell, so that Python does not warn of a leak. The wait is short: a fork may hold the pipe open."""
         if self._list is not None:
             with suppress(subprocess.TimeoutExpired):
                 self._shell.communicate(timeout=1)

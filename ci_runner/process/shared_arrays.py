@@ -15,7 +15,7 @@ HUGE_PAGE_BYTES = 2 << 20
 _MADV_COLLAPSE = 25
 _FREE_ADDRESS = 1 << 44
 _SMALLEST_BYTES = 16 << 20
-"""Each takes two descriptors, so a case must not be able to have very many."""
+"""Each shared array takes two descriptors, so only large arrays are shared."""
 
 
 class _Mapping(mmap.mmap):
@@ -37,9 +37,9 @@ def shareable(count: int, dtype: np.dtype[Any]) -> Array:
 
 
 def _give_huge_pages(file: int, size: int) -> None:
-    """They cost a fraction of small ones to make and to map. A system that refuses any step is only slower.
+    """Huge pages are much faster to make and to map than small ones. A system that refuses any step is only slower.
 
-    It takes a mapping that starts on a huge page, which `mmap.mmap` cannot ask for, and a page in each.
+    The mapping must start on a huge page, which `mmap.mmap` cannot ask for. Each huge page must contain a written page.
     """
     for offset in range(0, size, HUGE_PAGE_BYTES):
         os.pwrite(file, b"\0", offset)

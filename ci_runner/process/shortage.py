@@ -17,13 +17,16 @@ _SIGNS = re.compile(
 _LEAST_BYTES = 512 << 20
 """Below this, Python and the compiler fail in ways that cannot be told from other faults."""
 _TIGHT_BYTES = 2 << 30
-"""Below this, libraries alone can fill a worker, and some then crash without a word."""
+"""Below this, libraries alone can fill a worker, and some then crash without a message."""
 _NEAR_BYTES = 16 << 20
 
 
 def limits() -> dict[str, int]:
-    """Those that the run was started under, in bytes. The soft limit on data is our own budget."""
-    found = {name: resource.getrlimit(limit)[limit == resource.RLIMIT_DATA] for name, limit in _LIMITS.items()}
+    """The limits that the run was started under, in bytes. The soft limit on data is our own budget."""
+    found = {}
+    for name, limit in _LIMITS.items():
+        soft, hard = resource.getrlimit(limit)
+        found[name] = hard if limit == resource.RLIMIT_DATA else soft
     return {name: size for name, size in found.items() if size != resource.RLIM_INFINITY}
 
 
@@ -60,7 +63,7 @@ def _has_reached_limit() -> bool:
 
 
 def check_error(error: BaseException, who: str) -> None:
-    """Raises `MachineError` if `error` comes of memory that the machine refused."""
+    """Raises `MachineError` if `error` was caused by memory that the machine refused."""
     if not limits():
         return
     refused = isinstance(error, MemoryError) or _SIGNS.search(str(error))

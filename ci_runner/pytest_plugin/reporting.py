@@ -34,7 +34,7 @@ def _item_result(report: pytest.TestReport | pytest.CollectReport) -> ItemResult
 
 class Reporting:
     def __init__(self) -> None:
-        self._endings: list[ItemResult] = []
+        self._results: list[ItemResult] = []
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -48,7 +48,7 @@ class Reporting:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "setup" and (item_result := _item_result(report)):
-            self._endings.append(item_result)
+            self._results.append(item_result)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, str] | None:
@@ -62,19 +62,19 @@ class Reporting:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if not self._endings:
+        if not self._results:
             return
-        backends = " and ".join(sorted({backend_name(item_result.backend) for item_result in self._endings}))
+        backends = " and ".join(sorted({backend_name(item_result.backend) for item_result in self._results}))
         terminalreporter.section(f"npu-kernel-ci: {backends}")
         for target, reason in dict.fromkeys(
-            (it.target, it.reason) for it in self._endings if it.status == Status.UNCOMPARED
+            (it.target, it.reason) for it in self._results if it.status == Status.UNCOMPARED
         ):
             terminalreporter.line(f"uncompared: {target}: {reason}", yellow=True)
         for target, reason in self._untested().items():
             terminalreporter.line(f"untested: {target}: no case ran ({reason})", red=True)
 
     def _untested(self) -> dict[str, str]:
-        tested = {it.target for it in self._endings if it.tested or it.status != Status.SKIPPED}
+        tested = {it.target for it in self._results if it.tested or it.status != Status.SKIPPED}
         return {
-            item_result.target: item_result.reason for item_result in self._endings if item_result.target not in tested
+            item_result.target: item_result.reason for item_result in self._results if item_result.target not in tested
         }

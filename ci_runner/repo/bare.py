@@ -12,7 +12,10 @@ from ci_runner.repo.tree import Tree
 
 
 def declared_kernels(tree: Tree) -> Sequence[BareKernel]:
-    """A broken file declares none. Only the base's can be so, since every command first loads the settings."""
+    """A broken file declares none.
+
+    Only the base's file can be broken here, since every command first loads the settings.
+    """
     if b"kernels" not in tree.read(SETTINGS_FILE):
         return ()
     from ci_runner.settings import Settings, parse_settings

@@ -1,4 +1,4 @@
-"""The only file that talks to git. It runs nothing that the repository names."""
+"""The only file that talks to git. Git runs nothing that the repository names."""
 
 import io
 import os

@@ -89,7 +89,7 @@ class _Reader:
                     yield file, found.start(), arguments
 
     def unseen_helpers(self) -> Iterator[Registration]:
-        """Calls that hand the definition to a function whose body is not at hand, and which may register anything."""
+        """Calls that hand the definition to a function whose body is not available, and which may register anything."""
         code = self._code[self._definition]
         if not re.search(r"[(,]\s*[*&]?(?:this|(?:this\s*->\s*)?AICore\(\))\s*[,)]", code):
             return

@@ -68,7 +68,9 @@ def prose(text: str) -> str:
 
 def _kind_of_word(word: str) -> str:
     """Neighbours of one kind share a code span. A word in backticks gets its own."""
-    return "plain" if _PLAIN_WORD.fullmatch(word) else word if word[0] == "`" else "code"
+    if _PLAIN_WORD.fullmatch(word):
+        return "plain"
+    return word if word[0] == "`" else "code"
 
 
 def table_row(*cells: str) -> str:

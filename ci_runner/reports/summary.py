@@ -151,7 +151,8 @@ def _notice(notice: Notice) -> str:
     named = notice.operator is None or notice.operator in notice.message
     label = _NOTICE_LABELS.get(notice.kind, "")
     said = label.strip("*: ") in notice.message
-    return f"- {'' if named else _name(notice.operator or '') + ': '}{'' if said else label}{_sentence(notice.message)}"
+    operator = "" if named else f"{_name(notice.operator or '')}: "
+    return f"- {operator}{'' if said else label}{_sentence(notice.message)}"
 
 
 def _selection(results: Results) -> _Section:

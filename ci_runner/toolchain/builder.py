@@ -58,7 +58,9 @@ class Dialect:
 def _files_in(folder: str, pattern: str) -> dict[str, bytes]:
     """pathlib's search would take a tenth of a run in which nothing is built."""
     names = (
-        f"{parent}/{name}" for parent, _, held in os.walk(MODEL / folder) for name in fnmatch.filter(held, pattern)
+        f"{parent}/{name}"
+        for parent, _, file_names in os.walk(MODEL / folder)
+        for name in fnmatch.filter(file_names, pattern)
     )
     return {name.removeprefix(f"{MODEL}/"): Path(name).read_bytes() for name in sorted(names)}
 
@@ -156,7 +158,7 @@ class Builder:
             return tuple(pool.map(one, sources, sources.values()))
 
     def linked_runtime(self, source_dirs: Sequence[str], include_dirs: Sequence[str], flags: Sequence[str]) -> Path:
-        """An executable of those. Its key covers the whole folders, so that finding it asks for no object."""
+        """The runtime as an executable. Its key covers the whole folders, so a cache hit needs no object file."""
 
         def build(folder: Path) -> None:
             run_setup(self._toolchain.link_program(self.runtime(source_dirs, include_dirs, flags), "out"), folder)

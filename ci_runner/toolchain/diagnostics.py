@@ -49,9 +49,9 @@ def compile_failure(done: Finished, gaps: ModelGaps) -> CaseStopped | MachineErr
     if gaps.shown_by(errors[0]):
         return NotModelled(", ".join(dict.fromkeys(filter(None, map(gaps.shown_by, errors)))), log)
     header = MISSING_HEADER.search(errors[0].message)
-    # A name without a folder is far more often a slip of the pen than a library's.
+    # A name without a folder is far more often a typo than a library's header.
     may_be_absent = header and re.match(r"\w+/", header[1]) and (libraries.failure or libraries.incomplete)
-    if header and may_be_absent and not gaps.is_slip(header[1], errors[0].file):
+    if header and may_be_absent and not gaps.is_typo(header[1], errors[0].file):
         advice = "Name a checkout of the source library that has it with --library"
         if libraries.failure:
             return LibraryMissing(f"{header[1]} was not found. {libraries.failure}\n{advice}.")

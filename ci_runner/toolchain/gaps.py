@@ -27,7 +27,7 @@ _NO_NAMESPACE = "expected namespace name"
 _OPENED = re.compile(r"\busing\s+namespace\s+([\w:]+)|\bnamespace\s+([\w:]+)\s*\{")
 _BASES = re.compile(r"\b(?:class|struct)\s+(\w+)[^;{}():]*:([^;{}()]*)\{")
 _OTHER_NAMES = {"MicroAPI": "Reg", "matmul": "AscendC"}
-_LONGEST_SLIP = 2
+_LONGEST_TYPO = 2
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class ModelGaps:
         unknown = _UNKNOWN_NAME.search(message)
         return unknown["name"] if unknown and self._asks_toolkit(unknown) else None
 
-    def is_slip(self, header: str, includer: str | None) -> bool:
+    def is_typo(self, header: str, includer: str | None) -> bool:
         """Whether a missing header was the repository's, or is nearly the name of one that the build could find."""
         if self._was_deleted(header):
             return True
@@ -117,7 +117,7 @@ class ModelGaps:
 
     @cached_property
     def _texts(self) -> list[str]:
-        """Of the repository and its libraries."""
+        """The code of the staged files from the repository and its libraries."""
         return [Source(text).code for name, text in self._staged.files.items() if name.startswith("@")]
 
     @cached_property
@@ -149,7 +149,7 @@ def _classes_in(scope: str) -> Iterator[str]:
 
 
 def _nearly(name: str, other: str) -> bool:
-    if abs(len(name) - len(other)) > _LONGEST_SLIP or len(set(name) ^ set(other)) > 2 * _LONGEST_SLIP:
+    if abs(len(name) - len(other)) > _LONGEST_TYPO or len(set(name) ^ set(other)) > 2 * _LONGEST_TYPO:
         return False
     shared = sum(block.size for block in SequenceMatcher(None, name, other).get_matching_blocks())
-    return max(len(name), len(other)) - shared <= _LONGEST_SLIP
+    return max(len(name), len(other)) - shared <= _LONGEST_TYPO

@@ -20,7 +20,7 @@ class Macro(NamedTuple):
 
 
 def spelled(tokens: Iterable[Token]) -> str:
-    """On one line."""
+    """The tokens as text, on one line."""
     return " ".join(token.text for token in tokens)
 
 
@@ -46,7 +46,8 @@ def with_depths(tokens: Iterable[Token], *, angles: bool = False) -> Iterator[tu
                 angle_depth -= 1
                 yield Token(">", start, start + 1), angle_depth
         else:
-            angle_depth += angles and depth == 0 and after_name and token.text == "<"
+            if angles and depth == 0 and after_name and token.text == "<":
+                angle_depth += 1
             yield token, depth + angle_depth
         after_name = token.is_name
 
@@ -75,7 +76,7 @@ def split_list(tokens: Sequence[Token]) -> list[list[Token]]:
 
 
 def namespaces_at(source: Source, offset: int) -> list[str]:
-    """Those that a name at this place must be qualified with."""
+    """The namespaces that a name at this place must be qualified with."""
     scopes: list[str] = []
     for brace in _BRACE.finditer(source.code, 0, offset):
         name = "" if brace["inline"] else "".join((brace["name"] or "").split())

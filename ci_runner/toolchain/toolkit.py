@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 HOST = "host"
-"""The build of host code. That of a kernel is called by its npuArch."""
+"""The build of host code. A kernel's build is named by its npuArch."""
 GLOBAL = "::"
 
 
@@ -26,7 +26,7 @@ def _names(build: str) -> Mapping[tuple[str, str], set[str]]:
 
 
 def namespaces_with(name: str, build: str) -> set[str]:
-    """Those in which the toolkit has this name, and the model does not."""
+    """The namespaces in which the toolkit has this name, and the model does not."""
     return {scope for (kind, scope), names in _names(build).items() if kind == "namespace" and name in names}
 
 

@@ -65,7 +65,9 @@ def promoted_inputs(inputs: Sequence[ArraySlot], specs: Sequence[Slot]) -> tuple
 
     def slot(arrays: ArraySlot, spec: Slot) -> ArraySlot:
         widened = tuple(widen(a, tensor.dtype) for a, tensor in zip(members(arrays), members(spec), strict=True))
-        return widened if isinstance(arrays, tuple) else widened[0] if widened else None
+        if isinstance(arrays, tuple):
+            return widened
+        return widened[0] if widened else None
 
     return tuple(map(slot, inputs, specs))
 
@@ -96,7 +98,7 @@ def returned_arrays(value: Any, slots: Sequence[Slot], source: str, side: str) -
     """What a plugin returned, as one array for each tensor that the case has. None where it gave None."""
     found = leaves(value)
     present = [slot is not None for slot in slots for _ in members(slot) or (None,)]
-    if sum(present) == 1 < len(found) and all(isinstance(leaf, int | float) for leaf in found):
+    if sum(present) == 1 and len(found) > 1 and all(isinstance(leaf, int | float) for leaf in found):
         found = [value]
     if not any(present[len(found) :]):
         found = [leaf for leaf, wanted in zip(found, present, strict=False) if wanted]

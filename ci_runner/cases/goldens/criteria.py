@@ -30,11 +30,11 @@ class Criterion:
     standard: str
     options: Mapping[str, Any]
     forced: bool = False
-    """A flag or a setting names it."""
+    """A flag or a setting names the standard."""
     or_default: bool = False
-    """A borrowed row's tolerance chose it. That was tuned to another SoC's kernel, so the default may pass instead."""
+    """The standard comes from a borrowed row, tuned to another SoC's kernel. So passing the default is enough too."""
     named: bool = True
-    """A flag, a setting, a spec or a row chose it, so it keeps the vendor's formula."""
+    """A flag, a setting, a spec or a row chose the standard, so it keeps the vendor's formula."""
     operands: Operands = field(default_factory=Operands)
 
 
@@ -44,7 +44,7 @@ class ComparisonRules:
 
     criteria: tuple[Criterion, ...]
     own_comparison: bool
-    """A plugin's `pre_compare` or `compare` has a say."""
+    """A plugin's `pre_compare` or `compare` takes part."""
 
     @property
     def summary(self) -> str:
@@ -107,7 +107,7 @@ def compare_output(chosen: Criterion, name: str, actual: Array, golden: Array, t
         chosen = replace(chosen, standard="mixed", options={}, named=False)
     if golden.size == actual.size:
         golden = golden.reshape(actual.shape)
-        if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 < golden.itemsize:
+        if chosen.standard in ("close", "stat_rel_err") and actual.itemsize == 2 and golden.itemsize > 2:
             # Rows state tolerances finer than their dtype, which a correctly rounded result must still meet.
             golden = nearest((golden, golden.astype(actual.dtype).astype(golden.dtype)), actual)
     operands = None if chosen.named else chosen.operands

@@ -18,7 +18,7 @@ def as_slots(arrays: Sequence[Array | None], case: Case) -> tuple[Any, ...]:
 
 
 def pre_compared(answer: Any, given: Sequence[Any], case: Case, source: str) -> list[Array | None]:
-    """One that returns nothing has edited its arguments in place."""
+    """A `pre_compare` that returns nothing has edited its arguments in place."""
     slots = [slot for slot in case.outputs if slot is not None] * 2
     arrays = returned_arrays(given if answer is None else answer, slots, source, "outputs and golden")
     if any(after is None and before is not None for after, before in zip(arrays, leaves(given), strict=True)):

@@ -33,7 +33,7 @@ def mismatch_excuse(case: Case, tensor: TensorSpec, actual: Array, expected: Arr
 def _rounds_apart(tensor: TensorSpec, precision: np.dtype[np.generic], actual: Array, expected: Array) -> bool:
     if tensor.dtype.kind == "int" and tensor.dtype.bits <= 8:
         return compare_arrays(actual, expected, "quant").passed and bool(np.mean(actual != expected) <= _TIES)
-    if tensor.dtype.kind == "float" and precision.itemsize == 2 < actual.itemsize:
+    if tensor.dtype.kind == "float" and precision.itemsize == 2 and actual.itemsize > 2:
         with np.errstate(all="ignore"):
             return compare_arrays(actual.astype(precision), expected).passed
     return False

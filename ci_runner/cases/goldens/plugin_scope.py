@@ -25,7 +25,10 @@ from ci_runner.process.shortage import check_error
 TORCH_INSTALL = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _INSTALL = {"torch": TORCH_INSTALL, "cv2": "pip install opencv-python-headless", "sklearn": "pip install scikit-learn"}
 _MARK = ModuleType("npu_kernel_ci_scope")
-"""What follows it in `sys.modules` is new. Comparing thousands of names would take a tenth of a small case's time."""
+"""Modules after this marker in `sys.modules` are new.
+
+Comparing thousands of names would take a tenth of a small case's time.
+"""
 
 
 class PluginRaised(CaseFault):

@@ -112,7 +112,7 @@ def plugin_files(root: Path, operator: Operator) -> tuple[tuple[Path, bytes], ..
 
 
 def _is_plugin(text: bytes) -> bool:
-    # Python refuses a file in UTF-16, and its author must hear of that.
+    # Python refuses a file in UTF-16, and its author must be told.
     text = text.replace(b"\0", b"")
     for_others = b"kernel" not in text and any(level.encode() in text for level in _LEVELS)
     return bool(_SPEC_MARKER.search(text) or ((_TABLE_MARKER.search(text) or _near_miss(text)) and not for_others))
@@ -128,7 +128,7 @@ def _near_miss(text: bytes) -> str | None:
 
 
 def may_prepare_inputs(root: Path, operator: Operator) -> bool:
-    """By the plugins' text, for when they do not load."""
+    """Decides from the plugins' text, so that it also works when they do not load."""
     return any(_INPUT_MARKER.search(text) for _, text in plugin_files(root, operator))
 
 

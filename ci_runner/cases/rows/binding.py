@@ -137,7 +137,10 @@ def _arranged(slots: Sequence[Slot], parameters: Sequence[Parameter], side: str)
         tensors = tuple(map(_at_least_1d, members(slot)))
         if len(tensors) > 1 and parameter.kind != "dynamic":
             raise BindingError(f"{side}_shapes", f"{side} {parameter.name} is one tensor, not a list of {len(tensors)}")
-        arranged.append(None if not tensors else tensors if parameter.kind == "dynamic" else tensors[0])
+        if not tensors:
+            arranged.append(None)
+        else:
+            arranged.append(tensors if parameter.kind == "dynamic" else tensors[0])
     return tuple(arranged)
 
 
@@ -165,7 +168,8 @@ def _with_values(inputs: Sequence[Slot], signature: Signature, attributes: Mappi
             continue
         if isinstance(slot, tuple):
             per_tensor = list(sequence(given))
-            per_tensor *= len(slot) if len(per_tensor) == 1 else 1
+            if len(per_tensor) == 1:
+                per_tensor *= len(slot)
             if len(per_tensor) != len(slot):
                 raise BindingError(
                     "attributes", f"{len(per_tensor)} entries for the {len(slot)} tensors of {parameter.name}"
@@ -182,7 +186,7 @@ def _filled(tensor: TensorSpec, given: Any, name: str) -> TensorSpec:
     values = tuple(int(value) if isinstance(value, bool) else value for value in leaves(given))
     if not all(map(is_number, values)):
         raise BindingError("attributes", f"the values of input {name} must be numbers, not {given!r}")
-    # They are broadcast, as in TTK.
+    # The values are broadcast, as in TTK.
     if len(values) in (math.prod(tensor.shape[axis:]) for axis in range(len(tensor.shape) + 1)):
         return replace(tensor, values=values)
     if len(tensor.shape) == 1:
@@ -207,7 +211,7 @@ def _frozen(value: Any) -> Any:
 
 
 def _refuse_misspelling(given: Mapping[str, Any], signature: Signature) -> None:
-    """A row may hold keys for its golden alone. One that was meant for an attribute would test the default and pass."""
+    """A row may hold keys for its golden alone. A misspelled attribute would silently test the default."""
     declared = {attribute.name for attribute in signature.attributes}
     unset = {name.lower(): name for name in declared if name not in given and _given_value(name, given) is None}
     for key in given:

@@ -99,7 +99,10 @@ def leaves(value: Any) -> list[Any]:
 
 
 def structure(shapes: Sequence[ShapeSlot]) -> Structure:
-    return tuple(None if slot is None else len(slot) if isinstance(slot, list) else 0 for slot in shapes)
+    def length(slot: ShapeSlot) -> int:
+        return len(slot) if isinstance(slot, list) else 0
+
+    return tuple(None if slot is None else length(slot) for slot in shapes)
 
 
 def _distribute(value: Any, slots: Structure, tuples: bool) -> list[list[Any]]:
@@ -118,14 +121,14 @@ def _distribute(value: Any, slots: Structure, tuples: bool) -> list[list[Any]]:
         if single(entry):
             return [None if entry in ((), [], {}) else entry] * count
         if len(entry) > count:
-            raise CellError(f"{len(entry)} entries stand for {count} tensor{'s' * (count != 1)}")
+            raise CellError(f"{len(entry)} entries stand for {count} tensor{'' if count == 1 else 's'}")
         return [for_slot(item, 1)[0] for item in entry] + [None] * (count - len(entry))
 
     widths = [slot or 1 for slot in slots]
     if single(unwrap(value)):
         return [for_slot(value, count) for count in widths]
     entries = list(value)
-    while len(entries) == 1 < len(slots) and not slots[0]:
+    while len(entries) == 1 and len(slots) > 1 and not slots[0]:
         entries = list(entries[0])
     if len(entries) > len(slots) and len(entries) == sum(widths):
         flat = iter(entries)
@@ -199,7 +202,8 @@ def data_range(value: Any) -> Range:
     entries = list(sequence(value))
     if not all(entry is None or is_number(entry) for entry in entries):
         raise CellError(f"a range is (lowest, highest), not {value!r}")
-    low, high = (entries * 2 or [None, None])[:2]
+    # A single entry is both bounds.
+    low, high = (entries * 2)[:2] if entries else (None, None)
     bounds = (DEFAULT_RANGE[0] if low is None else low, DEFAULT_RANGE[1] if high is None else high)
     return tuple(int(n) if isinstance(n, bool) else n for n in (*bounds, *entries[2:]) if n is not None)
 

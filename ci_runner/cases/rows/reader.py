@@ -37,7 +37,7 @@ class Row:
     """The SoCs that it is for, and with a `-` in front those that it is not for. Empty for all."""
     problem: str | None = None
     inputs: tuple[Slot, ...] = ()
-    """Of an aclnn or e2e row, all its tensors."""
+    """For an aclnn or e2e row, these are all its tensors."""
     outputs: tuple[Slot, ...] | None = None
     """None leaves the shapes to the operator's shape inference. A dtype may be `UNSTATED`."""
     unshaped: tuple[TensorSpec, ...] = ()
@@ -78,8 +78,11 @@ def read_rows(path: Path, label: str | None = None, *, required: bool = True) ->
 
 def _row(record: TableLine, file: str) -> Row:
     cells, api = Cells(record.cells), record.cells.get("api_name")
+    level = "kernel"
+    if api is not None:
+        level = "aclnn" if api.startswith("aclnn") else "e2e"
     fields: dict[str, Any] = {
-        "level": "kernel" if api is None else "aclnn" if api.startswith("aclnn") else "e2e",
+        "level": level,
         "sheet": record.sheet,
         "op_name": api or record.cells.get("op_name"),
     }
@@ -188,7 +191,8 @@ def _tensors(cells: Cells, side: str, shapes: Sequence[ShapeSlot], *, with_dtype
         ori_shape, ori_format, dtype = next(ori_shapes, None), ori_formats[slot][member], dtypes[slot][member]
         if shape is None or dtype is None:
             return None
-        layout = formats[slot][member] or (side == "output" and ori_format) or "ND"
+        default_layout = ori_format if side == "output" and ori_format else "ND"
+        layout = formats[slot][member] or default_layout
         return TensorSpec(
             shape,
             dtype,

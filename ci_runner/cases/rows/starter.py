@@ -35,8 +35,8 @@ def case_file(op_name: str, signature: Signature, cases: Sequence[Case]) -> str:
 
 def _placeholders(signature: Signature) -> list[Case]:
     parameters = signature.parameters
-    held = [number for number in range(signature.variants) if all(p.dtypes[number] for p in parameters)]
-    variants = usable_variants(signature) or {f"variant_{number}": Variant(signature, number) for number in held}
+    with_dtypes = [number for number in range(signature.variants) if all(p.dtypes[number] for p in parameters)]
+    variants = usable_variants(signature) or {f"variant_{number}": Variant(signature, number) for number in with_dtypes}
     if not variants:
         raise UsageError(f"{signature.op_type} has no variant whose dtypes an array can hold, so it can have no cases.")
     options = choices(signature)
@@ -77,7 +77,8 @@ def _row(op_name: str, signature: Signature, case: Case, *, enabled: bool) -> di
     row["attributes"] = repr(given)
     row["input_data_ranges"] = cell(case.inputs, lambda tensor: tensor.data_range or DEFAULT_RANGE)
     doubts = ", ".join(guess.what for guess in case.guesses if guess.reach != "overrun")
-    remark = doubts and f"Check what is guessed: {doubts}" if enabled else _TO_FILL_IN
+    advice = f"Check what is guessed: {doubts}" if doubts else ""
+    remark = advice if enabled else _TO_FILL_IN
     return {**row, "is_enabled": str(enabled), "remark": remark}
 
 
@@ -87,11 +88,12 @@ def golden_file(op_name: str, signature: Signature) -> str:
     attributes = [
         f"{a.name}={a.default!r}" for a in signature.attributes if _identifier(a.name) == a.name not in inputs
     ]
-    outputs = [_identifier(parameter.name) + "_out" * (parameter.name in inputs) for parameter in signature.outputs]
+    outputs = [
+        _identifier(parameter.name) + ("_out" if parameter.name in inputs else "") for parameter in signature.outputs
+    ]
+    keyword_only = ["*", *attributes] if attributes else []
     # repr spells the non-finite floats as bare words.
-    parameters = re.sub(
-        r"=(-?inf|nan)\b", r'=float("\1")', ", ".join([*inputs, *["*"][: len(attributes)], *attributes, "**kwargs"])
-    )
+    parameters = re.sub(r"=(-?inf|nan)\b", r'=float("\1")', ", ".join([*inputs, *keyword_only, "**kwargs"]))
     lines = [
         f'__golden__ = {{"kernel": {{{op_name!r}: "golden"}}}}'.replace("'", '"'),
         "",

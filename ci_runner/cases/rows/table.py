@@ -189,7 +189,7 @@ def _header(rows: Iterable[list[str]]) -> tuple[int, list[str]]:
 
 
 def _refuse_misspellings(header: list[str], line: int) -> None:
-    """Unknown columns are ignored, so the rows would run with defaults, and pass for what they do not test."""
+    """Unknown columns are ignored, so with a misspelled one the rows would silently test the defaults."""
     for missing in (name for name in _COLUMNS_WITH_DEFAULTS if name not in header):
         if close := get_close_matches(missing, header, n=1, cutoff=_MISSPELLING_SIMILARITY):
             raise TableError(f"the header has the unknown column {close[0]}. Did you mean {missing}?", line)
@@ -209,5 +209,5 @@ def _record(line: int, header: list[str], row: list[str]) -> TableLine:
 
 
 def _is_remark(column: str, cell: str) -> bool:
-    """Prose may hold the delimiter unquoted. Had an earlier cell done so, a piece of a literal would stand here."""
+    """A remark may contain the delimiter unquoted. If an earlier cell did, this cell would be part of a literal."""
     return not column.endswith("name") and _PROSE.match(cell) is not None

@@ -29,7 +29,7 @@ def read_sheets(data: bytes) -> dict[str, Grid]:
     """The first sheet, which is TTK's default, and every other that is not hidden."""
     try:
         with warnings.catch_warnings(), ZipFile(io.BytesIO(data)) as archive:
-            warnings.simplefilter("ignore")  # They are about styles and extensions, which hold no cells.
+            warnings.simplefilter("ignore")  # The warnings are about styles and extensions, which hold no cells.
             if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:
                 raise WorkbookError(f"the workbook unpacks to more than {MAX_FILE_BYTES >> 20} MiB. Split it")
             return dict(_sheets(data, archive))
@@ -49,7 +49,8 @@ def _sheets(data: bytes, archive: ZipFile) -> Iterator[tuple[str, Grid]]:
 
     def spend(cells: int) -> None:
         nonlocal room
-        if (room := room - cells) < 0:
+        room -= cells
+        if room < 0:
             raise WorkbookError(f"the workbook spans more than {_MAX_CELLS:,} cells. Split it")
 
     for number, (sheet, written) in enumerate(zip(values.worksheets, formulas.worksheets, strict=True)):

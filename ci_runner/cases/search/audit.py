@@ -67,7 +67,7 @@ def _mutated(draft: Draft, variant: Variant) -> Iterator[Guess]:
 
 
 def _ignored(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> Iterator[Guess]:
-    """An operator whose tiling ignores a required axis or count supports one value, and its callers see to that."""
+    """An operator whose tiling ignores a required axis or count supports one value, and relies on its callers."""
     case = accepted.case
     for attribute, option in zip(variant.signature.attributes, draft.attributes, strict=True):
         value = case.attributes.get(attribute.name)
@@ -96,7 +96,7 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
     flat = flat and (draft.rank == 1 or lone)
     tensors |= {len(case.inputs) + slot: f"output {signature.outputs[slot].name}" for slot in accepted.uninferred}
     if any(tensor.ori_shape for tensor in flatten(case.inputs)):
-        # Inference speaks of the shapes before blocking, which say little of an output that is stored plain.
+        # Inference uses the shapes before blocking, which say little about an output in a plain format.
         yield from (Guess(f"the shape of output {it.name}", "overrun", f"output {it.name}") for it in signature.outputs)
     fills, measure = (*draft.inputs, *draft.outputs), None
     for slot, tensor in tensors.items():
@@ -109,7 +109,7 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
         elif resized.tiling == accepted.tiling:
             yield Guess(what, "result", tensor)
         elif measure is None and given:
-            # Tiling takes its sizes from this one, so any shape will do, but for an axis that it takes for granted.
+            # Tiling takes its sizes from this input, so any shape is valid, unless tiling ignores an axis.
             measure = slot
             if _ignores_an_axis(variant, oracle, accepted, slot):
                 # The outputs' shapes follow from it.
@@ -128,7 +128,7 @@ def _ignores_an_axis(variant: Variant, oracle: Oracle, accepted: Accepted, slot:
 def _resized(
     variant: Variant, oracle: Oracle, accepted: Accepted, slot: int, axis: int | None = None
 ) -> Accepted | None:
-    """What the operator makes of the case with one tensor grown along one axis, or all. None if it refuses."""
+    """The operator's answer for the case with one tensor grown along one axis, or all. None if it refuses."""
     case = accepted.case
     slots: list[Slot] = [*case.inputs, *case.outputs]
     parameter = variant.signature.parameters[slot]

@@ -83,7 +83,9 @@ def _is_index_like(parameter: Parameter) -> bool:
 
 def value_of(option: Any, shape: Shape, output: DType) -> Any:
     value = option.value if isinstance(option, Unsure) else option
-    return output.ge_code if value is OUTPUT_TYPE else value(shape) if callable(value) else value
+    if value is OUTPUT_TYPE:
+        return output.ge_code
+    return value(shape) if callable(value) else value
 
 
 def _named(tables: Iterable[Mapping[str, Sequence[T]]], name: str) -> Iterator[T]:
@@ -122,7 +124,7 @@ def _input(parameter: Parameter, position: int, conventions: Sequence[NameRule])
 
 
 def _output(parameter: Parameter, signature: Signature, conventions: Sequence[NameRule]) -> tuple[Fill | int, ...]:
-    """One that is named after an input, as `grad_x` is, has that input's shape."""
+    """An output that is named after an input, as `grad_x` is, has that input's shape."""
     name = snake_case(parameter.name)
     stems = (name, _AFFIXES.sub("", name))
     sources = (position for position, it in enumerate(signature.inputs) if snake_case(it.name) in stems)

@@ -27,7 +27,7 @@ class Draft:
     rank: int
     form: Form
     size: Size
-    """The one at which it is tried."""
+    """The size at which the draft is tried."""
     picks: tuple[int, ...]
     """A place in each of `choices.options`."""
     fixed: tuple[tuple[int, int], ...] = ()
@@ -85,12 +85,9 @@ class Draft:
             None if fill is None else _input(variant, parameter, position, fill, full)
             for position, (parameter, fill) in enumerate(zip(signature.inputs, self.inputs, strict=True))
         )
-        outputs = [
-            fill.shape(full)
-            if isinstance(fill, Fill)
-            else (source.shape(full) if (source := self.inputs[fill]) else full)
-            for fill in self.outputs
-        ]
+        # A number stands for the input whose shape an output has.
+        fills = [fill if isinstance(fill, Fill) else self.inputs[fill] for fill in self.outputs]
+        outputs = [fill.shape(full) if fill else full for fill in fills]
         result = variant.dtype((*signature.outputs, *signature.inputs)[0])
         given = {
             a.name: value_of(option, full, result)
@@ -120,4 +117,4 @@ def _input(variant: Variant, parameter: Parameter, position: int, fill: Fill, fu
     data: Range = next((data for pattern, data in RANGES.items() if re.fullmatch(pattern, name)), ())
     if not data and "int" in dtype.kind and dtype.bits > 1:
         data = _FURTHER_INTEGERS if position else INTEGERS
-    return variant.slot(parameter, shape, data_range=data and fitted(data, dtype))
+    return variant.slot(parameter, shape, data_range=fitted(data, dtype) if data else ())

@@ -1,4 +1,4 @@
-"""What names mean in the usual families of operators. Where several apply, the first has its say first."""
+"""What names mean in the usual families of operators. Where several apply, the earlier one is tried first."""
 
 import math
 from collections.abc import Callable
@@ -31,7 +31,7 @@ from ci_runner.domain.case import Shape
 _GRADIENT = r"dy|dout|grads?|\w+_grad|grad_(y|out|output)"
 _WINDOW, _GROUPS = 2, 2
 _WIDTH = 48
-"""Of a matrix product."""
+"""The width of a matrix product."""
 
 
 def _pooled(s: Shape) -> Shape:

@@ -17,7 +17,7 @@ class Fill:
 
     shape: Callable[[Shape], Shape]
     values: Callable[[Shape], Sequence[Number]] | None = None
-    """They repeat until the tensor is full."""
+    """The values repeat until the tensor is full."""
     sure: bool = True
     """The values are valid wherever the name has its usual meaning."""
 
@@ -45,9 +45,9 @@ class NameRule:
     integers: Mapping[str, tuple[Fill, ...]] = field(default_factory=dict)
     """Inputs that hold integers in every variant, or whose values tiling reads."""
     outputs: Mapping[str, tuple[Fill, ...]] = field(default_factory=dict)
-    """For those that nothing infers."""
+    """For the outputs whose shapes are not inferred."""
     attributes: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
-    """Values, or functions of `s`. Those that do not suit the declared type are passed over."""
+    """Values, or functions of `s`. A value that does not suit the declared type is skipped."""
 
 
 def listed(values: Callable[[Shape], Sequence[Number]], *, sure: bool = True) -> Fill:

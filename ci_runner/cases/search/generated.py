@@ -25,7 +25,10 @@ from ci_runner.domain.socs import Chip, Soc
 from ci_runner.domain.status import Ending
 
 _TRIES = (400, 100, 14, 14, 14, 14)
-"""For the first variants in turn. A later one is searched only in case tiling lacks the dtypes of those before."""
+"""The number of tries for each of the first variants.
+
+A later one is searched only in case tiling lacks the dtypes of those before.
+"""
 _MUTATING_TRIES = 500
 _WITH_OPTIONAL_INPUTS = ("tail", "aligned", "tiles")
 
@@ -35,13 +38,13 @@ class _Recipe:
     """A way to make cases, which the operator has accepted at one size."""
 
     case: Callable[[Variant, str, Size, int], Case]
-    """It gets the case's name, and its turn among the sizes."""
+    """Makes a case from a variant, the case's name, a size, and that size's position among the sizes."""
     size: Size
     form: Form = "rows"
     largest: str | None = None
     labelled: bool = False
     known: bool = False
-    """It comes from a built-in reference."""
+    """The recipe comes from a built-in reference."""
 
 
 def generate(
@@ -65,7 +68,8 @@ def generate(
         return nothing("each of its variants needs a filter's blocked format, or a dtype that no array holds")
     oracle = Oracle(infer, probe)
     try:
-        recipe = (match and _from_reference(match, variants, oracle)) or _from_names(signature, variants, oracle)
+        referenced = _from_reference(match, variants, oracle) if match else None
+        recipe = referenced or _from_names(signature, variants, oracle)
     except Refused as refused:
         return nothing(refused.reason)
     return tuple(
@@ -85,7 +89,8 @@ def _from_reference(match: Match, variants: Mapping[str, Variant], oracle: Oracl
 
 
 def _from_names(signature: Signature, variants: Mapping[str, Variant], oracle: Oracle) -> _Recipe:
-    options, refusals = choices(signature), dict[bool, Refused]()
+    options = choices(signature)
+    refusals: dict[bool, Refused] = {}
     first = next(iter(variants.values()))
     # Some operators on images declare `ND`, and still ask which axis holds the channels.
     firsts = (first, replace(first, labelled=True)) if options.form == "volume" else (first,)

@@ -34,8 +34,9 @@ def mutations(signature: Signature, draft: Draft, rejection: Rejection) -> Itera
             if axis < draft.rank:
                 yield delay + 2 * turn + (2 if named and 0 not in named else 0), draft.fixing(axis, size)
         options = [_options(signature, draft, slot, size, axes) for slot in range(len(names))]
+        unnamed_delay = _UNNAMED if named else 2
         for slot, candidates in enumerate(options):
-            behind = delay + (0 if slot in named else _UNNAMED if named else 2)
+            behind = delay if slot in named else delay + unnamed_delay
             yield from ((behind + turn, draft.giving(slot, option)) for turn, option in enumerate(candidates))
         # One check may cover several parameters, and the inputs after the first may have to agree.
         yield from _together(draft, {slot: options[slot] for slot in named}, delay)
@@ -54,8 +55,9 @@ def _options(signature: Signature, draft: Draft, slot: int, size: int, axes: tup
     lists = [(2,) * size, (1,) * size, tuple(2 * at // size for at in range(size))] if size <= _LONGEST_LIST else []
     if slot >= len(tensors):
         kind = signature.attributes[slot - len(tensors)].type
-        values = lists if kind in ("list_int", "list_float") else [size] if kind == "int" else []
-        return [Unsure(value) for value in values]
+        if kind in ("list_int", "list_float"):
+            return [Unsure(value) for value in lists]
+        return [Unsure(size)] if kind == "int" else []
     fill = (*draft.inputs, *draft.outputs)[slot]
     if fill is None or tensors[slot].scalar:
         return []

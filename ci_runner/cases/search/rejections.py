@@ -20,7 +20,7 @@ _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 class Rejection:
     reason: str
     tiling: bool
-    """Shape inference, which runs first, had none."""
+    """The refusal comes from tiling. Shape inference, which runs first, accepted the case."""
     file: str | None
     line: int
     missing_axis: int | None = None
@@ -45,14 +45,17 @@ class Rejection:
 
     @property
     def demands(self) -> tuple[int, ...]:
-        """The numbers that it asks for, as against those that it was given. Each is a size, a rank or a length."""
+        """The numbers that the refusal asks for, without those that it was given.
+
+        Each is a size, a rank or a length.
+        """
         ranks = () if self.missing_axis is None else (self.missing_axis + 1,)
         numbers = (*ranks, *map(int, re.findall(_NUMBER, self._demanded)))
         return tuple(dict.fromkeys(number for number in numbers if 0 < number <= _LARGEST_SIZE))
 
     @property
     def words(self) -> tuple[str, ...]:
-        """Those that it asks for, any of which may be the value of a string."""
+        """The words that the refusal asks for, any of which may be the value of a string."""
         return tuple(dict.fromkeys(re.findall(r"\b(?!(?:be|or|and)\b)[A-Za-z]\w*", self._demanded)))
 
     @property
@@ -61,6 +64,6 @@ class Rejection:
 
     @property
     def axes(self) -> tuple[int, ...]:
-        """Those that it speaks of. The last is -1."""
+        """The axes that the refusal mentions. The last is -1."""
         numbered = (int("".join(digits)) for digits in _AXIS.findall(self.reason))
         return (*numbered, *(axis for word, axis in _ORDINALS.items() if self.names(word)))

@@ -58,9 +58,10 @@ def search(
             return draft
         kind = (rejection.kind, rejection.axes) if mutating else rejection.kind
         # A check in a helper function comes later than its line suggests, which a long chain of checks cannot afford.
-        known, back = kind in kinds, not mutating and parent is not None and rejection.precedes(parent)
+        back = not mutating and parent is not None and rejection.precedes(parent)
+        known = kind in kinds
         if parent is None or not known or parent.precedes(rejection):
-            delay = _KNOWN_REJECTION * known + _STEP_BACK * back
+            delay = (_KNOWN_REJECTION if known else 0) + (_STEP_BACK if back else 0)
             heapq.heappush(lines, (delay, next(order), _changes(signature, draft, rejection, mutating), rejection))
         kinds.add(kind)
     assert furthest is not None
@@ -87,8 +88,11 @@ def _changes(signature: Signature, draft: Draft, rejection: Rejection, mutating:
             unlikely = slot == 0 or (
                 slot >= outputs.stop and signature.attributes[slot - outputs.stop].default is not None
             )
-            delay = 0 if rejection.names(name) else len(options) + 4 * (unlikely or slot in outputs)
-            ranked += [(delay + option + (slot == 0), draft.picking(slot, option)) for option in range(len(options))]
+            penalty = 4 if unlikely or slot in outputs else 0
+            delay = 0 if rejection.names(name) else len(options) + penalty
+            if slot == 0:
+                delay += 1
+            ranked += [(delay + option, draft.picking(slot, option)) for option in range(len(options))]
     frames = [replace(draft, rank=it.rank, form=it.form, size=it.size) for it in _starts(choices)]
     ranked += [(2 if frame.rank == draft.rank else 8, frame) for frame in frames]
     ranked += [(_ALL_AT_ONCE, alike) for alike in _alike(draft)]

@@ -59,4 +59,6 @@ def sizes(
     )
     if form == "rows":
         return (Size("one", 1, 1), TAIL, Size("block", 1, max(BLOCK_BITS // first_bits, 1)), *large)
-    return (ALIGNED,) if form == "square" else (ALIGNED if aligned else TAIL, *large)
+    if form == "square":
+        return (ALIGNED,)
+    return (ALIGNED if aligned else TAIL, *large)

@@ -76,7 +76,9 @@ def usable_variants(signature: Signature) -> dict[str, Variant]:
     parameters = signature.parameters
     found: dict[tuple[str, ...], Variant] = {}
     for formats in (PLAIN_FORMATS, PLAIN_FORMATS | _ORIGINS.keys()):
-        for number in () if found else range(signature.variants):
+        if found:
+            break
+        for number in range(signature.variants):
             if all(p.dtypes[number] and p.formats[number] in formats for p in parameters):
                 found.setdefault(tuple(str(p.dtypes[number]) for p in parameters), Variant(signature, number))
     short = ["_".join(dict.fromkeys(names)) for names in found]

@@ -52,9 +52,9 @@ class ContainerExecutor:
         operators = [target.operator for target in plan.targets]
         admission = yield from unless_stopped(lambda announce: backend.admit(operators, announce), stop)
         if admission is not None:
-            with ExitStack() as held:
+            with ExitStack() as locks:
                 for lock in admission.locks:
-                    held.callback(os.close, lock)
+                    locks.callback(os.close, lock)
                 yield from self._converse(image, plan, admission, stop)
 
     def _converse(self, image: str, plan: Plan, admission: Admission, stop: Callable[[], bool]) -> Iterator[Event]:

@@ -41,23 +41,23 @@ class _WorkerSlot:
 
     worker: Worker
     plan: Plan | None = None
-    """The last one that it was sent."""
+    """The last plan that the worker was sent."""
     proven: bool = False
-    """It has answered at least once."""
+    """The worker has answered at least once."""
     task: Task | None = None
     began: float = 0.0
     looked: float = 0.0
     """When its progress was last read."""
 
     def progress(self) -> StageStatus | None:
-        """None before it has begun its task, and in the moment in which it writes."""
+        """None before the worker has begun its task, and while it writes its status file."""
         try:
             return StageStatus.parse(self.worker.progress())
         except ValueError:
             return None
 
     def look(self, now: float, timeout: float) -> StageStatus | None:
-        """Its progress, now and then, and always once its task may be overdue."""
+        """The worker's progress. It is read at intervals, and on every call once the task may be overdue."""
         if self.task is None or now < min(max(self.began, self.looked) + _REPORT_SECONDS, self.began + timeout):
             return None
         self.looked = now
@@ -80,28 +80,28 @@ class LocalExecutor:
         return self
 
     def __exit__(self, *_error: object) -> None:
-        self._dismiss()
+        self._stop_workers()
         self._scratch.cleanup()
         for store in (self._settings.cache_dir, self._settings.toolchain_dir):
             trim(store, self._settings.cache_limit * GIB, self._began)
 
     def execute(self, plan: Plan, stop: Callable[[], bool]) -> Generator[Event, None, None]:
         if plan.root != self._tree:
-            self._dismiss()
+            self._stop_workers()
         self._tree = plan.root
         try:
             yield from self._work(plan, stop)
         finally:
             if any(slot.task for slot in self._slots):  # Such a worker would give its answer to the next plan.
-                self._dismiss()
+                self._stop_workers()
 
     def _work(self, plan: Plan, stop: Callable[[], bool]) -> Iterator[Event]:
         schedule = Schedule(plan.targets, breadth_first=plan.settings.time_budget is not None)
         while (schedule.waiting or any(slot.task for slot in self._slots)) and not stop():
             self._assign(plan, schedule)
-            message_reader()  # While the first worker starts, and not when its answer waits.
+            message_reader()  # Built while the first worker starts, so that its answer need not wait.
             ready = wait_for_any([slot.worker for slot in self._slots], _POLL_SECONDS)
-            events = [event for slot in list(self._slots) for event in self._attend(slot, ready, plan, schedule)]
+            events = [event for slot in list(self._slots) for event in self._poll(slot, ready, plan, schedule)]
             if events:
                 self._assign(plan, schedule)  # Workers need not wait while the caller records the events.
             for event in events:
@@ -113,7 +113,7 @@ class LocalExecutor:
         memory = int(self._settings.memory * GIB) + _LIBRARY_BYTES
         return _WorkerSlot(Worker(FORK_SERVER, Path(self._scratch.name), [self._root], memory))
 
-    def _dismiss(self) -> None:
+    def _stop_workers(self) -> None:
         """An idle worker may end its own children, so that their use of the machine counts as this process's."""
         for slot in self._slots:
             slot.worker.release()
@@ -137,29 +137,29 @@ class LocalExecutor:
         slot.worker.send(pickle.dumps(task if slot.plan is plan else replace(task, plan=plan)))
         slot.task, slot.plan, slot.began = task, plan, time.monotonic()
 
-    def _attend(self, slot: _WorkerSlot, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
+    def _poll(self, slot: _WorkerSlot, ready: set[int], plan: Plan, schedule: Schedule) -> Iterator[Event]:
         for line in slot.worker.receive(ready):
             if isinstance(line, Exit):
-                yield from self._lose(
+                yield from self._handle_loss(
                     slot, plan, f"ended its process, which {describe_exit(line.returncode)}", died=True
                 )
                 return
             try:
-                yield from self._hear(slot, line, plan, schedule)
+                yield from self._handle_message(slot, line, plan, schedule)
             except ValueError:
-                yield from self._lose(slot, plan, "disturbed its process, which then gave an unreadable answer")
+                yield from self._handle_loss(slot, plan, "disturbed its process, which then gave an unreadable answer")
                 return
         now = time.monotonic()
         if (progress := slot.look(now, plan.settings.timeout)) is None or (task := slot.task) is None:
             return
         if now > progress.deadline:
             late = f"timed out after {plan.settings.timeout:g} s. --timeout sets the limit"
-            yield from self._lose(slot, plan, late, Ending.PLUGIN_TOO_SLOW)
+            yield from self._handle_loss(slot, plan, late, Ending.PLUGIN_TOO_SLOW)
         elif now > progress.since + _REPORT_SECONDS:
             case = task.entry.name if task.entry else None
             yield Running(target=task.index, case=case, stage=progress.raw.stage, seconds=now - progress.since)
 
-    def _hear(self, slot: _WorkerSlot, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
+    def _handle_message(self, slot: _WorkerSlot, line: bytearray, plan: Plan, schedule: Schedule) -> Iterator[Event]:
         """Raises `ValueError` for anything but an answer to the slot's task."""
         message, task = message_reader().validate_json(line), slot.task
         if task is None:
@@ -189,10 +189,10 @@ class LocalExecutor:
             return Unplanned(target=task.index, raw=raw)
         return Ended(target=task.index, case=task.entry.name, raw=raw)
 
-    def _lose(
+    def _handle_loss(
         self, slot: _WorkerSlot, plan: Plan, what: str, in_test: Ending = Ending.BAD_TEST, *, died: bool = False
     ) -> Iterator[Event]:
-        """The operator's code runs in processes of its own, so it is never what ends a worker."""
+        """Handles a worker that died or hangs. The operator is never the cause: its code runs in other processes."""
         slot.worker.stop()
         self._slots.remove(slot)
         if slot.task is not None and (progress := slot.progress()):
@@ -207,6 +207,6 @@ class LocalExecutor:
             printed = slot.worker.take_output() or FORK_SERVER.close()
             yield Aborted(exit_code=3, message=f"a worker process does not start:\n{printed}")
         elif slot.task is not None:
-            # It never began this task, so what an earlier one left behind is to blame.
+            # The worker never began this task, so the cause is something that an earlier task left behind.
             self._slots.append(fresh := self._start())
             self._send(fresh, slot.task, plan)

@@ -28,7 +28,7 @@ class TargetLog:
             yield self.unplanned
 
     def close(self, raw: RawResult) -> None:
-        """Gives this end to whatever has none."""
+        """Gives `raw` as the result to each case that has none."""
         if self.planned is None:
             self.unplanned = self.unplanned or self._cut_off(None, raw)
         for name in self.entries.keys() - self.raw_results.keys():
@@ -47,7 +47,7 @@ class PlanLog:
         """Steps: the planning of each target, and each case."""
 
     def longest_run(self) -> float:
-        """Among those that have not ended."""
+        """The longest running time among the cases that have not ended."""
         return max((it.seconds for target_log in self.target_logs for it in target_log.running.values()), default=0.0)
 
     def record(self, event: Step | Running) -> TargetLog | None:

@@ -97,7 +97,7 @@ class Runner:
 
     @contextmanager
     def noting_fatal_errors(self) -> Iterator[None]:
-        """The results so far are worth their reports, whatever stops the run."""
+        """Records an error that stops the run, so that the results so far are still reported."""
         try:
             yield
         except FatalError as error:

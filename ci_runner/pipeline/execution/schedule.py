@@ -75,5 +75,7 @@ class Schedule:
         return Task(index=index, target=self._targets[index], entry=entry)
 
     def _tier(self, index: int, *, first: bool) -> _Tier:
-        rank = 2 * (not self._targets[index].urgent) + (not first)
-        return self._tiers[rank if self._breadth_first else 0]
+        if not self._breadth_first:
+            return self._tiers[0]
+        smallest, others = self._tiers[:2] if self._targets[index].urgent else self._tiers[2:]
+        return smallest if first else others

@@ -10,7 +10,7 @@ from ci_runner.settings import KnownFailure, Settings
 
 @dataclass(frozen=True)
 class Acceptance:
-    """Of one case."""
+    """What the settings accept for one case."""
 
     known: str | None = None
     """The reason of the known failure that lists it."""
@@ -19,7 +19,7 @@ class Acceptance:
     allowed: bool = False
     allowed_now: bool = False
     allowed_by_run: bool = False
-    """By a flag or a variable, which belongs to whoever runs the gate, and not to the change."""
+    """Allowed by a flag or a variable, which belongs to whoever runs the gate, and not to the change."""
 
 
 class Acceptances:
@@ -73,4 +73,6 @@ class Acceptances:
 
 def _globs(settings: Settings) -> Sequence[str]:
     allowed = settings.allow_untested
-    return allowed if isinstance(allowed, tuple) else ["*"] * allowed
+    if isinstance(allowed, tuple):
+        return allowed
+    return ["*"] if allowed else []

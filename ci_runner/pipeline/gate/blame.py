@@ -40,7 +40,7 @@ class Rule(Enum):
     NEW = auto()
     """New work needs evidence."""
     WORSE = auto()
-    """It failed at the base, and now fails in another way."""
+    """The case failed at the base, and now fails in another way."""
     MOVED = auto()
     """With no golden, the base is the golden."""
 
@@ -50,11 +50,11 @@ class Base:
     """What the base commit says of a case."""
 
     twin: RawResult | None = None
-    """The case's raw result there. None if the base lacks the case, or was not asked because it is beyond doubt."""
+    """The case's raw result there. None if the base lacks the case, or if there was no need to run it there."""
     same: bool = True
     """False if the twin is that of another row with this name, or of the operator as a whole."""
     warnings: Collection[evidence.Place] = ()
-    """Those of all the operator's cases there."""
+    """The warnings of all the operator's cases at the base."""
     budget_lowered: bool = False
     """The change's own settings shorten the time budget."""
 
@@ -79,7 +79,7 @@ class Blame:
     pre_existing: bool = False
     outputs_changed: bool | None = None
     untested: str | None = None
-    """Why it leaves the run `untested`, unless that is `allowed`."""
+    """Why the case leaves the run `untested`, unless that is `allowed`."""
     allowed: bool = False
     rule: Rule | None = None
 
@@ -105,7 +105,7 @@ def blame(raw: RawResult, case: Circumstances) -> Blame:
 
 
 def _alone(head: RawResult, case: Circumstances) -> Blame:
-    """What it means with no base."""
+    """What a raw result means without a base."""
     origin, findings = case.entry.origin, head.findings
     started = head.stage in (Stage.LAUNCH, Stage.GOLDEN, Stage.COMPARE) and not head.compile_errors
 
@@ -160,7 +160,7 @@ def _quote(finding: Finding) -> str:
 
 
 def _as_carried(head: RawResult, twin: RawResult) -> RawResult:
-    """The change's golden was not written for a case that the change drops. The same outputs need none."""
+    """A dropped case keeps the base's result if its outputs are the same: the new golden was not written for it."""
     if head.outputs and head.outputs == twin.outputs and head.ending in (Ending.COMPARED, *evidence.TEST_ENDINGS):
         return head.having(ending=twin.ending, stage=twin.stage, reason=twin.reason, comparisons=twin.comparisons)
     return head
@@ -204,7 +204,7 @@ def _should_have_run(head: RawResult) -> bool:
 
 
 def _unanswered(alone: Blame, head: RawResult, twin: RawResult, case: Circumstances) -> Blame:
-    """The base had no time for it. A failure then counts as new, and so does a skip that the change may have caused."""
+    """For a case that the base had no time for. A failure counts as new, as does a skip that the change may cause."""
     if head.ending is Ending.NO_TIME:
         suspect = evidence.ran_far_longer(head, twin)
     else:
@@ -313,7 +313,10 @@ def _accepted(result: Blame, alone: Blame, acceptance: Acceptance) -> Blame:
     if not (result.red or result.pre_existing):
         return result
     lasting = result.rule in (None, Rule.NEW)
-    if known := acceptance.known_now or (lasting and acceptance.known):
+    known = acceptance.known_now
+    if lasting and not known:
+        known = acceptance.known
+    if known:
         reason = f"known failure: {known} ({result.untested or result.reason})"
         accepted = replace(result, status=Status.SKIPPED, skip=SkipKind.KNOWN_FAILURE, reason=reason)
         return replace(accepted, pre_existing=False, untested=None)

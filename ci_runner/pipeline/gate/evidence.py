@@ -19,7 +19,7 @@ _ERROR_GROWTH = 2
 
 
 def graded(raw: RawResult, origin: Origin, twin: RawResult | None = None) -> RawResult:
-    """With the severities that its findings have for a case of this origin, and those of inference among them.
+    """Gives the findings their severities for a case of this origin, and adds the findings of inference.
 
     Nobody wrote a borrowed or generated case for this operator, so inference is only compared with the base's.
     """
@@ -66,7 +66,7 @@ def ran_clean(raw: RawResult) -> bool:
 
 
 def is_silent(raw: RawResult) -> bool:
-    """It says nothing about the operator."""
+    """Whether the result says nothing about the operator."""
     return raw.interrupted or raw.ending is Ending.OUR_FAULT
 
 
@@ -74,7 +74,7 @@ def ran_far_longer(raw: RawResult, twin: RawResult | None) -> bool:
     """For a case that was cut off, in the operator's code or in a plugin."""
     least = LONG_RUN_SECONDS if raw.interrupted else 0
     if twin is not None and twin.stage is not raw.stage and twin.interrupted:
-        twin = None  # It had not got that far.
+        twin = None  # The twin was stopped at another stage.
     before = 0.0 if twin is None else twin.running
     if twin is not None and raw.stage in TEST_STAGES:
         before = twin.seconds.get(raw.stage, before)
@@ -82,7 +82,7 @@ def ran_far_longer(raw: RawResult, twin: RawResult | None) -> bool:
 
 
 def ends_alike(raw: RawResult, twin: RawResult) -> bool:
-    """On the same inputs, with the same kinds of finding in the same files, and with errors that have not grown."""
+    """Whether both have the same inputs, the same kinds of finding in the same files, and no larger errors."""
     now, before = _extent(raw.findings), _extent(twin.findings)
     errors = {comparison.output: comparison.max_error for comparison in twin.wrong}
     return (
@@ -97,7 +97,7 @@ def ends_alike(raw: RawResult, twin: RawResult) -> bool:
 
 
 def fails_in_a_new_way(raw: RawResult, twin: RawResult) -> bool:
-    """Whatever the extent, which may vary from run to run on a device."""
+    """Compares only the kinds of fault. Their extent may vary from run to run on a device."""
     if not is_faulty(twin) and twin.ending is not Ending.REFUSED:
         return False
     stopped = raw.ending in (Ending.FAULT, Ending.REFUSED) and raw.ending is not twin.ending
@@ -128,7 +128,7 @@ def compares_less(raw: RawResult, twin: RawResult) -> bool:
 
 
 def changed_outputs(raw: RawResult, twin: RawResult) -> list[str]:
-    """Those without a golden that differ from the base's in any bit. They go by position: a change may rename one."""
+    """The outputs without a golden that differ from the base's. They pair by position: a change may rename one."""
     earlier = dict(zip(raw.outputs, twin.outputs.values(), strict=False))
     return [name for name, digest in without_golden(raw).items() if earlier.get(name, digest) != digest]
 

@@ -46,7 +46,7 @@ class GradedCase:
 
 @dataclass(frozen=True)
 class Grader:
-    """Of one operator on one SoC."""
+    """Grades the cases of one operator on one SoC."""
 
     settings: Settings
     acceptances: Acceptances
@@ -97,7 +97,9 @@ class Grader:
         if self.base is None or not (blamed.red or needs_plan_of_base):
             return self.reproducer.command(target, name)
         acceptance = replace(case.acceptance, known_now=None, allowed_now=False)
-        for strict in () if needs_plan_of_base or not blamed.fails else (self.settings.strict, True):
+        may_fail_alone = blamed.fails and not needs_plan_of_base
+        strict_values = (self.settings.strict, True) if may_fail_alone else ()
+        for strict in strict_values:
             settings = self.settings.model_copy(update={"strict": strict})
             if blame(raw, Circumstances(entry, settings, acceptance=acceptance)).fails:
                 return self.reproducer.command(target, name, strict=strict)
@@ -137,7 +139,7 @@ class Grader:
 
 
 def _gaps(graded: Sequence[GradedCase]) -> Iterator[tuple[NoticeKind, str]]:
-    """One for the cases that are untested for the same kind of reason, and one for all that the change accepts."""
+    """One notice for the cases that are untested for the same kind of reason, and one for all that the change accepts."""
     groups = defaultdict(list)
     for it in graded:
         if it.blame.untested:

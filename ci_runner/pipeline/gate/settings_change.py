@@ -19,7 +19,7 @@ _DECIDE_WHAT_RUNS = ("max_cases", "timeout", "time_budget", "library", "suites",
 @dataclass(frozen=True)
 class SettingsChange:
     settings: Settings
-    """Those of the run."""
+    """The settings of the run."""
     stated: Settings | None = None
     before: Settings | None = None
     """What the file says now and said at the base, without flags and variables. None if it is unchanged."""

@@ -32,7 +32,7 @@ def conclude(results: Results) -> Results:
 
 
 def require_matches(results: Results, unmatched: Collection[str]) -> None:
-    """A mistyped `--case` must not pass for a green run. A failure has the lower exit code, and goes first."""
+    """A mistyped `--case` must not give a green run. A failure has the lower exit code, and goes first."""
     if unmatched and results.verdict is not Verdict.FAILED:
         patterns = " or ".join(map(repr, sorted(unmatched)))
         raise UsageError(f"no case matches --case {patterns}. `npu-kernel-ci cases --op OP` lists an operator's rows.")

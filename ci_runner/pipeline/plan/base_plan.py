@@ -39,11 +39,11 @@ class BaseRequest:
 
     target: Target
     decides: bool
-    """The answer has a say in the verdict, and does not merely serve a plot."""
+    """The base's results affect the verdict, and are not only for a plot."""
 
 
 def _in_doubt(raw: RawResult) -> bool:
-    """Whether it is red if the base gives no answer."""
+    """Whether the case is red if the base gives no answer."""
     if evidence.is_silent(raw):
         return raw.ending is Ending.NO_TIME and evidence.ran_far_longer(raw, None)
     clean = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED, Ending.BUILT) and not evidence.is_faulty(raw)

@@ -43,7 +43,7 @@ class OperatorJob:
     soc: Soc
     edited: bool
     obstacle: RawResult | None = None
-    """Why it cannot even be tried."""
+    """Why the operator cannot run on this SoC at all."""
     new_rows: frozenset[tuple[str, int]] = frozenset()
     compiles_all: bool = False
     earlier: Operator | None = None
@@ -64,7 +64,7 @@ class OperatorJob:
 class Scope:
     affected: tuple[Affected, ...]
     socs: tuple[Soc, ...]
-    """Those that were asked for."""
+    """The SoCs that were asked for."""
     jobs: tuple[OperatorJob, ...]
     notices: tuple[Notice, ...]
     selection: Selection | None
@@ -135,7 +135,7 @@ def _deselected(
     kept = {it.operator.path: it for it in selection.affected if it.exercised}
     for it in (it for it in wider.affected if it.exercised):
         path = it.operator.path
-        if path not in kept or it.edited > kept[path].edited:
+        if path not in kept or (it.edited and not kept[path].edited):
             yield from change.acceptances.dropped(path, "", f"{path} is affected, but new selection rules hide that")
     for file in sorted({*wider.orphans} - {*selection.orphans}):
         message = f"{file} is a changed kernel source, but a new selection rule ignores it"
@@ -185,7 +185,7 @@ class _Placement:
         return [soc for soc in asked or self.repository.socs.socs if operator.may_register(soc.name)]
 
     def _chosen(self, operator: Operator, asked: Sequence[Soc]) -> list[Soc]:
-        """Those that were asked for, or else one for each npuArch."""
+        """The SoCs that were asked for, or else one for each npuArch."""
         registered = self._registered(operator, asked)
         chosen: dict[str, Soc] = {}
         for soc in sorted(filter(self.backend.supports, registered), key=lambda soc: soc.name not in operator.socs):
@@ -232,7 +232,7 @@ class _Placement:
     def _for_other_socs(
         self, operator: Operator, registered: Sequence[Soc], chosen: Sequence[Soc], changed: Sequence[str]
     ) -> Iterator[Notice]:
-        """A green run on one npuArch must not pass for a test of the files that were changed for another."""
+        """A green run on one npuArch must not count as a test of the files that were changed for another."""
         served = {folder for soc in chosen for folder in soc.arch_dirs}
         others = {folder: soc for soc in reversed(registered) for folder in soc.arch_dirs if folder not in served}
         for file in changed:

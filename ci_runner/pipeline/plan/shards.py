@@ -45,7 +45,7 @@ def own_part(repository: Repository, scope: Scope, index: int, count: int) -> Sc
     seconds = _estimated_seconds(repository, scope.jobs)
     loads = [(0, shard) for shard in range(1, min(count, len(scope.affected)) + 1)]
     own = set()
-    # Each operator, the dearest first, goes where there is least work so far.
+    # Each operator, the most expensive first, goes where there is least work so far.
     for path in sorted((it.operator.path for it in scope.affected), key=lambda path: (-seconds[path], path)):
         load, shard = loads[0]
         heapq.heapreplace(loads, (load + seconds[path], shard))

@@ -1,4 +1,4 @@
-"""Whether a run on one SoC speaks for another SoC of the same npuArch."""
+"""Whether a run on one SoC also covers another SoC of the same npuArch."""
 
 import re
 

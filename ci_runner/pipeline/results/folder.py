@@ -81,10 +81,10 @@ def claim(path: Path, untrusted: Path, *, keep: bool = False) -> Iterator[Result
     for step in (path, *path.parents):
         if step.is_symlink() and step.parent.resolve().is_relative_to(untrusted):
             raise UsageError(f"--out leads through the symbolic link {step}. Remove it, or choose another folder.")
-    with ExitStack() as held:
+    with ExitStack() as opened:
         with _disk_errors(path):
             if _mark(path, keep):
-                marker = held.enter_context(_opened(path / _MARKER))
+                marker = opened.enter_context(_opened(path / _MARKER))
                 try:
                     fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
@@ -125,7 +125,7 @@ def _mark(path: Path, keep: bool) -> bool:
     marker = path / _MARKER
     if marker.is_symlink() or (marker.exists() and not marker.is_file()):
         return False
-    # A run that met a full disk leaves an empty marker, and a downloaded artifact has none.
+    # A run on a full disk leaves an empty marker, and a downloaded artifact has none.
     if not marker.exists() or marker.stat().st_size == 0:
         names = {entry.name for entry in path.iterdir()} - {_MARKER}
         if names and not (keep and _holds_only_results(path, names)):

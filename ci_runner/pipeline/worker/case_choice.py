@@ -79,7 +79,8 @@ def _for_rerun(cases: Sequence[Case], usual: set[str], rerun: Rerun) -> set[str]
 
 
 def _entry(row: PlannedRow, target: Target, plan: Plan, *, runnable: bool) -> Entry:
-    fingerprint, new = _fingerprint(row) if plan.digests else "", _is_new(row, target)
+    fingerprint = _fingerprint(row) if plan.digests else ""
+    new = _is_new(row, target)
     if isinstance(row, Unrunnable) or not runnable:
         return Entry(name=row.name, origin=row.origin, fingerprint=fingerprint, new=new)
     return Entry(

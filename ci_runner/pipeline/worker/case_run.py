@@ -87,7 +87,8 @@ def _inputs(
     recorder: CaseRecorder, context: CaseContext, procedure: Procedure
 ) -> tuple[tuple[ArraySlot, ...], CaseFault | None]:
     """Where the input plugin cannot run, the inputs as drawn still show whether a change alters the kernel's work."""
-    unprepared, earlier = None, procedure.earlier if procedure.carried else None
+    unprepared = None
+    earlier = procedure.earlier if procedure.carried else None
     with recorder.timed_stage(Stage.INPUTS):
         try:
             if earlier and earlier.inputs is not None:

@@ -24,15 +24,16 @@ class BaseRecord:
 
 
 class Exchange:
-    """For one case."""
+    """The file that carries one case's `BaseRecord`."""
 
     def __init__(self, folder: Path, target: Target, entry: Entry) -> None:
         self._rerun, self._fingerprint = target.rerun, entry.fingerprint
-        operator = (target.rerun and target.rerun.known_as) or target.operator
+        known_as = target.rerun.known_as if target.rerun else None
+        operator = known_as or target.operator
         self._file = folder / digest(operator, target.soc, entry.fingerprint)
 
     def offer(self, earlier: BaseRecord, inputs: str | None, outputs: Mapping[str, str], *, compared: bool) -> None:
-        """On the base, with the digests of its arrays. It keeps only those that the changed tree may need."""
+        """Called on the base, with the digests of the arrays. Saves only the arrays that the changed tree may need."""
         if (rerun := self._rerun) is None:
             return
         if earlier.drawn:
@@ -47,7 +48,7 @@ class Exchange:
             pickle.dump(earlier, stream, pickle.HIGHEST_PROTOCOL)
 
     def earlier(self) -> BaseRecord | None:
-        """On the changed tree."""
+        """Called on the changed tree. Loads what the base has saved."""
         if self._rerun is not None or not self._file.is_file():
             return None
         with self._file.open("rb") as stream:

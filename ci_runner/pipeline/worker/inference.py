@@ -29,7 +29,7 @@ class _Output:
     depends_on_data: bool
     shape: Shape | None
     dtype: DType | None
-    """As inferred, and so is `shape`."""
+    """`shape` and `dtype` are the inferred ones."""
 
 
 class InferenceCheck:
@@ -38,7 +38,8 @@ class InferenceCheck:
     def __init__(
         self, inference: Inference, signature: Signature, case: Case, inputs: Sequence[ArraySlot], names: Sequence[str]
     ) -> None:
-        self._signature, self._case = signature, (case := _with_list_length(case, signature))
+        case = _with_list_length(case, signature)
+        self._signature, self._case = signature, case
         self._faults: list[Finding] = []
         tensors = [
             (it, slot in case.unknown_shapes) for slot, given in enumerate(case.outputs) for it in members(given)
@@ -72,7 +73,7 @@ class InferenceCheck:
         """A disagreement with the case is an error if the golden or the definition confirms it, and otherwise a
         warning.
 
-        Whatever inference makes of a case that no graph can hold is a warning too.
+        For a case that cannot occur in a graph, every fault of inference is a warning too.
         """
         expected = golden or (None,) * len(self._outputs)
         found = (
@@ -116,7 +117,10 @@ def _has_origin(tensor: TensorSpec) -> bool:
 
 
 def _inferred_shapes(inference: Inference, case: Case, inputs: Sequence[ArraySlot]) -> Sequence[Shape | None]:
-    """A scalar is launched with the shape `(1,)`, and rows spell it either way. The reading that suits counts."""
+    """A scalar is launched with the shape `(1,)`, and rows spell it either way.
+
+    The spelling that fits the outputs is used.
+    """
     first: Sequence[Shape | None] | Refused | None = None
     for reading in _readings(case):
         try:
@@ -148,7 +152,7 @@ def _suits(shape: Shape | None, tensor: TensorSpec) -> bool:
 
 
 def _with_list_length(case: Case, signature: Signature) -> Case:
-    """Rows leave it out, since tiling counts the tensors itself."""
+    """Rows leave the list's length out, since tiling counts the tensors itself."""
     lists = [slot for slot in case.inputs if isinstance(slot, tuple)]
     if not lists or all(attribute.name != _LIST_LENGTH for attribute in signature.attributes):
         return case

@@ -56,7 +56,7 @@ _LARGE_LIBRARIES = ("torch", "tensorflow")
 _IMPORT_SECONDS = 600
 _LATE_IMPORTS = ("numpy.random", "ci_runner.backends.cpu.program")
 _RETAINED_SHARE = 0.25
-"""Of the memory budget, for what all workers keep from one case to the next."""
+"""The share of the memory budget that all workers may keep from one case to the next."""
 _TEST_MEMORY_BYTES = 2 * GIB
 _TEST_MEMORY_FACTOR = 8
 """A golden may allocate `_TEST_MEMORY_BYTES`, and this many times what its case is estimated to need."""
@@ -120,7 +120,7 @@ class _TaskRunner:
         self._backend.begin(WorkerContext(operators, Path(tempfile.gettempdir()), self._announce, libraries))
 
     def serves(self, plan: Plan) -> bool:
-        """Whether what it has loaded is of use to that plan, which differs only in the cases that it asks for."""
+        """Whether this runner can be reused for `plan`: it may differ only in the cases that it asks for."""
 
         def essentials(plan: Plan) -> tuple[object, ...]:
             return [target.operator for target in plan.targets], plan.model_copy(update={"targets": ()})
@@ -233,7 +233,7 @@ def _undeclared(case: Case, signature: Signature) -> str | None:
 
 
 def warm_up() -> None:
-    """What each worker would otherwise do for itself."""
+    """Does once, in the fork server, what each worker would otherwise do for itself."""
     for module in _LATE_IMPORTS:
         import_module(module)
     build_schemas()

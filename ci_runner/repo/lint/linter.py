@@ -22,7 +22,7 @@ def lint(repository: Repository, base: str | None = None) -> tuple[LintFinding, 
 
 
 def introduced(change: Change, ignored: Container[str] = ()) -> tuple[LintFinding, ...]:
-    """The findings that the base does not have. One that only moves, by lines or with its folder, is not new."""
+    """The findings that the base does not have. A finding that only moves, by lines or with its folder, is not new."""
     paths = [path for path in change.files if not roles.is_inert(path)]
     if not paths:
         return ()

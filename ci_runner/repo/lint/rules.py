@@ -98,7 +98,7 @@ def _check_target(repository: Repository, word: Word, *, by_arch: bool) -> Findi
         hint = _suggestion(word.text.lower(), [soc.name for soc in table.socs])
         message = f"unknown SoC {word.text!r}. {hint} A new SoC goes under `extra_socs` in the settings."
         finding = _finding("unknown-soc", word, " ".join(message.split()))
-        # One that the build's own table has is no slip of the pen.
+        # A SoC that is in the build's own table is not a typo.
         yield replace(finding, severity=Severity.WARNING) if convention.spells(word.text) else finding
     elif not convention.spells(word.text) and word.text != (usual := _usual_spelling(repository, soc)):
         yield _finding("soc-spelling", word, f"the build knows {word.text!r} as {usual!r}. Use that spelling.")

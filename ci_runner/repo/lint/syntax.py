@@ -53,8 +53,10 @@ def _json(data: bytes) -> Fault:
 
 def _json_lines(data: bytes) -> Fault:
     """A knowledge base of tilings has one value on each line."""
+    if _json(data) is None:
+        return None
     faults = ((number, _json(line)) for number, line in enumerate(data.splitlines(), 1) if line.strip())
-    return _json(data) and next(((number, fault[1]) for number, fault in faults if fault), None)
+    return next(((number, fault[1]) for number, fault in faults if fault), None)
 
 
 def _ini(data: bytes) -> Fault:

@@ -27,11 +27,11 @@ class Include(NamedTuple):
     """With its quotes or angle brackets."""
     start: int
     in_macro: bool
-    """It is a macro's value, which an `#include` may use."""
+    """The name is a macro's value, which an `#include` may use."""
 
 
 def live_code(text: str) -> str:
-    """The text without comments, `#if 0` blocks, and strings that could pass for a call. Line numbers stay."""
+    """The text without comments, `#if 0` blocks, and strings that look like a call. Line numbers stay."""
     source, pieces, done = Source(text), list[str](), 0
     for span in source.opaque:
         start, end = source.written_span(*span)

@@ -38,7 +38,7 @@ class Declaration:
 
     @property
     def name(self) -> str | None:
-        """What must be mentioned for it to stay. None if it stays anyway."""
+        """The name that other code must mention for the declaration to stay. None if it always stays."""
         plain = _ANNOTATION.sub(" ", _TEMPLATE.sub(" ", self.code))
         is_entry = "__global__" in plain
         if not is_entry and (_NOT_NAMED.match(plain) or _ALWAYS_STAYS.search(plain.partition("{")[0])):
@@ -93,7 +93,7 @@ def _without_directives(source: Source) -> str:
 
 
 def _declarations(file: str, code: str) -> Iterator[Declaration]:
-    """Those at namespace scope."""
+    """The declarations at namespace scope."""
     start = 0
     while start < len(code):
         if skipped := _SCOPE.match(code, start):

@@ -196,7 +196,9 @@ class Source:
         """The tokens from here to the end of this directive. Outside one, those that are in none."""
         inside = self.directive_at(offset)
         while offset < (inside.end if inside else len(self.code)):
-            end = self.code.find("\n", offset) % (len(self.code) + 1)
+            end = self.code.find("\n", offset)
+            if end < 0:
+                end = len(self.code)
             if inside or not self.directive_at(offset):
                 yield from self.tokens(offset, end)
             offset = end + 1
@@ -216,5 +218,5 @@ def _is_letter(character: str) -> bool:
 
 
 def _last_line(pieces: list[str], last: str) -> str:
-    """The end of it, which is enough to tell a directive."""
+    """The end of the last line, which is enough to tell a directive."""
     return "".join((*pieces[-8:], last)).rpartition("\n")[2]

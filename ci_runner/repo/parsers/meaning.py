@@ -50,7 +50,9 @@ def _tokens(source: Source, start: int, end: int, *, lines: bool, spaces: bool) 
     previous, previous_end = "", -1
     for token in source.tokens(start, end):
         touches = token.start == previous_end and (spaces or (previous, token.text[0]) in _JOINED_ELSEWHERE)
-        # Clang counts a token that follows a joined line's end to the line of the backslash.
-        place = (source.line(token.start), source.line(token.start - 1) if token.start else 1) if lines else None
+        place = None
+        if lines:
+            # Clang counts a token that follows a joined line's end to the line of the backslash.
+            place = source.line(token.start), source.line(token.start - 1) if token.start else 1
         yield token.text, touches, place
         previous, previous_end = token.text, token.end

@@ -69,9 +69,8 @@ class Gaps:
             return not hits
         if path.endswith(cpp.SOURCE_SUFFIXES) and hits and all(hit.operator.bare for hit in hits):
             kernels = [hit.operator.bare for hit in hits if hit.operator.bare]
-            if (host := _host_code(self._now, path, kernels)) and host != _host_code(
-                self._change.earlier, path, kernels
-            ):
+            host = _host_code(self._now, path, kernels)
+            if host and host != _host_code(self._change.earlier, path, kernels):
                 return True
         side = self._now if self._now.tree.is_file(path) else self._change.earlier
         is_input = is_cmake(path) or roles.is_build_input(side.layout, path)
@@ -79,7 +78,7 @@ class Gaps:
             return False
         owner = layout.owner(path)
         if (was := self._change.earlier.layout.owner(path)) is not None and not layout.is_operator(was):
-            return False  # It goes with its operator.
+            return False  # The file is removed together with its operator.
         if not self._on_cpu:
             return not hits
         if is_cmake(path):
@@ -101,7 +100,7 @@ class Gaps:
         earlier = self._change.earlier
         changed = (path for path in self._change.files if not roles.is_inert(path))
         folders = {owner for path in changed if (owner := earlier.layout.owner(path)) is not None}
-        # These make the scan pass over whole folders.
+        # These files make the scan skip whole folders.
         if any(basename(path) in (".gitmodules", *TOOL_MARKS) for path in self._change.files):
             folders = {it for it in earlier.layout.folders if it in folders or it not in self._now.layout.folders}
         for folder in sorted(folders):
@@ -162,7 +161,8 @@ class Gaps:
         for file in files:
             if self._is_compiled(file):
                 break
-            files += (new := [user for user in self._users.of(file) if user not in seen])
+            new = [user for user in self._users.of(file) if user not in seen]
+            files += new
             seen.update(new)
         return files
 

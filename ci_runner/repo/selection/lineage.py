@@ -33,7 +33,7 @@ def _names(operator: Operator) -> set[str]:
 
 
 def _kernel_lines(operator: Operator, repository: Repository) -> list[str]:
-    """Without its own name, in any spelling."""
+    """The kernel's lines, without the operator's name in any spelling."""
     files = [operator.bare.source] if operator.bare else repository.tree.walk(join(operator.folder, "op_kernel"))
     text = name_key("\n".join(map(repository.tree.text, files)))
     for name in _names(operator):

@@ -72,7 +72,8 @@ def select(
         found, by_rule = impact.of(path), list(_by_path_rules(repository, rules, path))
         for hit in (*found, *by_rule):
             hits.setdefault(hit.operator, {}).setdefault(path, []).append(hit)
-        if all(_is_named(hit.operator, rules.never) for hit in found) if found else by_rule:
+        never_selected = all(_is_named(hit.operator, rules.never) for hit in found)
+        if never_selected and (found or by_rule):
             continue  # The settings say what this file is for.
         if gaps.is_orphan(path, found):
             orphans.append(path)
@@ -102,7 +103,7 @@ def select(
 def _affected(
     operator: Operator, by_file: list[list[Hit]], backend: str | None, unregistered: Sequence[Unregistered]
 ) -> Affected:
-    # One that has lost its definition still counts as edited, so that the loss cannot pass for an idle change.
+    # An operator that has lost its definition still counts as edited, so that the loss does not look harmless.
     is_built = operator.can_run or any(entry.path == operator.path for entry in unregistered)
 
     def counts(hit: Hit) -> bool:

@@ -89,8 +89,10 @@ class Declarations:
             texts = [word.text for word in command.words]
             # Some folders add to the list of operators that the build was asked for.
             extends = texts[:2] == ["ASCEND_OP_NAME", "${ASCEND_OP_NAME}"]
-            if extends or (texts and texts[0].endswith("_depends")):
-                yield from cmake.assigned(command.words)[extends:]
+            if extends:
+                yield from cmake.assigned(command.words)[1:]
+            elif texts and texts[0].endswith("_depends"):
+                yield from cmake.assigned(command.words)
 
     def tiling_dirs(self, soc: Soc) -> list[str]:
         found = []

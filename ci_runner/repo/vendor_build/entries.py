@@ -43,6 +43,10 @@ def _stems(code: str, soc: Soc) -> list[str | None]:
                 return every
             configs[receiver[1]] = stems[-1]
         for name, config in _CONFIG.findall(statement):
-            if soc.is_called(name):
-                found += [configs[config]] if config in configs else every if config else [None]
+            if not soc.is_called(name):
+                continue
+            if config in configs:
+                found.append(configs[config])
+            else:
+                found += every if config else [None]
     return found or every

@@ -33,7 +33,7 @@ class FileRecipe:
 
 
 def project_commands(tree: Tree, project: str, *marks: bytes) -> Iterator[Command]:
-    """Of the top CMakeLists.txt, and of the files below cmake/ that contain one of `marks`.
+    """The commands of the top CMakeLists.txt, and of the files below cmake/ that contain one of `marks`.
 
     A variable has the last value that the same file or the top one gives it.
     """
@@ -46,7 +46,7 @@ def project_commands(tree: Tree, project: str, *marks: bytes) -> Iterator[Comman
 
 
 def shared_commands(checkout: Tree, users: Collection[Command]) -> Iterator[Command]:
-    """Of the recipes in CANN's shared CMake repository that `users` ask for, and of those that these ask for."""
+    """The commands of the recipes in CANN's shared CMake repository that `users` ask for, directly or not."""
     # That repository's own packaging functions ask for makeself (cmake:function/prepare.cmake).
     names = list(dict.fromkeys(("makeself-fetch", *_recipes_named(users))))
     for name in names:

@@ -30,7 +30,7 @@ class OperatorSources:
     auto_sync: bool
     kernel_defines: tuple[str, ...]
     dependencies: tuple[Operator, ...]
-    """Declared, direct."""
+    """The operators that it declares as direct dependencies."""
     auto_sync_inherited: bool = False
     """Auto-sync is off only through a row of the repository's table that was written for other SoCs."""
     high_precision: bool = False
@@ -115,7 +115,8 @@ def _for_operator(commands: list[Command], operator: Operator) -> list[Command]:
     def applies(command: Command) -> bool:
         named = values(command, "OP_TYPE", "OP_NAME")[:1]
         if command.name in ("add_ops_compile_options", "npu_op_kernel_options") and not named:
-            named = command.words[command.name == "npu_op_kernel_options" :][:1]
+            position = 1 if command.name == "npu_op_kernel_options" else 0
+            named = command.words[position : position + 1]
         return not named or operator.shared_folder is None or named[0].text in (operator.op_type, "ALL")
 
     return list(filter(applies, commands))

@@ -113,11 +113,12 @@ class _Call:
         if isinstance(argument, str) and argument.strip() in self._pointers:
             return f"npuci::bare::Address{{npuci_{self._pointers[argument.strip()]}}}"
         number = self._formulas.number(argument)
-        kind, code = ("double", "d") if isinstance(number, float) else ("int64_t", "q" if number < 0 else "Q")
+        integer_code = "q" if number < 0 else "Q"
+        kind, code = ("double", "d") if isinstance(number, float) else ("int64_t", integer_code)
         return f"npuci::bare::Number<{kind}>{{{self._place(struct.pack(code, number))}}}"
 
     def _struct(self, fields: Mapping[str, Formula]) -> str:
-        """It starts as zeros, and each core writes the same values into it."""
+        """The struct starts as zeros, and each core writes the same values into it."""
         kind, place = re.sub(r"\s+", " ", str(fields[STRUCT])), self._place(bytes(_STRUCT_BYTES))
         pointer = f"reinterpret_cast<{kind}*>({place})"
         limit = f"a struct argument has at most {_STRUCT_BYTES} bytes"
@@ -128,7 +129,7 @@ class _Call:
         return f"npuci::bare::Struct<{kind}>{{{pointer}}}"
 
     def _place(self, content: bytes) -> str:
-        """On a block's boundary, from which a kernel may copy."""
+        """Appends the content at a 32-byte boundary, from which a kernel may copy. Gives its address in C++."""
         offset = len(self.data)
         self.data += content + bytes(-len(content) % 32)
         return f"npuci_data + {offset}"

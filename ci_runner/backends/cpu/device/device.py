@@ -30,7 +30,7 @@ class DeviceLost(RuntimeError):
 
 
 class ModelDevice:
-    """Its memory keeps its bytes and its history from launch to launch.
+    """A device whose memory keeps its bytes and its history from launch to launch.
 
     A launch that does not reach its end raises, and ends the device's process. Buffers can still be read after that.
     Commands wait for the next launch, so a launch with all its buffers is one exchange.
@@ -43,7 +43,7 @@ class ModelDevice:
         """The files of arrays that the waiting commands map."""
         self._numbers = count()
         self._buffers: dict[DeviceBuffer, Array | None] = {}
-        """Each that is not freed, with the array that it borrows."""
+        """Each buffer that is not freed, with the array that it borrows."""
         self._file_bytes = 0
         self._modules: dict[Path, int] = {}
         self._parameters: dict[str, str] = {}
@@ -58,11 +58,14 @@ class ModelDevice:
         self._session.close()
 
     def allocate(self, name: str, size: int, *, zeroed: bool = False, parameter: str | None = None) -> DeviceBuffer:
-        """It is poisoned and never written, unless it is `zeroed`. Findings name `parameter` as its tensor."""
+        """A buffer that is poisoned and counts as unwritten, unless `zeroed`.
+
+        Findings name `parameter` as its tensor.
+        """
         return self._add(name, size, self._file, self._reserve(size), parameter, written=zeroed)
 
     def allocate_scratch(self, name: str, size: int, *, zeroed: bool = False) -> DeviceBuffer:
-        """Only kernels see it, and only the part that they touch takes memory."""
+        """A buffer that only kernels see. Only the part that they touch takes memory."""
         return self._add(name, size, _NONE, 0, None, written=zeroed)
 
     def upload(self, name: str, data: Array, *, private: bool = False, parameter: str | None = None) -> DeviceBuffer:

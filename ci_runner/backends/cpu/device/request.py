@@ -32,7 +32,7 @@ class BuiltKernel:
 
     vector: Path
     cube: Path | None = None
-    """Without it, the cube cores of a mixed kernel are left out."""
+    """Without this module, the cube cores of a mixed kernel are left out."""
     task_type: TaskType = TaskType.AIV_ONLY
 
     @property
@@ -46,7 +46,7 @@ class DeviceBuffer:
 
     number: int
     name: str
-    """What findings call it."""
+    """The buffer's name in findings."""
     size: int
     offset: int | None
     """In the device's file. None if only kernels see it."""

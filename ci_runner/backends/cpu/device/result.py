@@ -34,7 +34,7 @@ class Suspicion:
         return bool(self._record.get("touched"))
 
     def finding(self, elements: int = 1) -> Finding:
-        """One about an output counts that output's bytes instead."""
+        """A suspicion about an output counts that output's bytes, and ignores `elements`."""
         return self._reader.finding(self._record, elements=self._record.get("bytes", elements))
 
 

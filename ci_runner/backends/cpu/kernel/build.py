@@ -27,7 +27,7 @@ _KERNEL_FLAGS = (
     # What C++ leaves undefined gets the meaning that a device gives it, or a fixed one.
     *("-fwrapv", "-fno-strict-return", "-fno-finite-loops", "-fno-strict-float-cast-overflow"),
     *("-fno-delete-null-pointer-checks", "-ftrivial-auto-var-init=pattern", "-fno-math-errno"),
-    # A loop that became memcpy would pass the hooks by.
+    # A loop that became memcpy would bypass the hooks.
     "-fno-builtin",
 )
 
@@ -49,7 +49,7 @@ def dialect_of(soc: Soc, *, cube: bool) -> Dialect:
 
 
 def _vector_extensions() -> tuple[str, ...]:
-    """They change only the speed: the runtime rounds alike with and without them."""
+    """These flags change only the speed: the runtime rounds alike with and without them."""
     if platform.machine() != "x86_64":
         return ()
     features = set(Path("/proc/cpuinfo").read_text().partition("\n\n")[0].split())

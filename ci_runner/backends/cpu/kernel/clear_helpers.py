@@ -57,7 +57,7 @@ def _left_by(builder: Builder, soc: Soc, helper: Helper) -> bytes:
 
 
 def _launch(builder: Builder, soc: Soc, helper: Helper, kernel: BuiltKernel) -> bytes:
-    # What no core writes holds the poison, which is thus the blank.
+    # Memory that no core writes keeps the poison, so the poison is set to the helper's blank pattern.
     poison = Poison.everywhere(int.from_bytes(helper.blank()[:8], "little"))
     with ModelDevice(launcher(builder), soc, timeout=_SECONDS, poison=poison) as device:
         seed = device.upload("the seed", np.frombuffer(helper.seed, np.uint8))

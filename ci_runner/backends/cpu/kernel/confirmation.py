@@ -39,7 +39,7 @@ def confirm_suspicions(
         return [suspicion for suspicion in outcome.result.suspicions if suspicion.kind is kind]
 
     def changed_elements(tries: Iterable[tuple[Poison, Order]]) -> int:
-        """Of the outputs, in the first of these launches that changes any."""
+        """How many output elements change, in the first of these launches that changes any."""
         for other, order in tries:
             try:
                 if changed := _differences(outcome, launch.run(kernel, other, order)):

@@ -43,7 +43,8 @@ def _calls(module: Path, tag: str) -> bool:
 @lru_cache(maxsize=64)
 def _declared_types(module: Path) -> dict[int, TaskType]:
     """By tiling key. The first `KERNEL_TASK_TYPE` of a key counts, and the last default."""
-    types, declared = dict(enumerate(TaskType)), dict[int, TaskType]()
+    types = dict(enumerate(TaskType))
+    declared: dict[int, TaskType] = {}
     for key, index in struct.iter_unpack("<QQ", _section(module, b"npuci_tasks")):
         if key == _DEFAULT_KEY or key not in declared:
             declared[key] = types.get(index, TaskType.AIV_ONLY)

@@ -27,7 +27,7 @@ _MOST_GAPS = 6
 _SEES_KEYS = rb"(TILING|NPUCI)_KEY_|ASCENDC_TPL_ARGS_DECL$"
 _SEES_SIDE = rb"ASCEND_IS_|g_coreType$|__DAV_\w*(CUBE|VEC)"
 _UNKNOWN_KEY = "NpuciUnknownKey()"
-"""No constant, so a unit with it compiles only if its code is the same for every key."""
+"""This is not a constant, so a unit that uses it compiles only if its code is the same for every key."""
 
 
 class DeclaredBuilds:
@@ -44,7 +44,7 @@ class DeclaredBuilds:
             return (ALL,)  # `compile` raises it again.
 
     def compile(self, label: str) -> None:
-        """It also takes the label of a variant that `labels` leaves out, since another revision may list that one."""
+        """Also accepts the label of a variant that `labels` leaves out, since another revision may list that one."""
         groups = self._groups
         named = [group for group in groups.values() if label in (ALL, *map(variant_label, group))]
         steps = [step for group in named for step in self._steps(group)]
@@ -55,7 +55,7 @@ class DeclaredBuilds:
 
     @cached_property
     def _groups(self) -> dict[str, list[VariantForms]]:
-        """The variants, by label. Those of a group have the same translation unit."""
+        """The variants, by label. The variants in a group have the same translation unit."""
         groups: dict[object, list[VariantForms]] = {}
         signature = self._host.signature
         for variant in declared_variants(self._builder.repository.tree, self._operator, self._soc, signature):
@@ -115,7 +115,9 @@ class DeclaredBuilds:
         try:
             yield
         except OperatorFault as fault:
-            facts = [*([f"the {key}"] if key.number or key.arguments else []), *(["cube cores"] if cube else [])]
+            facts = [f"the {key}"] if key.number or key.arguments else []
+            if cube:
+                facts.append("cube cores")
             where = f"for {' and '.join(facts)}: " if facts else ""
             raise OperatorFault(where + fault.reason, fault.findings, fault.log) from None
 

@@ -102,14 +102,16 @@ class Keys:
         for name, declared in self._fields.items():
             if declared.follows:
                 side, index = declared.follows
-                for form in filter(None, variant[index + inputs * (side == "output") :][:1]):
+                position = inputs + index if side == "output" else index
+                for form in filter(None, variant[position : position + 1]):
                     dtype = form.dtype.ge_code if form.dtype else None
                     by_format = declared.kind == "FORMAT"
                     wanted.add((name, self._constants.get(f"FORMAT_{form.format}") if by_format else dtype))
         return [key for key in self._keys if wanted.issubset(key.arguments)]
 
     def _sides(self, number: int, cores: int | None = None) -> tuple[bool, ...]:
-        return _SIDES.get(self._types.get(str(number), self._types.get("default")) if cores is None else cores, ())
+        declared = self._types.get(str(number), self._types.get("default"))
+        return _SIDES.get(declared if cores is None else cores, ())
 
     def _statement(self, verb: str, marks: str) -> _Statement | None:
         """Of several, the first one counts."""
@@ -117,7 +119,8 @@ class Keys:
         if found is None:
             return None
         statement = _Statement(repository_path(found[1]), int(found[2]))
-        for group in found[3].split("@group")[verb == "select" :]:
+        groups = found[3].split("@group")
+        for group in groups[1:] if verb == "select" else groups:
             fields = re.findall(r'@field (\w+)\s*"([^"]*)"([^@]*)@', group)
             statement.groups.append({name: self._field(kind, text, verb == "declare") for kind, name, text in fields})
         return statement
@@ -155,7 +158,8 @@ class Keys:
                 yield key
 
     def _key(self, values: Mapping[str, int], chosen: _Field | None) -> Key:
-        number, cores = 0, next(iter(chosen.values), None) if chosen else None
+        number = 0
+        cores = chosen.values[0] if chosen and chosen.values else None
         for name, value in reversed(list(values.items())):
             declared = self._fields[name]
             number = number << declared.bits | (declared.values.index(value) if declared.kind == "UINT" else value)

@@ -32,7 +32,7 @@ def as_plain_cpp(sources: Mapping[str, Source]) -> dict[str, Edits]:
 
 
 def _ignore_launches(edits: Edits) -> None:
-    """A launch is for the host."""
+    """A `<<<>>>` launch is host code, which the model never runs."""
     source, done = edits.source, 0
     for opening in re.finditer("<<<", source.code):
         callee, configuration = _callee(source, opening.start()), _configuration(source, opening.end())

@@ -15,7 +15,7 @@ class LaunchPlan:
     data: bytes
     """What the entry's last argument points to."""
     workspace_bytes: int
-    """With the system's part."""
+    """Includes the system's part of the workspace."""
     task_type: TaskType | None = None
     """None leaves it to the kernel."""
     key: int = 0

@@ -133,14 +133,15 @@ class KernelSource(KernelFiles):
         return frozenset(name for source in self._lexed.values() for name in _STRUCT.findall(source.code))
 
     def variant_macros(self, variant: VariantForms) -> Iterator[tuple[str, str]]:
-        """Only those that the sources can see, so that variants which differ in the others share a build."""
+        """Only the macros that the sources can see, so that variants which differ in others share a build."""
         signature, defines = self._host.signature, " ".join(self._sources.kernel_defines)
         inputs = {parameter.name.upper() for parameter in signature.inputs}
         for position, (parameter, form) in enumerate(zip(signature.parameters, variant, strict=False)):
             if form is None:
                 continue
             name = parameter.name.upper()
-            name += "_REF" if position >= len(signature.inputs) and name in inputs else ""
+            if position >= len(signature.inputs) and name in inputs:
+                name += "_REF"
             types = {"DTYPE_": form.dtype.cpp, "ORIG_DTYPE_": form.dtype.ge_name} if form.dtype else {}
             for prefix, value in {**types, "FORMAT_": f"FORMAT_{form.format}"}.items():
                 macro = prefix + name

@@ -27,7 +27,7 @@ class Region:
 
 
 class CaseBuffers:
-    """It refers to regions by their index, and can be placed on any number of devices."""
+    """A case's memory regions, referred to by index. They can be placed on any number of devices."""
 
     def __init__(
         self, signature: Signature, case: Case, inputs: Sequence[ArraySlot], plan: LaunchPlan, *, zeroed: bool

@@ -72,7 +72,8 @@ def _share_declared(edits: Edits, qualifier: int, *, in_simt: bool) -> int:
         return qualifier
     edits.remove(specifiers)
     for item in items:
-        name, last = item[0], item[-2] if item[-1].text == "," and item[1:] else item[-1]
+        name = item[0]
+        last = item[-2] if item[-1].text == "," and len(item) > 1 else item[-1]
         if _is_array(item):
             function, arguments = ("DynamicArray", "") if is_dynamic else ("StaticArray", "[] {}")
             edits.replace(name, f"auto& {name.text} = npuci::simt::{function}<{kind}")
