@@ -50,7 +50,7 @@ class Helper:
         return struct.pack("<4I", self.size, *(self.shape or (0, 0, 0)))
 
     def blank(self) -> bytes:
-        """What the read-back starts as: the expected bytes with every bit flipped, so that 0 and NaN prove something."""
+        """The read-back starts as the expected bytes with every bit flipped, so that 0 and NaN prove something."""
         return bytes(byte ^ 0xFF for byte in self.expected) * (self.blocks * self.size // 8)
 
     def verify(self, readback: bytes) -> str | None:

@@ -74,7 +74,7 @@ def run_setup(argv: Sequence[str | Path], cwd: Path, env: dict[str, str] | None 
     """Runs a tool on the model's own code."""
     done = run_tool(argv, cwd, env)
     if not done.ok:
-        raise MachineError(f"the CPU model does not build on this machine:\n{done.output}")
+        raise MachineError(f"the CPU model does not build:\n{done.output}")
     return done.output
 
 

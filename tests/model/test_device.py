@@ -1,5 +1,7 @@
 """Many launches on one device, with no operator, case or tiling."""
 
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 
@@ -239,3 +241,17 @@ def test_a_wrong_use_of_a_buffer_is_named_and_costs_nothing(device, launch):
         device.read(device.allocate_scratch("scratch", 8))
 
     assert launch(device, "double", x, y).findings == ()
+
+
+def test_a_closed_device_touches_no_file_that_took_its_descriptor(new_device, tmp_path):
+    with new_device() as device:
+        x = device.upload("x", X)
+        with pytest.raises(ValueError, match="y cannot have -1 bytes"):
+            device.allocate("y", -1)
+
+    with ExitStack() as stack:
+        files = [stack.enter_context((tmp_path / str(number)).open("w+b")) for number in range(8)]
+        for use in (lambda: device.upload("y", X), lambda: device.read(x), lambda: device.free(x)):
+            with pytest.raises(DeviceLost):
+                use()
+        assert {file.read() for file in files} == {b""}

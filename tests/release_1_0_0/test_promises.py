@@ -36,6 +36,16 @@ def test_its_settings_mean_the_same(tmp_path):
     assert settings.selection.ignore == ("docs",)
 
 
+def test_its_tables_lose_no_value(tmp_path):
+    shutil.copy(STORED / "tables.toml", tmp_path / "npu-kernel-ci.toml")
+    settings = load_settings(tmp_path, {})
+    (soc,), (suite,), (kernel,) = settings.extra_socs, settings.suites, settings.kernels
+    assert (soc.name, soc.npu_arch, soc.aliases, soc.arch_dirs) == ("ascend951", "3510", ("ascend951x",), ("arch35",))
+    assert (suite.programs, suite.expect) == (("output/bin/00_basic_matmul 256 512 1024 0",), "Compare success")
+    assert (kernel.entry, kernel.block_dim, kernel.shapes) == ("axpy<{x.dtype}>", 4, {"z": "x.shape"})
+    assert kernel.arguments[-1] == {"struct": "Split", "perCore": "x.size // 4"}
+
+
 def test_the_python_examples_of_its_manual_run_unchanged(examples, monkeypatch):
     write_kernel(examples, STORED / "kernels.md")
     monkeypatch.chdir(examples.root)

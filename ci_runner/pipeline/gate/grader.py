@@ -139,7 +139,7 @@ class Grader:
 
 
 def _gaps(graded: Sequence[GradedCase]) -> Iterator[tuple[NoticeKind, str]]:
-    """One notice for the cases that are untested for the same kind of reason, and one for all that the change accepts."""
+    """One notice for each kind of reason that leaves cases untested, and one for all that the change accepts."""
     groups = defaultdict(list)
     for it in graded:
         if it.blame.untested:

@@ -83,7 +83,7 @@ class LibraryDownloader:
         return plan.model_copy(update={"targets": tuple(targets)})
 
     def libraries(self, repository: Repository, operator: Operator, soc: Soc, announce: Announce) -> Libraries:
-        """An operator gets only the libraries that it needs, so its build does not depend on what else is in the run."""
+        """An operator gets only the libraries that it needs, so its build does not depend on the rest of the run."""
 
         def absent(dependencies: list[Dependency]) -> list[Dependency]:
             return [it for it in dependencies if it.folder is None or not repository.tree.entries(it.folder)]

@@ -174,11 +174,9 @@ def test_what_is_only_declared_skips_the_kernel_that_uses_it(cube_bench, code):
         cube_bench({"trait": code}, soc="ascend950").run("trait")
 
 
-def test_a_mixed_kernel_with_nothing_for_its_cube_cores_is_not_built_for_them(new_bench):
-    code = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); static_assert(g_coreType == AIV); SyncAll<false>();"
-    bench = new_bench({"idle": code + "if (GetBlockIdx() == 5) GY<int64_t>().SetValue(0, GetTaskRation());"})
-    ran = bench.run("idle", cores=3, output_bytes=8)
-    assert (ran.y.view(np.int64).tolist(), ran.findings) == ([2], ())
+def test_the_cube_cores_of_a_mixed_kernel_run_without_a_cube_instruction(new_bench):
+    code = "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2); if ASCEND_IS_AIC GY<int64_t>().SetValue(8, 1);"
+    assert "out-of-bounds" in new_bench({"stray": code}).run("stray", output_bytes=8).kinds
 
 
 @pytest.mark.compares

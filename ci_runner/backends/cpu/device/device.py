@@ -4,6 +4,7 @@ import mmap
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
+from io import FileIO
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from ci_runner.backends.cpu.device.records import RecordReader
 from ci_runner.backends.cpu.device.request import DeviceBuffer, LaunchRequest, Poison
 from ci_runner.backends.cpu.device.result import LaunchResult, read_result
+from ci_runner.backends.cpu.device.tables import MEMORIES
 from ci_runner.domain.case import Array
 from ci_runner.domain.machine import usable_memory
 from ci_runner.domain.socs import HF32_MANTISSA_BITS, Soc
@@ -48,14 +50,20 @@ class ModelDevice:
         self._modules: dict[Path, int] = {}
         self._parameters: dict[str, str] = {}
         self._session = Session(launcher)
-        self._file = os.memfd_create("tensors")
+        self._memory = FileIO(os.memfd_create("tensors"), "r+")
 
     def __enter__(self) -> "ModelDevice":
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.close(self._file)
+        self._memory.close()
         self._session.close()
+
+    @property
+    def _file(self) -> int:
+        if self._memory.closed:
+            raise DeviceLost("the device is closed")
+        return self._memory.fileno()
 
     def allocate(self, name: str, size: int, *, zeroed: bool = False, parameter: str | None = None) -> DeviceBuffer:
         """A buffer that is poisoned and counts as unwritten, unless `zeroed`.
@@ -91,7 +99,7 @@ class ModelDevice:
         self._commands += ("address", buffer.number, offset, self._number_of(target))
 
     def read(self, *buffers: DeviceBuffer) -> list[Array]:
-        """The bytes of each. The arrays share the device's memory, and outlive the device."""
+        """The bytes of each. The arrays share the device's memory, and outlive the device. `free` zeroes them."""
         spans = [(self._offset_of(buffer), buffer.size) for buffer in buffers]
         if self._session.is_open:
             self._send_commands()
@@ -121,6 +129,8 @@ class ModelDevice:
     def _add(
         self, name: str, size: int, file: int, offset: int, parameter: str | None, *, written: bool, shared: bool = True
     ) -> DeviceBuffer:
+        if size < 0:
+            raise ValueError(f"{name} cannot have {size} bytes")
         readable = file == self._file and shared
         buffer = DeviceBuffer(next(self._numbers), name, size, offset if readable else None, file == _NONE)
         self._buffers[buffer] = None
@@ -133,7 +143,7 @@ class ModelDevice:
         """Room in the file. The runtime can give a buffer huge pages only where it starts on one."""
         alignment = HUGE_PAGE_BYTES if size >= HUGE_PAGE_BYTES else mmap.PAGESIZE
         offset = _round_up(self._file_bytes, alignment)
-        self._file_bytes = offset + _round_up(size, mmap.PAGESIZE)
+        self._file_bytes = offset + _round_up(max(size, 0), mmap.PAGESIZE)
         return offset
 
     def _store(self, data: Array, offset: int) -> None:
@@ -199,11 +209,19 @@ def _device_words(soc: Soc, poison: Poison) -> Iterator[object]:
     assert chip is not None
     yield from ("device", soc.npu_arch, chip.cube_cores, chip.vector_cores)
     yield from (int(soc.capabilities["MIX_KERNEL_SPLIT"]), HF32_MANTISSA_BITS[soc.npu_arch])
-    # The size and the poison of each memory, in the order of AscendC::Hardware.
-    yield from (0, poison.gm, chip.ub, poison.ub, chip.l1, poison.l1)
-    yield from (chip.l0a, poison.l0a, chip.l0b, poison.l0b, chip.l0c, poison.l0c)
-    for size in bias_table_and_fixpipe_bytes(soc):
-        yield from (size, poison.gm)
+    bias_table, fixpipe = bias_table_and_fixpipe_bytes(soc)
+    size_and_poison = {
+        "GM": (0, poison.gm),
+        "UB": (chip.ub, poison.ub),
+        "L1": (chip.l1, poison.l1),
+        "L0A": (chip.l0a, poison.l0a),
+        "L0B": (chip.l0b, poison.l0b),
+        "L0C": (chip.l0c, poison.l0c),
+        "BIAS": (bias_table, poison.gm),
+        "FIXBUF": (fixpipe, poison.gm),
+    }
+    for memory in MEMORIES:
+        yield from size_and_poison[memory]
 
 
 def _round_up(size: int, unit: int) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from pathlib import Path
 
-from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, LaunchEnding, Order, Role, TaskType
+from ci_runner.backends.cpu.device import tables
+from ci_runner.backends.cpu.device.tables import LaunchEnding, Order, Role, TaskType
 from ci_runner.backends.cpu.device.wording import VARIANTS
 from ci_runner.domain.dtypes import DTYPES
 from ci_runner.domain.findings import Kind, Trait
@@ -22,6 +23,7 @@ def headers() -> dict[Path, str]:
     lines = {
         "launch/facts_table.h": _facts(),
         "launch/launch_table.h": _launch(),
+        "types/npuci/names.h": _names(),
         "types/npuci/sizes.h": _sizes(),
         "types/npuci/task_types.h": _task_types(),
     }
@@ -51,9 +53,16 @@ def _launch() -> Iterator[str]:
     yield "}  // namespace npuci"
 
 
+def _names() -> Iterator[str]:
+    yield f'#define NPUCI_CUBE_TAG "{tables.CUBE_TAG}"'
+    yield f'#define NPUCI_COPY_TAG "{tables.COPY_TAG}"'
+    yield f'#define NPUCI_TASK_SECTION "{tables.TASK_SECTION}"'
+    yield f"#define NPUCI_MEMORIES {', '.join(tables.MEMORIES)}"
+
+
 def _sizes() -> Iterator[str]:
     yield "namespace npuci {\n"
-    yield f"constexpr unsigned kSystemWorkspaceBytes = {SYSTEM_WORKSPACE_BYTES};\n"
+    yield f"constexpr unsigned kSystemWorkspaceBytes = {tables.SYSTEM_WORKSPACE_BYTES};\n"
     yield "namespace bits {"
     yield from (f"constexpr int {_constant(dtype.name)} = {dtype.bits};" for dtype in DTYPES)
     yield "}  // namespace bits"

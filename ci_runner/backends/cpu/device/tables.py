@@ -4,6 +4,12 @@ from enum import Enum, IntEnum
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 """The start of a workspace, which belongs to the toolkit."""
+CUBE_TAG, COPY_TAG = "npuci_cube", "npuci_copy"
+"""The compiler puts these into the symbols of the cube instructions and the copies that a kernel calls."""
+TASK_SECTION = "npuci_tasks"
+"""The section of a module that holds each `KERNEL_TASK_TYPE`."""
+MEMORIES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "BIAS", "FIXBUF")
+"""The values of `AscendC::Hardware`, in order."""
 
 
 class Role(IntEnum):

@@ -16,7 +16,7 @@ from ci_runner.backends.cpu.device.tables import Order
 from ci_runner.backends.cpu.kernel.launch import CaseLaunch, CaseOutcome
 from ci_runner.cases.goldens.criteria import asks_for_hf32
 from ci_runner.domain.case import Array, Case, flatten
-from ci_runner.domain.errors import CaseStopped, OperatorFault
+from ci_runner.domain.errors import CaseStopped, OperatorFault, ToolFault
 from ci_runner.domain.findings import Finding, Kind, Severity
 
 _POISONS = tuple(map(Poison.everywhere, (0, 0x5A5A5A5A5A5A5A5A, ALL_ONES)))
@@ -26,6 +26,7 @@ _RACES = {
     Kind.THREAD_RACE: (Order.THREADS_REVERSED, Order.THREADS_IN_STEP),
 }
 """Plain additions to one element give the same sum in either order, and lose terms only when they run in step."""
+_PROVABLE = {Kind.HF32, Kind.UNWRITTEN_OUTPUT, Kind.STALE_READ, *_RACES}
 _MOST_FINDINGS = 3
 
 
@@ -34,6 +35,8 @@ def confirm_suspicions(
 ) -> tuple[Finding, ...]:
     """Gives the launch's findings, and those suspicions that another launch proves."""
     findings = [_graded(finding, launch.case) for finding in outcome.result.findings]
+    if unknown := {suspicion.kind for suspicion in outcome.result.suspicions} - _PROVABLE:
+        raise ToolFault(f"the model suspects {', '.join(sorted(unknown))}, and has no rule to prove that")
 
     def suspected(kind: Kind) -> list[Suspicion]:
         return [suspicion for suspicion in outcome.result.suspicions if suspicion.kind is kind]

@@ -6,11 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ci_runner.backends.cpu.device.request import BuiltKernel
-from ci_runner.backends.cpu.device.tables import TaskType
+from ci_runner.backends.cpu.device.tables import COPY_TAG, CUBE_TAG, TASK_SECTION, TaskType
 from ci_runner.ophost.linkage import linkage
 
-# The tags of the runtime's entries, as in dialect.h.
-_CUBE, _COPY, _WAIT = "npuci_cube", "npuci_copy", "npuci_wait"
 _DEFAULT_KEY = (1 << 64) - 1
 
 
@@ -21,18 +19,17 @@ def choose_cores(
     cube = build_cube() if may_use_cube else None
     declared = _declared_types(vector)
     task_type = task_type or declared.get(key) or declared.get(_DEFAULT_KEY) or _implied_type(vector, cube)
-    # A mixed kernel's cube cores are idle if they have no cube instruction, and no vector core waits for them.
-    if cube is None and task_type.cube_cores and (not task_type.vector_cores or _calls(vector, _WAIT)):
+    if cube is None and task_type.cube_cores:
         cube = build_cube()
     return BuiltKernel(vector, cube, task_type)
 
 
 def _implied_type(vector: Path, cube: Path | None) -> TaskType:
     """The vendor's build decides likewise, from the instructions of both builds."""
-    if cube is None or not _calls(cube, _CUBE):
+    if cube is None or not _calls(cube, CUBE_TAG):
         return TaskType.AIV_ONLY
     # What a vector core computes has to leave it by a copy, unless it only asks its cube core for a Matmul.
-    return TaskType.MIX_AIC_1_2 if _calls(vector, _COPY) or _calls(vector, _CUBE) else TaskType.AIC_ONLY
+    return TaskType.MIX_AIC_1_2 if _calls(vector, COPY_TAG) or _calls(vector, CUBE_TAG) else TaskType.AIC_ONLY
 
 
 def _calls(module: Path, tag: str) -> bool:
@@ -45,7 +42,7 @@ def _declared_types(module: Path) -> dict[int, TaskType]:
     """By tiling key. The first `KERNEL_TASK_TYPE` of a key counts, and the last default."""
     types = dict(enumerate(TaskType))
     declared: dict[int, TaskType] = {}
-    for key, index in struct.iter_unpack("<QQ", _section(module, b"npuci_tasks")):
+    for key, index in struct.iter_unpack("<QQ", _section(module, TASK_SECTION.encode())):
         if key == _DEFAULT_KEY or key not in declared:
             declared[key] = types.get(index, TaskType.AIV_ONLY)
     return declared

@@ -15,7 +15,10 @@ from ci_runner.toolchain.staging import TOOLKIT
 
 MAIN = "variant.cpp"
 
-_CUBE_NAMES = rb"(Mmad|Matmul|MatmulImpl|LoadData|LoadDataWithTranspose|Fixpipe|InitConstValueParams)$"
+_CUBE_NAMES = (
+    rb"([ABC][12]|CO[12]|C2PIPE2\w+|TSCM|L1|L0[ABC]|__(cbuf|fbuf|c[abc])__|Mmad|LoadData\w*|Fixpipe|Matmul(Impl)?)$"
+)
+"""Cube work needs the cube's own memories. A kernel names those by position, type or qualifier, or uses a Matmul."""
 
 
 class KernelFiles(ABC):

@@ -82,8 +82,6 @@ constexpr Has kWindowHasDstStride{false, true};
 constexpr Has kStagesDnAndSmallC0{false, true};
 constexpr Has kFillsL0{true, false};
 constexpr Has kCopiesL1ToUb{false, true};
-// The bytes that `blockLen` counts in a copy into the bias table.
-constexpr ByArch<int64_t> kBiasCopyUnit{64, 32};
 
 // The Fixpipe
 

@@ -2,6 +2,8 @@
 // calls, so an observer costs nothing at any other event, and an event that none wants costs nothing at all.
 #pragma once
 
+#include <type_traits>
+
 #include "checks/bounds.h"
 #include "checks/cache_lines.h"
 #include "checks/hazards.h"
@@ -14,9 +16,15 @@
 
 namespace npuci {
 
+// A private `On` would never be called. This makes it a compile error.
+template <class Member>
+struct AllPublic : Member {
+  using Member::On;
+};
+
 // Calls its observers in the order of the list.
 template <class... Members>
-class ObserverList : Members... {
+class ObserverList : AllPublic<Members>... {
  public:
   template <class Event>
   [[gnu::always_inline]] void Dispatch(const Event& event) {
@@ -35,7 +43,10 @@ class ObserverList : Members... {
     member.On(event);
   }
   template <class Member, class Event>
-  static void Offer(Member&, const Event&, long) {}
+  static void Offer(Member&, const Event&, long) {
+    const auto call = [](auto& member, Event& event) -> decltype(member.On(event)) {};
+    static_assert(!std::is_invocable_v<decltype(call), Member&, Event&>, "`On` must take a const event");
+  }
 };
 
 using Observers = ObserverList<SyncHistory, BoundsCheck, HazardCheck, InputCheck, CacheLineCheck, StaleDataCheck,

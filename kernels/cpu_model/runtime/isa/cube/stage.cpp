@@ -59,12 +59,12 @@ namespace cube {
 
 void Lacks(const char* name) { NotModelled(name); }
 
-void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params) {
+void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params, int64_t unit) {
   Instruction copy("DataCopy", PIPE_MTE1);
   if (GetPhyType(dst.npuciPosition) != Hardware::BIAS) copy.Reject(fact::WidensOutsideBias);
   copy.Require(dst.npuciType, TypesOf(Type::kFloat));
   copy.Require(src.npuciType, Takes(TypesOf(Type::kHalf), TypesOf(Type::kBfloat16)));
-  const int64_t unit = arch::kBiasCopyUnit.Here(), count = params.blockLen * unit / sizeof(half);
+  const int64_t count = params.blockLen * unit / sizeof(half);
   Tile tile = Tile::Read(copy, copy.Locate(src), 16, Layout::Nd(count + params.srcGap * kBlock / sizeof(half)),
                          params.blockCount, count);
   tile.Widen(src.npuciType);

@@ -128,7 +128,8 @@ namespace cube {
 
 // The compiler drops what follows this call, so it has to count as the cube's work itself.
 [[noreturn]] NPUCI_CUBE_CALL void Lacks(const char* name);
-NPUCI_CUBE_CALL void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params);
+NPUCI_CUBE_CALL void LoadNarrowBias(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params,
+                                    int64_t unit);
 NPUCI_CUBE_CALL void FillBlocks(const Tensor& dst, const AscendC::InitConstValueParams<uint64_t>& params);
 NPUCI_CUBE_CALL void CopyToUb(const Tensor& dst, const Tensor& src, const AscendC::DataCopyParams& params,
                               int subBlock);
@@ -164,7 +165,7 @@ template <
     std::enable_if_t<!std::is_same_v<T, U> && sizeof(T) == 4 && (sizeof(U) == 2 || __NPU_ARCH__ != 2201), int> = 0>
 NPUCI_API void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyParams& params) {
   if ASCEND_IS_AIC
-    npuci::cube::LoadNarrowBias(dst, src, params);
+    npuci::cube::LoadNarrowBias(dst, src, params, npuci::CopyUnit(TPosition::C2));
 }
 
 template <class T, uint8_t subBlock = 0>

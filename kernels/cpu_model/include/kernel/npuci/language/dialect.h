@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "npuci/names.h"
 #include "npuci/sizes.h"
 
 // Without debug information of its own, inlined code takes the line of its caller: the operator's line.
@@ -12,9 +13,8 @@
 #define NPUCI_CALL [[gnu::noinline, gnu::visibility("default"), clang::nomerge]]
 // Entries that tell which cores a kernel needs. The compiler puts the tag into the symbol of each one that it calls,
 // and backends/cpu/kernel/cores.py reads those.
-#define NPUCI_CUBE_CALL [[gnu::abi_tag("npuci_cube")]] NPUCI_CALL
-#define NPUCI_COPY_CALL [[gnu::abi_tag("npuci_copy")]] NPUCI_CALL
-#define NPUCI_WAIT_CALL [[gnu::abi_tag("npuci_wait")]] NPUCI_CALL
+#define NPUCI_CUBE_CALL [[gnu::abi_tag(NPUCI_CUBE_TAG)]] NPUCI_CALL
+#define NPUCI_COPY_CALL [[gnu::abi_tag(NPUCI_COPY_TAG)]] NPUCI_CALL
 
 #define __aicore__
 #define __global__

@@ -55,10 +55,10 @@ extern "C" [[gnu::visibility("hidden")]] uint8_t __ehdr_start[], _end[];
       },                                                                                          \
       __ehdr_start, _end}
 
-#define KERNEL_TASK_TYPE(key, type)                                                                               \
-  {                                                                                                               \
-    [[gnu::used, gnu::section("npuci_tasks")]] static const npuci::TaskType npuciTask{static_cast<uint64_t>(key), \
-                                                                                      type};                      \
+#define KERNEL_TASK_TYPE(key, type)                                                                                    \
+  {                                                                                                                    \
+    [[gnu::used, gnu::section(NPUCI_TASK_SECTION)]] static const npuci::TaskType npuciTask{static_cast<uint64_t>(key), \
+                                                                                           type};                      \
   }
 #define KERNEL_TASK_TYPE_DEFAULT(type) KERNEL_TASK_TYPE(npuci::TaskType::kDefault, type)
 

@@ -28,7 +28,7 @@ enum class TPosition : uint8_t {
 };
 using QuePosition = TPosition;
 
-enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class Hardware : uint8_t { NPUCI_MEMORIES, MAX };
 
 constexpr Hardware GetPhyType(TPosition position) {
   switch (position) {

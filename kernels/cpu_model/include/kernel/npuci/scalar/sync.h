@@ -15,7 +15,7 @@ NPUCI_CALL void Barrier(pipe_t pipe);
 // `cores` is 0 for all that take part.
 NPUCI_CALL void MeetCores(bool vectorCoresOnly, int32_t cores);
 NPUCI_CALL void SetCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
-NPUCI_WAIT_CALL void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
+NPUCI_CALL void WaitCrossCoreFlag(uint8_t mode, pipe_t pipe, uint16_t id);
 NPUCI_CALL void SetBlockFlag(int32_t block, int32_t id);
 NPUCI_CALL void WaitBlockFlag(int32_t block, int32_t id);
 
