@@ -61,7 +61,7 @@ CHECKS = {
     "an operand is not aligned": ("Load(); Abs(Y()[3], A(), 8); Store();", "misaligned"),
     "a reduction's result need not be": ("Load(); WholeReduceSum(Y()[3], A(), 8, 1, 1, 1, 8); Store();", ""),
     "the type is not supported": ("Add(Y<bfloat16_t>(), A<bfloat16_t>(), B<bfloat16_t>(), 16);", "unsupported"),
-    **{f"only npuArch 3510 has {call}": (f"{call};", "unsupported") for call in ("ResetCtrlSpr<48, 48>()", "SetLoadDataRepeatWithStride({})", "LoadDataWithStride(Y<half>(), A<half>(), LoadData3DParamsV2<half>{})")},
+    **{f"only npuArch 3510 has {call}": (f"KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); {call};", "unsupported") for call in ("ResetCtrlSpr<48, 48>()", "SetLoadDataRepeatWithStride({})", "LoadDataWithStride(Y<half>(), A<half>(), LoadData3DParamsV2<half>{})")},
     "the rounding mode is not supported": ("Cast(Y<bfloat16_t>(), A(), RoundMode::CAST_NONE, 16);", "unsupported"),
     "the conversion is supported": ("Load(); Cast(Y<bfloat16_t>(), A(), RoundMode::CAST_RINT, 16); Store();", ""),
     "a copy pads a whole block": ("Load(); DataCopyPad(Y(), GA(), {1, 4, 0, 0, 0}, {true, 8, 0, 0}); Store();", ""),

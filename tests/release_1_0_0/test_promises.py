@@ -41,7 +41,7 @@ def test_its_tables_lose_no_value(tmp_path):
     settings = load_settings(tmp_path, {})
     (soc,), (suite,), (kernel,) = settings.extra_socs, settings.suites, settings.kernels
     assert (soc.name, soc.npu_arch, soc.aliases, soc.arch_dirs) == ("ascend951", "3510", ("ascend951x",), ("arch35",))
-    assert (suite.programs, suite.expect) == (("output/bin/00_basic_matmul 256 512 1024 0",), "Compare success")
+    assert (suite.programs, suite.expect.pattern) == (("output/bin/00_basic_matmul 256 512 1024 0",), "Compare success")
     assert (kernel.entry, kernel.block_dim, kernel.shapes) == ("axpy<{x.dtype}>", 4, {"z": "x.shape"})
     assert kernel.arguments[-1] == {"struct": "Split", "perCore": "x.size // 4"}
 
