@@ -1,4 +1,5 @@
-// Gives each request a fresh process, for less than it costs to start the program. The other end is process/model_server.py.
+// Gives each request a fresh process, for less than it costs to start the program. The other end is
+// process/model_server.py.
 #pragma once
 
 #include <signal.h>
