@@ -136,6 +136,14 @@ def test_shared_recipes_get_their_patches_and_names_in_variables_from_a_tag(upst
     assert offline() == ("passed", 0)
 
 
+def test_a_file_at_the_top_of_the_folder_reaches_a_recipe_that_reads_it_in_pkg(need, upstream, declare, run):
+    """ops-nn:scripts/tools/third_lib_download.py makes such a folder."""
+    need(shutil.which("cmake"), "CMake")
+    declare(json=recipes.UNHASHED.substitute(upstream.archive("cann/include.zip", "include/json.hpp")))
+    assert run("--third-party", upstream.root / "cann").verdict == ("passed", 0)
+    assert upstream.asked == []
+
+
 def test_two_addresses_with_one_file_name_stay_apart(upstream, declare, offline):
     texts = {}
     for name in ("one", "other"):

@@ -50,3 +50,15 @@ def test_a_chosen_release_is_one_that_the_check_accepts(text, file):
     if release := needs.release_for(soc):
         note = needs.check(release, soc)
         assert (note is not None) == needs.is_newer_than(release)
+
+
+def test_a_link_in_the_place_of_pkg_is_replaced_and_the_supplied_pkg_comes_first(tmp_path):
+    copy, supplied, outside = (Checkout(tmp_path / name) for name in ("copy", "supplied", "outside"))
+    outside.write("kept", "")
+    (copy.root / "third_party").mkdir(parents=True)
+    (pkg := copy.root / "third_party/pkg").symlink_to(outside.root)
+    for name in ("a.zip", "b.zip", "pkg/b.zip"):
+        supplied.write(name, name)
+    third_party.downloader(supplied.root, copy.root, "")
+    assert {file.name: file.read_text() for file in pkg.iterdir()} == {"a.zip": "a.zip", "b.zip": "pkg/b.zip"}
+    assert [file.name for file in outside.root.iterdir()] == ["kept"]

@@ -55,9 +55,10 @@ def restore_history(root: Path, copy: Path, project: str) -> None:
 def downloader(supplied: Path, copy: Path, project: str) -> dict[str, str]:
     """Copies a folder into the project's own, and returns the variables with which git finds the checkouts in it."""
     own = build_commands(Tree(copy), project)
-    if (folder := copy / project / FOLDER).is_symlink():
-        folder.unlink()
-    folder.mkdir(exist_ok=True)
+    folder = _own_folder(copy / project / FOLDER)
+    # CMake copies no local file to a recipe's DOWNLOAD_DIR, where the recipe may then read it.
+    for file in filter(Path.is_file, supplied.iterdir()):
+        _copy_over(file, _own_folder(folder / "pkg") / file.name)
     for entry in supplied.iterdir():
         _copy_over(entry, folder / entry.name)
     _redirect_files(copy, own, supplied)
@@ -67,6 +68,14 @@ def downloader(supplied: Path, copy: Path, project: str) -> dict[str, str]:
             _redirect_files(folder / recipe.name, shared_commands(Tree(folder / recipe.name), own), supplied)
             config += _redirected_clones(recipe.address, recipe.revision, supplied / recipe.name)
     return git.config_variables(config)
+
+
+def _own_folder(place: Path) -> Path:
+    """A link in the repository may lead out of the copy."""
+    if place.is_symlink() or place.is_file():
+        place.unlink()
+    place.mkdir(exist_ok=True)
+    return place
 
 
 def _copy_over(source: Path, place: Path) -> None:
