@@ -39,7 +39,7 @@ class KernelWarning(UserWarning):
 
 
 class Kernel:
-    """What `load` gives. It builds on first use, and does not see later edits to the sources."""
+    """What `load` returns. A kernel is built on first use, and does not see later edits to the sources."""
 
     def __init__(self, session: OnDemand, operator: Operator) -> None:
         jobs = session.jobs(operator)
@@ -103,7 +103,7 @@ class Kernel:
         return replace(execution, outputs=tuple(each(execution.outputs, lambda array: convert(array.copy()))))
 
     def check(self) -> tuple[CaseResult, ...]:
-        """Runs its cases as `run --op` does. Raises `AssertionError` if one fails or is an error, or if none ran."""
+        """Runs the cases as `run --op` does. Raises `AssertionError` if a case fails or is an error, or if none ran."""
         __tracebackhide__ = True
         with self._session:
             answers = list(self._session.answers(self._job))
@@ -115,7 +115,7 @@ class Kernel:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """A traceback shows only an exception's text, so that has to name the lines."""
+        """A traceback shows only an exception's text, so the text must name the source lines of the findings."""
         __tracebackhide__ = True
         try:
             yield

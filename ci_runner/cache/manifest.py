@@ -1,4 +1,4 @@
-"""The list of an entry's files, with which damage to any of them is found before the entry is used."""
+"""The list of a cache entry's files. It is checked before the entry is used, to find a damaged file."""
 
 import json
 import os
@@ -7,10 +7,10 @@ import zlib
 from pathlib import Path
 
 MARK = ".built-by-npu-kernel-ci"
-"""The manifest. It also tells an entry from the other things that a folder named as a cache may hold."""
+"""The name of the manifest. A folder without this file is not a cache entry."""
 
 _ALWAYS_READ_BYTES = 4 << 20
-"""The files of a larger entry are read only if their inode or times differ from those at the build."""
+"""In a larger entry, a file is read only if its inode or times have changed since the build."""
 _CHUNK_BYTES = 1 << 20
 
 _Stamp = tuple[int, int, int]
@@ -30,7 +30,7 @@ def write_manifest(entry: Path) -> None:
 
 
 def is_intact(entry: Path) -> bool:
-    """False too if the entry or its manifest is missing."""
+    """Whether every file matches the manifest. False if the entry or its manifest is missing."""
     try:
         if not (entry / MARK).is_file():
             return False
@@ -42,7 +42,8 @@ def is_intact(entry: Path) -> bool:
             if _form(path, status) != tuple(form):
                 return False
             key = (path, _stamp(status), checksum)
-            if stat.S_ISREG(status.st_mode) and key not in _verified and not (is_large and key[1] == tuple(stamp)):
+            is_trusted = key in _verified or (is_large and _stamp(status) == tuple(stamp))
+            if stat.S_ISREG(status.st_mode) and not is_trusted:
                 if _checksum(path) != checksum:
                     return False
                 _verified.add(key)
@@ -52,7 +53,7 @@ def is_intact(entry: Path) -> bool:
 
 
 def _form(path: Path | str, status: os.stat_result) -> tuple[str, int]:
-    """What a copy keeps: the kind of file, and the size."""
+    """The kind and the size of a file. Unlike its stamp, these are the same in a copy."""
     if stat.S_ISLNK(status.st_mode):
         return f"link to {Path(path).readlink()}", 0
     if not stat.S_ISREG(status.st_mode):

@@ -1,8 +1,8 @@
 """One file in each store, which tells every process how full the store is and which entries are in use.
 
-Its length counts what has been built, so a run learns with one `stat` that nothing needs to go. Each key has a byte of
-it to lock, mostly far past its end. Such a lock needs no right to write, reaches into containers, and ends with its
-process, and one descriptor holds any number of them.
+The file's length counts the bytes that have been built, so one `stat` tells a run whether it must evict entries.
+A process marks an entry as in use by locking the byte that belongs to the entry's key, usually far past the file's end.
+Such a lock needs no write permission, works across containers, and ends with its process. One descriptor can hold many.
 """
 
 import fcntl
@@ -16,7 +16,7 @@ from pathlib import Path
 
 FILE_NAME = "npu-kernel-ci.usage"
 _UNIT_BYTES = 16 << 10
-# A container's layer may hold anything under that name.
+# In a container's layer, the file may be a link or a pipe.
 _PLAIN = os.O_NOFOLLOW | os.O_NONBLOCK
 
 
@@ -30,7 +30,7 @@ def disk_bytes(folder: Path) -> int:
 
 
 def counted(store: Path) -> int:
-    """The bytes in a store, or more."""
+    """An upper bound of the bytes in a store."""
     try:
         return (store / FILE_NAME).lstat().st_size * _UNIT_BYTES
     except OSError:
@@ -45,13 +45,13 @@ def count(store: Path, size: int, *, afresh: bool = False) -> None:
 
 def hold(store: Path, key: str) -> None:
     """Keeps an entry, which need not exist yet, from being evicted while this process lives."""
-    with suppress(OSError):  # Where this cannot be locked, `claimed` cannot lock it either.
+    with suppress(OSError):  # If locks do not work here, `claimed` fails too, and the entry is not evicted.
         _lock(_held_by_this_process(store), key, fcntl.F_OFD_SETLKW, fcntl.F_RDLCK)
 
 
 @contextmanager
 def claimed(store: Path, key: str) -> Iterator[None]:
-    """Lets nobody begin to use an entry. Raises `OSError` if any process holds it, this one included."""
+    """Stops other processes from starting to use an entry. Raises `OSError` if any process, even this one, holds it."""
     with os.fdopen(os.open(store / FILE_NAME, os.O_WRONLY | _PLAIN), "wb") as file:
         _lock(file.fileno(), key, fcntl.F_OFD_SETLK, fcntl.F_WRLCK)
         yield

@@ -1,4 +1,4 @@
-"""Keeping a run within its limits: which cases to take of too many, and how much memory one needs."""
+"""Keeping a run within its limits: which cases to take if there are too many, and how much memory a case needs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,8 @@ def spread(cases: Sequence[Case], limit: int) -> tuple[Case, ...]:
         for number, group in enumerate(groups.values())
         for turn, position in enumerate(_coarse_to_fine(group))
     ]
-    return tuple(cases[position] for position in sorted(position for *_, position in sorted(turns)[:limit]))
+    chosen = sorted(position for *_, position in sorted(turns)[:limit])
+    return tuple(cases[position] for position in chosen)
 
 
 def _coarse_to_fine(items: list[int]) -> list[int]:

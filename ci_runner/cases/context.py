@@ -1,6 +1,6 @@
 """One case of one operator, with what its inputs, its golden and its comparison all need.
 
-The plugin is the operator's own Python, so a context belongs in a worker. Its methods raise `CaseStopped`.
+The plugin is the operator's own Python, so only a worker may use a context. A context's methods raise `CaseStopped`.
 """
 
 import random
@@ -35,9 +35,9 @@ class CaseContext:
     seed: int = 0
     standard: str | None = None
     known_as: str | None = None
-    """The path to which a change moves the operator. The inputs are those of the operator there."""
+    """The operator's new path, if the change moves it. The inputs are seeded with this path."""
     earlier: ComparisonRules | None = None
-    """How the outputs were compared at the base, if they are to be compared in that way."""
+    """The base's rules of comparison, if this case must use them in place of its own."""
     find_plugin: Callable[[Path, Operator, str | None], Plugin] = find_plugin
 
     @cached_property
@@ -62,7 +62,7 @@ class CaseContext:
 
     @cached_property
     def comparison_rules(self) -> ComparisonRules:
-        """The defaults stand in for a plugin that does not load."""
+        """If the plugin does not load, the default rules apply."""
         try:
             return ComparisonRules(self.criteria, bool(self.plugin.pre_compare or self.plugin.compare))
         except CaseFault:
@@ -75,7 +75,7 @@ class CaseContext:
             raise CaseFault(f"the tolerance in the golden's spec: {error}") from None
         if self.earlier is None:
             return chosen
-        # Naming a standard is the way to ask for the vendor's formula, so that takes effect at once.
+        # A user names a standard to ask for the vendor's formula. So a newly named standard applies at once.
         pairs = zip(self.earlier.criteria, chosen, strict=True)
         return tuple(replace(old, named=old.named or new.named) for old, new in pairs)
 

@@ -1,4 +1,4 @@
-"""Between numpy's form of a tensor and its bytes on a device. They differ for 4-bit types, which a device packs."""
+"""Converts a numpy array to its bytes on a device, and back. The two differ for 4-bit types, which a device packs."""
 
 import numpy as np
 

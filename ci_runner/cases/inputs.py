@@ -14,7 +14,7 @@ from ci_runner.domain.errors import CaseFault
 
 
 def make_inputs(context: CaseContext, *, prepared: bool = True) -> tuple[ArraySlot, ...]:
-    """Unless the inputs are `prepared`, they are as drawn, and no plugin has seen them."""
+    """With `prepared=False`, the inputs are returned as drawn, and the input plugin is not called."""
     case = context.case
     tensors = list(flatten(case.inputs))
     arrays = [_unprepared(context, tensor, position) for position, tensor in enumerate(tensors)]
@@ -23,6 +23,7 @@ def make_inputs(context: CaseContext, *, prepared: bool = True) -> tuple[ArraySl
         torch_was_seeded = "torch" in sys.modules
         answer = context.call(hook, arguments.nested(arrays, case.inputs), keywords)
         if not torch_was_seeded and "torch" in sys.modules:
+            # The plugin has just imported torch, so torch's generator had no seed during this call.
             return make_inputs(context)
         # A plugin that returns nothing has edited the arrays in place.
         changed = arrays if answer is None else arguments.returned_arrays(answer, case.inputs, hook.source, "input")

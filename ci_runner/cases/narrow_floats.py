@@ -1,4 +1,4 @@
-"""Rounding float32 to the narrow floats, with the bits that `astype` gives and several times as fast."""
+"""Rounds float32 to the narrow floats. The result has the same bits as from `astype`, and is several times faster."""
 
 from functools import cache
 from typing import Any
@@ -17,7 +17,7 @@ def narrowed(values: Array, dtype: np.dtype[Any]) -> Array:
         return _halves(values)
     if dtype.itemsize > 1:
         return values.astype(dtype)
-    # The upper half of a float32, with its last bit set if any below is, holds all that so coarse a rounding reads.
+    # Rounding to 8 bits needs only the upper half of a float32, with its last bit set if any lower bit is set.
     bits = values.view(np.uint32)
     sticky = bits & 0xFFFF
     sticky += 0xFFFF
@@ -33,7 +33,7 @@ def _by_upper_half(dtype: np.dtype[Any]) -> Array:
 
 
 def _halves(values: Array) -> Array:
-    """Added to a power of two whose last place is the float16's, a magnitude is rounded by the processor."""
+    """The processor does the rounding: each magnitude is added to a power of two with the float16's last place."""
     bits = values.view(np.uint32)
     exponent = np.maximum(bits & 0x7F80_0000, np.uint32(_SMALLEST_HALF_EXPONENT))
     power = exponent + (_DROPPED_BITS << 23)

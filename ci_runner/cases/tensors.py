@@ -1,4 +1,4 @@
-"""Conversion between numpy and torch, for the dtypes that torch does not convert by itself too."""
+"""Conversion between numpy and torch, including the dtypes that torch cannot convert by itself."""
 
 from typing import Any
 

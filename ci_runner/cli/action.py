@@ -58,7 +58,8 @@ def tag() -> None:
 def fetch() -> None:
     """Find and fetch the base, and name the build cache."""
     with _explained():
-        job, everything = Job.described_by(os.environ), _choice("all", "false", "true") == "true"
+        job = Job.described_by(os.environ)
+        everything = _choice("all", "false", "true") == "true"
         if sum(map(bool, (everything, _input("op"), _input("base")))) > 1:
             raise UsageError("give at most one of the inputs `base`, `op` and `all`.")
         if not everything and not _input("op"):
@@ -74,14 +75,21 @@ def fetch() -> None:
 def run() -> None:
     """Carry out the input `command`, and write the outputs, the job summary and the annotations."""
     job, scratch = Job.described_by(os.environ), _scratch()
-    out, artifact, cached = scratch.results, _input("artifact_name") or scratch.artifact, scratch.cached_files()
+    out = scratch.results
+    artifact = _input("artifact_name") or scratch.artifact
+    cached = scratch.cached_files()
     os.environ.update({variable_of(name): _input(name) for name in OPTIONS if _input(name)})
     with _explained():
         upload = _choice("upload", "auto", "true", "false")
         _output(upload=str(can_upload(job.server_url)).lower() if upload == "auto" else upload)
         try:
             what = _choice("command", "run", "matrix", "report", "publish")
-            code = _matrix() if what == "matrix" else _report(out) if what == "report" else _run(job, scratch, out)
+            if what == "matrix":
+                code = _matrix()
+            elif what == "report":
+                code = _report(out)
+            else:
+                code = _run(job, scratch, out)
         finally:
             _output(built=str(bool(scratch.cached_files() - cached)).lower())
             if (out / "results.json").exists():
@@ -96,7 +104,8 @@ def publish() -> None:
     """Send the results to GitHub. After a run, a failure to do so leaves the verdict alone."""
     flags = _PUBLISH_FLAGS[_choice("publish", *_PUBLISH_FLAGS)]
     named = Path(_input("results") or ".")
-    folder, *others = [named] if (named / "results.json").exists() else downloaded(named) or [named]
+    folders = [named] if (named / "results.json").exists() else downloaded(named)
+    folder, *others = folders or [named]
     if others:
         raise UsageError(
             f"{named} holds the results of several jobs, such as {folder.name} and {others[0].name}. "
@@ -156,11 +165,13 @@ def _report(out: Path) -> int:
 
 def _targets() -> list[str]:
     named = [f"--op={op}" for op in items_of(_input("op"))]
-    return [f"--repo={_repo()}", *(named or [f"--base={base}" if (base := os.environ.get("BASE")) else "--all"])]
+    base = os.environ.get("BASE")
+    unnamed = f"--base={base}" if base else "--all"
+    return [f"--repo={_repo()}", *(named or [unnamed])]
 
 
 def _operators(repository: Repository, settings: Settings) -> Sequence[Operator]:
-    """No fewer than the run will select."""
+    """All the operators that the run will select, and perhaps more."""
     if base := os.environ.get("BASE"):
         return [it.operator for it in select(repository, base, None, settings.selection, with_lint=False).affected]
     return [repository.find(op) for op in items_of(_input("op"))] or repository.operators
@@ -183,7 +194,7 @@ def _say(text: str) -> None:
 
 
 def _install(packages: Sequence[str]) -> None:
-    """Into the action's own environment, and from outside the checkout, whose modules must not stand in for pip."""
+    """Installs into the action's own environment. pip runs outside the checkout, so no module there can replace it."""
     compiler = [name for name in requires("npu-kernel-ci") or () if name.startswith("ziglang")]
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--", *compiler, *packages]
     torch = ["sh", str(_project() / "scripts/install-torch"), sys.executable]
@@ -205,7 +216,7 @@ def _call(name: str, *arguments: str) -> int:
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """Puts what stops a step where it can be read without opening the log."""
+    """Shows a fatal error in the job summary and as an annotation, so that nobody needs to open the log."""
     try:
         yield
     except FatalError as error:

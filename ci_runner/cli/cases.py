@@ -105,7 +105,7 @@ def _field(slots: tuple[Slot, ...], name: str) -> list[Any]:
 
 
 def _strict_json(value: Any) -> Any:
-    """JSON has no NaN or infinity, so those are text."""
+    """JSON has no NaN or infinity, so these values become strings."""
     if isinstance(value, dict):
         return {key: _strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -51,7 +51,7 @@ def _of_soc(soc: Soc | None) -> dict[str, Any]:
 
 
 def _of_machine(machine: "Machine") -> dict[str, Any]:
-    """The table's chip is another part of the same SoC, so without a platform file only the name is known."""
+    """Without a platform file, only the chip's name is known: the SoC table may describe another chip of this SoC."""
     return _of_soc(machine.soc) | {
         "devices": [{"id": device.id, "node": str(device)} for device in machine.devices],
         "chip": asdict(machine.chip) if machine.chip else {"name": machine.chip_name},

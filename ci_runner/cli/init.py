@@ -53,7 +53,8 @@ def command(op: str, repo: Path, soc: Soc | None, settings: Settings) -> None:
         planned = () if rows else generate(operator, soc, program.signature, program.infer, program.probe)
     except CaseStopped as stop:
         raise UsageError(f"the definition of {operator.path} cannot be read: {stop.reason}") from None
-    cases, tests = [case for case in planned if isinstance(case, Case)], repo / operator.folder / "tests"
+    cases = [case for case in planned if isinstance(case, Case)]
+    tests = repo / operator.folder / "tests"
     if not rows:
         path = tests.joinpath("st", *soc.arch_dirs[:1], f"ttk_kernel_{operator.name}_st.csv")
         _write(path, case_file(operator.name, program.signature, cases), repo)

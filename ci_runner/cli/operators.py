@@ -21,5 +21,5 @@ def describe_operator(operator: Operator) -> dict[str, object]:
 
 
 def echo_line(text: str, indent: int = 0) -> None:
-    """Paths and names come from the repository under test, and stay text."""
+    """Paths and names come from the repository under test, so they are escaped before they are printed."""
     click.echo(" " * indent + inert(one_line(text)))

@@ -11,7 +11,7 @@ from ci_runner.domain.socs import Soc, SocTable
 
 
 def scan_settings(root: Path) -> tuple[SocTable, SelectionRules]:
-    """The settings that a scan needs. Only the file can hold them, and pydantic would add half to a `select`."""
+    """The settings that a scan needs. They come only from the file, and importing pydantic slows `select` by half."""
     if not (root / SETTINGS_FILE).exists():
         return SocTable(), SelectionRules()
     from ci_runner.settings import load_settings

@@ -40,7 +40,7 @@ class _PublishRequest:
 class _Delivery:
     what: str
     send: Callable[[], str] | None
-    """Gives what was done, in words. None if it is not asked for."""
+    """Sends, and returns a description of what was done. None if the user did not ask for this delivery."""
     if_forbidden: str = ""
 
 
@@ -81,7 +81,7 @@ def command(
     if results.shard and results.shard.count > 1:
         raise UsageError(f"{folder} holds one shard, which would look like the whole run. Merge them with `report`.")
     request = _PublishRequest(results, name, comment, check, repo, api_url, repository, str(pull_request or ""))
-    to_gitcode = to == "gitcode" if to else gitcode.in_job(os.environ)
+    to_gitcode = (to == "gitcode") if to else gitcode.in_job(os.environ)
     problems = []
     for delivery in _to_gitcode(request) if to_gitcode else _to_github(request):
         try:

@@ -30,7 +30,7 @@ def command(folders: tuple[Path, ...], out: Path, socs: tuple[str, ...], as_json
     if in_place and len(folders) > 1:
         raise UsageError(f"--out {out} is one of the shards. Choose another folder.")
     if in_place:
-        read_results(out)  # Before anything is written there.
+        read_results(out)  # Validates the folder before anything is written into it.
     with claim(out, Path.cwd(), keep=in_place) as folder, Progress(to_stderr=as_json) as progress:
         results = merge(folders, socs)
         for source in () if in_place else folders:

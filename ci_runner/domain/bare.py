@@ -1,4 +1,4 @@
-"""A kernel that is launched with `<<<>>>`. It has no definition and no tiling, so a declaration stands in for both."""
+"""A kernel that is launched with `<<<>>>`. A declaration takes the place of its definition and its tiling."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ Argument: TypeAlias = Formula | Mapping[str, Formula]
 
 WORKSPACE = "workspace"
 STRUCT = "struct"
-"""In an argument that is a table, the key that names its type. No field can be called so."""
+"""In an argument that is a table, the key that names the struct's type. No field can have this name."""
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 _ENTRY = re.compile(r"\s*(?:\w+::)*(\w+)\s*(<[^\n]*>)?\s*")
@@ -80,7 +80,7 @@ class BareKernel:
 
     @property
     def home(self) -> str:
-        """The folder that holds its `tests/`. The repository's own is the empty path."""
+        """The folder that holds the kernel's `tests/`. The repository's root is the empty path."""
         folder = posixpath.dirname(self.source) if self.folder is None else posixpath.normpath(self.folder)
         return "" if folder == "." else folder
 
@@ -95,7 +95,7 @@ class BareKernel:
 
     @property
     def launch_code(self) -> str:
-        """The C++ of the declaration. The kernel's build keeps whatever that names."""
+        """The C++ text in the declaration. The kernel's build keeps everything that this text names."""
         structs = (str(argument[STRUCT]) for argument in self.arguments if isinstance(argument, Mapping))
         return " ".join((self.entry, *structs, *map(str, self.defines.values())))
 

@@ -21,7 +21,7 @@ class UsageError(FatalError):
 
 
 class MachineError(FatalError):
-    """The machine is not fit: a device, a daemon, the base commit, a download, a full disk."""
+    """The machine has a problem: with a device, a daemon, the base commit, a download or a full disk."""
 
     exit_code = 3
 
@@ -49,9 +49,9 @@ class OperatorFault(CaseStopped):
 
     ending = Ending.FAULT
     in_tiling = False
-    """Set where a generated case is tried: shape inference accepted it, and tiling did not."""
+    """True if shape inference accepted a generated case, and tiling then failed."""
     missing_axis: int | None = None
-    """The axis that the host code reads, of a tensor that has too few."""
+    """The axis that the host code tried to read, if the tensor has too few axes."""
 
 
 class Refused(OperatorFault):

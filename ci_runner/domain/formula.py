@@ -1,4 +1,4 @@
-"""The arithmetic in a kernel's declaration, in Python's spelling. It comes from the repository, so nothing is run."""
+"""The formulas in a kernel's declaration. They have Python's syntax but are untrusted, so Python never runs them."""
 
 import ast
 import operator
@@ -26,7 +26,7 @@ _PROPERTIES: Mapping[str, Callable[[TensorSpec], Any]] = {
 
 
 def names_in(formula: str) -> set[str]:
-    """The variables that it reads. Raises `ValueError` if it does not parse."""
+    """The variables that a formula reads. Raises `ValueError` if the formula does not parse."""
     nodes = list(ast.walk(_parse(formula)))
     called = [node.func for node in nodes if isinstance(node, ast.Call)]
     return {node.id for node in nodes if isinstance(node, ast.Name) and node not in called}

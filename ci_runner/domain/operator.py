@@ -23,13 +23,13 @@ class Operator:
     unread: tuple[str, ...] = ()
     """Registrations that the scan cannot read, each with its place. They may name any SoC."""
     shared_folder: str | None = None
-    """The project whose `op_host/` and `op_kernel/` serve this operator among others. Its path is then a name in it."""
+    """The project folder, if several operators share its `op_host/` and `op_kernel/`. `path` is then a name in it."""
     bare: BareKernel | None = field(default=None, compare=False)
     """The declaration of a kernel that is launched with `<<<>>>`."""
 
     @property
     def folder(self) -> str:
-        """The folder that holds its `op_host/` and `op_kernel/`. The repository's own is the empty path."""
+        """The folder that holds the operator's `op_host/` and `op_kernel/`. The repository's root is the empty path."""
         if self.shared_folder is not None:
             return self.shared_folder
         return "" if self.path == "." else self.path
@@ -39,7 +39,7 @@ class Operator:
         return bool(self.definition or self.socs or self.unread)
 
     def may_register(self, soc: str) -> bool:
-        """What cannot be read is never taken as "not supported"."""
+        """A registration that the scan cannot read may name any SoC."""
         return soc in self.socs or bool(self.unread)
 
 
@@ -48,9 +48,9 @@ class Affected:
     operator: Operator
     reasons: tuple[str, ...]
     edited: bool
-    """Named on the command line, or the change touches a file of its own that the back end reads."""
+    """The command line names the operator, or the change touches one of its own files that the back end reads."""
     exercised: bool = True
-    """False if only files that the back end does not read select it."""
+    """False if the operator is selected only by files that the back end does not read."""
 
 
 @dataclass(frozen=True)

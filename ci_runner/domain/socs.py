@@ -15,7 +15,7 @@ RENAMED_FOLDERS = {"arch32": "arch22"}
 
 @dataclass(frozen=True)
 class Chip:
-    """The part that stands for a SoC when there is no device to ask. Sizes are in bytes, for one core."""
+    """The chip that represents a SoC when there is no device to ask. Sizes are in bytes, for one core."""
 
     name: str
     cube_cores: int
@@ -35,13 +35,13 @@ class Soc:
     short_name: str
     """The spelling in case files and platform files, such as `Ascend910B`."""
     arch_dirs: tuple[str, ...] = ()
-    """Names of the folders that hold sources and cases for it."""
+    """Names of the folders that hold sources and cases for this SoC."""
     chip: Chip | None = None
     aliases: tuple[str, ...] = ()
 
     @property
     def is_modelled(self) -> bool:
-        """Whether the cpu back end can run it."""
+        """Whether the cpu back end can run kernels for this SoC."""
         return self.npu_arch in ("2201", "3510") and self.chip is not None
 
     def is_called(self, name: str) -> bool:
@@ -120,7 +120,7 @@ class SocTable:
         return next((soc for soc in self.socs if soc.is_called(name)), None)
 
     def with_soc(self, name: str, npu_arch: str, aliases: tuple[str, ...], arch_dirs: tuple[str, ...]) -> "SocTable":
-        """Adds a SoC, which takes its chip and folders from the first of its npuArch; or adds to a known one."""
+        """Adds a SoC, or extends a known SoC. A new SoC copies the chip and folders of the first with its npuArch."""
         arch, known = npu_arch_of(npu_arch), self.find(name)
         if arch is None:
             raise ValueError(f"the npu_arch of {name} must be four digits, such as 2201, not {npu_arch!r}")

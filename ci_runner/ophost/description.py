@@ -1,4 +1,4 @@
-"""From the executable's record of a definition to what it means on one SoC."""
+"""Turns the host executable's record of a definition into the operator's description for one SoC."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -77,7 +77,7 @@ def _paired_lists(record: Record) -> dict[str, list[str]]:
 
 
 def _require_equal_lengths(records: Sequence[Record], soc: Soc) -> None:
-    """The vendor's opbuild drops every dtype of such a definition, and then stops since it has none."""
+    """If the lists differ in length, the vendor's opbuild drops every dtype and then stops with an error."""
     by_length: dict[int, str] = {}
     for record in records:
         for call, values in _paired_lists(record).items():

@@ -45,7 +45,7 @@ def failure(
 
 
 def refusal(reason: str, errors: list[str], log: str) -> Refused:
-    """The first error is the cause. Those after it come from the callers that pass the failure on."""
+    """The first error is the cause. The later errors come from the callers that pass the failure on."""
     parsed = [match.groups() if (match := _LOGGED.match(error)) else ("", "0", error) for error in errors]
     if not parsed:
         return Refused(reason, log=log)

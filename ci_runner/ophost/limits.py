@@ -1,4 +1,4 @@
-"""The names of `<climits>`, which our standard library always defines and the vendor's only when asked."""
+"""The macros of `<climits>`. Our standard library always defines them, and the vendor's only after an include."""
 
 import re
 from collections.abc import Mapping

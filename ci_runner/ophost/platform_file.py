@@ -4,7 +4,7 @@ from ci_runner.domain.socs import Soc
 
 _INTRINSICS = "AICoreintrinsicDtypeMap"
 
-# By section and key: the value on npuArch 2201, and on 3510. An empty one is an entry that the file lacks.
+# By section and key: the value on npuArch 2201, and on 3510. An empty value means that the file lacks the entry.
 _ARCHS = ("2201", "3510")
 _BY_ARCH: dict[tuple[str, str], tuple[int | str, int | str]] = {
     ("SoCInfo", "core_type_list"): ("CubeCore,VectorCore", "CubeCore,VectorCore"),

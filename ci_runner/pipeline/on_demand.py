@@ -32,19 +32,19 @@ class Answer:
     result: CaseResult
     log: str
     tested: bool
-    """Its kernel was started, or the settings accept that its operator goes untested."""
+    """The case's kernel was started, or the settings accept that the operator is untested."""
 
 
 @dataclass(frozen=True)
 class _Listing:
-    """An operator's cases, and the ends of those that cannot run."""
+    """An operator's cases, and the raw results of the cases that cannot run."""
 
     entries: Sequence[Entry]
     ends: dict[str, RawResult]
 
 
 class _Batch:
-    """Cases of one operator that workers run side by side. The runner goes on only while a caller waits for one."""
+    """Cases of one operator that workers run in parallel. The runner advances only while a caller waits for a case."""
 
     def __init__(self, target: Target, steps: Generator[tuple[TargetLog, Step], None, None]) -> None:
         self._target, self._steps = target, steps
@@ -94,7 +94,7 @@ class OnDemand:
         self._runner = None
 
     def jobs(self, operator: Operator) -> tuple[OperatorJob, ...]:
-        """One for each SoC that `run --op` would take."""
+        """One job for each SoC that `run --op` would take."""
         request = Request(self.repository.root, self.settings, operators=(operator.path,))
         return find_local_scope(request, self.repository, self.backend).jobs
 
@@ -102,7 +102,7 @@ class OnDemand:
         return self._downloader.libraries(self.repository, job.operator, job.soc, Silent().announce)
 
     def answers(self, job: OperatorJob, name: str = WHOLE_OPERATOR, upcoming: Sequence[str] = ()) -> Iterator[Answer]:
-        """Runs the case of that name, or all. One that the settings leave out has no answer.
+        """Runs the named case, or all cases. A case that the settings leave out has no answer.
 
         Other workers may begin the `upcoming` cases meanwhile. A case that is asked for again runs again.
         """

@@ -27,7 +27,7 @@ class Chunk:
     peak: float
     """The largest of `error`."""
     finite: Mask | None = None
-    """None where every pair is."""
+    """The pairs in which both sides are finite. None if all pairs are."""
     clashes: Mask | None = None
     """The non-finite pairs whose two sides differ."""
 
@@ -86,7 +86,7 @@ def _non_finite(span: slice, actual: Array, golden: Array) -> Chunk:
     wide = widest(actual, golden)
     left, right = actual[span].astype(wide), golden[span].astype(wide)
     if actual.dtype != golden.dtype and not np.isfinite(left).all():
-        # A wide golden beyond the range of the output's dtype stands for what that dtype overflows to.
+        # If the wide golden overflows the output's dtype, the expected value is the result of that overflow.
         narrowed = right.astype(actual.dtype).astype(wide)
         right = np.where(np.isfinite(narrowed) | np.isfinite(left), right, narrowed)
     finite = np.isfinite(left) & np.isfinite(right)

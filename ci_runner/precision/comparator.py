@@ -47,7 +47,7 @@ def compare_arrays(
     """
     dtype, golden_dtype = _dtype_of(actual), _dtype_of(golden)
     if dtype.kind == "float" and dtype.bits == 8 and golden_dtype.name == "uint8":
-        golden = golden.view(actual.dtype)  # Goldens hand these over as bytes, since torch lacks some of them.
+        golden = golden.view(actual.dtype)  # Goldens return 8-bit floats as bytes, since torch lacks some such types.
     name = standard_named(standard) if standard else default_standard(dtype)
     if not fits(name, dtype):
         raise UnfitStandard(f"{name} applies only to {BY_NAME[name].applies_to} outputs, not {dtype}")
@@ -60,7 +60,8 @@ def compare_arrays(
     if third_party is not None and third_party.size != actual.size:
         raise UnfitStandard(f"the third party gives {third_party.size:,} elements for an output of {actual.size:,}")
     flat_third = None if third_party is None else third_party.ravel()
-    options, width = options or {}, (actual.squeeze().shape or (1,))[-1]
+    options = options or {}
+    width = (actual.squeeze().shape or (1,))[-1]
     subject = Subject(actual.ravel(), golden.ravel(), dtype, options, flat_third, width, operands or Operands())
     stated = any(key in ABSOLUTE_FIGURES and value is not None for key, value in options.items())
     by_default = (not standard or operands is not None) and not stated and name in DEFAULTS
@@ -69,7 +70,7 @@ def compare_arrays(
         comparison = _tally(rules(subject), passed)
         if comparison.passed:
             return comparison
-        # Only a failure pays for the details.
+        # The details take time, so they are computed only for a failure.
         details = Details(subject.actual, subject.golden, actual.shape)
         for chunk, bad, _clashes in _marked(rules(subject)):
             details.add(chunk, bad)

@@ -46,7 +46,8 @@ class Details:
             return
         local = np.flatnonzero(bad)
         where = local + chunk.span.start
-        self._rank(np.where(True if chunk.finite is None else chunk.finite[local], chunk.error[local], np.inf), where)
+        finite = True if chunk.finite is None else chunk.finite[local]
+        self._rank(np.where(finite, chunk.error[local], np.inf), where)
         self.slices += np.bincount(where * self.slices.size // self.actual.size, minlength=self.slices.size)
         self.first = int(where[0]) if self.first < 0 else self.first
         self.last = int(where[-1])
@@ -77,7 +78,7 @@ class Details:
         )
 
     def _expected(self, at: int) -> str:
-        """A golden that was computed in float64 shows its further digits only where they tell it from the output."""
+        """A float64 golden is shown as a float32, unless that hides its difference from the output."""
         exact = self.golden[at]
         if self.golden.dtype != np.float64 or self.actual.itemsize == 8:
             return str(exact)

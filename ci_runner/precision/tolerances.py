@@ -53,7 +53,7 @@ class Figures:
     relative_threshold: float
     close_tolerance: float = 1e-4
     small_value: float = 2**-14
-    """Below this, `cross_check` counts absolute errors above `small_error`."""
+    """For values below this, `cross_check` counts the absolute errors that are above `small_error`."""
     small_error: float = 2**-30
 
 

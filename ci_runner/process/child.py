@@ -17,7 +17,7 @@ from ci_runner.process.reaper import REAPER
 Process: TypeAlias = subprocess.Popen[bytes]
 
 KEPT_OUTPUT_BYTES = 64 * 1024
-"""Kept from each end of a child's output."""
+"""How much is kept of the start of a child's output, and of the end."""
 
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME")
 
@@ -81,7 +81,7 @@ def start(
         start_new_session=True,
     )
     REAPER.watch(child.pid)
-    with suppress(OSError):  # When memory runs out, the kernel is to kill a child, and not the run that reports it.
+    with suppress(OSError):  # When memory runs out, Linux must kill a child, so that the run can report the failure.
         score = os.open(f"/proc/{child.pid}/oom_score_adj", os.O_WRONLY)
         with os.fdopen(score, "wb", buffering=0) as file:
             file.write(b"1000")
@@ -138,7 +138,7 @@ def _follow(child: Process, capture: Capture, seconds: float) -> bool:
     poller.register(child.stdout, select.POLLIN)
     while (left := deadline - time.monotonic()) > 0:
         if not poller.poll(min(left, 0.5) * 1000):
-            if child.poll() is not None:  # Something that it started still holds the pipe.
+            if child.poll() is not None:  # The child has exited, but a process that it started still holds the pipe.
                 return True
         elif data := child.stdout.read(1 << 16):
             capture.add(data)

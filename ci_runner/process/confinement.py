@@ -1,4 +1,4 @@
-"""What a worker does to itself before it runs Python code that is under test."""
+"""The limits that a worker sets on itself before it runs Python code that is under test."""
 
 import ctypes
 import gc
@@ -21,7 +21,7 @@ def _used_bytes(column: int) -> int:
 
 
 def budget_comes_first() -> bool:
-    """Whether this process, as it grows, meets the limit that we set before one that the machine sets."""
+    """Whether this process, as it grows, reaches our memory limit before it reaches the machine's limit."""
     budget, hard = resource.getrlimit(resource.RLIMIT_DATA)
     addresses, _ = resource.getrlimit(resource.RLIMIT_AS)
     return budget != hard and (
@@ -43,7 +43,7 @@ def _limit_data(limit: int, ceiling: int) -> None:
 
 @contextmanager
 def growth_limit(extra_bytes: int) -> Iterator[None]:
-    """Lets this process allocate so much more. Past that, Python raises `MemoryError`."""
+    """Lets this process allocate `extra_bytes` more. Past that limit, Python raises `MemoryError`."""
     before = resource.getrlimit(resource.RLIMIT_DATA)
     _limit_data(_data_bytes() + extra_bytes, ceiling=before[0])
     try:
@@ -66,7 +66,7 @@ def unmetered() -> Iterator[None]:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """For the import of a large library, whose objects last: the collector need not look at them now or later."""
+    """Keeps the garbage collector away from the objects that a large import creates, since they are never freed."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -78,7 +78,7 @@ def uncollected() -> Iterator[None]:
 
 
 def release_memory() -> None:
-    """Gives the machine back what this process has freed."""
+    """Returns the memory that this process has freed to the operating system."""
     ctypes.CDLL(None).malloc_trim(0)
 
 

@@ -1,4 +1,4 @@
-"""Files in memory, through which a child is asked and answers."""
+"""Files in memory, which carry requests to a child and its answers back."""
 
 import os
 from collections.abc import Iterator

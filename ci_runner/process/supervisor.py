@@ -1,4 +1,4 @@
-"""The code inside the fork server. Each worker's parent is a supervisor, which ends it and reports how it ended."""
+"""The code inside the fork server. Each worker's parent is a supervisor, which kills the worker and reports its end."""
 
 import json
 import os
@@ -35,7 +35,7 @@ def fork_on_request(descriptor: int, serve: Callable[..., None]) -> NoReturn:
 
 
 def _supervise(request: dict[str, Any], descriptors: Sequence[int], serve: Callable[..., None]) -> NoReturn:
-    """Kills the worker when the control socket closes, which it does however the run ends. Sends the exit status."""
+    """Kills the worker when the control socket closes, as it does at any end of the run. Sends the exit status."""
     control_socket, output, *served = descriptors
 
     def kill_when_closed() -> None:
@@ -56,7 +56,7 @@ def _supervise(request: dict[str, Any], descriptors: Sequence[int], serve: Calla
         threading.Thread(target=kill_when_closed).start()
         os.write(control_socket, b"%d" % os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1]))
     finally:
-        os.killpg(0, signal.SIGKILL)  # With whatever the worker has left behind.
+        os.killpg(0, signal.SIGKILL)  # This also kills any process that the worker has left behind.
         os._exit(1)
 
 

@@ -1,4 +1,4 @@
-"""Lets pytest collect operators' cases. pytest imports this in every project, so the rest waits until one asks."""
+"""Lets pytest collect operators' cases. pytest imports this module in every project, so it imports the rest lazily."""
 
 import pytest
 
@@ -15,7 +15,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from ci_runner.pipeline.execution.fork_server import FORK_SERVER
 
         if not config.getoption("collectonly"):
-            FORK_SERVER.open()  # Its imports go on beside these, and beside the collection.
+            FORK_SERVER.open()  # The server then does its imports in parallel with ours and with the collection.
         from ci_runner.pytest_plugin.collection import Collection
         from ci_runner.pytest_plugin.reporting import Reporting
 

@@ -29,7 +29,7 @@ from ci_runner.settings import load_settings
 
 _WORST_FIRST = (Status.FAILED, Status.ERROR, Status.UNCOMPARED, Status.PASSED, Status.SKIPPED)
 _NODE_ID_SYNTAX = str.maketrans("[]:", "()_")
-"""pytest would parse these when it reads a name back, and `--lf` would then not find the item."""
+"""pytest parses these characters in a node id, so `--lf` would not find an item whose name has them."""
 _MAY_SKIP = ("skip", "skipif", "xfail")
 _UPCOMING = pytest.StashKey[Sequence[str]]()
 
@@ -65,7 +65,7 @@ class Collection:
         return CaseFile.from_parent(parent, path=file_path, wanted=wanted) if wanted else None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        """Lets an operator's items run side by side, unless xdist deals them out or a failure is to stop the rest."""
+        """Lets an operator's items run in parallel, unless xdist distributes them or `--maxfail` is set."""
         if hasattr(self._config, "workerinput") or self._config.getoption("maxfail"):
             return
         for job, group in groupby(session.items, lambda item: item.wanted.job if isinstance(item, CaseItem) else None):
@@ -90,7 +90,7 @@ def _anchor(operator: Operator) -> str | None:
 
 
 def _wanted_by_file(session: OnDemand, operator: Operator) -> dict[str | None, list[_Wanted]]:
-    """Only a build tells which cases an operator without rows borrows or generates, so those are one item."""
+    """An operator without rows is one item, since only a build tells which cases it borrows or generates."""
     found: dict[str | None, list[_Wanted]] = defaultdict(list)
     rows = operator_rows(session.repository.root, operator)
     for job in session.jobs(operator):
@@ -122,7 +122,7 @@ class CaseItem(pytest.Item):
         self._failure = ""
 
     def setup(self) -> None:
-        """The case runs here, since only what goes wrong in this phase is an error to pytest, and not a failure."""
+        """The case runs during setup, since that is how pytest can report an error as well as a failure."""
         wanted = self.wanted
         try:
             answers = list(wanted.session.answers(wanted.job, wanted.case, self.stash.get(_UPCOMING, ())))

@@ -56,7 +56,7 @@ class Change:
 
     @cached_property
     def earlier(self) -> Repository:
-        """Submodules, and links to folders that are still there, appear as they are now."""
+        """The repository at the base. Submodules, and links to folders that still exist, appear as they are now."""
         existed = {
             path: bool(file.earlier_blob)
             for path, file in self.files.items()

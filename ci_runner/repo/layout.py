@@ -29,7 +29,7 @@ class Layout:
 
     @cached_property
     def folders(self) -> tuple[str, ...]:
-        """The operators' folders. The repository's own is the empty path."""
+        """The operators' folders. The repository's root is the empty path."""
         found, pending = [], [""]
         while pending:
             folder = pending.pop()
@@ -67,7 +67,8 @@ class Layout:
         """The folder of the operator that a file belongs to. The file need not exist."""
         folder = parent(path)
         if folder not in self._owners:
-            owner, current = "" if self.is_operator("") else None, ""
+            owner = "" if self.is_operator("") else None
+            current = ""
             for name in filter(None, folder.split("/")):
                 if not self._enters(current, name):
                     break
@@ -109,7 +110,7 @@ class Layout:
         return self.visible(self._by_name.get(name, []), seen_from)
 
     def visible(self, paths: Sequence[str], seen_from: str) -> Sequence[str]:
-        """An experimental build looks in `experimental/` first; any other has it last. Near comes before far."""
+        """Sorts paths in search order: only an experimental build puts `experimental/` first. Then the nearest wins."""
         side = is_experimental(seen_from)
         if len(paths) < 2:
             return paths

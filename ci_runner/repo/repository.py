@@ -33,7 +33,7 @@ class Repository:
     def __init__(
         self, root: Path, socs: SocTable = _BUILT_IN_SOCS, tree: Tree | None = None, kernels: Sequence[BareKernel] = ()
     ) -> None:
-        """`kernels` takes the place of those that the repository's settings declare."""
+        """`kernels` replaces the kernels that the repository's settings declare."""
         self._kernels = kernels
         self.root = root.absolute()
         self.socs = socs
@@ -93,7 +93,7 @@ class Repository:
         return self._operators[folder]
 
     def named_after(self, file: str, folder: str) -> Operator | None:
-        """Of the operators that share a folder, the one with the longest name that the file's own begins with."""
+        """Which of the operators in a shared folder a file belongs to: the longest name that starts the file's name."""
         named = [
             operator
             for operator in self.operators_in(folder)

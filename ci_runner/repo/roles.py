@@ -31,7 +31,7 @@ def is_inert(path: str) -> bool:
 
 
 def is_shipped(path: str, owner: str) -> bool:
-    """Whether a file of an operator goes into its build, and so concerns those that depend on it."""
+    """Whether a file goes into its operator's build, and so affects the operators that depend on that operator."""
     return NOT_SHIPPED.isdisjoint(below(path, owner).split("/")[:-1])
 
 
@@ -47,19 +47,19 @@ def is_read_by_cpu(path: str, owner: str) -> bool:
 
 
 def declares_tests(path: str, *trees: Tree) -> bool:
-    """Whether a file is a plugin or a case file in one of the trees. Those count wherever they lie under `tests/`."""
+    """Whether a file is a plugin or a case file in any of the trees. Such a file counts anywhere under `tests/`."""
     if is_case_file(path):
         return any(may_hold_rows(tree.read(path)) for tree in trees)
     return path.endswith(".py") and "tests" in path.split("/") and any(_PLUGIN.search(it.read(path)) for it in trees)
 
 
 def is_host_code(path: str) -> bool:
-    """Whether a file lies where tiling and shape inference do."""
+    """Whether a file lies in a folder that may hold tiling or shape inference."""
     return {*_NOT_READ_BY_CPU, *NOT_SHIPPED, "op_kernel"}.isdisjoint(path.split("/")[:-1])
 
 
 def is_host_unit(path: str) -> bool:
-    """A source file that is linked into the tiling and shape inference of whoever calls it."""
+    """Whether a source file is linked into the host side of each operator that calls it."""
     return path.endswith(cpp.UNIT_SUFFIXES) and is_host_code(path)
 
 

@@ -34,7 +34,7 @@ def within(path: str, folder: str) -> bool:
 
 
 def below(path: str, folder: str) -> str:
-    """What is left of a path that lies within a folder."""
+    """A path relative to a folder that holds it."""
     return path[len(folder) :].lstrip("/")
 
 
@@ -92,7 +92,7 @@ class Tree:
         return sorted(join(folder, name) for name, is_dir in self.entries(folder).items() if is_dir)
 
     def walk(self, folder: str, skip: Container[str] = ()) -> Iterator[str]:
-        """The files under a folder, without those in hidden or foreign folders, or in ones named in `skip`."""
+        """The files under a folder. Hidden folders, foreign folders and the folders named in `skip` are left out."""
         pending = [folder]
         while pending:
             current = pending.pop()
@@ -151,7 +151,7 @@ class Tree:
             self.refused.add(path)
             return False
         target = below(str(real), self._real_root)
-        # One linked folder deep, and never upwards, so that a walk ends.
+        # A link to a folder is not followed upwards, or from inside another linked folder. So every walk ends.
         if real.is_dir() and (within(folder, target) or any(above in self.links for above in ancestors(path))):
             return False
         self.links[path] = target

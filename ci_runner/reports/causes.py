@@ -1,4 +1,4 @@
-"""Gathers the cases that one fault breaks, so that a report tells it once."""
+"""Groups the cases that fail for the same cause, so that a report shows the cause once."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable

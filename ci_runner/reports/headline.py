@@ -10,7 +10,7 @@ from ci_runner.reports.wording import plural
 
 
 def headline(results: Results) -> str:
-    """Nothing but counts and fixed words, so it is safe anywhere."""
+    """The headline has only counts and fixed words, so it needs no escaping."""
     return f"{results.verdict}: {outcome_counts(results)} ({backend_name(results.backend)})"
 
 
@@ -27,7 +27,7 @@ def backend_name(backend: str) -> str:
 
 
 def outcome_counts(results: Results) -> str:
-    """What the verdict rests on."""
+    """The counts that explain the verdict."""
     notices = Counter(notice.kind for notice in results.notices)
     lint_errors = sum(finding.severity is Severity.ERROR for finding in results.lint)
     parts = [

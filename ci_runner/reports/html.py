@@ -53,10 +53,10 @@ def render_html(results: Results, logs: Mapping[str, str]) -> Iterator[bytes]:
         style=style,
         script=script,
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        # Without a `<`, nothing in the data can end its element.
+        # With each `<` escaped, the data cannot close its `<script>` element.
         data=data.decode().replace("<", "\\u003c"),
     )
-    # As one text, a single wide character would double or quadruple the size of all the data.
+    # The page is encoded in parts. In one string, a single wide character would double or quadruple the whole size.
     return (part.encode() for part in parts)
 
 

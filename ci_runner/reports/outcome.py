@@ -1,4 +1,4 @@
-"""How a result counts for a reader: its status, with the failures that the gate lets through set apart."""
+"""How a report shows a result: by its status, except that a failure which the base has too is listed apart."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from ci_runner.reports.wording import plural
 
 
 class Outcome(Label):
-    """In the order in which reports list them."""
+    """Reports list the outcomes in this order."""
 
     FAILED = "failed"
     ERROR = "error"

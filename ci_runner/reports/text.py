@@ -55,7 +55,7 @@ def _lines(result: CaseResult) -> Iterator[str]:
 def _around_the_quote(result: CaseResult, wrong: list[Comparison]) -> tuple[str, str]:
     """What the reason says before and after its copy of a finding or a comparison, which is shown in full.
 
-    The copy is known by being equal, so any wording will do. Without one, the whole reason is shown.
+    The copy is found by equality, so the wording does not matter. If there is no copy, the whole reason is shown.
     """
     labelled = [
         *((finding.kind, finding.headline) for finding in result.findings[:_FINDINGS_SHOWN]),

@@ -24,7 +24,7 @@ _FULL_DISK_BYTES = 1 << 20
 _C_FUNCTION = re.compile(
     rb"(?<=[\0.])(mem(cpy|move|set|cmp)|bcmp|(exp2?|log(2|10)?|sin|cos|tan|sincos|fmod|fma)f?)(?=\0)"
 )
-"""Zig's builtins have slow copies of these, which would hide the C library's unless they are renamed."""
+"""Zig's builtins have slow copies of these functions. Unless renamed, the copies hide the C library's versions."""
 _LIBRARY_MACROS = (
     f"-D__GLIBC_MINOR__={_GLIBC_MINOR}",
     "-D_LIBCPP_DISABLE_VISIBILITY_ANNOTATIONS",
@@ -45,7 +45,7 @@ _MODULE_OPTIONS = ("-shared", "-Bsymbolic")
 class Toolchain(Protocol):
     @property
     def identity(self) -> str:
-        """Changes whenever what it compiles or links could."""
+        """A text that changes whenever the toolchain's output could change."""
 
     @property
     def compiler(self) -> list[str]:
@@ -59,7 +59,7 @@ class Toolchain(Protocol):
 
 
 def run_tool(argv: Sequence[str | Path], cwd: Path, env: dict[str, str] | None = None) -> child.Finished:
-    """Runs a compiler or linker. A failure that is the machine's raises, so that no operator is blamed for it."""
+    """Runs a compiler or linker. A fault of the machine raises `MachineError`, so that no operator is blamed."""
     done = child.run(argv, cwd=cwd, env=env, timeout=BUILD_SECONDS, memory_bytes=BUILD_MEMORY_BYTES)
     if not done.ok:
         signs = ("No space left on device", "Disk quota exceeded", "File too large", "File size limit exceeded")
@@ -146,7 +146,7 @@ class SystemClang:
         found = shutil.which(command)
         if found is None:
             raise UsageError(f"the compiler {command!r} was not found. Name a clang++, version 16 to 19.")
-        self.compiler = [found, "-w"]  # The model is free of the bundled release's warnings only.
+        self.compiler = [found, "-w"]  # The model builds without warnings only with the bundled clang.
 
     @cached_property
     def identity(self) -> str:

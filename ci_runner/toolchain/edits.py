@@ -1,6 +1,6 @@
 """The one way in which the code under test is rewritten: a list of edits on the tokens of a file.
 
-An edit replaces one token or goes between two. So no comment changes, and the compiler reports each line's own number.
+An edit replaces one token or inserts text between two tokens. So comments and line numbers stay the same.
 """
 
 from collections.abc import Iterable
@@ -38,17 +38,19 @@ class Edits:
             self.replace(token, " " * (token.end - token.start))
 
     def insert(self, offset: int, text: str) -> None:
-        """At the start or the end of a token. Texts for one place keep their order."""
+        """Inserts at the start or the end of a token. Texts for the same place keep their order."""
         self._edits.append(_Edit(offset, offset, text))
 
     def add_directives(self, offset: int, *lines: str) -> None:
-        """Before a token, or before the directive that holds it. So they are in the same `#if` branch."""
+        """Adds lines before a token, or before the directive that holds it. So the lines share its `#if` branch."""
         inside = self.source.directive_at(offset)
         self._directives.setdefault(inside.start if inside else offset, []).extend(lines)
 
     def applied(self) -> bytes:
         """Raises `OverlappingEdits`."""
-        source, pieces, done = self.source, list[str](), 0
+        source = self.source
+        pieces: list[str] = []
+        done = 0
         if self._directives and source.written.startswith("\ufeff"):
             done = 1  # The compiler takes a byte order mark only at the very start.
         previous_end = 0

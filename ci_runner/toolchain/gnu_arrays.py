@@ -1,4 +1,4 @@
-"""Zeroed arrays of variable length. The vendor builds host code with g++, which takes them, and clang does not."""
+"""Zeroed arrays of variable length. The vendor builds host code with g++, which accepts them. clang rejects them."""
 
 import re
 from pathlib import Path
@@ -13,7 +13,7 @@ _ZEROED = re.compile(r"\b(?!(?:else|do)\b)\w+[\s>*]+(?P<name>\w+)\s*\[[^;=]+\]\s
 
 
 def spell_out_zeroing(sources: Path, compiler_output: str) -> bool:
-    """Turns each initialiser that the compiler refused into a loop on the same line. Tells whether there was one."""
+    """Turns each initialiser that the compiler rejected into a loop on the same line. True if a file changed."""
     places, changed = _PLACE.findall(compiler_output), False
     for name in {name for name, _ in places}:
         file = sources / name

@@ -30,7 +30,7 @@ def is_merged_header(path: str) -> bool:
 
 @cache
 def _model_headers() -> frozenset[str]:
-    """The headers that operators include, each under every path that ends in it."""
+    """The model's public headers. Each is listed under every suffix of its path."""
     paths = (path.relative_to(MODEL).parts for path in (MODEL / "include").rglob("*.h*"))
     public = (parts for parts in paths if "npuci" not in parts)
     return frozenset("/".join(parts[start:]) for parts in public for start in range(len(parts)))
@@ -44,7 +44,7 @@ def _is_supplied(spelled: str) -> bool:
 
 
 class MissingHeaders:
-    """Takes every `#if` branch, so a build may well do without some of them."""
+    """The search takes every `#if` branch, so a build may not need all the headers that it reports."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class CpuBackend(Backend):
-    """The main process only asks what it supports, so the rest is imported where it is used."""
+    """The main process only asks which SoCs are supported, so each method imports the heavy modules that it needs."""
 
     name = "cpu"
 

@@ -65,7 +65,7 @@ class CpuProgram(Program):
         launch = CaseLaunch(
             self._new_device, self.signature, case, inputs, plan, sources=self._sources, zeroed=settings.clear_atomic
         )
-        launcher(self._builder)  # The first call may build it, which is no part of a case's time.
+        launcher(self._builder)  # The first call may build the launcher. That time does not count for the case.
         with _timed(seconds, "build"):
             values = (settings.clear_l0, settings.clear_ub, settings.clear_l1)
             poison = poison_after_helpers(self._builder, self._soc, *(None if it == OFF else it for it in values))

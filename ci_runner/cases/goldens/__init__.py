@@ -1,1 +1,1 @@
-"""Goldens and their comparison with a launch's outputs. Plugins run here, so all of it belongs in a worker."""
+"""Goldens and their comparison with a launch's outputs. Plugins run here, so only a worker may run this code."""

@@ -26,7 +26,7 @@ _MAX_SAVED_BYTES = 8 << 20
 
 
 class OutputComparer:
-    """Leaves the outputs as they were. Raises `CaseStopped`."""
+    """Does not change the outputs. Raises `CaseStopped`."""
 
     def __init__(self, context: CaseContext, outputs: Sequence[ArraySlot], golden: Golden) -> None:
         self._context, self._golden = context, golden
@@ -89,7 +89,7 @@ class OutputComparer:
         return (output for output in every if output[0] in failed)
 
     def doubt(self) -> str | None:
-        """Why every failed comparison may be the fault of a borrowed or generated case."""
+        """A reason why the borrowed or generated case itself may cause all the failed comparisons, or None."""
         case = self._context.case
         if case.origin is Origin.OWN or self._golden.alternatives:
             return None
@@ -102,7 +102,7 @@ class OutputComparer:
         return reasons[0] if reasons and all(reasons) else None
 
     def failed_arrays(self) -> dict[str, bytes]:
-        """Each failed output and its golden, as the content of `.npy` files by their stems, as far as 8 MiB reach."""
+        """Each failed output and its golden, as the content of `.npy` files by file stem, up to 8 MiB in all."""
         room = _MAX_SAVED_BYTES
         files: dict[str, bytes] = {}
         for name, _, actual, expected in self._failed():
@@ -116,7 +116,7 @@ class OutputComparer:
 def compare_with_base(
     context: CaseContext, outputs: Sequence[ArraySlot], earlier: Sequence[Array]
 ) -> tuple[Comparison, ...]:
-    """With the base's outputs in the place of a golden, which may be one that does not even load."""
+    """Compares the outputs with the base's outputs. This works even if the golden does not load."""
     criteria = context.comparison_rules.criteria
     try:
         return tuple(map(compare_output, criteria, context.output_names, flatten(outputs), earlier, repeat(None)))

@@ -48,7 +48,7 @@ class NoGolden:
 
 
 def compute_golden(context: CaseContext, inputs: Sequence[ArraySlot]) -> Golden | NoGolden:
-    """Leaves `inputs` as it was. Raises `CaseStopped`."""
+    """Does not change `inputs`. Raises `CaseStopped`."""
     if files := [tensor.data_file for tensor in context.outputs if tensor.data_file]:
         arrays = tuple(context.read_file(tensor) if tensor.data_file else None for tensor in context.outputs)
         return Golden(", ".join(files), arrays, tuple(inputs))
@@ -71,7 +71,7 @@ def _how_to_add_one(context: CaseContext) -> str:
 
 
 def _call_in_either_precision(context: CaseContext, hook: Hook, inputs: Sequence[ArraySlot]) -> Any:
-    """Some goldens know only the operator's own dtypes, and some only those that torch takes from numpy."""
+    """Some goldens accept only the operator's own dtypes, and others only the dtypes that torch takes from numpy."""
     operands = _operands(context, inputs)
     preferred = any(criterion.standard in PROMOTING for criterion in context.criteria)
     failures = {}
@@ -128,14 +128,14 @@ def _third_party(context: CaseContext, inputs: Sequence[ArraySlot]) -> tuple[Arr
         answer = context.call(hook, tensors, context.keywords())
         return tuple(arguments.returned_arrays(answer, context.case.outputs, hook.source, "output"))
     except CaseFault:
-        # Third parties are written for a GPU. Where one cannot run here, the standard is `mixed`.
+        # A third-party reference is often written for a GPU. If it cannot run here, the standard is `mixed`.
         if context.standard == "cross_check":
             raise
         return None
 
 
 def _from_reference(context: CaseContext, inputs: Sequence[ArraySlot]) -> Golden | NoGolden | None:
-    """None if no built-in reference is this operator."""
+    """None if no built-in reference matches this operator."""
     match = find_reference(context.operator, context.signature)
     if match is None:
         return None

@@ -11,7 +11,7 @@ Switch = Callable[[], object]
 
 
 class LibraryModes:
-    """What one operator's plugins have switched stays on in their later calls, and in no other code."""
+    """A mode that an operator's plugins set applies to their later calls, and to no other code."""
 
     def __init__(self) -> None:
         self._switches: list[Switch] = []
@@ -28,7 +28,7 @@ class LibraryModes:
 
 
 def _reset_torch() -> list[Switch]:
-    """Restores the defaults, and gives what undoes that."""
+    """Restores torch's defaults, and returns the calls that set the plugin's modes again."""
     torch = sys.modules.get("torch")
     if torch is None or (torch.get_default_dtype() is torch.float32 and torch.is_grad_enabled()):
         return []

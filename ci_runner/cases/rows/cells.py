@@ -36,7 +36,7 @@ class CellError(ValueError):
 
 
 def parse_cell(text: str, *, signed_zero: bool = False, lone_tuples: bool = False) -> Any:
-    """The cell's value, or None for an empty one.
+    """The cell's value, or None for an empty cell.
 
     With `signed_zero`, `-0` is the float -0.0. With `lone_tuples`, `(8)` is `(8,)`, as people mean it.
     """
@@ -47,7 +47,7 @@ def parse_cell(text: str, *, signed_zero: bool = False, lone_tuples: bool = Fals
     if _SHAPES.fullmatch(text):
         # Most distinct cells are plain shapes, and this reads them several times as fast.
         return tuple([tuple(map(int, shape.rstrip(",").split(","))) for shape in _SHAPE.findall(text)])
-    # Inside proper quotes, typographic marks are the text's own.
+    # The text is first parsed unchanged, since typographic marks inside ASCII quotes belong to the string.
     with suppress(CellError):
         return _Parser(text.strip(), signed_zero, lone_tuples).parenthesised("", 0)
     plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).strip()
@@ -55,7 +55,7 @@ def parse_cell(text: str, *, signed_zero: bool = False, lone_tuples: bool = Fals
 
 
 def parse_printed(text: str) -> Any:
-    """Reads back the `repr` of a cell's value, whose spaces may take it past the limit for a cell."""
+    """Parses the `repr` of a cell's value. `repr` adds spaces, so the length limit of a cell does not apply."""
     return _Parser(text, False, False).parenthesised("", 0)
 
 

@@ -33,7 +33,7 @@ def files_of(root: Path, operator: Operator, suffix: str | tuple[str, ...]) -> I
 
 
 def discovered_rows(path: Path, label: str) -> tuple[Row, ...]:
-    """A table that was found, and not named, need not be a case file unless its name says so."""
+    """A table that the search found may be some other data. It must be a case file only if its name says so."""
     return read_rows(path, label, required=path.name.startswith("ttk_kernel"))
 
 
@@ -57,7 +57,7 @@ def is_for(row: Row, soc: Soc, socs: SocTable) -> bool:
 
 
 def uniquely_named(rows: list[Row]) -> list[Row]:
-    """A name is unique in its file. One that an earlier file has too gets its own file's name added."""
+    """If an earlier file has a row of the same name, the later row gets its file's name as a suffix."""
     named: dict[str, Row] = {}
     for row in rows:
         name, file = row.name, PurePosixPath(row.file)

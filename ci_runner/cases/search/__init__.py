@@ -1,1 +1,1 @@
-"""Cases for an operator without rows: a bounded search for those that it accepts."""
+"""Cases for an operator without rows: a bounded search for cases that the operator accepts."""

@@ -35,7 +35,7 @@ _POSITIVE, _FRACTION = (0.5, 2), (0.1, 0.9)
 RANGES: dict[str, Range] = {
     r"lr|learning_rate|beta\d(_power)?|momentum|rho|weight_decay|l[12](_shrinkage)?": _FRACTION,
     r"(top_|min_)?ps?|(keep_)?probs?": _FRACTION,
-    # A kernel loops over a region's extent, which must not be negative, and a batch index among them is then 0.
+    # A kernel loops over a region's extent, which must not be negative. With fractions, a batch index becomes 0.
     r"rois": _FRACTION,
     r"eps(ilon)?": (0.001, 0.01),
     r"lr_power": (-0.5, -0.5),

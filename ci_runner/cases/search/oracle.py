@@ -1,4 +1,4 @@
-"""Asking an operator's own shape inference and tiling whether a generated case suits it."""
+"""Asks an operator's own shape inference and tiling whether they accept a generated case."""
 
 import math
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _MOST_ELEMENTS = 1 << 31
 @dataclass(frozen=True)
 class Accepted:
     case: Case
-    """With the inferred outputs."""
+    """The case, with its inferred output shapes."""
     uninferred: tuple[int, ...]
     """The outputs that keep their drafted shape."""
     tiling: object = None
@@ -26,7 +26,7 @@ class Accepted:
 
 @dataclass(frozen=True)
 class Oracle:
-    """Its methods raise `OperatorFault`."""
+    """The methods raise `OperatorFault` for a case that the operator rejects."""
 
     infer: Infer
     probe: Probe

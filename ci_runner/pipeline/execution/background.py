@@ -1,4 +1,4 @@
-"""Waiting for work that cannot be interrupted, such as a pull, a download or a lease, only until the run is stopped."""
+"""Waits for work that cannot be interrupted, such as a pull, a download or a lease. The wait ends if the run stops."""
 
 import queue
 import threading

@@ -27,12 +27,12 @@ class Clock:
         return self.cancelled() or self.elapsed >= self._budget - self._closing - min(spare, self._budget / 2)
 
     def allowance(self) -> Callable[[], bool]:
-        """For work that is optional once the run has been stopped: tells whether there is still time for it."""
+        """Returns a function that tells whether a stopped run still has time for optional work."""
         end = time.monotonic() + min(self._closing / 4, 2.0)
         return lambda: time.monotonic() < end
 
     def interruption(self) -> RawResult:
-        """The end of each case that was waiting or running when the time was up."""
+        """The raw result of each case that was waiting or running when the run stopped."""
         if self.cancelled():
             return interruption("cancelled: the run was stopped before this case had ended")
         reason = f"over budget: the time budget of {self._budget:g} s ran out first"

@@ -1,4 +1,4 @@
-"""Where this process's workers come from. It imports little, so that a command can open it before anything else."""
+"""The fork server for this process's workers. This module imports little, so a command can open the server first."""
 
 from ci_runner.process.fork_server import ForkServer
 

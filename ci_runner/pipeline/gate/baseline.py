@@ -95,7 +95,7 @@ def with_replay(head: TargetLog, replay: TargetLog, dropped: Iterable[Entry]) ->
             raw_results[entry.name] = raw_results[entry.name].having(against_base=raw.against_base)
         elif raw.ending is not Ending.BAD_TEST or raw.launches:
             entries[entry.name], raw_results[entry.name] = entry, raw
-        else:  # It no longer fits the operator's parameters.
+        else:  # The base's case no longer fits the operator's parameters.
             entries[entry.name], raw_results[entry.name] = entry, raw.having(ending=Ending.DROPPED)
     for entry in dropped:
         entries[entry.name] = entry

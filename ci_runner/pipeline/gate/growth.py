@@ -13,7 +13,7 @@ _SAMPLE_BYTES = 128 << 20
 
 
 def is_profiled(raw: RawResult) -> bool:
-    """The work of a kernel that is wrong says nothing: the fixed kernel may need more."""
+    """The profile of a wrong kernel is not used, because the fixed kernel may need more work."""
     ended = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED)
     errors = (finding for finding in raw.errors if finding.kind is not Kind.INFERENCE)
     return ended and not any(errors) and not raw.wrong and has_figures(raw.profile)
@@ -30,7 +30,8 @@ def cases_to_profile(head: TargetLog, settings: Settings, *, edited: bool) -> li
     for entry in cheap or sorted(entries, key=lambda it: it.memory)[:1]:
         turns[entry.name] = seen[entry.variant]
         seen[entry.variant] += 1
-    return sorted(turns, key=turns.__getitem__)[: settings.profile_cases if edited else 0]
+    limit = settings.profile_cases if edited else 0
+    return sorted(turns, key=turns.__getitem__)[:limit]
 
 
 def excess(before: Profile, now: Profile, percent: float) -> list[Finding]:

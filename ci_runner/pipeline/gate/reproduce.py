@@ -38,7 +38,7 @@ class Reproducer:
         self._flags, self._beside_base = flags(_SHAPE_A_RESULT), flags(_SHAPE_A_COMPARISON)
 
     def command(self, target: Target, case: str, *, strict: bool = False, base: str | None = None) -> str:
-        """With `base`, for a case that is red only beside its run there."""
+        """`base` is given for a case that fails only in comparison with its run at the base."""
         chosen = ["--base", base, *self._beside_base] if base else ["--op", target.operator]
         words = ["npu-kernel-ci", "run", *self._repository, *chosen, "--soc", target.soc]
         if case != WHOLE_OPERATOR:

@@ -1,4 +1,4 @@
-"""How a change alters the tests themselves. It can turn a run green that way, so a reviewer has to be told."""
+"""How a change alters the tests themselves. Such an edit can make a run pass, so a reviewer must be told."""
 
 import tempfile
 from collections import defaultdict
@@ -49,9 +49,9 @@ def changed_tests(repository: Repository, selection: Selection) -> Iterator[Noti
 
 
 def new_rows(repository: Repository, selection: Selection) -> frozenset[tuple[str, int]]:
-    """The file and line of each enabled row that the change adds or alters. A move within a folder is neither."""
+    """The file and line of each enabled row that the change adds or alters. A move within a folder does not count."""
     by_folder = defaultdict(list)
-    # A case file may be a link to a changed one.
+    # A case file may be a link to a changed file.
     links = repository.tree.links
     aliases = (join(link, below(it, to)) for it in selection.changed for link, to in links.items() if within(it, to))
     for file in filter(is_case_file, dict.fromkeys((*selection.changed, *aliases))):
@@ -92,15 +92,16 @@ def _rows(tree: Tree, files: Sequence[str]) -> list[Row]:
 
 
 def _meaning(row: Row) -> str:
-    """All of a row but its place and spelling. As text, since NaN equals nothing."""
+    """A row without its place and spelling. The result is text, because NaN does not equal itself."""
     attributes = dict(sorted(row.attributes.items()))
     return repr(replace(row, file="", line=0, sheet=None, attributes=attributes, socs=tuple(sorted(row.socs))))
 
 
 def _changed_rows(before: Sequence[Row], now: Sequence[Row]) -> Iterator[str]:
-    """For some files of one operator. A row may move within a folder unnoticed. Another folder may mean other SoCs."""
+    """Compares one operator's rows. A move is reported only between folders, since a folder may choose the SoCs."""
     kept = {(parent(row.file), _meaning(row)) for row in now}
-    by_name, by_file = ({(place(row.file), row.name): row for row in now} for place in (parent, str))
+    by_name = {(parent(row.file), row.name): row for row in now}
+    by_file = {(row.file, row.name): row for row in now}
     known = {(parent(row.file), row.name) for row in before}
     arrived = {row.name: row for row in now if (parent(row.file), row.name) not in known}
     found = defaultdict(list)

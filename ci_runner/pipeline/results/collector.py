@@ -71,7 +71,7 @@ class ResultCollector:
             shared = files(WHOLE_OPERATOR)
             graded = [grader.grade(Entry(name=name), head.unplanned, shared) for name in names]
             left_empty = bool(rows) and not wanted
-            # Without rows its cases are not known, and any pattern may have matched one.
+            # Without rows, the operator's cases are not known, and any pattern may have matched a case.
             self.unmatched.intersection_update(unmatched(patterns, rows) if rows else ())
         results = [it.result for it in graded if it.is_shown]
         self.results += results
@@ -80,7 +80,7 @@ class ResultCollector:
 
 
 def _worth_grading(head: TargetLog) -> Iterator[tuple[str, Entry]]:
-    """All but the declared builds whose errors a case shows already."""
+    """Every entry, except a declared build whose compile errors a case already shows."""
     cases = (
         head.raw_results[name] for name, entry in head.entries.items() if entry.build is None and not entry.carried
     )

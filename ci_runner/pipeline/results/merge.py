@@ -13,7 +13,7 @@ _MISSING_SHOWN = 10
 
 
 def merge(folders: Sequence[Path], socs: Collection[str] = ()) -> Results:
-    """Refuses anything but exactly the parts of one run. `socs` are those that must be among them."""
+    """The folders must hold exactly the shards of one run. Each SoC in `socs` must have its shards among them."""
     parts = [(folder, read_results(folder)) for folder in folders]
     (first_folder, first), *others = parts
     groups: defaultdict[tuple[str, ...], dict[int, tuple[Path, Shard]]] = defaultdict(dict)

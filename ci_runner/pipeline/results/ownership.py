@@ -22,7 +22,7 @@ _CASE_FILE = re.compile(r"(logs|profile)/[\w-]*-[0-9a-f]{8}\.(log|npy|json|csv)"
 
 
 def file_name(key: tuple[str, ...]) -> str:
-    """Readable, and yet safe on every file system and distinct for any two cases."""
+    """A readable name that is safe on every file system, and distinct for any two cases."""
     readable = "-".join(re.sub(r"[^A-Za-z0-9_]+", "-", part).strip("-")[:_PART_CHARACTERS] for part in key)
     return f"{readable.lstrip('-')}-{digest(*key)[:8]}"
 
@@ -47,7 +47,7 @@ def is_foreign_report(file: Path) -> bool:
 
 
 def case_files(folder: Path) -> set[str]:
-    """All that lies in the folders for logs and profiles, whoever wrote it."""
+    """Every file in the folders for logs and profiles, including files that other tools wrote."""
     parents = (folder / name for name in CASE_FOLDERS)
     return {f"{it.name}/{file.name}" for it in parents if it.is_dir() and not it.is_symlink() for file in it.iterdir()}
 

@@ -1,1 +1,1 @@
-"""All that runs in a worker process, beside the code under test. The main process imports none of it."""
+"""The code that runs in a worker process, beside the code under test. The main process does not import it."""

@@ -1,4 +1,4 @@
-"""Records what becomes of one case in a worker, stage by stage."""
+"""Records the progress and the result of one case in a worker, stage by stage."""
 
 import errno
 import time
@@ -16,7 +16,7 @@ _SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFIL
 
 
 class CaseRecorder:
-    """Builds a case's `RawResult`. Each stage is announced first, since the process may not survive it."""
+    """Builds a case's `RawResult`. Each stage is announced before it starts, since the process may die during it."""
 
     def __init__(self, announce: Callable[[RawResult], None], test_memory: int, fatal: type[FatalError]) -> None:
         self._fatal = fatal
@@ -49,7 +49,7 @@ class CaseRecorder:
 
     @contextmanager
     def catching_errors(self) -> Iterator[None]:
-        """Turns whatever is raised into the case's ending, unless it is the end of the whole run."""
+        """Turns an exception into the case's ending, unless the exception must end the whole run."""
         try:
             yield
         except self._fatal:

@@ -1,4 +1,4 @@
-"""Suites: a repository's own tests, which the settings tie to operators. Each item is one more case of those."""
+"""Suites: a repository's own tests, which the settings tie to operators. Each item is one more case of the operator."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ def has_kernel_cases(settings: Settings, operator: str) -> bool:
 
 
 def ending_alike(plan: Plan, task: Task, rows: Sequence[str], raw: RawResult | None) -> PlannedCases:
-    """The plan of an operator whose kernel cases all end in `raw`, or that has none. Its suites still run."""
+    """A plan in which every kernel case ends as `raw`. With None, there are no kernel cases. Suites still run."""
     wanted = [name for name in rows or [WHOLE_OPERATOR] if matches(name, plan.patterns)]
     ended = () if raw is None else tuple(Ended(target=task.index, case=name, raw=raw) for name in wanted)
     entries = tuple(Entry(name=end.case) for end in ended)

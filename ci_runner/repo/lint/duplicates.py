@@ -69,7 +69,7 @@ def duplicate_functions(change: Change) -> Iterator[LintFinding]:
 
 
 def _clashes_at_base(change: Change, other: str) -> set[Function]:
-    """A function that only moves to another file clashed before, if it does now."""
+    """The clashes with `other` that the base had too. Moving a function to another file is no new clash."""
     earlier = change.earlier.tree
     files = (file for file in change.files if file != other and _is_linked_by_name(file))
     before = {function for file in files for function in external_functions(earlier.read(file))}
@@ -115,7 +115,7 @@ def external_functions(text: bytes) -> dict[Function, int]:
     own_types = set(re.findall(r"\b(?:struct|class|enum(?:\s+class)?|using(?!\s+namespace))\s+(\w+)", code))
     found: dict[Function, int] = {}
     scopes: list[str] = []
-    """The open braces: a namespace's name, or nothing for any other."""
+    """One item for each open brace: the name of its namespace, or an empty string for any other brace."""
     start = 0
     for mark in re.finditer("[{};]", code):
         if mark[0] == "}":
@@ -138,5 +138,9 @@ def _unconditional(source: Source) -> str:
     pieces, position, depth = [], 0, 0
     for name, start, end in source.directives:
         pieces += [" " * (start - position) if depth else source.code[position:start], " " * (end - start)]
-        position, depth = end, max(0, depth + name.startswith("if") - (name == "endif"))
+        position = end
+        if name.startswith("if"):
+            depth += 1
+        elif name == "endif":
+            depth = max(depth - 1, 0)
     return "".join((*pieces, "" if depth else source.code[position:]))

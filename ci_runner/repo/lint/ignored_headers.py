@@ -15,7 +15,7 @@ _RULE = "ignored-header"
 def ignored_headers(change: Change) -> Iterator[LintFinding]:
     now = change.now
     files = set(change.files)
-    # A file that the change takes out of git is missed by includers that did not change.
+    # If the change takes a file out of git, unchanged files may still include it.
     untracked = {path for path, file in change.files.items() if file.is_ignored and file.earlier_blob}
     for owner in set(map(now.layout.owner, untracked)):
         files.update(() if owner is None else now.tree.walk(owner))
@@ -26,7 +26,7 @@ def ignored_headers(change: Change) -> Iterator[LintFinding]:
             header = now.search.find(file, spelled)
             if not header or not change.is_ignored(header) or not _is_own(change, header):
                 continue
-            # What the base included without having it in git, its build generates.
+            # If the base already included a header that was not in git, the build generates that header.
             if header in untracked or spelled not in cpp.included_names(change.earlier.tree.read(file)):
                 line = now.tree.text(file).partition(spelled)[0].count("\n") + 1
                 message = f"git ignores {header}, so a clean checkout cannot include it. Add it with `git add -f`."

@@ -9,7 +9,7 @@ from ci_runner.repo.parsers.cmake_grammar import lex
 
 _VARIABLE = re.compile(r"\$\{([^${}]*)\}")
 _MAX_ITEMS, _MAX_CHARACTERS = 1000, 1 << 16
-"""A longer variable is left unexpanded, so that a file that doubles one on each line ends quickly."""
+"""A longer variable is not expanded. Otherwise a file that doubles a variable on each line would take forever."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Word:
     file: str
     line: int
     token: int = field(default=0, compare=False)
-    """Its index among the file's tokens."""
+    """The word's index among the file's tokens."""
 
     @property
     def known(self) -> bool:
@@ -59,7 +59,7 @@ def same_meaning(one: str, other: str) -> bool:
 
 
 def commands(text: str, file: str, variables: dict[str, list[Word]]) -> Iterator[Command]:
-    """The file's commands with variables expanded and lists split. `variables` takes in what the file sets."""
+    """The file's commands, with variables expanded and lists split. Adds what the file sets to `variables`."""
     for name, line, raw in _invocations(text, file):
         words = [expanded for word in raw for expanded in _expand(word, variables)]
         texts = [word.text for word in words]
@@ -80,7 +80,10 @@ def assigned(words: Sequence[Word]) -> list[Word]:
 def _invocations(text: str, file: str) -> Iterator[tuple[str, int, list[Word]]]:
     name, first_line, depth = "", 0, 0
     words: list[Word] = []
-    for index, token, line in ((at, it.text, it.line) for at, it in enumerate(lex(text)) if not it.is_layout):
+    for index, lexed in enumerate(lex(text)):
+        if lexed.is_layout:
+            continue
+        token, line = lexed.text, lexed.line
         if token == "(":
             depth += 1
         elif token == ")":

@@ -101,7 +101,10 @@ def _check_arguments(command: CMakeToken, tokens: Iterator[CMakeToken]) -> None:
                 raise CMakeSyntaxError("a bracket argument or comment touches an argument. Add a space", token.line)
             if token.kind != "bracket":
                 _check_references(token)
-        depth += (token.kind == "open") - (token.kind == "close")
+        if token.kind == "open":
+            depth += 1
+        elif token.kind == "close":
+            depth -= 1
         if not depth:
             return
         previous = token.kind

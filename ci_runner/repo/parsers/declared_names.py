@@ -20,7 +20,7 @@ _MACRO = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)")
 
 
 def declared_names(text: str) -> set[str]:
-    """Its types, functions and variables, in any scope."""
+    """The types, functions and variables that the text declares, in any scope."""
     code = re.sub(r"(?m)^[ \t]*#.*", "", Source(text).code)
     for _ in range(_DEEPEST_NESTING):
         code = _ARGUMENTS.sub("", code)
@@ -28,7 +28,7 @@ def declared_names(text: str) -> set[str]:
 
 
 def removed_names(earlier: Tree, now: Tree, changed: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Each changed source with each name or macro that it no longer declares. For a deleted file, also with none."""
+    """Pairs a changed source with each name or macro that it no longer declares. A deleted file also gets `""`."""
     for file in changed:
         if file.endswith(cpp.SOURCE_SUFFIXES) and earlier.is_file(file):
             before, after = (

@@ -30,7 +30,7 @@ def is_followed(earlier: Repository, now: Repository, folder: str, path: str) ->
 
 
 def _not_followed(repository: Repository, folder: str, path: str) -> Iterator[tuple[str, ...]]:
-    """The commands of a file, and of the files that inherit its variables, less what the back end takes from them."""
+    """The parts of commands that the back end ignores, in a file and in the files that inherit its variables."""
     declared = repository.declarations(folder)
     text = "".join(repository.tree.text(join(folder, name)) for name in BUILD_FILES)
     inherits = below(path, folder) == BUILD_FILES[0]
@@ -41,14 +41,17 @@ def _not_followed(repository: Repository, folder: str, path: str) -> Iterator[tu
         rest = words if depth else _rest(command, declared, basename(folder), text)
         if rest is not None:
             yield (command.file, command.name, *rest)
-        depth += (command.name in _BLOCKS) - (command.name.startswith("end") and command.name[3:] in _BLOCKS)
+        if command.name in _BLOCKS:
+            depth += 1
+        elif command.name.startswith("end") and command.name[3:] in _BLOCKS:
+            depth -= 1
 
 
 def _rest(command: Command, declared: Declarations, name: str, text: str) -> list[str] | None:
-    """The arguments that are not followed, or None if the whole command is."""
+    """The arguments that the back end does not follow, or None if it follows the whole command."""
     words = [word.text for word in command.words]
     if command.name == "set" and words and {"CACHE", "PARENT_SCOPE"}.isdisjoint(words):
-        # Its value shows in the commands that use it.
+        # A local variable's value appears in the commands that use the variable.
         is_local = f"${{{words[0]}}}" in text and not words[0].startswith("CMAKE_")
         return None if is_local and all(word.known for word in command.words) else words
     if command not in declared.modules and command.name not in _KERNEL_COMMANDS:

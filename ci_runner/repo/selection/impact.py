@@ -53,7 +53,7 @@ class Impact:
         return [Hit(operator, f"{SETTINGS_FILE} (its declaration)", True, True) for operator in changed]
 
     def _of_libraries(self) -> list[Hit]:
-        """A library that stays counts too: its headers may include those of one that goes, or hide a new one's."""
+        """An unchanged library counts too: it may include a removed library's headers, or hide a new library's."""
         before, now = named_in_settings(self._change.earlier.tree), named_in_settings(self._now.tree)
         if before == now:
             return []
@@ -78,7 +78,7 @@ class Impact:
         return self._all_within("", f"{path} (a submodule that is not checked out)", read_by_cpu=True)
 
     def _through_users(self, starts: dict[str, str], changed: str) -> list[Hit]:
-        """Walks from file to file, and then from the folders reached to those that declare them as dependencies."""
+        """Walks from each file to its users, and then from the folders reached to the folders that depend on them."""
         chains = {file: chain for file, chain in starts.items() if not roles.is_inert(file) or file == changed}
         hits: list[Hit] = []
         declared: dict[tuple[str, bool], str] = {}
@@ -110,12 +110,13 @@ class Impact:
                         yield from (Hit(operator, chain, read) for operator in self._now.operators_in(dependent))
 
     def _by_place(self, path: str, hits: list[Hit]) -> list[Hit]:
-        """What a file selects by where it lies, whether or not anything names it."""
+        """The operators that a file selects by its location alone, even if no other file names it."""
         if (owner := self._owner(path)) is not None:
             if hits or self._layout.owner(path) != owner:
                 return []
             return [Hit(op, path, self._is_read(path, owner), True) for op in self._now.operators_in(owner)]
-        # The cpu back end links a shared source with its header's includers. If none is known, any may be one.
+        # The cpu back end links a shared source with the includers of its header.
+        # If no includer is known, any operator may be affected.
         read = roles.is_host_unit(path) and not hits and self._layout.from_base(path) is not None
         if roles.concerns_everything(self._layout, path):
             is_linked = read and within(path, join(self._layout.base, "common/src"))

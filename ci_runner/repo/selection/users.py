@@ -32,7 +32,7 @@ class Users:
         self._change = change
         self._now = change.now
         self._tree = change.now.tree
-        # The walks from a change's files meet, so each answer is worked out once.
+        # The walks from different changed files overlap, so each answer is cached.
         self.of, self.callers, self.dependents = cache(self._of), cache(self._callers), cache(self._dependents)
         self._included_by = cache(self._read_includes)
         self._included_in = cache(self._names_included_in)
@@ -58,7 +58,7 @@ class Users:
         return sorted({*found, *self._readers(path), *self._aliases(path)} - {path})
 
     def _callers(self, unit: str) -> list[str]:
-        """The host code that is linked with a source file, since it uses what that defines."""
+        """The host files that use what a source file defines, and so are linked with it."""
         if not unit.endswith(cpp.UNIT_SUFFIXES) or is_kernel(unit):
             return []
         if not roles.is_host_unit(unit):
@@ -76,7 +76,7 @@ class Users:
         return [it for file in naming for it in ([file] if file.endswith(cpp.UNIT_SUFFIXES) else self.of(file))]
 
     def _may_have_callers(self, unit: str, served: list[str]) -> bool:
-        """Most sources serve their own operator alone, which is cheap to see."""
+        """A cheap first test, since most sources are used only by their own operator."""
         mentioning = (file for header in served for file in self._mentions.get(basename(header), ()))
         if not roles.is_host_unit(unit):
             return any(map(roles.is_host_code, mentioning))
@@ -86,7 +86,10 @@ class Users:
         return any(not within(file, owner) for file in mentioning)
 
     def _callers_by_header(self, unit: str) -> list[str]:
-        """The includers of the header of its own name; for a file that itself changed, of any of its operator's."""
+        """The files that include the source's header of the same name.
+
+        If the source itself changed, every header of its operator that it includes counts.
+        """
         repository = self._now if self._tree.is_file(unit) else self._change.earlier
         owner, stem = repository.layout.owner(unit), PurePosixPath(unit).stem
         names = [
@@ -116,7 +119,7 @@ class Users:
         ]
 
     def _may_be_included(self, path: str) -> bool:
-        """Documents and data seldom are, so all sources are read only for one among kernels or shared code."""
+        """Documents and data are seldom included, so only those in kernel or shared code start a full search."""
         if path.endswith(cpp.SOURCE_SUFFIXES) or not (path.endswith(_RARELY_INCLUDED) or roles.is_inert(path)):
             return True
         if is_cmake(path) or path.endswith((".md", ".py")):
@@ -167,7 +170,7 @@ class Users:
         ]
 
     def _may_import(self, file: str, text: str, path: str, rivals: list[str]) -> bool:
-        """Goldens extend `sys.path` at will. Of several modules with one name, take the nearest, and any named."""
+        """Goldens may extend `sys.path`. So the nearest module of a name counts, and any in a folder that is named."""
         owner = self._now.layout.owner(path)
         place = basename(owner) if owner else basename(parent(path))
         if owner != self._now.layout.owner(file) and re.search(rf"""["'/. ]{re.escape(place)}["'/. ]""", text):
@@ -182,7 +185,7 @@ class Users:
 
     @cached_property
     def _files(self) -> list[str]:
-        """Tracked files that git found unchanged, which are known to be plain files, and the changed ones."""
+        """The changed files, and the unchanged tracked files, which git knows to be plain files."""
         changed, submodules = self._change.files, self._now.layout.submodules
         return [
             *(path for path in self._index.files if path not in changed),

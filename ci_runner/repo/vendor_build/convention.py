@@ -59,7 +59,7 @@ class Convention:
         return list(zip(self.lists.get(keys, ()), self.lists.get(values, ()), strict=False))
 
     def arch_folders(self, soc: Soc) -> tuple[str, ...]:
-        """The folders that hold a SoC's sources here: those of the build's own table, and those of the SoC table."""
+        """The folders that hold a SoC's sources here, from the build's own table and from the SoC table."""
         table = self.paired("SOC_VERSION_LIST", "ARCH_DIRECTORY_LIST")
         return tuple(
             dict.fromkeys((*(folder.text for key, folder in table if soc.is_called(key.text)), *soc.arch_dirs))
@@ -71,7 +71,7 @@ class Convention:
         return any('"${MODULE_TILING_DIR}"' in text for text in self.build_files.values())
 
     def keeps(self, old_name: str) -> bool:
-        """Whether this repository goes by a folder's earlier name: its build says so, or most of its operators do."""
+        """Whether this repository uses a folder's earlier name: in its build files, or in most of its operators."""
         texts = (text for text in self.build_files.values() if old_name in text)
         if any(old_name in token for text in texts for token in cmake.tokens(text)):
             return True

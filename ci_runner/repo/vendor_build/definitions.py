@@ -1,4 +1,4 @@
-"""Where host code's definitions lie, seen from both ends: the build goes from a name to its source, selection back."""
+"""Links host code's names with their sources. The build finds a name's source, and selection finds a source's users."""
 
 import re
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Vocabulary:
 
 
 class Definitions:
-    """What a source seems to define for others. A false match costs only a selection."""
+    """The names that a source seems to define for other files. A false match only selects one more operator."""
 
     def __init__(self, code: str) -> None:
         self._code = code

@@ -101,7 +101,7 @@ class _Library:
         return by_basename(self.tree.walk("", _NOT_LIBRARY))
 
     def find(self, name: str, includer: str, from_inside: bool) -> Path | None:
-        """By path suffix, since each project puts other folders of a library on its search path."""
+        """Finds a header by the end of its path, since projects put different library folders on their search path."""
 
         def is_public(path: str) -> bool:
             return not path.startswith("src/") or not any(map(self.tree.is_dir, ("include", "inc")))

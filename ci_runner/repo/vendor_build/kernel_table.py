@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 KERNEL_TABLE = "scripts/kernel/binary_config/ascendc_config.json"
-"""Below the operators' root."""
+"""The table's path, relative to the operators' root."""
 
 
 def table_row(text: str, op_type: str) -> dict[str, Any]:

@@ -25,12 +25,12 @@ class Dependency:
 
     @property
     def name(self) -> str:
-        """What includes may call its folder."""
+        """The name by which an `#include` may refer to the library's folder."""
         return re.sub(r"^\W*$", "library", basename((self.folder or self.address).rstrip("/")).removesuffix(".git"))
 
     @property
     def is_pinned(self) -> bool:
-        """A branch would give another verdict tomorrow."""
+        """False for a branch, which can move and so change the verdict."""
         known = self.address and "${" not in self.address and _REVISION.fullmatch(self.revision)
         return bool(known) and not _FLOATING.fullmatch(self.revision)
 
@@ -48,7 +48,7 @@ class Dependency:
 
 
 def submodules(tree: Tree, commit: str = "") -> Iterator[Dependency]:
-    """`tree` shows the files of `commit`, or without one the work tree."""
+    """`tree` shows the files of `commit`. If `commit` is empty, it shows the work tree."""
     entries = git.parse_config(tree.root, text) if (text := tree.read(".gitmodules")) else {}
     for key, folder in entries.items():
         if key.endswith(".path"):

@@ -1,4 +1,4 @@
-"""Which npuArchs a template library's list of examples builds each of them for."""
+"""The npuArchs for which a template library builds each of its examples."""
 
 from ci_runner.domain.socs import npu_arch_of
 from ci_runner.repo.parsers import cmake

@@ -12,7 +12,7 @@ _UPWARDS = re.compile(r"^(?:\.\./)+")
 _SHARED_ROOTS = ("common/inc", "common/include", "utils/inc")
 _NOT_PRODUCT = TEST_FOLDERS | {"examples", "example", "stub", "docs"}
 _TOOLKIT_PREFIX = "kernel_"
-"""Ascend C's own headers are called so. A kernel reaches a shared header of such a name only by a path."""
+"""Ascend C's own headers have this prefix. A kernel finds a shared header of such a name only by a path."""
 
 
 def is_kernel(path: str) -> bool:
@@ -73,7 +73,7 @@ class IncludeSearch:
             part = "op_kernel" if is_kernel(file) else "op_host"
             yield from (join(folder, f"{part}/{name}") for folder in owners)
             yield from (join(root, rest) for root in self._roots)
-        # No build searches an operator's root, so `op_host/x.h` is the shared header even where it has its own.
+        # No build searches an operator's root. So `op_host/x.h` is the shared header, even if the operator has one too.
         if quoted and (is_kernel(file) or not any(self._tree.is_file(join(root, rest)) for root in self._shared_roots)):
             yield from (path for folder in owners for path in self._by_suffix(folder, rest, file))
 
@@ -87,7 +87,8 @@ class IncludeSearch:
         yield from (join(inner, name) for root in self._shared_roots for inner in self._tree.folders(root))
         if is_kernel(file):
             yield from self._staged(file, f"common/{name}", None)
-            yield from self._staged(file, name, None) if has_folder else ()
+            if has_folder:
+                yield from self._staged(file, name, None)
         elif has_folder:
             yield from (join(category, name) for category in layout.visible(layout.categories, file))
         if "/op_api/" in file or not TEST_FOLDERS.isdisjoint(file.split("/")):
@@ -95,7 +96,8 @@ class IncludeSearch:
         if not quoted:
             return
         for folder in ancestors(parent(file)):
-            yield from (join(folder, name),) if has_folder else ()
+            if has_folder:
+                yield join(folder, name)
             yield from self._by_suffix(join(folder, "common"), name, file)
         if not is_kernel(file) and not has_folder:
             # Some builds put every operator's host folders on one search path, but never both sides of `experimental/`.
@@ -103,7 +105,7 @@ class IncludeSearch:
             yield from layout.visible([it for it in others if is_experimental(it) == is_experimental(file)], file)
 
     def _staged(self, file: str, path: str, built: str | None) -> Iterator[str]:
-        """Kernels are compiled in a flat copy: each `op_kernel` under its operator's name, by `inc` and `common`."""
+        """Kernels build in a flat copy: each `op_kernel` lies under its operator's name, beside `inc` and `common`."""
         layout = self._layout
         head, _, rest = path.partition("/")
         if head == "inc":

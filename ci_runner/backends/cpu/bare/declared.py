@@ -18,7 +18,7 @@ from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.staging import Staged
 
 _ANY_SHAPE = (8, 8, 8, 8)
-"""The launch's arguments are data, so they change nothing that is compiled."""
+"""A launch's arguments are data, so the shape does not change the compiled code."""
 
 
 class BareBuilds:
@@ -31,12 +31,13 @@ class BareBuilds:
 
     def compile(self, label: str) -> None:
         if unit := self._units.get(label):
-            for cube in (False, True) if self._source.may_use_cube else (False,):
+            cube_choices = (False, True) if self._source.may_use_cube else (False,)
+            for cube in cube_choices:
                 self._builder.check(dialect_of(self._soc, cube=cube), unit, MAIN)
 
     @cached_property
     def _units(self) -> dict[str, Staged]:
-        """Empty if a template argument needs a case: it reads a shape, or an attribute that has no default."""
+        """Empty if a template argument depends on a case: on a shape, or on an attribute that has no default."""
         signature, units = self._kernel.signature, {}
         required = {attribute.name: 1 for attribute in signature.attributes if attribute.required}
         for formula in PLACEHOLDER.findall(self._kernel.entry):

@@ -40,13 +40,13 @@ class BareSource(KernelFiles):
             self._device_part[name].remove(tokens)
         self._entries = [it for it in kept if it.name == kernel.function and "__global__" in it.code]
         heads = "".join("".join(entry.code.partition("{")[0].split()) for entry in self._entries)
-        # Where `#if` branches differ, it is left to the kernel's own `KERNEL_TASK_TYPE`.
+        # If the `#if` branches differ, the kernel's own `KERNEL_TASK_TYPE` decides the task type.
         types = [it for it in TaskType if it.qualifier and it.qualifier in heads]
         self._task_type = types[0] if len(types) == 1 else None
 
     @cached_property
     def _lexed(self) -> dict[str, Source]:
-        """An entry such as `abs` gets a name that the C library lacks. One that a macro defines keeps its own."""
+        """Renames the entry, since the C library may have its name, as for `abs`. An entry from a macro is left."""
         for entry in self._entries:
             found = re.search(rf"\b{self._kernel.function}(?=\s*[(<])", entry.code)
             assert found
