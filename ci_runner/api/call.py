@@ -1,4 +1,4 @@
-"""From the arguments of a Python call to a case, by the binding that a row gets."""
+"""Turns the arguments of a Python call into a case, with the same binding as for a row."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

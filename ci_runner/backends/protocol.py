@@ -1,4 +1,4 @@
-"""What the pipeline asks of a back end. A method with a body here is one that only a device needs."""
+"""What the pipeline asks of a back end. Only a back end with a device overrides the methods that have a body here."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -118,7 +118,7 @@ class Program(Protocol):
         return
 
     def measure(self, case: Case, inputs: Sequence[ArraySlot]) -> Measurement:
-        """Times a case that has run clean, in launches of their own."""
+        """Times a case that has run clean. The timing uses separate launches."""
         return Measurement({}, {})
 
 
@@ -129,7 +129,7 @@ class Backend(Protocol):
     needs_toolkit_image: bool = False
     """Whether its container needs an image with the CANN toolkit. Otherwise the runner image is enough."""
     builds_whole_repository: bool = False
-    """Its build reads every operator's files, and not only those that the selected ones include."""
+    """The back end's build reads every operator's files, and not only the files that the selected operators include."""
 
     def supports(self, soc: Soc) -> bool: ...
 

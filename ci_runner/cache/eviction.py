@@ -22,7 +22,7 @@ def trim(store: Path, limit: float, spare_since: float) -> None:
 
 
 def _evict(store: Path, room: float, spare_since: float) -> None:
-    # What other runs build from here on is counted twice, rather than not at all.
+    # An entry that another run builds during this scan may be counted twice, but is never missed.
     usage.count(store, 0, afresh=True)
     sizes = {entry: usage.disk_bytes(entry) for entry in _ours(store)}
     excess = sum(sizes.values()) - room
@@ -37,7 +37,7 @@ def _evict(store: Path, room: float, spare_since: float) -> None:
 
 
 def _ours(store: Path) -> Iterator[Path]:
-    """Entries, what killed builds have left, the locks of builds that failed, and containers' layers as wholes."""
+    """What may be evicted: entries, the remains of killed builds, the locks of failed builds, and whole layers."""
     for path in _named(store):
         if path.suffix == ".lock":
             with suppress(FileNotFoundError):

@@ -46,14 +46,14 @@ class Store:
         return None
 
     def layer(self, name: str) -> Path:
-        """What a container builds is as untrusted as what it runs, so it is kept where no native run looks."""
+        """A container's builds are untrusted, so they go into a separate folder that no native run reads."""
         with self._writing():
             usage.hold(self.root, key := digest(name))
         _note_use(folder := self.root / LAYERS / key)
         return folder
 
     def get(self, key: str, build: Callable[[Path], None]) -> Path:
-        """Gives the entry for `key`, after letting `build` fill a new folder if there is no intact one."""
+        """Returns the entry for `key`. If there is no intact entry, `build` first fills a new folder."""
         if entry := self.find(key):
             return entry
         from filelock import FileLock  # A run that builds nothing need not wait for this import.

@@ -88,7 +88,7 @@ def _borrowed(rows: Sequence[Row], signature: Signature, infer: Infer) -> list[C
         with suppress(RowError, CaseStopped):
             cases.append(bind(row, signature, infer, Origin.BORROWED))
     suited = (case for case in cases if variant_of(case.inputs, case.outputs, signature) is not None)
-    # Whether a kernel takes empty tensors, which the frameworks otherwise keep from it, differs from SoC to SoC.
+    # Frameworks usually do not pass empty tensors to a kernel, and only some SoCs' kernels accept them.
     filled = (case for case in suited if all(tensor.elements for tensor in flatten(case.inputs)))
     return [as_inferred(case, infer) for case in filled]
 

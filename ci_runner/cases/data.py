@@ -147,7 +147,7 @@ def _uniform(count: int, dtype: np.dtype[Any], low: Number, high: Number, random
 
 
 def _evenly(count: int, low: Number, high: Number, random: np.random.Generator) -> Iterator[Array]:
-    """The values of `uniform`, in half its time. A piece is valid until the next."""
+    """The same values as `uniform` gives, in half the time. Each piece is valid until the next piece is made."""
     buffer = np.empty(min(count, _PIECE))
     for start in range(0, count, _PIECE):
         piece = random.random(out=buffer[: count - start])
@@ -173,5 +173,5 @@ def _plant(array: Array, values: Array, random: np.random.Generator) -> None:
         array[:] = random.permutation(np.concatenate((array, values)))[: array.size]
         return
     places = random.integers(0, array.size, int(_PLANTED_SHARE * array.size))
-    np.put(array, places, values)  # It repeats the values.
+    np.put(array, places, values)  # `np.put` repeats the values as needed.
     array[random.choice(array.size, values.size, replace=False)] = values

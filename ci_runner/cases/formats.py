@@ -8,7 +8,7 @@ from ci_runner.domain.case import Array, Shape
 
 
 def to_format(array: Array, source: str, target: str, shape: Shape) -> Array | None:
-    """`array`, whose axes `source` names, in the layout `target` with `shape`. None if that does not follow."""
+    """Converts `array` from the format `source` to `target` with `shape`. None if no such conversion is known."""
     if target.startswith("FRACTAL_NZ") and array.ndim >= 2 and len(shape) >= 4:
         blocked = _split(_split(array, -1, shape[-1]), -3, shape[-2])
         converted = np.moveaxis(blocked, -2, -4)

@@ -31,7 +31,7 @@ _FOR_PROGRAMS = ("action", "execute", "conform")
 """Called by action.yml and for `--container`, and left out of the help."""
 _WITH_WORKERS = ("run", "execute")
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""Imports, rows and results make many objects and next to no cycles."""
+"""Imports, rows and results make many objects and almost no cycles, so the garbage collector runs seldom."""
 
 
 class _Commands(click.Group):
@@ -52,7 +52,7 @@ class _Commands(click.Group):
             from ci_runner.process.shortage import require_room
 
             require_room()
-            FORK_SERVER.open()  # Its imports take longer than this process's own, and go on beside them.
+            FORK_SERVER.open()  # The server's imports are slower than ours, so they start first.
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

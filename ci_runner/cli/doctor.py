@@ -106,7 +106,7 @@ def command(repo: Path, file: Path, minutes: float, rows: tuple[str, ...], as_js
         report["checks"] = list(map(asdict, checks))
         file.write_text(json.dumps(report, indent=1), encoding="utf-8")
 
-    save()  # A file that cannot be written must not cost the whole run.
+    save()  # Fails now, and not after the whole run, if the file cannot be written.
     with tempfile.TemporaryDirectory(prefix="npu-kernel-ci-doctor-", ignore_cleanup_errors=True) as scratch:
         try:
             for check in _checks(settings, Path(scratch), Conformance(minutes, rows), report):

@@ -49,7 +49,7 @@ class TensorSpec:
     data_range: Range = ()
     """Empty for the default."""
     values: tuple[Number, ...] | None = None
-    """An input's exact values, flat, where the row gives them. They repeat until it is full."""
+    """An input's exact values, flat, if the row gives them. They repeat until the tensor is full."""
     data_file: str | None = None
     """A file with an input's data or an output's golden, relative to the case file."""
     tolerance: Tolerance | None = None

@@ -4,7 +4,7 @@ import io
 
 MAX_FILE_BYTES = 64 << 20
 CASE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".et")
-"""The last three are formats that cannot be read. Rows in one are an error, and are not ignored."""
+"""The last three formats cannot be read. Rows in such a file are an error, and are not ignored."""
 ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -25,7 +25,7 @@ def may_hold_rows(data: bytes) -> bool:
 
 
 def searchable(data: bytes) -> bytes:
-    """The content with its ASCII words in plain bytes, also for UTF-16 and workbooks. A damaged one stays packed."""
+    """The content with ASCII words as plain bytes, also for UTF-16 and workbooks. A damaged workbook stays packed."""
     if data.startswith(ZIP_MAGIC):
         from zipfile import ZipFile
 

@@ -20,12 +20,12 @@ class DType:
     ge_name: str
     """The enumerator of `ge::DataType`."""
     ge_code: int
-    """Its number, which attributes such as `dst_type` hold."""
+    """The enumerator's number, which attributes such as `dst_type` hold."""
     cpp: str
     """The type in a kernel."""
     aliases: tuple[str, ...] = ()
     storage: str = ""
-    """Its name in numpy or ml_dtypes, where that differs."""
+    """The dtype's name in numpy or ml_dtypes, if it differs from `name`."""
 
     def __str__(self) -> str:
         return self.name

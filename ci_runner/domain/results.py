@@ -59,7 +59,7 @@ class CaseResult(Record):
     log: str | None = None
     """What the code under test printed: a file, relative to the results folder."""
     arrays: tuple[str, ...] = ()
-    """Each wrong output and then its golden: `.npy` files, likewise."""
+    """Each wrong output and then its golden: `.npy` files, relative to the results folder."""
 
 
 class SelectedOperator(Record):

@@ -47,7 +47,7 @@ _PART_OF_TILING_API = re.compile(
 )
 
 _ABSENT_ADDRESSES = range(1 << 20, 2 << 20, 256)
-"""Unmapped, and below the executable. A symbol that nothing defines gets one, so that a fault there names it."""
+"""Unmapped addresses below the executable. Each undefined symbol gets one, so a fault's address names the symbol."""
 _TOOLKIT_NAMESPACES = (
     "ge",
     "gert",
@@ -96,7 +96,7 @@ class Executable:
         return self._absent.get(address - address % _ABSENT_ADDRESSES.step)
 
     def mentions(self, pattern: re.Pattern[bytes]) -> bool:
-        """Whether the code of any file that went into it matches."""
+        """Whether the pattern matches the code of any file in the executable."""
         return any(
             cpp.is_in_code(pattern, file.read_bytes())
             for file in self._builder.resolver.closure(self._objects, self._operator)

@@ -110,7 +110,7 @@ def _through_aliases(name: SourceName, headers: Iterable[str]) -> Iterator[Sourc
 
 
 def _definition(name: SourceName) -> re.Pattern[str]:
-    """A false match costs only a compile: the object file decides."""
+    """A false match costs only a compile, since the object file shows whether the name is defined."""
     last = re.escape(name.parts[-1])
     declarator = last if name.whole else rf"{last}(<[^;{{}}()]*>)?::[^;{{}}()]*"
     function, variable = r"\([^;{}]*(\{|=\s*default)", r"(\[[^\]]*\])?\s*[={]"

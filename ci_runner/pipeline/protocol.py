@@ -60,7 +60,7 @@ class Entry(Record):
     """In place of a `Case`: a declared variant, which is only compiled."""
     guesses: tuple[Guess, ...] = ()
     new: bool = False
-    """The change adds or alters its row."""
+    """The change adds or alters the case's row."""
     carried: bool = False
     """This is the base's case, with its inputs and its standards. The changed tree lacks it, or has altered those."""
     without_golden: bool = False
@@ -80,21 +80,21 @@ class RawResult(Record):
     stage: Stage
     """The last stage that the case entered."""
     reason: str = ""
-    """What ended it early, or why an output has no golden."""
+    """What ended the case early, or why an output has no golden."""
     launches: int = 0
     """How many launches ran to their end."""
     unsteady: bool = False
-    """Its outputs differ between launches."""
+    """The outputs differ between launches."""
     adds_atomically: bool | None = None
     """As in `Execution`."""
     strays: tuple[Comparison, ...] = ()
-    """Outputs without a golden that are beyond their standard of the first launch's."""
+    """Outputs without a golden that differ from the first launch's by more than their standard allows."""
     doubt: str | None = None
-    """Why its golden may not apply to this case, which is generated or borrowed."""
+    """Why the golden may not apply to this case, which is generated or borrowed."""
     unprepared: str | None = None
     """Why the input plugin did not run. The kernel then got the inputs as they were drawn."""
     undeclared: str | None = None
-    """How its dtypes or formats differ from each variant of the definition."""
+    """How the case's dtypes or formats differ from each variant of the definition."""
     inferred: tuple[str, ...] = ()
     """What the operator's inference gave, such as `the shape of y`."""
     inference: tuple[Finding, ...] = ()
@@ -110,7 +110,7 @@ class RawResult(Record):
     """Notes about the run as a whole."""
     seconds: dict[str, float] = Field(default_factory=dict)
     elapsed: float = 0.0
-    """All the time that it kept a worker busy."""
+    """The total time for which the case kept a worker busy."""
     running: float = 0.0
     """The longest single run of the operator's own code: an inference, a tiling or a launch.
 
@@ -182,9 +182,9 @@ class Target(Record):
     new_rows: frozenset[tuple[str, int]] = frozenset()
     """The file and line of each row that the change adds or alters."""
     compiles_all: bool = False
-    """Each variant that it declares is compiled, whether or not a case reaches it."""
+    """Each variant that the operator declares is compiled, whether or not a case reaches it."""
     lists_only: bool = False
-    """Its cases are planned and not run. A later plan may replay them."""
+    """The cases are planned and not run. A later plan may replay them."""
     rerun: Rerun | None = None
     replay: tuple[Entry, ...] = ()
     """Cases of an earlier plan, to run in place of all cases."""
@@ -216,10 +216,10 @@ class Planned(Record):
 
     event: Literal["planned"] = "planned"
     target: int
-    """Its place in the plan, from 0."""
+    """The target's position in the plan, from 0."""
     entries: tuple[Entry, ...]
     unmatched: tuple[str, ...] = ()
-    """The patterns that match none of its cases."""
+    """The patterns that match none of the target's cases."""
     left_out: int = 0
     """Cases beyond `max_cases`."""
     elapsed: float = 0.0

@@ -11,7 +11,8 @@ _KEPT = 1 << 16
 _RUN_LENGTHS = (3, 4, 6, 8, 16, 32)
 # Some elements of a wrong stretch match by chance. Fewer good elements than this do not end it.
 GAP = 8
-# The chance that scattered misses may have of looking like a pattern. There is only one tail, and bugs favour it.
+# The accepted chance that scattered misses look like a pattern.
+# The limit for the tail is looser: an output has only one tail, and bugs are often there.
 _UNLIKELY = 1e-6
 _UNLIKELY_TAIL = 1e-3
 

@@ -1,4 +1,4 @@
-"""Runs the model's programs, each time in a fresh fork of one start. The other end is `fork_server.h`."""
+"""Runs the model's programs. Each starts once, and forks for each request. The other end is `fork_server.h`."""
 
 import atexit
 import os
@@ -37,7 +37,7 @@ class _Server:
         self._output = self._process.stdout
         os.set_blocking(self._output.fileno(), False)
         self.clean = True
-        """Whether all that it has forked for requests is gone."""
+        """Whether every fork that the server made for a request has ended."""
 
     def is_waiting(self) -> bool:
         return not self._poller().poll(0) and self._process.poll() is None

@@ -71,7 +71,7 @@ class Worker:
             self._socket.shutdown(socket.SHUT_WR)
 
     def progress(self) -> bytes:
-        """The content of its status file."""
+        """The content of the worker's status file."""
         return self._status_file.read() if self.descriptors else self._last_progress
 
     def receive(self, ready: set[int]) -> Iterator[bytearray | Exit]:
@@ -89,7 +89,7 @@ class Worker:
             if not data or len(self._received) > _LONGEST_LINE_BYTES:
                 yield Exit(self.stop(grace=1))
         elif self._control_socket.fileno() in ready and not _readable([self._socket.fileno()], 0):
-            yield Exit(self.stop())  # Something that it started still holds the socket.
+            yield Exit(self.stop())  # A process that the worker started still holds the socket.
 
     def take_output(self) -> str:
         """What the worker has printed since the last call."""

@@ -1,6 +1,6 @@
-"""What pytest has no word for: uncompared cases, and operators of which nothing ran.
+"""Reports two things that pytest has no outcome for: uncompared cases, and operators of which nothing ran.
 
-It reads reports alone, so that it works in xdist's controller, which has no items.
+The plugin reads only pytest's reports, so that it also works in xdist's controller, which has no items.
 """
 
 from collections.abc import Generator
@@ -41,7 +41,7 @@ class Reporting:
         report = yield
         if item_result := item.stash.get(ITEM_RESULT, None):
             setattr(report, _ATTRIBUTE, asdict(item_result))
-            if report.skipped:  # Its place is the row, and not the line of this plugin that skipped it.
+            if report.skipped:  # A skip is reported at the row, and not at the line of this plugin that skipped it.
                 path, line, _ = item.reportinfo()
                 report.longrepr = (str(path), (line or 0) + 1, f"Skipped: {item_result.reason}")
         return report

@@ -136,7 +136,7 @@ def clone_revision(url: str, revision: str, folder: Path) -> None:
 
 
 def origin(root: Path) -> str:
-    """Where a checkout was cloned from. One that was not is its own origin."""
+    """Where a checkout was cloned from. A checkout that was not cloned is its own origin."""
     return os.fsdecode(_run(root, "config", "--get", "remote.origin.url").stdout).strip() or str(root)
 
 

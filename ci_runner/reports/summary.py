@@ -48,7 +48,7 @@ class _Section:
     render: Callable[[Any], str]
     head: str = ""
     weight: int = 1
-    """Its share of the room, where not everything fits."""
+    """The section's share of the room, if not everything fits."""
 
     def fitted(self, room: int) -> str:
         entries = []

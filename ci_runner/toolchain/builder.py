@@ -51,7 +51,7 @@ class Dialect:
     """The header that is precompiled, and included before every source, as an include would spell it."""
     flags: tuple[str, ...]
     build: str
-    """Which of the toolkit's names it sees: an npuArch, or `toolkit.HOST`."""
+    """Which of the toolkit's names the code sees: an npuArch, or `toolkit.HOST`."""
 
 
 @cache

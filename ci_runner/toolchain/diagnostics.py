@@ -10,7 +10,7 @@ from ci_runner.toolchain.gaps import MISSING_HEADER, CompileError, ModelGaps
 from ci_runner.toolchain.staging import repository_path, unstage
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):\d+: (?:fatal )?(error|note): (.*)$(?:\n(.*)\n([ |~]*)\^)?", re.MULTILINE)
-"""Its file, line, level and message. Then the line of code that it quotes, and what precedes the mark below that."""
+"""A diagnostic's file, line, level and message. Then its quoted line of code, and the text before the `^` below."""
 _UNDEFINED_SYMBOL = re.compile(r"undefined (?:hidden )?(?:symbol: |reference to `)([^\n']+)")
 _MOST_FINDINGS = 5
 _SHOWN_CHARACTERS = 2000

@@ -144,7 +144,7 @@ def _without_arguments(text: str) -> str:
 
 
 def _classes_in(scope: str) -> Iterator[str]:
-    """The compiler names a class as the code spells it, and then by what that stands for."""
+    """The compiler names a class twice: as the code spells it, and with aliases resolved."""
     yield from re.findall(r"(\w+)'", _without_arguments(scope))
 
 

@@ -124,8 +124,10 @@ def compare_output(chosen: Criterion, name: str, actual: Array, golden: Array, t
 
 
 def _with_extremes_of(dtype: np.dtype[Any], golden: Array) -> Array | None:
-    """A promoted golden gives the largest value of its wide dtype where it means that of the output's, such as for the
-    minimum of nothing. None if it has no such value."""
+    """The golden, with the extreme values of its wide dtype replaced by the extreme values of the output's dtype.
+
+    A promoted golden gives such a value for the minimum of an empty tensor, for example. None if it has no such value.
+    """
     if golden.dtype.kind != "f" or dtype.name not in _PROMOTED_FLOATS or golden.itemsize <= dtype.itemsize:
         return None
     extreme = np.abs(golden) == np.finfo(golden.dtype).max

@@ -1,4 +1,4 @@
-"""Whether a golden may not apply, to a case that the operator's author never wrote for this SoC."""
+"""Reasons why a golden may not apply to a case that the operator's author did not write for this SoC."""
 
 import numpy as np
 

@@ -42,7 +42,7 @@ class Hook:
     def __call__(
         self, arguments: Sequence[Any], keywords: Mapping[str, Any], fallbacks: Mapping[str, Any] | None = None
     ) -> Any:
-        """Passes the keywords that it takes, and from `fallbacks` those that it cannot do without."""
+        """Passes the keywords that the function accepts. `fallbacks` supplies its missing required keywords."""
         with self.scope.running(self.source):
             target = self.target
             if isinstance(target, str):
@@ -105,7 +105,7 @@ class Plugin:
 
 def plugin_files(root: Path, operator: Operator) -> tuple[tuple[Path, bytes], ...]:
     """The files that may declare something for kernel rows, with their text. Other files are never run."""
-    # The first to declare something wins, and a stray copy must not stand in for the usual file.
+    # The first file that declares something wins. The usual file sorts first, so that a stray copy cannot win.
     paths = sorted(files_of(root, operator, ".py"), key=lambda it: (it.parent.name != "assets", it.stem != "golden"))
     files = ((path, path.read_bytes()) for path in paths if path.is_file())
     return tuple((path, text) for path, text in files if _is_plugin(text))

@@ -27,17 +27,17 @@ _EXAMPLES = {
     "series": "('Ascend910B',)",
     "enabled": "True",
 }
-"""A right cell, by the end of its column's name."""
+"""An example of a valid cell, by the end of its column's name."""
 
 ShapeSlot: TypeAlias = Shape | list[Shape | None] | None
 """A tensor's shape, a list of them for a tensor list, or None for an absent tensor."""
 
 Structure: TypeAlias = tuple[int | None, ...]
-"""For each slot, the length of its tensor list, 0 for one tensor, or None for an absent one."""
+"""For each slot: the length of its tensor list, 0 for a single tensor, or None for an absent tensor."""
 
 
 class RowError(ValueError):
-    """A row that is no case. The message names the column and the cause."""
+    """A row that is not a valid case. The message names the column and the cause."""
 
 
 class Cells:

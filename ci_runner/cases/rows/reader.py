@@ -34,17 +34,17 @@ class Row:
     op_name: str | None = None
     enabled: bool = True
     socs: tuple[str, ...] = ()
-    """The SoCs that it is for, and with a `-` in front those that it is not for. Empty for all."""
+    """The SoCs that the row is for. A `-` before a name excludes that SoC. Empty for all SoCs."""
     problem: str | None = None
     inputs: tuple[Slot, ...] = ()
     """For an aclnn or e2e row, these are all its tensors."""
     outputs: tuple[Slot, ...] | None = None
     """None leaves the shapes to the operator's shape inference. A dtype may be `UNSTATED`."""
     unshaped: tuple[TensorSpec, ...] = ()
-    """If `outputs` is None, all else that the row says of them. The last entry stands for any further output."""
+    """If `outputs` is None, the row's other data about the outputs. The last entry applies to any further output."""
     attributes: Mapping[str, Any] = field(default_factory=dict)
     inplace: tuple[int | None, ...] = ()
-    """For each output, the position among all input tensors of the one that it overwrites."""
+    """For each output, the position of the input tensor that it overwrites."""
     unknown_shapes: frozenset[int] = frozenset()
     sheet: str | None = None
 
@@ -59,7 +59,7 @@ class Row:
 
 
 def read_rows(path: Path, label: str | None = None, *, required: bool = True) -> tuple[Row, ...]:
-    """Every row, under the file name `label`. Unless it is `required`, a file that is no case file has none."""
+    """Reads every row, with `label` as its file name. If not `required`, a file that is no case file gives no rows."""
     label = label or str(path)
     rows: list[Row] = []
     lines: dict[tuple[str | None, str], int] = {}
@@ -126,7 +126,7 @@ def _output_fields(cells: Cells, inputs: Sequence[Slot]) -> dict[str, Any]:
     if "output_shapes" not in cells.text:
         lists = [cells.read(column, columns.sequence) for column in _OUTPUT_COLUMNS]
         lists += [cells.read("precision_tolerances", _pairs), cells.read("output_ori_shapes", columns.stated_shapes)]
-        # One more than any column lists, which gets only the values that are given once for all.
+        # There is one extra entry, which gets only the values that the row gives once for all outputs.
         outputs = _tensors(cells, "output", [()] * (max(map(len, lists)) + 1), with_dtypes=False)
         stated = cells.per_tensor("output_dtypes", (0,) * len(dtypes), columns.dtype) if dtypes else ()
         typed = (replace(it, dtype=dtype or UNSTATED) for it, (dtype,) in zip(flatten(outputs), stated, strict=False))

@@ -65,13 +65,13 @@ class TableLine:
     """The cells that are not empty, by the current name of their column."""
     fault: str | None = None
     sheet: str | None = None
-    """In a workbook with several."""
+    """The sheet's name, if the workbook has several sheets."""
 
 
 def read_table(path: Path) -> Iterator[TableLine]:
     data, suffix = _content(path), path.suffix.lower()
     if data.startswith(_OLD_OFFICE_MAGIC) or (suffix == ".ods" and data.startswith(ZIP_MAGIC)):
-        # A workbook with a password has the old container too, and nothing in it can be seen.
+        # A workbook with a password also has the old file format, and its content cannot be searched.
         kind = TableError if may_hold_rows(data) or suffix in (".xlsx", ".xlsm") else NotACaseFile
         raise kind("this spreadsheet format cannot be read. Save the file as .xlsx without a password, or as CSV")
     if data.startswith(ZIP_MAGIC) or suffix in (".xlsx", ".xlsm"):
@@ -170,7 +170,7 @@ def _column(cell: str) -> str:
 
 
 def _split(line: str) -> tuple[str, list[str]]:
-    """The delimiter that gives the most cells, and those."""
+    """The delimiter that splits the line into the most cells, and the cells."""
     splits = ((it, next(_reader([line[:20_000].replace("\0", "")], it))) for it in _DELIMITERS)
     return max(splits, key=lambda split: len(split[1]))
 

@@ -63,7 +63,7 @@ def _sheets(data: bytes, archive: ZipFile) -> Iterator[tuple[str, Grid]]:
         for row, as_written in zip(sheet.iter_rows(), written.iter_rows(), strict=True):
             spend(len(row) + 1)
             grid.append(list(map(_text, row, as_written)))
-        # A value that is merged down over several rows is each row's.
+        # A cell that is merged over several rows gives its value to each of those rows.
         for letters, *rows in _MERGED.findall(archive.read(vars(sheet)["_worksheet_path"])):
             column, (top, bottom) = column_index_from_string(letters.decode()), map(int, rows)
             for cells in grid[top:bottom] if top <= len(grid) and column <= len(grid[top - 1]) else ():

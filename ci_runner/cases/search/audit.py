@@ -84,7 +84,10 @@ def _ignored(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted)
 
 
 def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) -> Iterator[Guess]:
-    """A shape is validated if another one is refused. If tiling ignores it, the kernel can only misread that tensor."""
+    """A shape is validated if the operator refuses another shape.
+
+    If tiling ignores the shape, a wrong guess can only make the kernel misread that tensor.
+    """
     signature, case = variant.signature, accepted.case
     tensors = {
         slot: f"input {parameter.name}"
@@ -112,7 +115,7 @@ def _shapes(draft: Draft, variant: Variant, oracle: Oracle, accepted: Accepted) 
             # Tiling takes its sizes from this input, so any shape is valid, unless tiling ignores an axis.
             measure = slot
             if _ignores_an_axis(variant, oracle, accepted, slot):
-                # The outputs' shapes follow from it.
+                # The outputs' shapes follow from this input's shape.
                 yield from (Guess(what, "overrun", f"output {it.name}") for it in variant.signature.outputs)
                 yield Guess(what, "result", tensor)
         else:

@@ -88,7 +88,7 @@ _STATISTICS = r"\w*(mean|rstd|invstd|invert_std|var|variance|sum)\w*"
 
 _ENLARGED = Fill(_enlarged)
 _REGIONS = Fill(lambda s: (s[0], 5))
-"""A batch index and two corners for each."""
+"""Each region has a batch index and two corners."""
 _PER_REGION = Fill(lambda s: (*s[:2], _WINDOW, _WINDOW))
 _GRID = Fill(lambda s: (s[0], *s[2:], max(len(s) - 2, 1)))
 

@@ -19,7 +19,7 @@ _UNSTATED, _UNNAMED = 10, 8
 
 
 def mutations(signature: Signature, draft: Draft, rejection: Rejection) -> Iterator[tuple[int, Draft]]:
-    """Each with its delay. What the refusal states and names goes first."""
+    """Each mutation with its delay. A mutation that the refusal suggests comes first."""
     names = signature.names
     named = [slot for slot, name in enumerate(names) if rejection.names(name)]
     axes, stated = tuple(dict.fromkeys((*rejection.axes, *_USUAL_AXES))), rejection.demands
@@ -51,7 +51,7 @@ def _together(draft: Draft, options: dict[int, list[object]], delay: int) -> Ite
 
 def _options(signature: Signature, draft: Draft, slot: int, size: int, axes: tuple[int, ...]) -> list[object]:
     tensors = signature.parameters
-    # The last suits the two corners of a box.
+    # The last list suits the two corners of a box.
     lists = [(2,) * size, (1,) * size, tuple(2 * at // size for at in range(size))] if size <= _LONGEST_LIST else []
     if slot >= len(tensors):
         kind = signature.attributes[slot - len(tensors)].type

@@ -18,7 +18,7 @@ from ci_runner.domain.signature import Signature
 # How many tries a line of search falls behind the others.
 _KNOWN_REJECTION, _STEP_BACK = 12, 16
 _ALL_AT_ONCE = len(ANY_SHAPE) + 4
-"""Changing every input comes after the likelier changes to one."""
+"""A change to every input at once is tried after the likelier changes to a single input."""
 
 
 def search(
@@ -102,7 +102,7 @@ def _changes(signature: Signature, draft: Draft, rejection: Rejection, mutating:
 
 
 def _alike(draft: Draft) -> Iterator[Draft]:
-    """With every optional input, and with one shape for all inputs after the first."""
+    """Variations of the draft: with every optional input, and with one shape for all inputs after the first."""
     inputs = list(enumerate(draft.choices.inputs))
     present = draft
     for slot, _ in inputs:

@@ -25,7 +25,7 @@ class Variant:
     signature: Signature
     number: int
     labelled: bool = False
-    """Its tensors in `ND` that have the axes of images are called `NCHW` or `NCDHW`."""
+    """The variant's `ND` tensors get the format `NCHW` or `NCDHW`, if they have the axes of images."""
 
     def dtype(self, parameter: Parameter) -> DType:
         dtype = parameter.dtypes[self.number]

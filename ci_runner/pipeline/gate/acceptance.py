@@ -13,7 +13,7 @@ class Acceptance:
     """What the settings accept for one case."""
 
     known: str | None = None
-    """The reason of the known failure that lists it."""
+    """The reason in the `known_failures` entry that lists the case."""
     known_now: str | None = None
     """The same, if the change adds that entry."""
     allowed: bool = False

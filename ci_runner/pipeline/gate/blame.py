@@ -50,7 +50,7 @@ class Base:
     """What the base commit says of a case."""
 
     twin: RawResult | None = None
-    """The case's raw result there. None if the base lacks the case, or if there was no need to run it there."""
+    """The case's raw result at the base. None if the base lacks the case, or if it did not need to run there."""
     same: bool = True
     """False if the twin is that of another row with this name, or of the operator as a whole."""
     warnings: Collection[evidence.Place] = ()
@@ -75,7 +75,7 @@ class Blame:
     findings: tuple[Finding, ...] = ()
     skip: SkipKind | None = None
     ran: bool = False
-    """Its kernel was started, on a case that is known to suit it or that ran clean."""
+    """The kernel was started, on a case that is known to suit it or that ran clean."""
     pre_existing: bool = False
     outputs_changed: bool | None = None
     untested: str | None = None

@@ -145,7 +145,7 @@ def on_base(plan: Plan, selection: Selection, root: Path, *, lean: bool) -> Plan
         (root / inside).mkdir(parents=True, exist_ok=True)
         return root / inside
 
-    # Its bare kernels are those that its own settings declare.
+    # The base's bare kernels come from the base's own settings.
     settings = plan.settings.model_copy(update={"library": tuple(map(earlier, plan.settings.library)), "kernels": ()})
     return plan.model_copy(update={"root": root, "settings": settings})
 
@@ -174,7 +174,7 @@ def _export(plan: Plan, selection: Selection, root: Path, *, lean: bool) -> None
 
 
 def _used_by(repository: Repository, operator: Operator) -> set[str | None]:
-    """The folders of the operators that it declares as dependencies, or whose files it or those include."""
+    """The folders of the operator's declared dependencies, and of operators whose files any of them includes."""
     folders = (operator.folder, *repository.dependencies(operator.folder))
     parts = (join(folder, part) for folder in folders for part in ("op_host", "op_kernel"))
     files = (repository.root / file for part in parts for file in repository.tree.walk(part, ("op_api",)))

@@ -26,7 +26,7 @@ from ci_runner.settings import Settings
 
 @dataclass(frozen=True)
 class Request:
-    """With neither a base nor operators, it asks for all of them."""
+    """With neither a base nor operators, the request is for all operators."""
 
     root: Path
     settings: Settings
@@ -34,7 +34,7 @@ class Request:
     operators: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     shard: tuple[int, int] | None = None
-    """Its index, from 1, and their count."""
+    """The shard's index, from 1, and the number of shards."""
 
 
 @dataclass(frozen=True)
@@ -200,7 +200,7 @@ class _Placement:
         return tells_apart(self.repository, operator, siblings[0], soc)
 
     def _dropped_socs(self, operator: Operator, earlier: Operator | None) -> Iterator[Notice]:
-        """The SoCs on which it could run at the base, and that its definition or the settings file now leave out."""
+        """The SoCs on which the operator could run at the base, and that its definition or the settings now omit."""
 
         def in_file(settings: Settings) -> list[Soc]:
             socs = [soc for soc in self.repository.socs.socs if any(map(soc.is_called, settings.soc))]

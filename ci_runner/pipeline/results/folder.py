@@ -48,7 +48,7 @@ class ResultsFolder:
         self.write(f"profile/{file_name((*key, stem))}.csv", inert.encode(errors="replace"))
 
     def write(self, name: str, data: bytes) -> str:
-        """The name holds a case's digest, so a file that has it already was left by a run that was killed."""
+        """The name holds a case's digest. So an existing file of that name can only come from a run that was killed."""
         folder, _, file = name.partition("/")
         with _disk_errors(self.path):
             with _opened(self.path / _MARKER) as marker:

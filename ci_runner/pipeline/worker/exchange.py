@@ -17,7 +17,7 @@ class BaseRecord:
     signature: Signature
     comparison_rules: ComparisonRules
     drawn: bool
-    """Its inputs follow from the seed alone."""
+    """The case's inputs follow from the seed alone."""
     inputs: Sequence[Array] | None
     outputs: Sequence[Array] | None
     """Both are None where the changed tree has no use for them."""

@@ -113,7 +113,7 @@ class Source:
         return word if word and word.start() < quote else None
 
     def _end_of_raw_string(self, quote: int) -> int:
-        """Lines are not joined inside it."""
+        """Inside a raw string, a backslash does not join lines."""
         opening = self.written_offset(quote) + 1
         fence = _RAW_FENCE.match(self.written, opening)
         closing = f'){fence[1]}"' if fence else '"'
@@ -193,7 +193,7 @@ class Source:
         return prefix + self.written[slice(*self.written_span(start + len(prefix), closed))] + self.joined[closed:end]
 
     def after(self, offset: int) -> Iterator[Token]:
-        """The tokens from here to the end of this directive. Outside one, those that are in none."""
+        """The tokens from here to the end of this directive. Outside a directive, all later tokens that are in none."""
         inside = self.directive_at(offset)
         while offset < (inside.end if inside else len(self.code)):
             end = self.code.find("\n", offset)
