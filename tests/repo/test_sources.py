@@ -79,16 +79,35 @@ def test_the_repositorys_table_gives_options_by_soc(ops):
     assert (new.auto_sync, new.kernel_defines, old.auto_sync, old.kernel_defines) == (True, ("X",), False, ())
 
 
-def test_a_row_for_other_socs_turns_auto_sync_off_and_is_marked_as_inherited(ops):
+@pytest.mark.parametrize(
+    ("rows", "on_950", "on_910b"),
+    [
+        ([("ascend950", False)], False, True),
+        ([("ascend910_93", False)], True, True),
+        ([("ascend950", False), ("ascend950", True)], True, True),
+        ([("ascend950", True), ("ascend910b", True), ("ascend950", False)], False, True),
+    ],
+)
+def test_auto_sync_follows_the_last_row_that_names_the_soc(ops, rows, on_950, on_910b):
     ops.add("math/a")
+    ops.write(KERNEL_TABLE, json.dumps([{"name": "A", "compute_units": [soc], "auto_sync": on} for soc, on in rows]))
+    assert [sources_of(ops, soc).auto_sync for soc in ("ascend950", "ascend910b")] == [on_950, on_910b]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "auto_sync"),
+    [
+        ("{}", False),
+        ("if(ENABLE_EXPERIMENTAL)\nif(X)\nendif()\nelse()\n{}\nendif()", True),
+        ("if(NOT ENABLE_EXPERIMENTAL)\n{}\nendif()", True),
+        ("if(ENABLE_EXPERIMENTAL)\n{}\nendif()", False),
+    ],
+)
+def test_an_experimental_build_may_never_read_the_table(ops, recipe, auto_sync):
+    ops.add("experimental/math/a")
+    ops.write("cmake/options.cmake", recipe.format("add_custom_command(COMMAND bash ${ROOT}/gen_compile_option.sh)"))
     ops.write(KERNEL_TABLE, json.dumps([{"name": "A", "compute_units": ["ascend950"], "auto_sync": False}]))
-    new, old = sources_of(ops, "ascend950"), sources_of(ops, "ascend910b")
-    assert (new.auto_sync, new.auto_sync_inherited, old.auto_sync, old.auto_sync_inherited) == (
-        False,
-        False,
-        False,
-        True,
-    )
+    assert sources_of(ops, "ascend950").auto_sync is auto_sync
 
 
 def test_dependencies_are_operators_or_shared_code(ops):

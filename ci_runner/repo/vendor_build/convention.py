@@ -13,6 +13,7 @@ from ci_runner.repo.tree import join
 ARCH_FOLDER = re.compile(r"arch\d\d")
 
 _SOC_LISTS = ("ASCEND_ALL_COMPUTE_UNIT", "SOC_VERSION_LIST")
+_OPTIONS_SCRIPT = "gen_compile_option.sh"
 
 
 class Convention:
@@ -69,6 +70,24 @@ class Convention:
     def pairs_tiling_by_operator(self) -> bool:
         """Whether only `TILING_DIR` adds a folder's tiling. Other builds choose the folder from the SoC."""
         return any('"${MODULE_TILING_DIR}"' in text for text in self.build_files.values())
+
+    @cached_property
+    def skips_table_if_experimental(self) -> bool:
+        """Whether the script that applies the table of kernel options runs only outside an experimental build."""
+        skipped = []
+        for file, text in self.build_files.items():
+            conditions: list[tuple[str, ...]] = []
+            for command in cmake.commands(text, file, {}) if _OPTIONS_SCRIPT in text else ():
+                words = tuple(word.text for word in command.words)
+                if command.name == "if":
+                    conditions.append(words)
+                elif command.name in ("else", "elseif") and conditions:
+                    conditions[-1] = ("NOT", *conditions[-1])
+                elif command.name == "endif":
+                    del conditions[-1:]
+                elif any(word.endswith(_OPTIONS_SCRIPT) for word in words):
+                    skipped.append(("NOT", "ENABLE_EXPERIMENTAL") in conditions)
+        return bool(skipped) and all(skipped)
 
     def keeps(self, old_name: str) -> bool:
         """Whether this repository uses a folder's earlier name: in its build files, or in most of its operators."""

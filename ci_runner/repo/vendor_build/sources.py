@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
+from ci_runner.repo.layout import is_experimental
 from ci_runner.repo.parsers import cpp
 from ci_runner.repo.parsers.cmake import Command, Word
 from ci_runner.repo.repository import Repository
 from ci_runner.repo.roles import is_host_unit
 from ci_runner.repo.tree import basename, below, join, parent, within
 from ci_runner.repo.vendor_build.declarations import SOURCE_DIR, values
-from ci_runner.repo.vendor_build.kernel_table import KERNEL_TABLE, table_row
+from ci_runner.repo.vendor_build.kernel_table import KERNEL_TABLE, TableOptions, table_options
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,6 @@ class OperatorSources:
     kernel_defines: tuple[str, ...]
     dependencies: tuple[Operator, ...]
     """The operators that it declares as direct dependencies."""
-    auto_sync_inherited: bool = False
-    """Auto-sync is off only through a row of the repository's table that was written for other SoCs."""
     high_precision: bool = False
     """The kernel is built in the `high_precision` implementation mode, and not in `high_performance`."""
     shared_host: tuple[Path, ...] = ()
@@ -55,7 +54,6 @@ def operator_sources(repository: Repository, operator: Operator, soc: Soc) -> Op
         kernel_dir=root / folder / "op_kernel",
         kernel_entry=root / entry.text if entry and (entry.known or repository.tree.is_file(entry.text)) else None,
         auto_sync=options.auto_sync,
-        auto_sync_inherited=options.inherited,
         high_precision=options.high_precision,
         kernel_defines=tuple(option[2:] for option in options.flags if option.startswith("-D") and option[2:]),
         dependencies=tuple(op for other in needed if other not in shared for op in repository.operators_in(other)),
@@ -137,7 +135,6 @@ def kernel_entry(repository: Repository, operator: Operator, soc: Soc) -> Word |
 @dataclass(frozen=True)
 class _KernelOptions:
     auto_sync: bool
-    inherited: bool
     high_precision: bool
     flags: list[str]
 
@@ -146,26 +143,16 @@ def _kernel_options(repository: Repository, operator: Operator, soc: Soc) -> _Ke
     """CMake comes before the repository's table."""
     names = ("add_kernel_sources", "add_ops_compile_options", "npu_op_kernel_options")
     commands = _for_operator(repository.declarations(operator.folder).for_soc(soc, *names), operator)
-    row = table_row(repository.tree.text(join(repository.layout.base, KERNEL_TABLE)), operator.op_type or "")
-    listed = _for_soc(row.get("compile_options"), soc)
+    table = table_options(repository.tree.text(join(repository.layout.base, KERNEL_TABLE)), operator.op_type or "", soc)
+    if is_experimental(operator.path) and repository.convention.skips_table_if_experimental:
+        table = TableOptions(impl_mode=table.impl_mode)
     options = [word.text for command in commands for word in values(command, "OPTIONS")]
-    options = " ".join(options or map(str, listed if isinstance(listed, list) else ())).split()
-    switched_off = any(
-        word.text.lower() == "false" for command in commands for word in values(command, "AUTO_SYNC")
-    ) or any(option in ("--cce-auto-sync=off", "--cce-auto-sync=false") for option in options)
-    off_in_table = _for_soc(row.get("auto_sync"), soc) is False
-    units = row.get("compute_units")
-    for_others = isinstance(units, list) and not any(soc.is_called(str(unit)) for unit in units)
+    options = " ".join(options or table.compile_options).split()
+    switches = [word.text.lower() for command in commands for word in values(command, "AUTO_SYNC")]
+    switched_off = "false" in switches or "--cce-auto-sync=off" in options or "--cce-auto-sync=false" in options
     modes = (word.text for command in commands for word in values(command, "IMPL_MODE"))
     return _KernelOptions(
-        auto_sync=not (switched_off or off_in_table),
-        inherited=off_in_table and for_others and not switched_off,
-        high_precision=next(modes, str(row.get("impl_mode"))).startswith("high_precision"),
+        auto_sync=table.auto_sync and not switched_off,
+        high_precision=next(modes, table.impl_mode).startswith("high_precision"),
         flags=options,
     )
-
-
-def _for_soc(value: object, soc: Soc) -> object:
-    if isinstance(value, dict):
-        return next((entry for name, entry in value.items() if soc.is_called(name)), None)
-    return value

@@ -175,7 +175,7 @@ class ModelDevice:
         return (
             *("launch", self._modules[kernel.vector], self._modules[kernel.cube] if kernel.cube else _NONE),
             *(request.blocks, kernel.task_type.cube_cores if kernel.cube else 0, kernel.task_type.vector_cores),
-            *(request.key, request.declared_ub_bytes, int(request.auto_sync), int(request.auto_sync_inherited)),
+            *(request.key, request.declared_ub_bytes, int(request.auto_sync)),
             *(request.order.value, _NONE if optional is None else optional),
             *(len(arguments), *arguments, len(request.roles), *roles),
         )

@@ -65,5 +65,4 @@ class LaunchRequest:
     key: int = 0
     declared_ub_bytes: int = 0
     auto_sync: bool = True
-    auto_sync_inherited: bool = False
     order: Order = Order.USUAL

@@ -70,7 +70,6 @@ class CaseLaunch:
                 key=plan.key,
                 declared_ub_bytes=plan.declared_ub_bytes,
                 auto_sync=self._sources.auto_sync,
-                auto_sync_inherited=self._sources.auto_sync_inherited,
                 order=order,
             )
             try:

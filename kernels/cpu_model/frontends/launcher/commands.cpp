@@ -90,7 +90,6 @@ LaunchRequest Commands::ReadLaunch() {
   request.key = Number();
   request.declaredUbBytes = Number();
   request.autoSync = Number();
-  request.autoSyncInherited = Number();
   request.order = static_cast<Order>(Number());
   request.optionalArgument = Index();
   request.arguments.resize(Number());

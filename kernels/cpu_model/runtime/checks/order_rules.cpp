@@ -38,16 +38,12 @@ bool AutoSyncCovers(const Call& call, const Stamp& earlier) {
   return call.pipe == PIPE_V && earlier.pipe == PIPE_V;
 }
 
-// Two kinds of hazard break the documented rules, and are warnings because widely used operators have them.
 Severity SeverityOfRace(const Call& call, const Stamp& earlier) {
   if (earlier.core != core->id) return Severity::kError;
   // A scalar store or a vector instruction is taken to have landed once some other flag has gone through.
   const bool brief = earlier.pipe == PIPE_S || (earlier.pipe == PIPE_V && call.pipe == PIPE_V);
   const bool landed = brief && Synchronisations().FlagSince(call.pipe, earlier);
-  // The kernel was written for auto-sync, and lost it to a setting for another SoC.
-  const bool inherited = launch->request.autoSyncInherited &&
-                         (call.pipe == PIPE_S || earlier.pipe == PIPE_S || AutoSyncCovers(call, earlier));
-  return landed || inherited ? Severity::kWarning : Severity::kError;
+  return landed ? Severity::kWarning : Severity::kError;
 }
 
 }  // namespace npuci

@@ -29,7 +29,6 @@ struct LaunchRequest {
   uint64_t key = 0;
   int64_t declaredUbBytes = 0;  // By tiling, or 0.
   bool autoSync = true;
-  bool autoSyncInherited = false;  // It is off only by a setting that was written for other SoCs.
   Order order = Order::kUsual;
 };
 
