@@ -31,6 +31,7 @@ from ci_runner.domain.errors import UsageError
 from ci_runner.domain.machine import MOST_JOBS, usable_cores, usable_memory
 from ci_runner.domain.operator import SelectionRules
 from ci_runner.domain.socs import SocTable
+from ci_runner.domain.waivers import Waiver
 
 ENV_PREFIX = "NPU_KERNEL_CI_"
 GIB = 1 << 30
@@ -214,7 +215,7 @@ class Settings(BaseModel):
         default="auto", description="Where kernels run. `auto` means `npu` wherever an Ascend device is present."
     )
     soc: Annotated[tuple[str, ...], _Listed, Option("SOC", "one for each modelled npuArch")] = Field(
-        default=(), description="A SoC to run for."
+        default=(), description="A SoC to run for, or one of its chips, such as `Ascend910B3`."
     )
     standard: Annotated[str | None, Option("NAME", "chosen for each output")] = Field(
         default=None, description="The precision standard for every comparison."
@@ -267,6 +268,9 @@ class Settings(BaseModel):
     )
     known_failures: Annotated[tuple[KnownFailure, ...], Option(default="none", file_only=True)] = Field(
         default=(), description="Cases that are accepted as failing, each with a reason."
+    )
+    waivers: Annotated[tuple[Waiver, ...], Option(default="none", file_only=True)] = Field(
+        default=(), description="Single findings that are accepted, each by its kind and place, with a reason."
     )
     selection: Annotated[SelectionRules, Option(default="none", file_only=True)] = Field(
         default=SelectionRules(), description="Operators to select always or never, and rules from paths to operators."
@@ -350,7 +354,7 @@ class Settings(BaseModel):
 
     @property
     def soc_table(self) -> SocTable:
-        return _table_with(self.extra_socs)
+        return _table_with(self.extra_socs).with_chips(self.soc)
 
 
 OPTIONS: Mapping[str, Option] = {

@@ -9,8 +9,8 @@ from typing import cast
 import numpy as np
 
 from ci_runner.domain.case import Array
+from ci_runner.domain.chips import Chip
 from ci_runner.domain.clear_values import ClearValue, l0_matmul_shape
-from ci_runner.domain.socs import Chip
 
 HELPERS = Path(str(files("ci_runner"))) / "kernels" / "helpers"
 

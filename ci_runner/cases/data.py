@@ -14,7 +14,6 @@ from ci_runner.cases.formats import to_format
 from ci_runner.cases.narrow_floats import narrowed
 from ci_runner.cases.rows.columns import DEFAULT_RANGE
 from ci_runner.domain.case import Array, Number, Range, Shape, TensorSpec
-from ci_runner.domain.dtypes import DType
 from ci_runner.domain.errors import CaseFault
 from ci_runner.process.shared_arrays import shareable
 
@@ -31,13 +30,6 @@ def generator(seed: int, *names: object) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(np.frombuffer(digest, "<u4")))
 
 
-def numpy_dtype(dtype: DType) -> np.dtype[Any]:
-    try:
-        return dtype.numpy
-    except ImportError:
-        raise CaseFault(f"{dtype} needs the package en_dtypes. Install it: pip install en_dtypes") from None
-
-
 def array_shape(tensor: TensorSpec) -> Shape:
     """The shape in numpy, which lacks complex32 and single bits."""
     if tensor.dtype.name == "uint1":
@@ -46,7 +38,7 @@ def array_shape(tensor: TensorSpec) -> Shape:
 
 
 def make_input(tensor: TensorSpec, random: np.random.Generator) -> Array:
-    dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
+    dtype, shape = tensor.dtype.numpy, array_shape(tensor)
     with np.errstate(all="ignore"):
         if tensor.values is not None:
             return _repeated(_cast(tensor.values, dtype), math.prod(shape)).reshape(shape)
@@ -63,7 +55,7 @@ def make_input(tensor: TensorSpec, random: np.random.Generator) -> Array:
 
 def read_data(path: Path, tensor: TensorSpec) -> Array:
     """A `.npy` file, or raw elements in the tensor's dtype."""
-    dtype, shape = numpy_dtype(tensor.dtype), array_shape(tensor)
+    dtype, shape = tensor.dtype.numpy, array_shape(tensor)
     if not path.is_file():
         raise CaseFault(f"there is no data file {tensor.data_file}. Give its path from the case file's folder")
     try:

@@ -59,4 +59,4 @@ def _as_input(array: Array | None, tensor: TensorSpec, source: str) -> Array:
         found = "None" if array is None else f"shape {array.shape}"
         raise CaseFault(f"{source} gives {found} for an input of shape {shape}. Make it agree with the row")
     with np.errstate(all="ignore"):
-        return np.array(array.reshape(shape), data.numpy_dtype(tensor.dtype), order="C")
+        return np.array(array.reshape(shape), tensor.dtype.numpy, order="C")

@@ -8,7 +8,7 @@ import click
 
 from ci_runner.cli.options import echo_json, json_option
 from ci_runner.domain.dtypes import DTYPES, find_dtype
-from ci_runner.domain.errors import UsageError
+from ci_runner.domain.errors import CaseFault, UsageError
 from ci_runner.precision.tolerances import STANDARDS, UnfitStandard, standard_named
 
 if TYPE_CHECKING:
@@ -89,7 +89,11 @@ def _load(path: Path, dtype_name: str | None) -> "Array":
         return array
     # numpy.save writes the dtypes of ml_dtypes as raw bytes.
     dtype = find_dtype(dtype_name or "bfloat16")
-    if dtype is None or dtype.numpy.itemsize != array.itemsize:
+    try:
+        fits = dtype is not None and dtype.numpy.itemsize == array.itemsize
+    except CaseFault as fault:
+        raise UsageError(fault.reason) from None
+    if dtype is None or not fits:
         choices = ", ".join(known.name for known in DTYPES if max(known.bits // 8, 1) == array.itemsize)
         raise UsageError(f"{path} does not name its dtype. Give it with --dtype, as one of {choices}")
     return array.view(dtype.numpy)

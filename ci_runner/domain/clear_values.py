@@ -5,8 +5,8 @@ import re
 import struct
 from dataclasses import dataclass
 
+from ci_runner.domain.chips import Chip
 from ci_runner.domain.dtypes import DType, find_dtype
-from ci_runner.domain.socs import Chip
 
 OFF = "off"
 """In the place of a value: launch no helper for that buffer."""

@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, Literal
+
+from ci_runner.domain.errors import CaseFault
 
 if TYPE_CHECKING:
     import numpy as np
@@ -86,4 +89,6 @@ def dtype_of(numpy_dtype: np.dtype[Any]) -> DType | None:
 def _in_numpy(name: str) -> np.dtype[Any]:
     import numpy as np
 
+    if name in _VENDOR_ONLY and find_spec("en_dtypes") is None:
+        raise CaseFault(f"{name} needs the package en_dtypes. Install it: pip install en_dtypes")
     return np.dtype(getattr(import_module("en_dtypes" if name in _VENDOR_ONLY else "ml_dtypes"), name, name))

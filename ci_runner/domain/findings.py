@@ -48,6 +48,7 @@ class Kind(Label):
     COMPILE_ERROR = "compile-error", Trait.MODEL | Trait.ANY_CASE
 
     # From the host code and from suites.
+    DEFINITION = "definition", Trait.ANY_CASE
     REFUSED = "refused"
     INFERENCE = "inference"
     TEST_FAILURE = "test-failure"
@@ -122,6 +123,8 @@ class Finding:
     """In bytes, from the start of `buffer`."""
     other: Access | None = None
     """The earlier access or call that this one conflicts with."""
+    caller: Access | None = None
+    """Where `file` lies outside the operator's folder: the operator's own line that leads there."""
 
     @property
     def headline(self) -> str:

@@ -22,6 +22,8 @@ class Parameter:
     """The definition declares it a scalar, or a list of scalars."""
     initial_value: float | None = None
     """What the framework fills an output with before the launch."""
+    shape_depends_on_data: bool = False
+    """The kernel reports this output's shape: `OutputShapeDependOnCompute`."""
 
 
 AttributeType = Literal["bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"]

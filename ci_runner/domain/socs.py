@@ -1,31 +1,16 @@
 """The SoC table, and what each npuArch can do."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
+from ci_runner.domain.chips import ASCEND350, ASCEND910_93, ASCEND910B, ASCEND950, Chip
 from ci_runner.domain.errors import UsageError
-
-KIB = 1024
 
 RENAMED_FOLDERS = {"arch32": "arch22"}
 """Earlier names of a generation's folder, which some repositories keep."""
-
-
-@dataclass(frozen=True)
-class Chip:
-    """The chip that represents a SoC when there is no device to ask. Sizes are in bytes, for one core."""
-
-    name: str
-    cube_cores: int
-    vector_cores: int
-    ub: int
-    l1: int
-    l0a: int
-    l0b: int
-    l0c: int
-    l2: int
 
 
 @dataclass(frozen=True)
@@ -36,8 +21,20 @@ class Soc:
     """The spelling in case files and platform files, such as `Ascend910B`."""
     arch_dirs: tuple[str, ...] = ()
     """Names of the folders that hold sources and cases for this SoC."""
-    chip: Chip | None = None
+    chips: tuple[Chip, ...] = ()
+    """Its whole family, or the one chip that the settings name."""
     aliases: tuple[str, ...] = ()
+
+    @property
+    def chip(self) -> Chip | None:
+        """The chip that represents this SoC when there is no device to ask."""
+        return next(iter(self.chips), None)
+
+    def on_smallest_chip(self) -> "Soc":
+        return replace(self, chips=(min(self.chips, key=lambda chip: chip.vector_cores),))
+
+    def chip_called(self, name: str) -> Chip | None:
+        return next((chip for chip in self.chips if chip.name.lower() == name.strip().lower()), None)
 
     @property
     def is_modelled(self) -> bool:
@@ -69,28 +66,11 @@ def npu_arch_of(spelling: str) -> str | None:
     return found[1] if found else None
 
 
-def _chip(name: str, cube_cores: int, vector_cores: int, *kib: int) -> Chip:
-    return Chip(name, cube_cores, vector_cores, *(size * KIB for size in kib))
-
-
 SOCS = (
-    Soc("ascend910b", "2201", "Ascend910B", ("arch22",), _chip("Ascend910B1", 24, 48, 192, 512, 64, 64, 128, 196608)),
-    Soc(
-        "ascend910_93",
-        "2201",
-        "Ascend910_93",
-        ("arch22",),
-        _chip("Ascend910_9391", 24, 48, 192, 512, 64, 64, 128, 196608),
-    ),
-    Soc(
-        "ascend950",
-        "3510",
-        "Ascend950",
-        ("arch35",),
-        _chip("Ascend950PR_9599", 36, 72, 248, 512, 64, 64, 256, 131072),
-        ("ascend910_95",),
-    ),
-    Soc("ascend350", "3510", "Ascend350", ("arch35",), _chip("Ascend350_355e", 16, 32, 248, 512, 64, 64, 256, 65536)),
+    Soc("ascend910b", "2201", "Ascend910B", ("arch22",), ASCEND910B),
+    Soc("ascend910_93", "2201", "Ascend910_93", ("arch22",), ASCEND910_93),
+    Soc("ascend950", "3510", "Ascend950", ("arch35",), ASCEND950, ("ascend910_95",)),
+    Soc("ascend350", "3510", "Ascend350", ("arch35",), ASCEND350),
     Soc("ascend310p", "2002", "Ascend310P", ("arch22", "arch20")),
     Soc("ascend310b", "3002", "Ascend310B", ("arch22",)),
     Soc("ascend910", "1001", "Ascend910", ("arch22",)),
@@ -130,12 +110,30 @@ class SocTable:
             if (other := self.find(alias)) and other is not known:
                 raise ValueError(f"{alias} is a name of {other.name} already")
         kin = next((soc for soc in self.socs if soc.npu_arch == arch), Soc(name, arch, name))
-        soc = known or replace(kin, name=name.lower(), short_name=name.capitalize(), aliases=())
+        soc = known or replace(kin, name=name.lower(), short_name=name.capitalize(), chips=kin.chips[:1], aliases=())
         soc = replace(soc, aliases=(*soc.aliases, *map(str.lower, aliases)), arch_dirs=(*arch_dirs, *soc.arch_dirs))
         return SocTable(tuple(soc if it is known else it for it in self.socs) if known else (*self.socs, soc))
 
+    def with_chips(self, names: Iterable[str]) -> "SocTable":
+        """Narrows a SoC to one chip where `names` has a chip's name."""
+        asked = self.named(names)
+        return SocTable(tuple(asked.get(soc.name, soc) for soc in self.socs))
+
+    def named(self, names: Iterable[str]) -> dict[str, Soc]:
+        """The known SoCs among `names`, by their own names. A chip's name gives its SoC with that chip alone."""
+        found: dict[str, Soc] = {}
+        for soc in filter(None, map(self._named, names)):
+            if found.setdefault(soc.name, soc) != soc:
+                raise UsageError(f"a run takes {soc.name} once, as the SoC or as one chip. Give each chip its own run.")
+        return found
+
+    def _named(self, name: str) -> Soc | None:
+        on_chip = (replace(soc, chips=(chip,)) for soc in self.socs if (chip := soc.chip_called(name)))
+        return self.find(name) or next(on_chip, None)
+
     def require(self, name: str) -> Soc:
-        if soc := self.find(name):
+        """The SoC of that name, or of that chip."""
+        if soc := self._named(name):
             return soc
         names = [soc.name for soc in self.socs]
         close = get_close_matches(name.lower(), names)

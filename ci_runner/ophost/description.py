@@ -1,8 +1,8 @@
 """Turns the host executable's record of a definition into the operator's description for one SoC."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -10,8 +10,11 @@ import numpy as np
 
 from ci_runner.domain.dtypes import find_dtype
 from ci_runner.domain.errors import NotModelled, OperatorFault
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.signature import Attribute, Parameter, Signature
 from ci_runner.domain.socs import Soc, npu_arch_of
+from ci_runner.toolchain.staging import repository_path
+from ci_runner.toolchain.symbols import Place
 
 Record = Mapping[str, Any]
 
@@ -26,6 +29,8 @@ class Description:
     """What `ExtendCfgInfo` says for this SoC."""
     shape_sources: tuple[int | None, ...]
     """For each output, the input whose shape it follows."""
+    findings: tuple[Finding, ...]
+    """Faults that leave the kernel able to run."""
 
 
 def describe(op_type: str, answer: Record, soc: Soc) -> Description:
@@ -38,6 +43,10 @@ def describe(op_type: str, answer: Record, soc: Soc) -> Description:
         _parameter(record, columns[2 * index], columns[2 * index + 1], index in answer["value_dependent"])
         for index, record in enumerate([*inputs, *outputs])
     ]
+    for position, record in enumerate(outputs):
+        if record.get("shape_depends_on_data") or position in answer["shapes_depend_on_data"]:
+            index = len(inputs) + position
+            parameters[index] = replace(parameters[index], shape_depends_on_data=True)
     signature = Signature(
         op_type,
         tuple(parameters[: len(inputs)]),
@@ -50,7 +59,29 @@ def describe(op_type: str, answer: Record, soc: Soc) -> Description:
         tuple(map(_attribute, answer["private_attributes"])),
         config.get("settings", {}),
         tuple(positions.get(record.get("shape_of")) for record in outputs),
+        tuple(_unpaired_unknown_shape_formats([*inputs, *outputs])),
     )
+
+
+def place_of(record: Record) -> Place:
+    file = repository_path(record["file"])
+    return (file, record["line"]) if file else (None, None)
+
+
+def _unpaired_unknown_shape_formats(records: Sequence[Record]) -> Iterator[Finding]:
+    """The vendor's build lets these pass, and the graph engine then refuses the operator."""
+    for record in records:
+        formats, paired = record.get("unknown_shape_formats"), _paired_lists(record)
+        # The build fills in the formats of a scalar and of a `ValueDepend` input.
+        if not formats or "DataType" not in paired or record.get("scalar") or "value_dependent" in record:
+            continue
+        count, wanted = len(formats["values"]), len(paired["DataType"])
+        if count not in (0, wanted):
+            message = (
+                f"{record['name']} has {wanted} entries in DataType and {count} in UnknownShapeFormat, "
+                "so graph mode refuses the operator. Give each list one entry for each variant"
+            )
+            yield Finding(Kind.DEFINITION, Severity.ERROR, message, *place_of(formats["set_at"]))
 
 
 def _config(configs: Mapping[str, Record], soc: Soc) -> Record:

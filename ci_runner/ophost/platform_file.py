@@ -47,10 +47,13 @@ _BY_ARCH: dict[tuple[str, str], tuple[int | str, int | str]] = {
         "e5m2e4m3,e5m2e5m2",
     ),
 }
+_FIXPIPE_BYTES = (7168, 4096)
+"""The whole buffer. On npuArch 2201 `fb0_size` is only its first part, and catlass's kernels reserve all of it."""
 
 
 def bias_table_and_fixpipe_bytes(soc: Soc) -> list[int | str]:
-    return [_BY_ARCH["AICoreSpec", name][_ARCHS.index(soc.npu_arch)] for name in ("bt_size", "fb0_size")]
+    column = _ARCHS.index(soc.npu_arch)
+    return [_BY_ARCH["AICoreSpec", "bt_size"][column], _FIXPIPE_BYTES[column]]
 
 
 def platform_entries(soc: Soc) -> dict[tuple[str, str], int | str]:

@@ -15,7 +15,7 @@ from ci_runner.domain.operator import Operator
 from ci_runner.domain.socs import Soc
 from ci_runner.ophost import request
 from ci_runner.ophost.declarations import declare
-from ci_runner.ophost.description import describe
+from ci_runner.ophost.description import describe, place_of
 from ci_runner.ophost.executable import Executable
 from ci_runner.ophost.failures import MEMORY_BYTES, failure, refusal
 from ci_runner.process import child, model_server
@@ -24,6 +24,7 @@ from ci_runner.repo.vendor_build.sources import OperatorSources
 from ci_runner.settings import Settings
 from ci_runner.toolchain.builder import Builder
 from ci_runner.toolchain.staging import unstage
+from ci_runner.toolchain.symbols import Place
 
 _STAGES = {"describe": "the definition", "infer": "shape inference", "infer-types": "dtype inference", "tile": "tiling"}
 _LONGEST_ANSWER_BYTES = 16 << 20
@@ -48,6 +49,7 @@ class Tiling:
     log: str
     key_is_encoded: bool = False
     """The key comes from `GET_TPL_TILING_KEY`."""
+    block_dim_set_at: Place = (None, None)
 
     @property
     def decisions(self) -> object:
@@ -71,6 +73,7 @@ class HostProgram:
         self.declarations = declare(classes.values())
         self.data_type: str | None = classes.get(operator.op_type, {}).get("name")
         self.signature = self._description.signature
+        self.findings = self._description.findings
         self.infers: bool = self._registered["infers"]
         self.kernel_file = self._description.settings.get("opFile.value")
         self.kernel_function = self._description.settings.get("opInterface.value")
@@ -105,11 +108,11 @@ class HostProgram:
         answer, _ = self._ask("infer-types", self._node(case, None))
         return tuple(name and find_dtype(name) for name in answer["types"])
 
-    def tile(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Tiling:
-        """Without `inputs`, tiling sees only the values that the case itself states."""
+    def tile(self, case: Case, inputs: Sequence[ArraySlot] | None, soc: Soc | None = None) -> Tiling:
+        """Without `inputs`, tiling sees only the values that the case itself states. `soc` gives another chip."""
         if not self._registered["tiles"]:
             raise self._executable.lack_of_tiling()
-        answer, log = self._ask("tile", self._node(case, inputs))
+        answer, log = self._ask("tile", self._node(case, inputs), soc)
         selection = answer["selection"] or {}
         # Selections under a condition on the kernel's dtypes or arch look different to the host.
         if "missing" in selection and not self._executable.mentions(_CONDITIONAL_SELECTION):
@@ -126,13 +129,16 @@ class HostProgram:
             kernel_type=selection.get("kernel_type"),
             log=log,
             key_is_encoded=answer["selection"] is not None,
+            block_dim_set_at=place_of(answer["block_dim_set_at"]),
         )
 
     def _node(self, case: Case, inputs: Sequence[ArraySlot] | None) -> Iterable[request.Item]:
         return request.node_items(self.signature, self._description.private_attributes, case, inputs)
 
-    def _ask(self, verb: str, node: Iterable[request.Item] = ()) -> tuple[Mapping[str, Any], str]:
-        encoded = request.encode(self._soc, verb, self._op_type, node)
+    def _ask(
+        self, verb: str, node: Iterable[request.Item] = (), soc: Soc | None = None
+    ) -> tuple[Mapping[str, Any], str]:
+        encoded = request.encode(soc or self._soc, verb, self._op_type, node)
         answer, done = self._run(encoded)
         while symbol := self._executable.absent_at(answer.get("address", 0)):
             self._executable.link_in(symbol)

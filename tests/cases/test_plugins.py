@@ -196,10 +196,11 @@ def test_a_faulty_golden_is_the_tests_fault(sketch, text, cause):
         compared(sketch().golden(text).steps())
 
 
-def test_every_output_needs_a_golden_or_an_explicit_none(sketch):
+def test_a_golden_skips_an_output_by_none_or_by_a_shorter_list(sketch):
     row = {"output_shapes": "((40,), (40,))"}
-    with pytest.raises(CaseFault, match="1 of the case's 2 outputs"):
-        compared(sketch(outputs="y z").golden(ADD).steps(**row))
+    steps = sketch(outputs="y z").golden(ADD).steps(**row)
+    assert [c.output for c in compared(steps, lambda x1, x2: (x1 + x2, x1))] == ["y"]
+    assert not steps.golden(steps.inputs()).complete
     steps = sketch(outputs="y z").golden("def golden(x1, x2): return None, x1").steps(**row)
     assert [c.output for c in compared(steps, lambda x1, x2: (x2, x1))] == ["z"]
     assert not steps.golden(steps.inputs()).complete

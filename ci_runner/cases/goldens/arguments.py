@@ -102,6 +102,8 @@ def returned_arrays(value: Any, slots: Sequence[Slot], source: str, side: str) -
         found = [value]
     if not any(present[len(found) :]):
         found = [leaf for leaf, wanted in zip(found, present, strict=False) if wanted]
+    elif side == "output" and 0 < len(found) < sum(present) and all(present[: len(found)]) and value is not None:
+        found += [None] * (sum(present) - len(found))  # TTK compares as many outputs as the golden gives.
     if value is None or len(found) < sum(present):
         count = 0 if value is None else len(found)
         raise CaseFault(f"{source} returned {count} of the case's {sum(present)} {side}s. It must return them all")

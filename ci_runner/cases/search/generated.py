@@ -18,10 +18,11 @@ from ci_runner.cases.search.sizes import ALIGNED, TAIL, Form, Size, sizes
 from ci_runner.cases.search.variants import Variant, usable_variants
 from ci_runner.cases.unrunnable import Unrunnable
 from ci_runner.domain.case import ABSENT, Case, Guess, Origin
+from ci_runner.domain.chips import Chip
 from ci_runner.domain.errors import OperatorFault, Refused
 from ci_runner.domain.operator import Operator
 from ci_runner.domain.signature import Signature
-from ci_runner.domain.socs import Chip, Soc
+from ci_runner.domain.socs import Soc
 from ci_runner.domain.status import Ending
 
 _TRIES = (400, 100, 14, 14, 14, 14)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ci_runner.domain.case import Shape
-from ci_runner.domain.socs import Chip
+from ci_runner.domain.chips import Chip
 
 LIST_LENGTH = 2
 """The tensors in a generated tensor list."""

@@ -55,7 +55,9 @@ class Variant:
         )
 
     def with_outputs(self, case: Case, shapes: Sequence[Shape]) -> Case:
-        case = replace(case, outputs=tuple(map(self.slot, self.signature.outputs, shapes)))
+        outputs = self.signature.outputs
+        unknown = frozenset(index for index, output in enumerate(outputs) if output.shape_depends_on_data)
+        case = replace(case, outputs=tuple(map(self.slot, outputs, shapes)), unknown_shapes=unknown)
         return replace(case, inplace=same_names(case, self.signature))
 
 

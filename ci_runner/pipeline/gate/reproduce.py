@@ -27,6 +27,7 @@ class Reproducer:
     def __init__(self, root: Path, settings: Settings, cwd: Path) -> None:
         self._cwd = cwd
         self._strict = settings.strict
+        self._socs_as_asked = {soc: name for name in settings.soc for soc in settings.soc_table.named([name])}
         self._repository = [] if root == cwd else ["--repo", self._spell(root)]
         stated, given = read_settings_file(root), settings.model_dump()
         implied = Settings().model_dump() | stated
@@ -40,7 +41,8 @@ class Reproducer:
     def command(self, target: Target, case: str, *, strict: bool = False, base: str | None = None) -> str:
         """`base` is given for a case that fails only in comparison with its run at the base."""
         chosen = ["--base", base, *self._beside_base] if base else ["--op", target.operator]
-        words = ["npu-kernel-ci", "run", *self._repository, *chosen, "--soc", target.soc]
+        soc = self._socs_as_asked.get(target.soc, target.soc)
+        words = ["npu-kernel-ci", "run", *self._repository, *chosen, "--soc", soc]
         if case != WHOLE_OPERATOR:
             words += ["--case", pattern_for(case)]
         return shlex.join([*words, *self._flags, *(["--strict"] if strict and not self._strict else [])])

@@ -203,7 +203,8 @@ class _Placement:
         """The SoCs on which the operator could run at the base, and that its definition or the settings now omit."""
 
         def in_file(settings: Settings) -> list[Soc]:
-            socs = [soc for soc in self.repository.socs.socs if any(map(soc.is_called, settings.soc))]
+            named = settings.soc_table.named(settings.soc)
+            socs = [soc for soc in self.repository.socs.socs if soc.name in named]
             return self._chosen(operator, socs)
 
         change, path, causes = self.change, operator.path, {}

@@ -12,6 +12,7 @@ from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.domain.bare import BareKernel
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
 from ci_runner.repo.parsers.device_part import device_part
 from ci_runner.repo.parsers.lexer import Source, Token
 from ci_runner.toolchain.builder import MODEL, Builder
@@ -58,7 +59,8 @@ class BareSource(KernelFiles):
     def _closure(self) -> dict[str, bytes]:
         return {name: edits.applied() for name, edits in as_plain_cpp(self._lexed).items()}
 
-    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None) -> LaunchPlan:
+    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None, soc: Soc | None = None) -> LaunchPlan:
+        """A declaration is the same on every chip."""
         call = self.host.call(case)
         workspace = SYSTEM_WORKSPACE_BYTES + call.workspace_bytes
         return LaunchPlan(partial(self._unit, call.code), call.blocks, call.data, workspace, self._task_type)

@@ -38,8 +38,8 @@ class ModelDevice:
     Commands wait for the next launch, so a launch with all its buffers is one exchange.
     """
 
-    def __init__(self, launcher: Path, soc: Soc, *, timeout: float, poison: Poison) -> None:
-        self._timeout = timeout
+    def __init__(self, launcher: Path, soc: Soc, *, timeout: float, poison: Poison, home: str = "") -> None:
+        self._timeout, self._home = timeout, home
         self._commands: list[object] = list(_device_words(soc, poison))
         self._borrowed: list[int] = []
         """The files of arrays that the waiting commands map."""
@@ -194,7 +194,7 @@ class ModelDevice:
             files = (self._file, report, *borrowed)
             done = self._session.run((report, *commands), pass_fds=files, memory_bytes=budget, timeout=self._timeout)
             text = content(report, _LONGEST_REPORT_BYTES)
-        reader = RecordReader(tuple(self._modules), self._parameters)
+        reader = RecordReader(tuple(self._modules), self._parameters, self._home)
         return read_result(text, done, reader, timeout=self._timeout, budget=budget)
 
     def _budget(self) -> int:

@@ -9,7 +9,8 @@ from ci_runner.backends.cpu.device.tables import Role
 from ci_runner.backends.cpu.device.wording import VARIANTS, Facts, word
 from ci_runner.domain.case import ABSENT
 from ci_runner.domain.findings import Access, Buffer, Finding, Kind, Severity
-from ci_runner.toolchain.symbols import Place, locate
+from ci_runner.repo.tree import within
+from ci_runner.toolchain.symbols import Place, calls_leading_to, locate
 
 RuntimeRecord: TypeAlias = Mapping[str, Any]
 
@@ -19,16 +20,19 @@ class RecordReader:
     modules: Sequence[Path]
     parameters: Mapping[str, str]
     """For the name of each tensor, that of its parameter: they differ in a list."""
+    home: str = ""
+    """The operator's folder. A finding outside it also names the calling line inside it."""
 
     def finding(self, record: RuntimeRecord, *, elements: int = 1) -> Finding:
         file, line = self._place(record["stack"])
         facts = self._facts(record["facts"])
         values = dict(_values_in(facts))
         access = values.get("access")
+        caller, message = self._caller(record["stack"], file), word(facts, file)
         return Finding(
             Kind(record["kind"]),
             Severity(record.get("severity", "error")),
-            word(facts, file),
+            f"{message}\ncalled from {caller.file}:{caller.line}" if caller else message,
             file,
             line,
             max(elements, 1),
@@ -36,6 +40,7 @@ class RecordReader:
             buffer=values.get("buffer"),
             offset=values.get("offset"),
             other=values.get("other"),
+            caller=caller,
         )
 
     def reason(self, end: RuntimeRecord) -> str:
@@ -66,12 +71,18 @@ class RecordReader:
         return Access(**known, file=file, line=line)
 
     def _place(self, stack: Sequence[str]) -> Place:
-        """A frame is `module:address`."""
+        return locate(*self._addresses(stack)) if stack else (None, None)
+
+    def _caller(self, stack: Sequence[str], file: str | None) -> Access | None:
+        if file is None or within(file, self.home):
+            return None
+        calls = calls_leading_to(*self._addresses(stack))
+        return next((Access(file=file, line=line) for file, line in calls if file and within(file, self.home)), None)
+
+    def _addresses(self, stack: Sequence[str]) -> tuple[Path, list[int]]:
+        """The innermost frame's module, and each frame's address. A frame is `module:address`."""
         frames = [tuple(map(int, frame.split(":"))) for frame in stack]
-        if not frames:
-            return None, None
-        innermost_module = self.modules[frames[0][0]]
-        return locate(innermost_module, (address for _, address in frames))
+        return self.modules[frames[0][0]], [address for _, address in frames]
 
 
 def _values_in(facts: Facts) -> Iterator[tuple[str, Any]]:

@@ -13,10 +13,12 @@ from ci_runner.backends.cpu.kernel.plan import LaunchPlan
 from ci_runner.backends.cpu.kernel.tensors import CaseBuffers
 from ci_runner.domain.case import ArraySlot, Case, flatten
 from ci_runner.domain.errors import CaseStopped, OperatorFault, OverBudget
+from ci_runner.domain.findings import Finding, Kind, Severity
 from ci_runner.domain.signature import Signature
 from ci_runner.repo.vendor_build.sources import OperatorSources
 from ci_runner.settings import GIB
 
+_MOST_BLOCKS = 65535
 _LARGEST_WORKSPACE_GIB = 64
 _LEAST_WORKSPACE_BUDGET_GIB = 8
 
@@ -52,6 +54,10 @@ class CaseLaunch:
     ) -> None:
         if plan.blocks == 0 and any(tensor.elements for tensor in flatten(case.outputs)):
             raise OperatorFault("tiling sets a block dim of 0, so no core would run", log=plan.log)
+        if plan.blocks > _MOST_BLOCKS:
+            reason = f"the launch has {plan.blocks:,} blocks, and a device takes at most {_MOST_BLOCKS:,}"
+            file, line = plan.blocks_set_at
+            raise OperatorFault(reason, [Finding(Kind.INVALID_ARGUMENT, Severity.ERROR, reason, file, line)], plan.log)
         self.case = case
         self.layout = CaseBuffers(signature, case, inputs, plan, zeroed=zeroed)
         self._new_device, self._plan, self._sources = new_device, plan, sources

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ci_runner.backends.cpu.device.tables import TaskType
 from ci_runner.toolchain.staging import Staged
+from ci_runner.toolchain.symbols import Place
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class LaunchPlan:
     key_is_encoded: bool = False
     declared_ub_bytes: int = 0
     log: str = ""
+    blocks_set_at: Place = (None, None)
 
     @property
     def decisions(self) -> object:

@@ -14,6 +14,7 @@ from ci_runner.backends.cpu.kernel.variants import VariantForms, variant_reached
 from ci_runner.domain.case import ArraySlot, Case
 from ci_runner.domain.errors import NotModelled
 from ci_runner.domain.operator import Operator
+from ci_runner.domain.socs import Soc
 from ci_runner.domain.spelling import snake_case
 from ci_runner.ophost import HostProgram, Tiling
 from ci_runner.repo.parsers import cpp
@@ -72,9 +73,9 @@ class KernelSource(KernelFiles):
             raise self._fault(message, file, missing.line if file else 1) from None
         return {name: edits.applied() for name, edits in files.items()}
 
-    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None) -> LaunchPlan:
-        """Runs tiling."""
-        tiling = self._host.tile(case, inputs)
+    def plan(self, case: Case, inputs: Sequence[ArraySlot] | None, soc: Soc | None = None) -> LaunchPlan:
+        """Runs tiling, for the chip of `soc` if that is given."""
+        tiling = self._host.tile(case, inputs, soc)
         return LaunchPlan(
             unit=partial(self._variant, case, tiling),
             blocks=tiling.block_dim,
@@ -85,6 +86,7 @@ class KernelSource(KernelFiles):
             key_is_encoded=tiling.key_is_encoded,
             declared_ub_bytes=tiling.local_memory_bytes,
             log=tiling.log,
+            blocks_set_at=tiling.block_dim_set_at,
         )
 
     def _variant(self, case: Case, tiling: Tiling) -> Staged:

@@ -10,6 +10,7 @@ from ci_runner.backends.cpu.device.device import ModelDevice
 from ci_runner.backends.cpu.device.request import DeviceBuffer
 from ci_runner.backends.cpu.device.tables import SYSTEM_WORKSPACE_BYTES, Role
 from ci_runner.backends.cpu.kernel.plan import LaunchPlan
+from ci_runner.cases.data import array_shape
 from ci_runner.cases.device_form import SHAPE_WORDS, cut_to_reported, from_device, to_device
 from ci_runner.domain.case import Array, ArraySlot, Case, Slot, TensorSpec, members
 from ci_runner.domain.signature import Parameter, Signature
@@ -105,9 +106,10 @@ class CaseBuffers:
 
     def _add_output(self, parameter: Parameter, slot: Slot) -> list[int]:
         def initial(tensor: TensorSpec) -> Array | None:
-            if parameter.initial_value is None:
+            if parameter.initial_value is None and not self._case.outputs_start_as_ones:
                 return None
-            return to_device(np.full(tensor.shape, parameter.initial_value).astype(tensor.dtype.numpy), tensor)
+            value = 1 if parameter.initial_value is None else parameter.initial_value
+            return to_device(np.full(array_shape(tensor), value).astype(tensor.dtype.numpy), tensor)
 
         named = self._named("output", parameter, slot)
         return [self._add(name, Role.OUTPUT, tensor.device_bytes, initial(tensor)) for name, tensor in named]

@@ -12,8 +12,9 @@ from ci_runner.backends.npu.machine.presence import device_numbers, sign_of_devi
 from ci_runner.backends.npu.machine.toolkit import ACL_CALLS, DRIVER, QUERY_SECONDS, Toolkit, version_in
 from ci_runner.backends.npu.machine.tools import ending
 from ci_runner.backends.npu.ttk.faults import explanation
+from ci_runner.domain.chips import Chip
 from ci_runner.domain.errors import MachineError, UsageError
-from ci_runner.domain.socs import Chip, Soc, SocTable
+from ci_runner.domain.socs import Soc, SocTable
 from ci_runner.process import child
 from ci_runner.settings import NO_DEVICE, Settings
 

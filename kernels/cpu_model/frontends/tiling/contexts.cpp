@@ -128,12 +128,20 @@ size_t* TilingContext::GetWorkspaceSizes(size_t count) {
 
 size_t TilingContext::GetWorkspaceNum() const { return TheNode().workspaceCount; }
 
+ge::graphStatus TilingContext::SetBlockDim(uint32_t blocks, const char* file, int line) {
+  TheNode().blockDim = blocks;
+  TheNode().blockDimFile = file;
+  TheNode().blockDimLine = line;
+  return ge::GRAPH_SUCCESS;
+}
+
+uint32_t TilingContext::GetBlockDim() const { return TheNode().blockDim; }
+
 #define NPUCI_DECISION(Type, setter, getter, member)                                                        \
   ge::graphStatus TilingContext::setter(Type value) { return TheNode().member = value, ge::GRAPH_SUCCESS; } \
   Type TilingContext::getter() const { return TheNode().member; }
 
 NPUCI_DECISION(uint64_t, SetTilingKey, GetTilingKey, key)
-NPUCI_DECISION(uint32_t, SetBlockDim, GetBlockDim, blockDim)
 NPUCI_DECISION(uint32_t, SetScheduleMode, GetScheduleMode, scheduleMode)
 NPUCI_DECISION(uint32_t, SetLocalMemorySize, GetLocalMemorySize, localMemoryBytes)
 NPUCI_DECISION(bool, SetNeedAtomic, NeedAtomic, needsAtomic)

@@ -144,6 +144,12 @@ OpParamDef& OpParamDef::FormatList(ListArgument<ge::Format> formats) {
   return Set(this, "formats", Column(formats, true));
 }
 
+OpParamDef& OpParamDef::UnknownShapeFormat(ListArgument<ge::Format> formats, const char* file, int line) {
+  const Json place = Json::Object().Add("file", file).Add("line", line);
+  return Set(this, "unknown_shape_formats", Column(formats, false).Add("set_at", place));
+}
+OpParamDef& OpParamDef::OutputShapeDependOnCompute() { return Set(this, "shape_depends_on_data", true); }
+
 OpParamDef& OpParamDef::Follow(const char* input, FollowType what) {
   const Json followed = Json::Object().Add("follows", input);
   if (what == FollowType::ALL || what == FollowType::DTYPE) Set(this, "dtypes", followed);

@@ -48,6 +48,11 @@ Register& Register::InputsDataDependency(std::initializer_list<int32_t> irIndice
   return *this;
 }
 
+Register& Register::OutputShapeDependOnCompute(std::initializer_list<int32_t> irIndices) {
+  implementation_->shapesDependOnData.insert(implementation_->shapesDependOnData.end(), irIndices);
+  return *this;
+}
+
 Register& Register::TilingInputsDataDependency(std::initializer_list<int32_t> irIndices,
                                                std::initializer_list<TilingPlacement>) {
   return InputsDataDependency(irIndices);

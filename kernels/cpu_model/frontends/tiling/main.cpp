@@ -18,6 +18,7 @@ Json Describe(const Json& definition, const Implementation& implementation) {
       .Add("infers_types", implementation.inferType != nullptr)
       .Add("tiles", implementation.tiling != nullptr)
       .Add("value_dependent", Json::Array(implementation.valueDependent))
+      .Add("shapes_depend_on_data", Json::Array(implementation.shapesDependOnData))
       .Add("private_attributes", implementation.privateAttributes)
       .Add("tiling_classes", TilingClasses(TheNode().type));
 }
@@ -75,6 +76,7 @@ Json Tile(const Implementation& implementation) {
       .Add("key", node.key)
       .Add("selection", SelectionOf(node.key))
       .Add("block_dim", node.blockDim)
+      .Add("block_dim_set_at", Json::Object().Add("file", node.blockDimFile).Add("line", node.blockDimLine))
       .Add("data", Hexadecimal(node.tilingData))
       .Add("workspace_bytes", node.workspaces[0])
       .Add("schedule_mode", node.scheduleMode)

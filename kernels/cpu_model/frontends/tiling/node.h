@@ -41,6 +41,8 @@ struct Node {
   size_t workspaceCount = 0;
   uint64_t key = 0;
   uint32_t blockDim = 0, scheduleMode = 0, localMemoryBytes = 0;
+  const char* blockDimFile = "";
+  int blockDimLine = 0;
   bool needsAtomic = false;
 };
 

@@ -15,7 +15,7 @@ struct Implementation {
   gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
   gert::OpImplRegisterV2::TilingParseFunc parse = nullptr;
   void* (*createCompileInfo)() = nullptr;
-  std::vector<int32_t> valueDependent;  // IR indices.
+  std::vector<int32_t> valueDependent, shapesDependOnData;  // IR indices.
   Json privateAttributes = Json::Array();
 };
 

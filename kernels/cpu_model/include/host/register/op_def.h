@@ -67,6 +67,9 @@ class OpParamDef {
   OpParamDef& DataTypeList(ListArgument<ge::DataType> types);
   OpParamDef& Format(ListArgument<ge::Format> formats);
   OpParamDef& FormatList(ListArgument<ge::Format> formats);
+  OpParamDef& UnknownShapeFormat(ListArgument<ge::Format> formats, const char* file = __builtin_FILE(),
+                                 int line = __builtin_LINE());
+  OpParamDef& OutputShapeDependOnCompute();
   OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
   OpParamDef& ValueDepend(Option kind, DependScope scope = DependScope::ALL);
   OpParamDef& Scalar();
@@ -78,12 +81,10 @@ class OpParamDef {
   OpParamDef& InitValue(const std::vector<ScalarVar>& values);
 
   // These serve graph mode, the lookup of binaries, aclnn and documents. A launch is the same without them.
-  OpParamDef& UnknownShapeFormat(ListArgument<ge::Format>) { return *this; }
   OpParamDef& DataTypeForBinQuery(ListArgument<ge::DataType>) { return *this; }
   OpParamDef& FormatForBinQuery(ListArgument<ge::Format>) { return *this; }
   OpParamDef& AutoContiguous() { return *this; }
   OpParamDef& IgnoreContiguous() { return *this; }
-  OpParamDef& OutputShapeDependOnCompute() { return *this; }
   OpParamDef& Version(uint32_t) { return *this; }
   OpParamDef& Comment(const char*) { return *this; }
 

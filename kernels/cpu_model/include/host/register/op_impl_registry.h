@@ -50,6 +50,7 @@ class OpImplRegisterV2 {
     return TilingParse<CompileInfo>(reinterpret_cast<TilingParseFunc>(function));
   }
 
+  OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t> irIndices);
   OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> irIndices);
   OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> irIndices,
                                                std::initializer_list<TilingPlacement> placements = {});
@@ -65,7 +66,6 @@ class OpImplRegisterV2 {
   // These serve graph mode and the lookup of binaries.
   OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
   OpImplRegisterV2& GenSimplifiedKey(GenSimplifiedKeyKernelFunc) { return *this; }
-  OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t>) { return *this; }
   OpImplRegisterV2& NullableOutputs(std::initializer_list<int32_t>) { return *this; }
   OpImplRegisterV2& HostInputs(std::initializer_list<int32_t>) { return *this; }
 

@@ -53,9 +53,11 @@ class TilingContext : public ExtendedKernelContext {
 
   ge::graphStatus SetTilingKey(uint64_t key);
   uint64_t GetTilingKey() const;
-  ge::graphStatus SetBlockDim(uint32_t blocks);
+  ge::graphStatus SetBlockDim(uint32_t blocks, const char* file = __builtin_FILE(), int line = __builtin_LINE());
   uint32_t GetBlockDim() const;
-  ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+  ge::graphStatus SetSimdNumBlocks(uint32_t blocks, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return SetBlockDim(blocks, file, line);
+  }
   uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
   ge::graphStatus SetScheduleMode(uint32_t mode);
   uint32_t GetScheduleMode() const;
