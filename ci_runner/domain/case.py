@@ -141,8 +141,6 @@ class Case:
     arguments: str = "{}"
     """The `attributes` cell as written. A golden gets these, with their lists, tuples and undeclared keys."""
     guesses: tuple[Guess, ...] = ()
-    outputs_start_as_ones: bool = False
-    """As under TTK. Otherwise an output is poisoned, unless the definition gives it a value."""
 
     @property
     def tensors(self) -> tuple[TensorSpec, ...]:

@@ -6,16 +6,11 @@ OP = "math/scaled_add"
 GOLDEN = f"{OP}/tests/assets/golden.py"
 
 
-@pytest.mark.parametrize(("tail", "code", "severity"), [("1", 0, "warning"), ("y[-1]", 1, "error")])
-def test_unwritten_bytes_only_warn_where_the_golden_expects_ones(examples, run_example, tail, code, severity):
+def test_an_unwritten_element_fails_though_its_golden_is_the_one_that_ttk_fills_in(examples, run_example):
     examples.replace(f"{OP}/op_kernel/scaled_add.h", "Store(y_[offset], y, count)", "Store(y_[offset], y, count - 1)")
-    examples.replace(GOLDEN, "    return", f"    y[-1] = {tail}\n    return")
-    done, result = run_example(OP, "one_block_fp32")
-    assert (done, [(it["kind"], it["severity"]) for it in result["findings"]]) == (
-        code,
-        [("unwritten-output", severity)],
-    )
-    assert run_example(OP, "one_block_fp32", "--strict")[0] == 1
+    examples.replace(GOLDEN, "    return", "    y[-1] = 1\n    return")
+    code, result = run_example(OP, "one_block_fp32")
+    assert (code, [(it["kind"], it["severity"]) for it in result["findings"]]) == (1, [("unwritten-output", "error")])
 
 
 @pytest.mark.parametrize(("sign", "status"), [("+", "uncompared"), ("-", "failed")])

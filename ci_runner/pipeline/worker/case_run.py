@@ -174,25 +174,6 @@ def with_corrected_shapes(recorder: CaseRecorder, program: Program, context: Cas
     return None
 
 
-def retry_on_ones(recorder: CaseRecorder, program: Program, context: CaseContext, procedure: Procedure) -> None:
-    """TTK fills outputs with ones, and some goldens expect those where the kernel writes nothing.
-
-    Such a case is compared as TTK would compare it, and its unwritten bytes are a warning.
-    """
-    raw = recorder.raw
-    unwritten = [finding for finding in raw.findings if finding.kind is Kind.UNWRITTEN_OUTPUT]
-    has_own_golden = raw.ending in (Ending.COMPARED, Ending.UNCOMPARED) and raw.comparisons and context.plugin.golden
-    if not (unwritten and raw.wrong and has_own_golden) or any(finding not in unwritten for finding in raw.errors):
-        return
-    remark = "The golden expects the ones with which TTK fills outputs, and a caller gets whatever the memory held"
-    warnings = (replace(it, severity=Severity.WARNING, message=f"{it.message}\n{remark}") for it in unwritten)
-    recorder.update(findings=tuple(warnings), comparisons=(), doubt=None, arrays={}, launches=0)
-    with recorder.catching_errors():
-        run_case(recorder, program, replace(context, case=replace(context.case, outputs_start_as_ones=True)), procedure)
-    if recorder.raw.errors or recorder.raw.wrong or recorder.raw.ending is not raw.ending:
-        recorder.raw = raw
-
-
 def resizing_note(case: Case) -> Finding:
     shapes = ", ".join(str(tensor.shape) for tensor in flatten(case.outputs))
     message = f"shape inference and the golden agree on the output shapes {shapes}, so those replace the row's"

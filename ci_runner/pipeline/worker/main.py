@@ -41,7 +41,7 @@ from ci_runner.pipeline.protocol import (
     Unplanned,
 )
 from ci_runner.pipeline.worker.case_choice import choose
-from ci_runner.pipeline.worker.case_run import Procedure, resizing_note, retry_on_ones, run_case, with_corrected_shapes
+from ci_runner.pipeline.worker.case_run import Procedure, resizing_note, run_case, with_corrected_shapes
 from ci_runner.pipeline.worker.exchange import Exchange
 from ci_runner.pipeline.worker.recorder import CaseRecorder
 from ci_runner.pipeline.worker.suites import ending_alike, has_kernel_cases, run_item, suites_of, with_suites
@@ -212,8 +212,6 @@ class _TaskRunner:
         if corrected := with_corrected_shapes(recorder, program, context):
             recorder.raw = fresh.having(findings=(resizing_note(corrected.case),), seconds=recorder.raw.seconds)
             run_case(recorder, program, corrected, procedure)
-        else:
-            retry_on_ones(recorder, program, context, procedure)
 
     def _load(self, recorder: CaseRecorder, task: Task) -> tuple[Operator, Soc, Program]:
         with recorder.stage(Stage.BUILD):

@@ -106,10 +106,9 @@ class CaseBuffers:
 
     def _add_output(self, parameter: Parameter, slot: Slot) -> list[int]:
         def initial(tensor: TensorSpec) -> Array | None:
-            if parameter.initial_value is None and not self._case.outputs_start_as_ones:
+            if parameter.initial_value is None:
                 return None
-            value = 1 if parameter.initial_value is None else parameter.initial_value
-            return to_device(np.full(array_shape(tensor), value).astype(tensor.dtype.numpy), tensor)
+            return to_device(np.full(array_shape(tensor), parameter.initial_value).astype(tensor.dtype.numpy), tensor)
 
         named = self._named("output", parameter, slot)
         return [self._add(name, Role.OUTPUT, tensor.device_bytes, initial(tensor)) for name, tensor in named]
